@@ -1,0 +1,3 @@
+# The standard game; `fox rules fleeting-foxes` prints every key.
+version: 1
+game: fleeting-foxes

@@ -1,0 +1,4 @@
+# The published variant with a faster fox.
+version: 1
+game: outfoxed
+fox_steps: 4

@@ -1,0 +1,3 @@
+# The standard game; `fox rules outfoxed` prints every key.
+version: 1
+game: outfoxed

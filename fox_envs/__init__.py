@@ -1,0 +1,36 @@
+"""Outfoxed! and Fleeting Foxes as Gymnasium and PettingZoo environments.
+
+Importing this package registers the environments. Its public surface is `__all__`.
+"""
+
+from fox_envs.catalog import load_rules, preset_names, register_game
+from fox_envs.errors import FoxError, IllegalActionError, RulesError
+from fox_envs.policy import Decisions, Policy
+from fox_envs.rules import Rules
+from fox_envs.state import Dealer, State
+
+__all__ = [
+    "Dealer",
+    "Decisions",
+    "FoxError",
+    "IllegalActionError",
+    "Policy",
+    "Rules",
+    "RulesError",
+    "State",
+    "load_rules",
+    "preset_names",
+]
+
+register_game(
+    "outfoxed",
+    "fox_envs.games.outfoxed.game:Outfoxed",
+    gymnasium_id="fox/Outfoxed-v0",
+    pettingzoo_id="fox/outfoxed-v0",
+)
+register_game(
+    "fleeting-foxes",
+    "fox_envs.games.fleeting_foxes.game:FleetingFoxes",
+    gymnasium_id="fox/FleetingFoxes-v0",
+    pettingzoo_id="fox/fleeting_foxes-v0",
+)

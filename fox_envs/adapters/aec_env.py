@@ -1,0 +1,140 @@
+"""The PettingZoo environment in which players take turns."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from pettingzoo import AECEnv
+
+from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.arrays import Observations
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine.actions import one_action
+from fox_envs.engine.batch import Batch, IllegalMode
+from fox_envs.engine.layout import Layout
+from fox_envs.engine.records import first_record
+from fox_envs.rules import Rules
+from fox_envs.state import State, view_of
+
+
+class FoxAECEnv(AECEnv):  # type: ignore[misc]
+    """Agents are `player_0`, `player_1`... in turn order. One may act several times running."""
+
+    agent_selection: str
+
+    def __init__(
+        self,
+        rules: RulesLike | None = None,
+        *,
+        illegal: IllegalMode = "substitute",
+        render_mode: str | None = None,
+        **overrides: Any,
+    ) -> None:
+        super().__init__()
+        game = load_game(rules, **overrides)
+        self.rules: Rules = game.rules
+        name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
+        self.metadata = {**RENDER_METADATA, "name": name, "is_parallelizable": False}
+        self.render_mode = checked_render_mode(render_mode)
+        self.possible_agents = [f"player_{seat}" for seat in range(game.rules.players)]
+        self.agents: list[str] = []
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=game.layout.space(),
+                action_mask=spaces.Box(0, 1, (game.action_count,), np.int8),
+            )
+            for agent in self.possible_agents
+        }
+        self.action_spaces = {
+            agent: spaces.Discrete(game.action_count) for agent in self.possible_agents
+        }
+        self.state_space = Layout([*game.layout.fields, *game.recall_fields()]).space()
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._batch = Batch(game, 1, illegal=illegal)
+        self._outputs = self._batch.new_outputs()
+        self._action = np.zeros(1, np.int64)
+        self._was_reset = False
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        batch = self._batch
+        batch.seed(batch.all_rows, [seed])
+        batch.reset(batch.all_rows, *self._outputs)
+        self._was_reset = True
+        self._seat_everyone()
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise ResetNeeded("no game is in progress; call reset()")
+        agent, batch = self.agent_selection, self._batch
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        self._action[0] = one_action(action)
+        batch.step(batch.all_rows, self._action, *self._outputs)
+        _, _, _, illegal, outcome, seat, _ = batch.reports.item()
+        self.infos[agent] = {"illegal_action": illegal}
+        self.agent_selection = self.possible_agents[seat]
+        if outcome:
+            self._pay_everyone()
+        if illegal:
+            batch.warn_of_substitute()
+        if self.render_mode == "human":
+            self.render()
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        """Any seat's view. The mask of a seat that is not to move is all zeros."""
+        if not self._was_reset:
+            raise ResetNeeded("call reset() first")
+        observation, mask = view_of(self._batch.game, self._batch.states, self._seats[agent])
+        return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> Observations:
+        """Seat 0's observation, followed by anything that the players were left to remember."""
+        state = self.get_state()
+        return np.concatenate([state.observation(0), state.game.recall(first_record(state.record))])
+
+    def get_state(self) -> State:
+        """A copy of the public state, to search from or to save."""
+        return self._batch.state(0)
+
+    def set_state(self, state: State) -> None:
+        """Go on from `state`, where a player is to move."""
+        self._batch.put_state(0, state)
+        self._seat_everyone()
+
+    def render(self) -> Any:
+        return render(self.get_state(), self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _seat_everyone(self) -> None:
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {
+            agent: {"illegal_action": False} for agent in self.agents
+        }
+        self.agent_selection = self.agents[self._batch.states["player"].item()]
+        self._skip_agent_selection = None
+        if self.render_mode == "human":
+            self.render()
+
+    def _pay_everyone(self) -> None:
+        state = self.get_state()
+        for seat, (agent, reward) in enumerate(zip(self.agents, state.rewards(), strict=True)):
+            outcome = state.outcome(seat)
+            self.rewards[agent] = self._cumulative_rewards[agent] = reward
+            self.truncations[agent] = outcome == "truncation"
+            self.terminations[agent] = outcome != "truncation"
+            ending = {"outcome": outcome, "is_success": outcome == "win"}
+            self.infos[agent] = self.infos[agent] | ending

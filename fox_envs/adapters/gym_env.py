@@ -1,0 +1,100 @@
+"""The Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.arrays import Masks, Observations
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine.actions import one_action
+from fox_envs.engine.batch import IllegalMode
+from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.records import Ending
+from fox_envs.policy import PolicyLike
+from fox_envs.rules import Rules
+from fox_envs.state import State
+
+
+class FoxEnv(gymnasium.Env[Observations, Any]):
+    """One seat against `opponent`, or the whole team of a co-operative game.
+
+    `reset` never returns a finished game. If one ends before this seat's first turn, it deals
+    again, seat included, so the win rate here is over the games in which the seat got to play.
+    """
+
+    metadata = RENDER_METADATA
+
+    def __init__(
+        self,
+        rules: RulesLike | None = None,
+        *,
+        opponent: PolicyLike | None = None,
+        seat: int | None = None,
+        illegal: IllegalMode = "substitute",
+        render_mode: str | None = None,
+        **overrides: Any,
+    ) -> None:
+        game = load_game(rules, **overrides)
+        self.rules: Rules = game.rules
+        self.render_mode = checked_render_mode(render_mode)
+        self.observation_space = game.layout.space()
+        self.action_space = spaces.Discrete(game.action_count)
+        self._batch = one_seat_batch(game, 1, opponent, seat, illegal, AfterEnd.WAIT)
+        self._action = np.zeros(1, np.int64)
+        self._has_seed = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observations, dict[str, Any]]:
+        batch = self._batch
+        if seed is not None:
+            batch.seed(batch.all_rows, [seed])
+            super().reset(seed=int(seed))
+        elif not self._has_seed:
+            batch.seed(batch.all_rows, [int(self.np_random.integers(1 << 63))])
+        self._has_seed = True
+        observations, masks = batch.new_outputs()
+        batch.reset(batch.all_rows, observations, masks)
+        observation, _, _, _, info = self._result(observations, masks)
+        return observation, info
+
+    def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        batch = self._batch
+        self._action[0] = one_action(action)
+        observations, masks = batch.new_outputs()
+        batch.step(batch.all_rows, self._action, observations, masks)
+        return self._result(observations, masks)
+
+    def action_masks(self) -> Masks:
+        mask: Masks = self._batch.legal_masks()[0]
+        return mask
+
+    def get_state(self) -> State:
+        """A copy of the public state, to search from or to save."""
+        return self._batch.state(0)
+
+    def set_state(self, state: State) -> Observations:
+        """Go on from `state` as the player who is to move there, and return the observation."""
+        self._batch.put_state(0, state)
+        return state.observation()
+
+    def render(self) -> Any:
+        return render(self.get_state(), self.render_mode)
+
+    def _result(
+        self, observations: Observations, masks: Masks
+    ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
+        reward, terminated, truncated, illegal, outcome, seat, _ = self._batch.reports.item()
+        info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
+        if outcome:
+            info["outcome"] = self._batch.game.ending_names[outcome]
+            info["is_success"] = outcome == Ending.WIN
+        if illegal:
+            self._batch.warn_of_substitute()
+        if self.render_mode == "human":
+            self.render()
+        return observations[0], reward, terminated, truncated, info

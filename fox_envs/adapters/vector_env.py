@@ -1,0 +1,164 @@
+"""The native Gymnasium vector environment."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine.actions import many_actions
+from fox_envs.engine.batch import IllegalMode
+from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.records import Ending
+from fox_envs.errors import FoxError
+from fox_envs.policy import PolicyLike
+from fox_envs.rules import Rules
+from fox_envs.state import State
+from fox_envs.validation import checked_number
+
+_AFTER_END = {
+    AutoresetMode.NEXT_STEP: AfterEnd.DEAL_NEXT_STEP,
+    AutoresetMode.SAME_STEP: AfterEnd.DEAL_AT_ONCE,
+    AutoresetMode.DISABLED: AfterEnd.WAIT,
+}
+
+
+class FoxVectorEnv(VectorEnv):
+    """Equal, step for step, to a `SyncVectorEnv` of `FoxEnv`s, in one compiled call a step.
+
+    With `copy=False`, each step writes its observations and masks over the last ones.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike | None = None,
+        *,
+        opponent: PolicyLike | None = None,
+        seat: int | None = None,
+        illegal: IllegalMode = "substitute",
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        render_mode: str | None = None,
+        **overrides: Any,
+    ) -> None:
+        game = load_game(rules, **overrides)
+        try:
+            self.autoreset_mode = AutoresetMode(autoreset_mode)
+        except ValueError:
+            modes = ", ".join(mode.value for mode in AutoresetMode)
+            raise FoxError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r}") from None
+        after_end = _AFTER_END[self.autoreset_mode]
+        self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end)
+        self._shared_outputs = None if copy else self._batch.new_outputs()
+        self._outcome_names = np.array(game.ending_names, dtype=object)
+        self.rules: Rules = game.rules
+        self.num_envs = self._batch.size
+        self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
+        self.render_mode = checked_render_mode(render_mode)
+        self.single_observation_space = game.layout.space()
+        self.single_action_space = spaces.Discrete(game.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observations, dict[str, Any]]:
+        batch = self._batch
+        chosen = self._reset_mask(options or {})
+        rows = np.flatnonzero(chosen)
+        seeds = self._seeds(seed)
+        observations, masks = self._shared_outputs or batch.new_outputs()
+        batch.observe(np.flatnonzero(~chosen), observations, masks)
+        batch.seed(rows, [seeds[row] for row in rows.tolist()])
+        super().reset(seed=None if seeds[0] is None else int(seeds[0]))
+        batch.reset(rows, observations, masks)
+        masks[~chosen] = 0
+        seats = np.where(chosen, batch.reports["seat"], 0)
+        self._show()
+        return observations, _infos(chosen, masks, seats, np.zeros_like(chosen))
+
+    def step(self, actions: Any) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
+        batch, reports = self._batch, self._batch.reports
+        observations, masks = self._shared_outputs or batch.new_outputs()
+        batch.step(batch.all_rows, many_actions(actions, self.num_envs), observations, masks)
+        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        illegal, ended = reports["illegal"].copy(), terminated | truncated
+        if not batch.has_warned and illegal.any():
+            batch.warn_of_substitute()
+
+        infos = _infos(np.ones(self.num_envs, np.bool_), masks, reports["seat"], illegal)
+        if ended.any():
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
+                infos |= self._final_infos(ended, illegal)
+                illegal &= ~ended
+            else:
+                infos |= self._ending_infos(ended)
+        self._show()
+        return observations, reports["reward"].copy(), terminated, truncated, infos
+
+    def action_masks(self) -> Masks:
+        return self._batch.legal_masks()
+
+    def get_state(self, index: int) -> State:
+        """A copy of one game's public state."""
+        return self._batch.state(checked_number("index", index, 0, self.num_envs - 1))
+
+    def render(self) -> tuple[Any, ...]:
+        return tuple(render(self.get_state(row), self.render_mode) for row in range(self.num_envs))
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if not isinstance(seed, list | tuple | np.ndarray):
+            first = checked_number("seed", seed, lowest=0)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise FoxError(f"expected {self.num_envs} seeds, not {len(seed)}")
+        return seed
+
+    def _reset_mask(self, options: dict[str, Any]) -> Bools:
+        chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,) or not chosen.any():
+            raise FoxError(f"reset_mask should be {self.num_envs} booleans, at least one true")
+        return chosen
+
+    def _ending_infos(self, ended: Bools) -> dict[str, Any]:
+        outcomes = self._batch.reports["outcome"]
+        names = np.empty(self.num_envs, dtype=object)
+        names[ended] = self._outcome_names[outcomes[ended]]
+        return _with_presence(ended, outcome=names, is_success=outcomes == Ending.WIN.value)
+
+    def _final_infos(self, ended: Bools, illegal: Bools) -> dict[str, Any]:
+        batch = self._batch
+        rows = np.flatnonzero(ended)
+        final_obs = np.empty(self.num_envs, dtype=object)
+        final_obs[rows] = np.fromiter(batch.final_observations[rows], object, len(rows))
+        no_actions = np.zeros((self.num_envs, batch.game.action_count), np.int8)
+        seats = np.where(ended, batch.reports["final_seat"], 0)
+        final_info = _infos(ended, no_actions, seats, illegal & ended) | self._ending_infos(ended)
+        return _with_presence(ended, final_obs=final_obs, final_info=final_info)
+
+
+def _infos(present: Bools, masks: Masks, seats: Ints, illegal: Bools) -> dict[str, Any]:
+    return _with_presence(
+        present, action_mask=masks, seat=seats.astype(int), illegal_action=illegal
+    )
+
+
+def _with_presence(present: Bools, **infos: Any) -> dict[str, Any]:
+    """Add Gymnasium's `_key` masks, which say which environments have each key."""
+    return infos | {f"_{key}": present.copy() for key in infos}

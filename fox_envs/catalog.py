@@ -1,0 +1,105 @@
+"""The registered games and presets, and the way from a user's `rules` argument to a game."""
+
+import functools
+import importlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import gymnasium
+import pettingzoo
+
+from fox_envs.config_files import CONFIGS, read_mapping
+from fox_envs.errors import FoxError, RulesError, suggest
+from fox_envs.rules import Rules
+
+if TYPE_CHECKING:
+    from fox_envs.engine.game import Game
+
+RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
+
+_PRESETS = CONFIGS / "rules"
+_entry_points: dict[str, str] = {}
+
+
+def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_id: str) -> None:
+    """Make the `Game` subclass at `module:Class` known to `load_rules` and to both registries."""
+    _entry_points[name] = entry_point
+    adapters = "fox_envs.adapters"
+    gymnasium.register(
+        gymnasium_id,
+        entry_point=f"{adapters}.gym_env:FoxEnv",
+        vector_entry_point=f"{adapters}.vector_env:FoxVectorEnv",
+        kwargs={"game": name},
+    )
+    for kind, adapter in (
+        ("aec", "aec_env:FoxAECEnv"),
+        ("parallel", "parallel_env:FoxParallelEnv"),
+    ):
+        pettingzoo.register(kind, pettingzoo_id, f"{adapters}.{adapter}", kwargs={"game": name})
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
+
+
+def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
+    """Rules from a preset name, a YAML path or a mapping, with keywords on top.
+
+    Keys left out take the standard game's value.
+    """
+    if isinstance(rules, Rules) and not overrides:
+        return rules
+    try:
+        values, prefix = _given_values(rules)
+    except FoxError as error:
+        raise RulesError(str(error)) from None
+    try:
+        if "game" in values and overrides.get("game", values["game"]) != values["game"]:
+            raise FoxError(f"these rules are for {values['game']!r}, not {overrides['game']!r}")
+        values |= overrides
+        return _game_type(values.get("game")).rules_type.from_mapping(values)
+    except FoxError as error:
+        raise RulesError(f"{prefix}{error}") from None
+
+
+def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> "Game[Any]":
+    """The compiled form of the rules that `load_rules` gives for the same arguments."""
+    return _game_of(load_rules(rules, **overrides))
+
+
+@functools.lru_cache(maxsize=32)
+def _game_of(rules: Rules) -> "Game[Any]":
+    return _game_type(rules.game)(rules)
+
+
+def _game_type(name: object) -> "type[Game[Any]]":
+    if name is None:
+        raise FoxError(f"the key 'game' is missing; choose from {', '.join(_entry_points)}")
+    if not isinstance(name, str) or name not in _entry_points:
+        raise FoxError(f"unknown game {name!r}; {suggest(str(name), _entry_points)}")
+    module, _, class_name = _entry_points[name].partition(":")
+    game_type: type[Game[Any]] = getattr(importlib.import_module(module), class_name)
+    return game_type
+
+
+def _given_values(rules: RulesLike | None) -> tuple[dict[str, Any], str]:
+    """The keys that `rules` gives, and how a message about them starts."""
+    if rules is None:
+        return {}, ""
+    if isinstance(rules, Rules):
+        return rules.to_dict(), ""
+    if isinstance(rules, Mapping):
+        return dict(rules), ""
+    if not isinstance(rules, str | os.PathLike):
+        raise FoxError(
+            f"rules should be a preset name, a YAML path or a mapping, not {type(rules).__name__}"
+        )
+    if rules in preset_names():
+        return read_mapping(_PRESETS / f"{rules}.yaml"), ""
+    if isinstance(rules, str) and rules in _entry_points:
+        return {"game": rules}, ""
+    if isinstance(rules, str) and not os.path.exists(rules):  # noqa: PTH110 (Path.exists can raise)
+        raise FoxError(f"no preset or file named {rules!r}; {suggest(rules, preset_names())}")
+    return read_mapping(Path(rules)), f"{rules}: "

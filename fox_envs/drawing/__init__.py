@@ -1,0 +1,1 @@
+"""Scenes, and the back end that turns them into pixels."""

@@ -1,0 +1,1 @@
+"""The compiled engine, which knows no game by name."""

@@ -1,0 +1,200 @@
+"""Many games stepped by one compiled call. Every environment is a view of a batch."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Literal, NoReturn, TypeAlias
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from fox_envs.arrays import Ints, Masks, Observations
+from fox_envs.engine import position_kernels
+from fox_envs.engine.chance import seed_word
+from fox_envs.engine.drive import (
+    MAX_DEALS_WITHOUT_A_TURN,
+    AfterEnd,
+    Plan,
+    Report,
+    Seating,
+    Slot,
+    Stage,
+    drive,
+    observe_rows,
+)
+from fox_envs.engine.game import Game
+from fox_envs.engine.player import Player
+from fox_envs.engine.records import first_record
+from fox_envs.engine.scripted import script_of
+from fox_envs.errors import FoxError, IllegalActionError
+from fox_envs.policy import Policy
+from fox_envs.state import State
+
+IllegalMode: TypeAlias = Literal["substitute", "raise"]
+
+
+class Batch:
+    """Games in numbered rows, each waiting for the caller's next action.
+
+    `reset` and `step` write into the arrays that they are given, and into `reports`.
+    """
+
+    def __init__(
+        self,
+        game: Game[Any],
+        size: int,
+        *,
+        seating: int = Seating.EVERY,
+        opponent: Policy | None = None,
+        own_script: Policy | None = None,
+        after_end: AfterEnd = AfterEnd.WAIT,
+        illegal: IllegalMode = "substitute",
+        skip_unplayed: bool = True,
+    ) -> None:
+        if illegal not in ("substitute", "raise"):
+            raise FoxError(f"illegal should be 'substitute' or 'raise', not {illegal!r}")
+        self.game = game
+        self.size = size
+        self.states = game.state_type.zeros(size)
+        self.slots = Slot.zeros(size)
+        self.reports = Report.zeros(size)
+        self.all_rows: Ints = np.arange(size, dtype=np.int64)
+        self.final_observations = np.zeros(
+            (size if after_end == AfterEnd.DEAL_AT_ONCE else 0, game.layout.size), np.float32
+        )
+        self.has_warned = False
+        self._seeded = np.zeros(size, np.bool_)
+        self._waiting = np.zeros(size, np.int64)
+        self._rival = None if opponent is None else Player(opponent, game, size)
+        self._plan = Plan.zeros()
+        plan = first_record(self._plan)
+        plan.seating = seating
+        plan.own_script = script_of(own_script)
+        plan.rival_script = script_of(opponent)
+        plan.after_end = after_end
+        plan.strict = illegal == "raise"
+        plan.skip_unplayed = skip_unplayed
+
+    def new_outputs(self) -> tuple[Observations, Masks]:
+        return (
+            np.empty((self.size, self.game.layout.size), np.float32),
+            np.empty((self.size, self.game.action_count), np.int8),
+        )
+
+    def seed(self, rows: Ints, seeds: Sequence[int | None]) -> None:
+        """Start these rows on game 0 of their seeds. None lets a row that has a seed go on."""
+        chosen = [
+            (row, seed_word(seed))
+            for row, seed in zip(rows.tolist(), seeds, strict=True)
+            if seed is not None or not self._seeded[row]
+        ]
+        reseeded = np.array([row for row, _ in chosen], np.int64)
+        self.slots["seed"][reseeded] = np.array([word for _, word in chosen], np.uint64)
+        self.slots["next_game"][reseeded] = 0
+        self._seeded[reseeded] = True
+
+    def reset(self, rows: Ints, observations: Observations, masks: Masks) -> None:
+        """Deal the next game in these rows."""
+        self.slots["stage"][rows] = Stage.TO_DEAL
+        self.slots["deals_without_a_turn"][rows] = 0
+        if self._rival is not None:
+            self._rival.forget(rows)
+        self.step(rows, rows, observations, masks)  # a row that is to be dealt ignores its action
+
+    def step(self, rows: Ints, actions: Ints, observations: Observations, masks: Masks) -> None:
+        """Play the caller's int64 actions, then chance and the opponents."""
+        waiting = self._drive(rows, actions, False, observations, masks)
+        if waiting:
+            self._play_rivals(waiting, observations, masks)
+
+    def observe(self, rows: Ints, observations: Observations, masks: Masks) -> None:
+        """Write again what the last step wrote for these rows."""
+        if not self._seeded[rows].all():
+            raise ResetNeeded("call reset() on all the games first")
+        if len(rows):
+            observe_rows.of(type(self.game))(
+                self.game.tables, self.states, self.reports, rows, observations, masks
+            )
+
+    def legal_masks(self) -> Masks:
+        if not self._seeded.all():
+            raise ResetNeeded("call reset() first")
+        masks = np.empty((self.size, self.game.action_count), np.int8)
+        position_kernels.legal_masks.of(type(self.game))(self.game.tables, self.states, masks)
+        return masks
+
+    def state(self, row: int) -> State:
+        if not self._seeded[row]:
+            raise ResetNeeded("call reset() first")
+        return State.of_record(self.game, self.states, row)
+
+    def put_state(self, row: int, state: State) -> None:
+        """Go on from another position, whose player the caller now is, under the same dealer."""
+        if not self._seeded[row]:
+            raise ResetNeeded("call reset() first")
+        if state.rules != self.game.rules:
+            raise FoxError("that state belongs to other rules")
+        if state.is_over or state.is_chance:
+            raise FoxError("an environment can only go on from a state where a player is to move")
+        self.states[row] = state.record[0]
+        self.slots["stage"][row] = Stage.PLAYING
+        if self.slots["seat"][row] != Seating.EVERY:
+            self.slots["seat"][row] = state.player
+        if self._rival is not None:
+            self._rival.forget(self.all_rows[row : row + 1])
+
+    def warn_of_substitute(self) -> None:
+        if not self.has_warned:
+            self.has_warned = True
+            warnings.warn(
+                "An illegal action was replaced by a legal one (see info['illegal_action']). "
+                "Choose from the action mask, or pass illegal='raise'. This is said only once.",
+                stacklevel=3,
+            )
+
+    def _drive(
+        self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
+    ) -> int:
+        waiting = drive.of(type(self.game))(
+            self.game.tables,
+            self._plan,
+            self.states,
+            self.slots,
+            self.reports,
+            rows,
+            actions,
+            for_rivals,
+            observations,
+            masks,
+            self.final_observations,
+            self._waiting,
+        )
+        if waiting < 0:
+            self._refuse(int(rows[-1 - waiting]), int(actions[-1 - waiting]), for_rivals)
+        return waiting
+
+    def _play_rivals(self, waiting: int, observations: Observations, masks: Masks) -> None:
+        assert self._rival is not None
+        try:
+            while waiting:
+                rows = self._waiting[:waiting].copy()
+                actions = self._rival.decide(self.states, self.slots, rows, observations, masks)
+                waiting = self._drive(rows, actions, True, observations, masks)
+        except BaseException:
+            # The caller must not go on to play the opponent's turn.
+            self.slots["stage"] = Stage.FINISHED
+            raise
+
+    def _refuse(self, row: int, action: int, for_rivals: bool) -> NoReturn:
+        where = f"game {row} of the batch: " if self.size > 1 else ""
+        stage = self.slots["stage"][row]
+        if stage == Stage.FINISHED:
+            raise ResetNeeded(f"{where}no game is in progress; call reset()")
+        if stage == Stage.TO_DEAL:
+            self.slots["stage"] = Stage.FINISHED
+            raise FoxError(
+                f"seat {self.slots['seat'][row]} got no turn in {MAX_DEALS_WITHOUT_A_TURN} games "
+                "in a row: under these rules the game ends before it; choose an earlier seat"
+            )
+        if for_rivals and self._rival is not None:
+            where = f"opponent {self._rival.policy.name}: "
+        raise IllegalActionError(where + self.state(row).why_illegal(action))

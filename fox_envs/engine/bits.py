@@ -1,0 +1,65 @@
+"""Small sets as the bits of an integer, for compiled code."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+
+from fox_envs.engine.compiler import compiled
+
+
+def _define_population_count(_typing: Any, _members: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
+_population_count = intrinsic(_define_population_count)
+
+
+@compiled
+def signed(number: int) -> int:
+    """An unsigned field's value, ready for subtraction."""
+    return int(np.int64(number))
+
+
+@compiled
+def bit(member: int) -> int:
+    return 1 << member
+
+
+@compiled
+def everyone(size: int) -> int:
+    return (1 << size) - 1
+
+
+@compiled
+def has(members: int, member: int) -> bool:
+    return (members >> member) & 1 == 1
+
+
+@compiled
+def count(members: int) -> int:
+    size: int = _population_count(members)
+    return size
+
+
+@compiled
+def lowest(members: int) -> int:
+    member: int = trailing_zeros(members)
+    return member
+
+
+@compiled
+def without_lowest(members: int) -> int:
+    return members & (members - 1)
+
+
+@compiled
+def nth(members: int, rank: int) -> int:
+    for _ in range(rank):
+        members = without_lowest(members)
+    return lowest(members)

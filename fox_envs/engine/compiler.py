@@ -1,0 +1,99 @@
+"""How Python functions become machine code, and how that code is cached.
+
+- `@compiled` marks a helper, which is inlined into its compiled callers.
+- `@hook` declares a function that each game supplies with `@implements`.
+- `@kernel` marks a loop that Python calls. It is compiled for each game and cached on disk.
+"""
+
+import functools
+import hashlib
+import inspect
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numba
+from numba.extending import overload, register_jitable
+
+from fox_envs.engine.records import GameTables
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Compiled code allocates nothing, so it can do without reference counts, which would cost an atomic
+# operation for every row of an array that it looks at.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED = {**_OPTIONS, "forceinline": True}
+
+_implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
+
+
+def compiled(function: F) -> F:
+    register_jitable(**_INLINED)(function)
+    return function
+
+
+def hook(declaration: F) -> F:
+    """Compiled calls go to the implementation for the type of their first argument, the tables."""
+    by_tables = _implementations[declaration] = {}
+
+    def choose(*arguments: Any) -> Callable[..., Any] | None:
+        return by_tables.get(arguments[0])
+
+    overload(declaration, jit_options=_INLINED, strict=False)(choose)
+    return declaration
+
+
+def implements(declaration: Callable[..., Any], tables: type[GameTables]) -> Callable[[F], F]:
+    def register(function: F) -> F:
+        _implementations[declaration][numba.from_dtype(tables.dtype())] = function
+        return compiled(function)
+
+    return register
+
+
+class Kernel(Generic[P, R]):
+    """A loop over arrays. Compiled code checks no bounds, so its callers validate for it."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function: Any = function
+        self._by_owner: dict[type | None, Callable[P, R]] = {}
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Run a kernel that uses no game's code."""
+        return self.of(None)(*args, **kwargs)
+
+    def of(self, game_type: type | None) -> Callable[P, R]:
+        """This kernel for one game."""
+        if game_type not in self._by_owner:
+            self._by_owner[game_type] = self._dispatcher(game_type)
+        return self._by_owner[game_type]
+
+    def _dispatcher(self, game_type: type | None) -> Callable[P, R]:
+        # Numba names its cache files after the function and watches only that function's file.
+        # A digest in the name makes it notice an edit to anything that is inlined, and a name for
+        # each game keeps processes that compile at once from writing to one index.
+        original = self._function
+        owners = (Kernel, original) if game_type is None else (Kernel, original, game_type)
+        digest = hashlib.sha256(f"bounds checks: {bool(numba.config.BOUNDSCHECK)}".encode())
+        for owner in owners:
+            digest.update(_source_digest(Path(inspect.getfile(owner)).parent))
+        renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)
+        label = game_type.__name__ if game_type else "any"
+        renamed.__qualname__ = f"{original.__name__}_{label}_{digest.hexdigest()[:16]}"
+        dispatcher: Callable[P, R] = numba.njit(cache=True, nogil=True, **_OPTIONS)(renamed)
+        return dispatcher
+
+
+def kernel(function: Callable[P, R]) -> Kernel[P, R]:
+    return Kernel(function)
+
+
+@functools.cache
+def _source_digest(folder: Path) -> bytes:
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.digest()

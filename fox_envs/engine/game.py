@@ -1,0 +1,114 @@
+"""The Python side of a game: its records, names and pictures for one rule set."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from enum import IntEnum
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from fox_envs.arrays import Observations, Records
+from fox_envs.catalog import load_game
+from fox_envs.drawing.scene import Scene
+from fox_envs.engine.layout import Field, Layout
+from fox_envs.engine.records import Ending, GameState, GameTables, first_record
+from fox_envs.rules import Rules
+
+RulesT = TypeVar("RulesT", bound=Rules)
+
+
+class ActionGroup(NamedTuple):
+    """A run of actions, for the documentation."""
+
+    name: str
+    size: int
+    meaning: str
+
+
+class Game(ABC, Generic[RulesT]):
+    """Immutable, and shared by everything that plays these rules.
+
+    Methods take a state as `first_record` gives it. The compiled side is in `hooks`.
+    """
+
+    rules_type: ClassVar[type[Rules]]
+    tables_type: ClassVar[type[GameTables]]
+    state_type: ClassVar[type[GameState]]
+    losses: ClassVar[type[IntEnum]]  # the ways in which everyone loses
+    cooperative: ClassVar[bool]
+    baseline: ClassVar[str]  # the name of `hooks.baseline_action`
+    # State fields that only tell how the position came about.
+    history_fields: ClassVar[tuple[str, ...]] = ()
+    # The N of the environment ids' -vN, which weights are checked against.
+    version: ClassVar[int] = 0
+
+    def __init__(self, rules: RulesT) -> None:
+        self.rules = rules
+        self.layout = Layout(self.observation_fields())
+        self.action_count = sum(group.size for group in self.action_groups())
+        self.tables: Records = self.tables_type.zeros()
+        tables = first_record(self.tables)
+        tables.players = rules.players
+        tables.max_turns = rules.max_turns
+        tables.action_count = self.action_count
+        self.fill_tables(tables)
+
+        names = {ending.value: ending.name.lower() for ending in (*Ending, *self.losses)}
+        # What each value of `Ending` or `losses` is called.
+        self.ending_names = [None, *(names[code] for code in range(1, max(names) + 1))]
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Rules]]:
+        return load_game, (self.rules,)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def outcome_codes(self) -> list[int]:
+        """Every way that a game can end for one player, the win first."""
+        rival = [] if self.cooperative else [Ending.RIVAL]
+        return [Ending.WIN, *rival, *self.losses, Ending.TRUNCATION]
+
+    @property
+    def hides_the_past(self) -> bool:
+        """Whether the state remembers something that observations no longer show."""
+        return bool(self.recall_fields())
+
+    def recall_fields(self) -> list[Field]:
+        """What was once public and observations no longer show."""
+        return []
+
+    def recall(self, state: Any) -> Observations:
+        """The values of `recall_fields`."""
+        return np.zeros(0, np.float32)
+
+    @abstractmethod
+    def observation_fields(self) -> list[Field]: ...
+
+    @abstractmethod
+    def action_groups(self) -> list[ActionGroup]: ...
+
+    @property
+    @abstractmethod
+    def chance_outcome_count(self) -> int:
+        """One more than the highest chance outcome."""
+
+    @abstractmethod
+    def fill_tables(self, tables: Any) -> None: ...
+
+    @abstractmethod
+    def is_playable(self, state: Any) -> bool:
+        """Whether compiled code can safely go on from a state that was read from outside."""
+
+    @abstractmethod
+    def action_name(self, state: Any, action: int) -> str: ...
+
+    @abstractmethod
+    def outcome_name(self, state: Any, outcome: int) -> str: ...
+
+    @abstractmethod
+    def text(self, state: Any) -> str:
+        """What a player at the table sees."""
+
+    @abstractmethod
+    def scene(self, state: Any) -> Scene:
+        """The same as a picture, of one size for these rules."""

@@ -1,0 +1,180 @@
+"""Short runs of array values, read and written as machine vectors.
+
+Observations are runs of 4 to 30 values whose lengths come from the rules. LLVM compiles such loops
+one value at a time, with a branch for each bit, which made observing most of a step's cost. These
+functions exist only in compiled code. They take contiguous 1-D arrays, write nothing outside their
+run, and obey NUMBA_BOUNDSCHECK.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from fox_envs.arrays import Floats, Ints, Masks, Observations
+
+_INDEX = ir.IntType(64)
+_FLOAT_WIDTHS = (8, 4, 1)
+_BYTE_WIDTHS = (32, 4, 1)
+MASK_CHUNK = 32
+
+
+class _Run:
+    """Emits vector loads and stores within `size` values of an array, from `start` on."""
+
+    def __init__(
+        self, context: Any, builder: Any, array_type: Any, array: Any, start: Any, size: Any
+    ) -> None:
+        self._builder = builder
+        self.element = context.get_data_type(array_type.dtype)
+        struct = context.make_array(array_type)(context, builder, array)
+        self._first = builder.gep(struct.data, [start])
+        if context.enable_boundscheck:
+            limit = builder.add(struct.nitems, _INDEX(1))
+            outside = builder.or_(
+                builder.icmp_unsigned(">=", start, limit),
+                builder.icmp_unsigned(">=", builder.add(start, size), limit),
+            )
+            with builder.if_then(outside):
+                context.call_conv.return_user_exc(builder, IndexError, ("index is out of bounds",))
+
+    def load(self, offset: Any, width: int) -> Any:
+        return self._builder.load(self._pointer(offset, width), align=1)
+
+    def store(self, offset: Any, vector: Any) -> None:
+        self._builder.store(vector, self._pointer(offset, vector.type.count), align=1)
+
+    def _pointer(self, offset: Any, width: int) -> Any:
+        vector_type = ir.VectorType(self.element, width)
+        place = self._builder.gep(self._first, [offset])
+        return self._builder.bitcast(place, vector_type.as_pointer())
+
+
+@contextmanager
+def _chunks_of(builder: Any, size: Any, width: int) -> Iterator[Any]:
+    """A loop over offsets. The last chunk overlaps the one before, so there is no tail."""
+    last = builder.sub(size, _INDEX(width))
+    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(body)
+    builder.position_at_end(body)
+    offset = builder.phi(_INDEX)
+    offset.add_incoming(_INDEX(0), before)
+    yield offset
+    following = builder.add(offset, _INDEX(width))
+    following = builder.select(builder.icmp_signed("<", following, last), following, last)
+    offset.add_incoming(following, builder.block)
+    builder.cbranch(builder.icmp_signed("==", offset, last), after, body)
+    builder.position_at_end(after)
+
+
+def _cover(
+    builder: Any, size: Any, widths: tuple[int, ...], emit: Callable[[Any, int], None]
+) -> None:
+    """Emit `emit(offset, width)` over a run, with the widest vectors that fit in it."""
+    if not widths:
+        return
+    with builder.if_else(builder.icmp_signed(">=", size, _INDEX(widths[0]))) as (fits, too_short):
+        with fits, _chunks_of(builder, size, widths[0]) as offset:
+            emit(offset, widths[0])
+        with too_short:
+            _cover(builder, size, widths[1:], emit)
+
+
+def _splat(builder: Any, value: Any, width: int) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, 1)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), width)(None))
+
+
+def _flags(builder: Any, members: Any, offset: Any, width: int) -> Any:
+    low_bits = builder.trunc(builder.lshr(members, offset), ir.IntType(width))
+    return builder.bitcast(low_bits, ir.VectorType(ir.IntType(1), width))
+
+
+def _widths(array_type: Any) -> tuple[int, ...]:
+    return _FLOAT_WIDTHS if array_type.dtype == types.float32 else _BYTE_WIDTHS
+
+
+def _define_put_members(_typing: Any, out: Any, _start: Any, _size: Any, _members: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, start, size, members = arguments
+        run = _Run(context, builder, out, array, start, size)
+
+        def emit(offset: Any, width: int) -> None:
+            vector = ir.VectorType(run.element, width)
+            flags = _flags(builder, members, offset, width)
+            run.store(offset, builder.select(flags, vector([1] * width), vector(None)))
+
+        _cover(builder, size, _widths(out), emit)
+
+    return types.void(out, types.int64, types.int64, types.int64), generate
+
+
+def _define_put_chosen(
+    _typing: Any, out: Any, _start: Any, _size: Any, values: Any, _members: Any
+) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, start, size, source_array, members = arguments
+        run = _Run(context, builder, out, array, start, size)
+        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+
+        def emit(offset: Any, width: int) -> None:
+            loaded, flags = source.load(offset, width), _flags(builder, members, offset, width)
+            run.store(offset, builder.select(flags, loaded, loaded.type(None)))
+
+        _cover(builder, size, _widths(out), emit)
+
+    return types.void(out, types.int64, types.int64, values, types.int64), generate
+
+
+def _define_put_values(_typing: Any, out: Any, _start: Any, _size: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, start, size, source_array = arguments
+        run = _Run(context, builder, out, array, start, size)
+        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+        _cover(builder, size, _widths(out), lambda at, width: run.store(at, source.load(at, width)))
+
+    return types.void(out, types.int64, types.int64, values), generate
+
+
+def _define_put_at_most(
+    _typing: Any, out: Any, _start: Any, _size: Any, values: Any, _limit: Any
+) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, start, size, source_array, limit = arguments
+        run = _Run(context, builder, out, array, start, size)
+        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+
+        def emit(offset: Any, width: int) -> None:
+            loaded = source.load(offset, width)
+            flags = builder.icmp_signed("<=", loaded, _splat(builder, limit, width))
+            run.store(offset, builder.zext(flags, loaded.type))
+
+        _cover(builder, size, _BYTE_WIDTHS, emit)
+
+    return types.void(out, types.int64, types.int64, values, types.int8), generate
+
+
+def _define_allowed_from(_typing: Any, mask: Any, _start: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, start = arguments
+        run = _Run(context, builder, mask, array, start, _INDEX(MASK_CHUNK))
+        loaded = run.load(_INDEX(0), MASK_CHUNK)
+        flags = builder.icmp_signed("!=", loaded, loaded.type(None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(MASK_CHUNK)), _INDEX)
+
+    return types.int64(mask, types.int64), generate
+
+
+#: (out, start, size, members): 1 for each member of a bit set, and 0 for the others.
+put_members: Callable[[Observations | Masks, int, int, int], None] = intrinsic(_define_put_members)
+#: (out, start, size, values): a copy of the first `size` values.
+put_values: Callable[[Observations, int, int, Floats], None] = intrinsic(_define_put_values)
+#: (out, start, size, values, members): the same for members, and 0 for the others.
+put_chosen: Callable[[Observations, int, int, Floats, int], None] = intrinsic(_define_put_chosen)
+#: (out, start, size, values, limit): 1 for each int8 value that is at most the limit.
+put_at_most: Callable[[Masks, int, int, Ints, int], None] = intrinsic(_define_put_at_most)
+#: (mask, start): the next `MASK_CHUNK` values of a mask, as a bit set.
+allowed_from: Callable[[Masks, int], int] = intrinsic(_define_allowed_from)

@@ -1,0 +1,67 @@
+"""The table of named fields behind an observation's space, its offsets and its documentation."""
+
+import itertools
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+
+from fox_envs.arrays import Observations, Records
+from fox_envs.engine.bits import bit, signed
+from fox_envs.engine.compiler import compiled
+from fox_envs.engine.hooks import is_over
+from fox_envs.engine.lanes import put_members
+from fox_envs.engine.records import GameState, GameTables
+
+
+class Field(NamedTuple):
+    """A run of values from `low` to 1. A field of size 0 is absent under these rules."""
+
+    name: str
+    size: int
+    meaning: str
+    low: float = 0.0
+
+
+class Layout:
+    def __init__(self, fields: Iterable[Field]) -> None:
+        self.fields = tuple(field for field in fields if field.size)
+        ends = list(itertools.accumulate(field.size for field in self.fields))
+        self.size = ends[-1]
+        self.slices = {
+            field.name: slice(end - field.size, end)
+            for field, end in zip(self.fields, ends, strict=True)
+        }
+
+    def space(self) -> spaces.Space[Any]:
+        low = [field.low for field in self.fields for _ in range(field.size)]
+        return spaces.Box(np.array(low, np.float32), np.ones(self.size, np.float32))
+
+    def write_offsets(self, offsets: Records) -> None:
+        for name, place in self.slices.items():
+            offsets[name] = place.start
+
+
+def turn_fields(players: int) -> list[Field]:
+    """The fields that `put_turn` writes."""
+    return [
+        Field("to_move", players, "Whose turn it is, counted from this seat; zeros at the end"),
+        Field("turns", 1, "Turns finished, over `max_turns`"),
+    ]
+
+
+@compiled
+def put(observation: Observations, index: int, value: float | np.number[Any]) -> None:
+    observation[np.uint64(index)] = value
+
+
+@compiled
+def put_turn(
+    tables: GameTables, state: GameState, seat: int, observation: Observations, start: int
+) -> None:
+    players = tables.players
+    places = signed(state.player) - seat
+    to_move = 0 if is_over(state) else bit(places + players * (places < 0))
+    put(observation, start + players, np.float32(state.turns) / np.float32(tables.max_turns))
+    put_members(observation, start, players, to_move)

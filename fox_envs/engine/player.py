@@ -1,0 +1,61 @@
+"""Asking a Python policy for the decisions of a batch."""
+
+from typing import Any
+
+import numpy as np
+
+from fox_envs.arrays import Ints, Masks, Observations, Records
+from fox_envs.engine.actions import many_actions
+from fox_envs.engine.drive import write_policy_luck
+from fox_envs.engine.game import Game
+from fox_envs.errors import IllegalActionError
+from fox_envs.policy import Decisions, Policy
+
+
+class Player:
+    """A policy together with its memory of each game.
+
+    The memory lives here, so that one policy object can serve many batches and both sides at once.
+    """
+
+    def __init__(self, policy: Policy, game: Game[Any], size: int) -> None:
+        self.policy = policy
+        self._game = game
+        blank = policy.initial_memory(game.rules)
+        self._blank = None if blank is None else np.asarray(blank)
+        if self._blank is not None:
+            minds = 1 if game.cooperative else game.rules.players
+            self._memory = np.empty((size, minds, *self._blank.shape), self._blank.dtype)
+            self._remembered_game = np.full(size, -1, np.int64)
+
+    def forget(self, rows: Ints) -> None:
+        if self._blank is not None:
+            self._remembered_game[rows] = -1
+
+    def decide(
+        self, states: Records, slots: Records, rows: Ints, observations: Observations, masks: Masks
+    ) -> Ints:
+        """The policy's actions in these rows, in each of which it is to move."""
+        records = states.take(rows)
+        luck = np.empty(len(rows))
+        write_policy_luck.of(type(self._game))(states, slots, rows, luck)
+        decisions = Decisions(
+            self._game, records, observations.take(rows, axis=0), masks.take(rows, axis=0), luck
+        )
+        if self._blank is None:
+            return self._ask(decisions)
+
+        games = slots["next_game"][rows]
+        self._memory[rows[self._remembered_game[rows] != games]] = self._blank
+        self._remembered_game[rows] = games
+        minds = 0 if self._game.cooperative else decisions.seats
+        decisions.memory = self._memory[rows, minds]
+        actions = self._ask(decisions)
+        self._memory[rows, minds] = decisions.memory
+        return actions
+
+    def _ask(self, decisions: Decisions) -> Ints:
+        try:
+            return many_actions(self.policy.act(decisions), len(decisions))
+        except IllegalActionError as error:
+            raise IllegalActionError(f"{self.policy.name}: {error}") from None

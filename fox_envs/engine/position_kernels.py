@@ -1,0 +1,103 @@
+"""Kernels that read or change positions, for search and for policies."""
+
+import numpy as np
+
+from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.engine import hooks
+from fox_envs.engine.bits import count, nth
+from fox_envs.engine.chance import game_key
+from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
+from fox_envs.engine.records import GameState, GameTables
+
+
+@compiled
+def write_seat_mask(tables: GameTables, state: GameState, seat: int, mask: Masks) -> None:
+    """The legal actions if this seat is to decide, and none otherwise."""
+    if hooks.is_over(state) or hooks.awaits_chance(tables, state) or state.player != seat:
+        for action in range(len(mask)):
+            mask[action] = 0
+    else:
+        hooks.write_mask(tables, state, mask)
+
+
+@compiled
+def pick_evenly(mask: Masks, luck: float) -> int:
+    """One of the actions that a mask allows, chosen by a number in [0, 1)."""
+    if len(mask) < MASK_CHUNK:
+        allowed = 0
+        for action in range(len(mask)):
+            allowed |= (mask[action] != 0) << action
+        return nth(allowed, int(luck * count(allowed)))
+
+    total = 0
+    for first in range(0, len(mask), MASK_CHUNK):
+        total += count(_allowed_in_chunk(mask, first))
+    rank, first = int(luck * total), 0
+    allowed = _allowed_in_chunk(mask, first)
+    while rank >= count(allowed) and first + MASK_CHUNK < len(mask):
+        rank -= count(allowed)
+        first += MASK_CHUNK
+        allowed = _allowed_in_chunk(mask, first)
+    return first + nth(allowed, rank)
+
+
+@compiled
+def _allowed_in_chunk(mask: Masks, first: int) -> int:
+    start = min(first, len(mask) - MASK_CHUNK)
+    return allowed_from(mask, start) >> first - start
+
+
+@kernel
+def pick_each_evenly(masks: Masks, luck: Floats, actions: Ints) -> None:
+    for row in range(len(masks)):
+        actions[row] = pick_evenly(masks[row], luck[row])
+
+
+@kernel
+def baseline_actions(tables: Records, states: Records, actions: Ints) -> None:
+    for row in range(len(states)):
+        actions[row] = hooks.baseline_action(tables[0], states[row])
+
+
+@kernel
+def legal_masks(tables: Records, states: Records, masks: Masks) -> None:
+    for row in range(len(states)):
+        write_seat_mask(tables[0], states[row], states[row].player, masks[row])
+
+
+@kernel
+def observe(
+    tables: Records, states: Records, seat: int, observation: Observations, mask: Masks
+) -> None:
+    hooks.write_observation(tables[0], states[0], seat, observation)
+    write_seat_mask(tables[0], states[0], seat, mask)
+
+
+@kernel
+def start(tables: Records, states: Records) -> None:
+    hooks.start_game(tables[0], states[0])
+
+
+@kernel
+def is_chance(tables: Records, states: Records) -> bool:
+    return not hooks.is_over(states[0]) and hooks.awaits_chance(tables[0], states[0])
+
+
+@kernel
+def chances(tables: Records, states: Records, probabilities: Floats) -> None:
+    hooks.write_chances(tables[0], states[0], probabilities)
+
+
+@kernel
+def play(tables: Records, states: Records, move: int) -> None:
+    """Apply an action or a chance outcome, whichever is due."""
+    if hooks.awaits_chance(tables[0], states[0]):
+        hooks.apply_chance(tables[0], states[0], move)
+    else:
+        hooks.take_action(tables[0], states[0], move)
+
+
+@kernel
+def dealt_outcome(tables: Records, states: Records, seed: np.uint64, game_number: int) -> int:
+    return hooks.deal(tables[0], states[0], game_key(seed, game_number))

@@ -1,0 +1,70 @@
+"""A position as JSON values, and the checks that make one safe to hand to compiled code."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fox_envs.arrays import Records
+from fox_envs.catalog import load_game
+from fox_envs.engine.game import Game
+from fox_envs.engine.records import Ending, first_record
+from fox_envs.errors import FoxError
+
+FORMAT_VERSION = 1
+_MAX_DECISIONS = 1 << 30
+
+
+def write_state(game: Game[Any], record: Records) -> dict[str, Any]:
+    return {
+        "version": FORMAT_VERSION,
+        "rules": game.rules.to_dict(),
+        "state": {name: record[name][0].tolist() for name in record.dtype.names or ()},
+    }
+
+
+def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
+    if not isinstance(saved, Mapping) or not all(
+        isinstance(saved.get(key), Mapping) for key in ("rules", "state")
+    ):
+        raise FoxError("not a saved state: expected the keys 'version', 'rules' and 'state'")
+    if saved.get("version") != FORMAT_VERSION:
+        raise FoxError(
+            f"this release reads saved states of version {FORMAT_VERSION}, "
+            f"not {saved.get('version')!r}"
+        )
+    game = load_game(saved["rules"])
+    record = game.state_type.zeros()
+    names = record.dtype.names or ()
+    if set(saved["state"]) != set(names):
+        raise FoxError(f"a saved state of {game.rules.game} has the fields {', '.join(names)}")
+    for name in names:
+        _fill(record, name, saved["state"][name])
+    state = first_record(record)
+    if not (_header_is_valid(game, state) and game.is_playable(state)):
+        raise FoxError("the saved state is not a position of its rules")
+    return game, record
+
+
+def _fill(record: Records, name: str, value: Any) -> None:
+    try:
+        record[name][0] = value
+        # NumPy would silently round, broadcast or parse what does not fit.
+        fits = record[name][0].tolist() == value
+    except (TypeError, ValueError, OverflowError):
+        fits = False
+    if not np.all(fits):
+        raise FoxError(f"the saved state's field {name!r} has a value that does not fit it")
+
+
+def _header_is_valid(game: Game[Any], state: Any) -> bool:
+    rules = game.rules
+    last_turn = rules.max_turns - (state.ending != Ending.TRUNCATION)
+    return bool(
+        0 <= state.player < rules.players
+        and 0 <= state.turns <= last_turn
+        and 0 <= state.decisions < _MAX_DECISIONS
+        and state.ending in (Ending.NOT_YET, Ending.TRUNCATION, Ending.WIN, *game.losses)
+        and 0 <= state.winners < 1 << rules.players
+        and (state.winners != 0) == (state.ending == Ending.WIN)
+    )

@@ -1,0 +1,80 @@
+"""The reference baselines as policies, and the way from a user's argument to a policy."""
+
+from typing import Any
+
+import numpy as np
+
+from fox_envs.arrays import Floats, Ints
+from fox_envs.engine import position_kernels
+from fox_envs.engine.drive import Script
+from fox_envs.engine.game import Game
+from fox_envs.errors import FoxError, suggest
+from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
+
+
+class RandomPolicy(Policy):
+    """Picks evenly among the legal actions."""
+
+    name = "random"
+
+    def choices(self, decisions: Decisions) -> Ints:
+        """A mask of the actions to pick among."""
+        return decisions.masks
+
+    def act(self, decisions: Decisions) -> Ints:
+        actions = np.empty(len(decisions), np.int64)
+        choices = np.ascontiguousarray(self.choices(decisions), np.int8)
+        position_kernels.pick_each_evenly(choices, decisions.random, actions)
+        return actions
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        choices = self.choices(decisions)
+        shares: Floats = choices / choices.sum(axis=1, keepdims=True)
+        return shares
+
+
+class BaselinePolicy(Policy):
+    """A game's own scripted player."""
+
+    reads_state = True
+
+    def __init__(self, game: Game[Any]) -> None:
+        self.name = game.baseline
+        self.game_name = game.rules.game
+
+    def check(self, rules: Any) -> None:
+        if rules.game != self.game_name:
+            raise FoxError(f"{self.name} plays {self.game_name}, not {rules.game}")
+
+    def act(self, decisions: Decisions) -> Ints:
+        game = decisions.game
+        actions = np.empty(len(decisions), np.int64)
+        position_kernels.baseline_actions.of(type(game))(game.tables, decisions.records, actions)
+        return actions
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        return self.certainly(self.act(decisions), decisions)
+
+
+def script_of(policy: Policy | None) -> Script:
+    """How the engine plays a policy. A subclass may decide differently, so it runs in Python."""
+    scripts: dict[type, Script] = {RandomPolicy: Script.RANDOM, BaselinePolicy: Script.BASELINE}
+    return scripts.get(type(policy), Script.PYTHON)
+
+
+def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
+    """A policy for this game, from a policy, a function or a reference baseline's name."""
+    if isinstance(policy, str):
+        baselines = {known.name: known for known in (RandomPolicy(), BaselinePolicy(game))}
+        if policy not in baselines:
+            raise FoxError(
+                f"unknown baseline {policy!r}; {suggest(policy, baselines)} "
+                "(for any other agent, pass fox_agents.load_agent(name, rules))"
+            )
+        return baselines[policy]
+    if isinstance(policy, Policy):
+        policy.check(game.rules)
+        return policy
+    if callable(policy) and not isinstance(policy, type):
+        return FunctionPolicy(policy)
+    raise FoxError(f"expected a Policy object, a function or a name, not {policy!r}")

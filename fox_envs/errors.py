@@ -1,0 +1,23 @@
+"""The errors that a user's mistake can cause. Each message is one line."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class FoxError(ValueError):
+    """Bad input of any kind."""
+
+
+class RulesError(FoxError):
+    """Rules that cannot be read or played."""
+
+
+class IllegalActionError(FoxError):
+    """An action or chance outcome that the position does not allow."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about an unknown word: its nearest match, or all the choices."""
+    known = list(choices)
+    nearest = difflib.get_close_matches(word, known, n=1)
+    return f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(known)}"

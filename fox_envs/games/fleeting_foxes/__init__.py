@@ -1,0 +1,1 @@
+"""Fleeting Foxes, a dice race."""

@@ -1,0 +1,98 @@
+"""Fleeting Foxes, as the engine sees it."""
+
+import statistics
+
+import numpy as np
+
+from fox_envs.drawing.scene import Scene
+from fox_envs.engine.game import ActionGroup, Game
+from fox_envs.engine.layout import Field
+from fox_envs.engine.records import NONE, Ending
+from fox_envs.games.fleeting_foxes import greedy, observation, view
+from fox_envs.games.fleeting_foxes.records import (
+    MAX_FOXES,
+    MAX_PIPS,
+    Loss,
+    Phase,
+    RaceState,
+    RaceTables,
+)
+from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
+
+
+class FleetingFoxes(Game[RaceRules]):
+    rules_type = RaceRules
+    tables_type = RaceTables
+    state_type = RaceState
+    losses = Loss
+    cooperative = False
+    baseline = greedy.greedy.__name__
+    history_fields = ("last_die", "last_hen_die")
+
+    def observation_fields(self) -> list[Field]:
+        return observation.fields(self.rules)
+
+    def action_groups(self) -> list[ActionGroup]:
+        meaning = "Give the die to the fox at this place, counted from the mover's first fox"
+        return [ActionGroup("give", self.rules.foxes, meaning)]
+
+    @property
+    def chance_outcome_count(self) -> int:
+        return max(*self.rules.fox_die, *self.rules.hen_die) + 1
+
+    def fill_tables(self, race: RaceTables) -> None:
+        rules, length = self.rules, len(self.rules.track)
+        race.foxes = rules.foxes
+        race.length = length
+        race.hen_start = rules.hen_start
+        race.fox_die_size = len(rules.fox_die)
+        race.hen_die_size = len(rules.hen_die)
+        race.fox_die[: len(rules.fox_die)] = rules.fox_die
+        race.hen_die[: len(rules.hen_die)] = rules.hen_die
+        race.fox_die_mean = statistics.fmean(rules.fox_die)
+        for fox in range(rules.foxes):
+            owner = rules.owner(fox)
+            race.owner[fox] = NONE if owner is None else owner
+        for seat in range(rules.players):
+            foxes = race.fox_at_place[seat, : rules.foxes] = rules.foxes_from(seat)
+            race.free_places[seat] = [
+                sum(1 << place for place, fox in enumerate(foxes) if not moved >> fox & 1)
+                for moved in range(1 << MAX_FOXES)
+            ]
+
+        race.bonus[:] = np.resize([SQUARE_BONUS[kind] for kind in rules.track], len(race.bonus))
+        ahead = np.arange(length)[:, None] + np.arange(MAX_PIPS + 1)
+        race.square_ahead[:length] = ahead % length
+        race.landing[:length] = (ahead + race.bonus[ahead]) % length
+        self.layout.write_offsets(self.tables["at"])
+        observation.fill_tables(rules, race)
+
+    def is_playable(self, state: RaceState) -> bool:
+        rules, length = self.rules, len(self.rules.track)
+        if not (0 <= state.hen < length and 0 <= state.moved < 1 << rules.foxes):
+            return False
+        live = state.ending == Ending.NOT_YET
+        for fox in range(rules.foxes):
+            square, gap = int(state.square[fox]), int(state.gap[fox])
+            widest = length + (state.moved >> fox & 1) if live else length + 1 + max(rules.hen_die)
+            if not (live <= gap <= widest and square == (int(state.hen) - gap) % length):
+                return False
+            if rules.track[square] != ".":
+                return False
+        free = rules.foxes - int(state.moved).bit_count()
+        if state.phase == Phase.GIVE_DIE:
+            return live and free >= 2 and state.die in rules.fox_die
+        return state.die == 0 and state.phase == (Phase.FOX_ROLL if free else Phase.HEN_ROLL)
+
+    def action_name(self, state: RaceState, action: int) -> str:
+        fox = self.rules.foxes_from(int(state.player))[action]
+        return f"move {view.fox_name(self.rules, fox)}"
+
+    def outcome_name(self, state: RaceState, outcome: int) -> str:
+        return f"{'fox' if state.phase == Phase.FOX_ROLL else 'hen'} die {outcome}"
+
+    def text(self, state: RaceState) -> str:
+        return view.text(self.rules, state)
+
+    def scene(self, state: RaceState) -> Scene:
+        return view.scene(self.rules, state)

@@ -1,0 +1,81 @@
+"""What a seat sees of the race."""
+
+import numpy as np
+
+from fox_envs.arrays import Observations
+from fox_envs.engine import hooks
+from fox_envs.engine.bits import has, signed
+from fox_envs.engine.compiler import implements
+from fox_envs.engine.lanes import put_members, put_values
+from fox_envs.engine.layout import Field, put, put_turn, turn_fields
+from fox_envs.games.fleeting_foxes.play import gap_after
+from fox_envs.games.fleeting_foxes.records import OUTLOOK, RaceState, RaceTables
+from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
+
+
+def fields(rules: RaceRules) -> list[Field]:
+    foxes, faces = rules.foxes, len(rules.fox_faces)
+    return [
+        *turn_fields(rules.players),
+        Field("hen", 1, "The hen's square, over the track's length"),
+        Field("die", faces, "The die to give: one value for each number on it"),
+        Field("free", foxes, "Each fox: it has not moved this turn"),
+        Field("catches", foxes, "Each fox: it is free, and this die takes it to the hen"),
+        Field(
+            "outlook",
+            foxes * OUTLOOK,
+            "Each fox: its gap, over the widest possible; the chance that one die takes it to the "
+            "hen; the same after the hen's move; the chance that the hen's move passes it",
+        ),
+        Field(
+            "outlook_after", foxes * OUTLOOK, "Each fox: the same, if it is free and gets this die"
+        ),
+        Field(
+            "squares_ahead",
+            foxes * faces,
+            "Each fox and number on the die: it would land on eggs (1) or the hunter (−1)",
+            low=-1,
+        ),
+    ]
+
+
+def fill_tables(rules: RaceRules, race: RaceTables) -> None:
+    """Work out all that depends on one fox's square and gap alone. The rules are already filled."""
+    length, faces = len(rules.track), rules.fox_faces
+    gaps = np.arange(length + 2 + max(rules.hen_die))
+    race.face_count = len(faces)
+    race.face_bit[faces] = 1 << np.arange(len(faces))
+
+    squares = np.arange(length)[:, None]
+    race.squares_ahead[:length, : len(faces)] = race.bonus[squares + faces] / SQUARE_BONUS["E"]
+
+    reach = np.array(rules.fox_die) + np.maximum(race.bonus[squares + rules.fox_die], 0)
+    catch_chance = (gaps[:, None] <= reach[:, None, :]).mean(axis=2)
+    later_gaps = gaps[:, None] + rules.hen_die
+    passed = later_gaps > length
+    later_chance = np.where(passed, 0, catch_chance[:, np.minimum(later_gaps, length)]).mean(axis=2)
+    outlook = np.broadcast_arrays(gaps / gaps[-1], catch_chance, later_chance, passed.mean(axis=1))
+    race.outlook[:length, : len(gaps)] = np.stack(outlook, axis=-1)
+
+
+@implements(hooks.write_observation, RaceTables)
+def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observations) -> None:
+    # Locals, because the compiler would read each field again after every write.
+    at, faces, die, foxes = race.at, race.face_count, state.die, race.foxes
+    outlook, outlook_after, squares_ahead = at.outlook, at.outlook_after, at.squares_ahead
+    fox_at_place, free = race.fox_at_place[seat], race.free_places[seat, state.moved]
+    catches = 0
+    for place in range(signed(foxes)):
+        fox = fox_at_place[place]
+        square, gap, pips = state.square[fox], state.gap[fox], die * has(free, place)
+        later_square, later_gap = race.landing[square, pips], gap_after(race, square, gap, pips)
+        catches |= (later_gap == 0 and pips > 0) << place
+        put_values(out, outlook + OUTLOOK * place, OUTLOOK, race.outlook[square, gap])
+        later = race.outlook[later_square, later_gap]
+        put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, later)
+        put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
+    put_turn(race, state, seat, out, at.to_move)
+    put(out, at.hen, np.float32(state.hen) / np.float32(race.length))
+    put_members(out, at.die, faces, race.face_bit[die])
+    put_members(out, at.free, foxes, free)
+    put_members(out, at.catches, foxes, catches)

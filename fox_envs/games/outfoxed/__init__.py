@@ -1,0 +1,1 @@
+"""Outfoxed!, a co-operative deduction game."""

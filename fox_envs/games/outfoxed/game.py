@@ -1,0 +1,138 @@
+"""Outfoxed!, as the engine sees it."""
+
+import numpy as np
+
+from fox_envs.arrays import Observations
+from fox_envs.drawing.scene import Scene
+from fox_envs.engine.game import ActionGroup, Game
+from fox_envs.engine.layout import Field
+from fox_envs.engine.records import NONE, first_record
+from fox_envs.games.outfoxed import (  # noqa: F401 (importing the dealer registers its hooks)
+    dealer,
+    detective,
+    dice,
+    observation,
+    view,
+)
+from fox_envs.games.outfoxed.board import parse_board
+from fox_envs.games.outfoxed.consistency import is_consistent
+from fox_envs.games.outfoxed.records import (
+    FIRST_ACCUSATION,
+    MAX_ITEMS,
+    MAX_PAWS,
+    MAX_SUSPECTS,
+    MISS,
+    REVEAL,
+    SEARCH,
+    CaseState,
+    CaseTables,
+    Loss,
+    Phase,
+)
+from fox_envs.games.outfoxed.rules import OutfoxedRules
+
+
+class Outfoxed(Game[OutfoxedRules]):
+    rules_type = OutfoxedRules
+    tables_type = CaseTables
+    state_type = CaseState
+    losses = Loss
+    cooperative = True
+    baseline = detective.detective.__name__
+    history_fields = ("marker_on",)
+
+    def __init__(self, rules: OutfoxedRules) -> None:
+        self.board = parse_board(rules.board)
+        self.first_move = FIRST_ACCUSATION + len(rules.suspects)
+        self.keep = self.first_move + len(self.board.spaces)
+        super().__init__(rules)
+
+    def observation_fields(self) -> list[Field]:
+        return observation.fields(self.rules, self.board)
+
+    def action_groups(self) -> list[ActionGroup]:
+        judging = int(self.rules.from_memory)
+        return [
+            ActionGroup("search", 1, "Throw for paws"),
+            ActionGroup("reveal", 1, "Throw for eyes"),
+            ActionGroup("accuse", len(self.rules.suspects), "Name a suspect, in the deck's order"),
+            ActionGroup("move", len(self.board.spaces), "Go to a space, in reading order"),
+            ActionGroup("keep", judging, "Leave the revealed card in the game"),
+            ActionGroup("remove", judging, "Take the revealed card out of the game"),
+        ]
+
+    @property
+    def chance_outcome_count(self) -> int:
+        return max(MAX_PAWS + 1, MAX_ITEMS, MAX_SUSPECTS)
+
+    def fill_tables(self, case: CaseTables) -> None:
+        rules, board, items = self.rules, self.board, self.rules.items
+        case.fox_steps = rules.fox_steps
+        case.track_length = rules.track_length
+        case.accuse_unseen = rules.accuse_unseen
+        case.from_memory = rules.from_memory
+        case.first_move = self.first_move
+        case.keep = self.keep
+        case.remove = self.keep + 1
+
+        case.reveal_chance = dice.reveal_chance(rules.die)
+        case.search_chance[:] = dice.search_chances(rules.die)
+        case.most_paws = int(np.flatnonzero(case.search_chance)[-1])
+
+        case.suspects = len(rules.suspects)
+        case.items = len(items)
+        for number, suspect in enumerate(rules.suspects):
+            for item in map(items.index, suspect.wears):
+                case.wearers[item] |= 1 << number
+                case.outfit[number] |= 1 << item
+
+        spaces, paws = len(board.spaces), len(board.paw_spaces)
+        case.spaces = spaces
+        case.paw_spaces = paws
+        case.start = board.start
+        case.paw_space[:paws] = board.paw_spaces
+        case.paw_at[:] = NONE
+        case.paw_at[board.paw_spaces] = range(paws)
+        case.distance[:spaces, :spaces] = board.distances
+        self.layout.write_offsets(self.tables["at"])
+        observation.fill_tables(board, case)
+
+    def recall_fields(self) -> list[Field]:
+        meaning = "Each item: its answer, worn (1) or not (−1)"
+        answers = Field("all_answers", len(self.rules.items), meaning, low=-1)
+        return [answers] if self.rules.from_memory else []
+
+    def recall(self, state: CaseState) -> Observations:
+        items = np.arange(len(self.rules.items) if self.rules.from_memory else 0)
+        return np.array(2 * (state.worn >> items & 1) - (state.answered >> items & 1), np.float32)
+
+    def is_playable(self, state: CaseState) -> bool:
+        return is_consistent(first_record(self.tables), state)
+
+    def action_name(self, state: CaseState, action: int) -> str:
+        if action in (SEARCH, REVEAL):
+            return "search" if action == SEARCH else "reveal"
+        if action < self.first_move:
+            return f"accuse {self.rules.suspects[action - FIRST_ACCUSATION].name}"
+        if action < self.keep:
+            return f"move to {self.board.space_name(action - self.first_move)}"
+        judged = [self.rules.suspects[card].name for card in view.members(state.just_turned)[:1]]
+        return " ".join(["keep" if action == self.keep else "remove", *judged])
+
+    def outcome_name(self, state: CaseState, outcome: int) -> str:
+        if state.phase == Phase.SEARCH_THROW:
+            return "miss" if outcome == MISS else f"{outcome} paws"
+        if state.phase == Phase.REVEAL_THROW:
+            return "miss" if outcome == MISS else "eyes"
+        if state.phase == Phase.MARKER:
+            return f"marker {self.rules.items[outcome]}"
+        if state.phase == Phase.ANSWER:
+            return f"{self.rules.items[state.marker]} {'yes' if outcome else 'no'}"
+        kind = "thief" if state.phase == Phase.THIEF else "card"
+        return f"{kind} {self.rules.suspects[outcome].name}"
+
+    def text(self, state: CaseState) -> str:
+        return view.text(self.rules, self.board, state)
+
+    def scene(self, state: CaseState) -> Scene:
+        return view.scene(self.rules, self.board, state)

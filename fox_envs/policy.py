@@ -1,0 +1,131 @@
+"""The one interface through which anything plays: agents, opponents, baselines and planners."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.engine.actions import one_action
+from fox_envs.engine.game import Game
+from fox_envs.errors import FoxError
+from fox_envs.rules import Rules
+from fox_envs.state import State
+
+
+class Decisions:
+    """A batch of positions, one a row, in each of which the policy is to move.
+
+    The arrays are the policy's own copies. Nothing here leads to the dealer.
+    """
+
+    def __init__(
+        self,
+        game: Game[Any],
+        records: Records,
+        observations: Observations,
+        masks: Masks,
+        random: Floats,
+    ) -> None:
+        self.game = game
+        self.records = records
+        self.observations = observations
+        self.masks = masks
+        #: A number in [0, 1) for each row, fixed by the seed, the game and the decision.
+        self.random = random
+        #: Each row's memory, to change in place, if the policy has an `initial_memory`.
+        self.memory: NDArray[Any] | None = None
+
+    @classmethod
+    def of(cls, states: Sequence[State], seed: int | None = None) -> Self:
+        """Decisions for positions of your own, under one rule set."""
+        if not states or any(state.rules != states[0].rules for state in states):
+            raise FoxError("decisions need one or more states under the same rules")
+        if any(state.is_over or state.is_chance for state in states):
+            raise FoxError("decisions need states where a player is to move")
+        records = states[0].game.state_type.zeros(len(states))
+        for row, state in enumerate(states):
+            records[row] = state.record[0]
+        return cls(
+            states[0].game,
+            records,
+            np.stack([state.observation() for state in states]),
+            np.stack([state.action_mask() for state in states]),
+            np.random.default_rng(seed).random(len(states)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    @property
+    def rules(self) -> Rules:
+        rules: Rules = self.game.rules
+        return rules
+
+    @property
+    def seats(self) -> Ints:
+        return self.records["player"].astype(np.int64)
+
+    def state(self, row: int) -> State:
+        """A row's public state, to search from. A policy that calls this sets `reads_state`."""
+        return State.of_record(self.game, self.records, row)
+
+
+class Policy:
+    """Subclass this, and define `act`, `probabilities` or both."""
+
+    #: What reports call the policy. The default is the name of its class.
+    name: str = "Policy"
+    #: Whether it looks past its observations at the state, which has perfect recall.
+    reads_state: bool = False
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            cls.name = cls.__name__
+
+    def act(self, decisions: Decisions) -> Ints:
+        """One legal action for each row. The default draws from `probabilities`."""
+        probabilities = self.probabilities(decisions)
+        if probabilities is None:
+            raise FoxError(f"{self.name} defines neither act nor probabilities")
+        totals = np.cumsum(probabilities, axis=1, dtype=np.float64)
+        actions: Ints = (totals > decisions.random[:, None] * totals[:, -1:]).argmax(axis=1)
+        return actions
+
+    def probabilities(self, decisions: Decisions) -> Floats | None:
+        """The chance that `act` takes each action in each row, or None if the policy cannot say."""
+        return None
+
+    def initial_memory(self, rules: Rules) -> NDArray[Any] | None:
+        """What a row of `Decisions.memory` holds when a game starts, or None to have no memory.
+
+        Each seat has its own; a co-operative team shares one.
+        """
+        return None
+
+    def check(self, rules: Rules) -> None:
+        """Raise `FoxError` if the policy cannot play under these rules."""
+
+    @staticmethod
+    def certainly(actions: Ints, decisions: Decisions) -> Floats:
+        """The probabilities of a policy that is sure to take these actions."""
+        probabilities = np.zeros(decisions.masks.shape)
+        probabilities[np.arange(len(decisions)), actions] = 1.0
+        return probabilities
+
+
+PolicyFunction: TypeAlias = Callable[[Observations, Masks], Any]
+PolicyLike: TypeAlias = Policy | PolicyFunction | str
+
+
+class FunctionPolicy(Policy):
+    """A plain `f(observation, mask) -> action`, called once a row."""
+
+    def __init__(self, function: PolicyFunction) -> None:
+        self.name = getattr(function, "__name__", type(function).__name__)
+        self._function = function
+
+    def act(self, decisions: Decisions) -> Ints:
+        rows = zip(decisions.observations, decisions.masks, strict=True)
+        return np.array([one_action(self._function(*row)) for row in rows], np.int64)

@@ -1,0 +1,30 @@
+"""What the rules of every game have in common."""
+
+import hashlib
+import json
+from typing import Annotated
+
+from pydantic import Field
+
+from fox_envs.config_files import to_yaml
+from fox_envs.validation import Settings, Whole
+
+MAX_PLAYERS = 4
+MAX_TURNS = 1_000_000
+
+
+class Rules(Settings):
+    """A validated, immutable rule set. `load_rules` makes one."""
+
+    game: str
+    players: Annotated[Whole, Field(ge=2, le=MAX_PLAYERS)] = 4
+    max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = 500
+
+    @property
+    def hash(self) -> str:
+        """A short digest that is equal for equal rules, however they were written."""
+        values = self.model_dump(mode="json", exclude={"version"})
+        return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:16]
+
+    def to_yaml(self) -> str:
+        return to_yaml(self.to_dict())

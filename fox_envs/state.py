@@ -1,0 +1,195 @@
+"""The search interface: one position to inspect, copy and play on, and a dealer for its chance."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from fox_envs.arrays import Masks, Observations, Records
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine import position_kernels
+from fox_envs.engine.actions import one_action
+from fox_envs.engine.chance import LAST_GAME, seed_word
+from fox_envs.engine.game import Game
+from fox_envs.engine.records import Ending, first_record
+from fox_envs.engine.saved_state import read_state, write_state
+from fox_envs.errors import FoxError, IllegalActionError
+from fox_envs.rules import Rules
+from fox_envs.validation import checked_number
+
+_ACTIONS_LISTED = 12
+
+
+class State:
+    """A position, with no secrets. Either a player or chance is to move, or the game is over."""
+
+    game: Game[Any]
+    record: Records  # of length 1
+
+    def __init__(self, rules: RulesLike | None = None, **overrides: Any) -> None:
+        """The opening position, before any chance."""
+        self.game = load_game(rules, **overrides)
+        self.record = self.game.state_type.zeros()
+        position_kernels.start.of(type(self.game))(self.game.tables, self.record)
+
+    @classmethod
+    def of_record(cls, game: Game[Any], records: Records, row: int) -> Self:
+        state = cls.__new__(cls)
+        state.game = game
+        state.record = records.take([row])
+        return state
+
+    def clone(self) -> Self:
+        return self.of_record(self.game, self.record, 0)
+
+    __copy__ = clone
+
+    def save(self) -> dict[str, Any]:
+        """The position and its rules, as JSON values."""
+        return write_state(self.game, self.record)
+
+    @classmethod
+    def restore(cls, saved: Mapping[str, Any]) -> Self:
+        """The position that `save` described."""
+        return cls.of_record(*read_state(saved), 0)
+
+    def key(self) -> bytes:
+        """Equal for positions that play on alike but for `max_turns`, however they came about."""
+        position = self.game.state_type.zeros()
+        history = ("turns", "decisions", *self.game.history_fields)
+        for name in self.record.dtype.names or ():
+            if name not in history:
+                position[name] = self.record[name]
+        return position.tobytes()
+
+    @property
+    def rules(self) -> Rules:
+        rules: Rules = self.game.rules
+        return rules
+
+    @property
+    def player(self) -> int:
+        """The seat whose turn it is, also while chance moves."""
+        return int(self.record["player"][0])
+
+    @property
+    def is_chance(self) -> bool:
+        return position_kernels.is_chance.of(type(self.game))(self.game.tables, self.record)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.record["ending"][0] != Ending.NOT_YET)
+
+    def outcome(self, seat: int) -> str | None:
+        """How the game ended for a seat, such as "win" or "escape"; None until it has."""
+        seat = self._checked_seat(seat)
+        ending = int(self.record["ending"][0])
+        if ending == Ending.WIN and not int(self.record["winners"][0]) >> seat & 1:
+            ending = Ending.RIVAL
+        return self.game.ending_names[ending]
+
+    def rewards(self) -> list[float]:
+        """By seat: +1 for a win, -1 for any other ending, and 0 before the end or if truncated."""
+        paid = {"win": 1.0, "truncation": 0.0, None: 0.0}
+        return [paid.get(self.outcome(seat), -1.0) for seat in range(self.rules.players)]
+
+    def observation(self, seat: int | None = None) -> Observations:
+        """What a seat sees; by default, the seat whose turn it is."""
+        return self._view(self.player if seat is None else self._checked_seat(seat))[0]
+
+    def action_mask(self) -> Masks:
+        return self._view(self.player)[1]
+
+    def legal_actions(self) -> list[int]:
+        """Empty unless a player is to move."""
+        legal: list[int] = np.flatnonzero(self.action_mask()).tolist()
+        return legal
+
+    def action_name(self, action: int) -> str:
+        action = one_action(action)
+        if not 0 <= action < self.game.action_count:
+            raise IllegalActionError(self.why_illegal(action))
+        return self.game.action_name(first_record(self.record), action)
+
+    def apply(self, action: int) -> None:
+        """Play a legal action. Chance may be due next."""
+        action = one_action(action)
+        if not 0 <= action < self.game.action_count or not self.action_mask()[action]:
+            raise IllegalActionError(self.why_illegal(action))
+        position_kernels.play.of(type(self.game))(self.game.tables, self.record, action)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """The possible outcomes with their probabilities. Empty unless chance is to move."""
+        if not self.is_chance:
+            return []
+        chances = np.zeros(self.game.chance_outcome_count)
+        position_kernels.chances.of(type(self.game))(self.game.tables, self.record, chances)
+        return [(outcome, chance) for outcome, chance in enumerate(chances.tolist()) if chance > 0]
+
+    def outcome_name(self, outcome: int) -> str:
+        return self.game.outcome_name(first_record(self.record), self._checked_outcome(outcome))
+
+    def force(self, outcome: int) -> None:
+        """Make a possible chance outcome happen."""
+        outcome = self._checked_outcome(outcome)
+        position_kernels.play.of(type(self.game))(self.game.tables, self.record, outcome)
+
+    def why_illegal(self, action: int) -> str:
+        if not 0 <= action < self.game.action_count:
+            return f"action {action} is outside the action space, 0 to {self.game.action_count - 1}"
+        legal = self.legal_actions()
+        if not legal:
+            return "the game is over" if self.is_over else "chance is to move, not a player"
+        named = [f"{option} ({self.action_name(option)})" for option in legal[:_ACTIONS_LISTED]]
+        listed = ", ".join([*named, *map(str, legal[_ACTIONS_LISTED:])])
+        return f"action {action} ({self.action_name(action)}) is illegal; legal actions: {listed}"
+
+    def __str__(self) -> str:
+        return self.game.text(first_record(self.record))
+
+    def _view(self, seat: int) -> tuple[Observations, Masks]:
+        return view_of(self.game, self.record, seat)
+
+    def _checked_seat(self, seat: int) -> int:
+        return checked_number("seat", seat, 0, self.rules.players - 1)
+
+    def _checked_outcome(self, outcome: int) -> int:
+        outcome = one_action(outcome)
+        possible = [option for option, _ in self.chance_outcomes()]
+        if not possible:
+            raise IllegalActionError("chance is not to move")
+        if outcome not in possible:
+            raise IllegalActionError(f"outcome {outcome} is impossible; possible: {possible}")
+        return outcome
+
+
+def view_of(game: Game[Any], record: Records, seat: int) -> tuple[Observations, Masks]:
+    """A seat's observation and mask, as new arrays."""
+    observation = np.empty(game.layout.size, np.float32)
+    mask = np.empty(game.action_count, np.int8)
+    position_kernels.observe.of(type(game))(game.tables, record, seat, observation, mask)
+    return observation, mask
+
+
+class Dealer:
+    """Knows one game's dice, shuffles and secrets, as a pure function of its two arguments.
+
+    An environment reset with `seed` plays games 0, 1, 2... of that seed. After forced outcomes, the
+    dealer goes on consistently with what is public.
+    """
+
+    def __init__(self, seed: int | None = None, game: int = 0) -> None:
+        self._seed = np.uint64(seed_word(seed))
+        self._game_number = checked_number("game", game, 0, LAST_GAME)
+
+    def outcome(self, state: State) -> int:
+        """The chance outcome that comes next."""
+        if not state.is_chance:
+            raise FoxError("chance is not to move")
+        dealt = position_kernels.dealt_outcome.of(type(state.game))
+        return dealt(state.game.tables, state.record, self._seed, self._game_number)
+
+    def advance(self, state: State) -> None:
+        """Play chance until a player is to move or the game is over."""
+        while state.is_chance:
+            state.force(self.outcome(state))

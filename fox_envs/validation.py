@@ -1,0 +1,96 @@
+"""Immutable, validated settings whose faults are told in one line."""
+
+import operator
+import re
+import reprlib
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator
+
+from fox_envs.errors import FoxError, suggest
+
+_WHOLE_NUMBER = re.compile(r"[+-]?\d{1,30}(_\d{3}){0,9}(\.0{1,2}|(\.\d{1,9})?[eE]\+?\d{1,2})?")
+
+
+def whole_number(value: Any) -> int:
+    """An integer from any usual way to write one: 7, "7", 7.0, "1e6" or "1_000"."""
+    if isinstance(value, str) and _WHOLE_NUMBER.fullmatch(value.strip()):
+        exact = Decimal(value)
+        if exact == int(exact):
+            return int(exact)
+    elif isinstance(value, float) and value.is_integer():
+        return int(value)
+    elif not isinstance(value, bool):
+        try:
+            return operator.index(value)
+        except TypeError:
+            pass
+    raise ValueError(f"should be a whole number, not {reprlib.repr(value)}")
+
+
+def checked_number(name: str, value: Any, lowest: int, highest: int | None = None) -> int:
+    """An argument that must be a whole number within limits."""
+    try:
+        number = whole_number(value)
+    except ValueError as error:
+        raise FoxError(f"{name} {error}") from None
+    if number < lowest or (highest is not None and number > highest):
+        limits = f"at least {lowest}" if highest is None else f"from {lowest} to {highest}"
+        raise FoxError(f"{name} should be {limits}, not {number}")
+    return number
+
+
+Whole = Annotated[int, BeforeValidator(whole_number)]
+
+
+class Settings(BaseModel):
+    """The base of rules and recipes."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    format_version: ClassVar[int] = 1
+
+    version: Whole = 1
+
+    @field_validator("version")
+    @classmethod
+    def _readable_version(cls, version: int) -> int:
+        if version != cls.format_version:
+            raise ValueError(
+                f"this release reads format {cls.format_version}, not {version}; upgrade fox-envs"
+            )
+        return version
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(dict(values))
+        except ValidationError as error:
+            raise FoxError(first_problem(error, cls)) from None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every key, as JSON values."""
+        return self.model_dump(mode="json")
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        # pydantic's own copy skips validation, and compiled code trusts these values.
+        return self.from_mapping({**self.to_dict(), **(update or {})})
+
+
+def first_problem(error: ValidationError, model: type[BaseModel]) -> str:
+    """One line on the first fault that pydantic found."""
+    problem = error.errors(include_url=False)[0]
+    location = problem["loc"]
+    if problem["type"] == "extra_forbidden":
+        key = str(location[-1])
+        return f"unknown key {key!r}; {suggest(key, model.model_fields)}"
+    if problem["type"] == "value_error":
+        cause = str(problem["ctx"]["error"])
+    elif problem["type"] == "missing":
+        cause = "is missing"
+    else:
+        wanted = problem["msg"].removeprefix("Input ").replace("valid tuple", "list")
+        cause = f"{wanted}, not {reprlib.repr(problem['input'])}"
+    where = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in location)
+    return f"{where}: {cause}" if where else cause
