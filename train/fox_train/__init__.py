@@ -1,0 +1,44 @@
+"""Evaluation and training for the fox-envs games. The public surface is `__all__`.
+
+Only the names that need Stable-Baselines3 import torch, and only when they are used.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from fox_train.evaluation.evaluate import evaluate
+from fox_train.evaluation.results import Evaluation
+from fox_train.extras import require_training_extra
+from fox_train.training.recipe import Recipe, load_recipe
+
+if TYPE_CHECKING:
+    from fox_train.training.conversion import to_model, to_network
+    from fox_train.training.train import Run, train
+    from fox_train.training.vec_env import FoxVecEnv
+
+__all__ = [
+    "Evaluation",
+    "FoxVecEnv",
+    "Recipe",
+    "Run",
+    "evaluate",
+    "load_recipe",
+    "to_model",
+    "to_network",
+    "train",
+]
+
+_NEEDS_TORCH = {
+    "FoxVecEnv": "vec_env",
+    "Run": "train",
+    "to_model": "conversion",
+    "to_network": "conversion",
+    "train": "train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _NEEDS_TORCH:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    require_training_extra()
+    return getattr(importlib.import_module(f"fox_train.training.{_NEEDS_TORCH[name]}"), name)

@@ -1,0 +1,6 @@
+# The default for every Fleeting Foxes rule set. docs/training.md lists all the keys.
+version: 1
+steps: 10_000_000
+envs: 1024
+gae_lambda: 0.7
+ent_coef: 0.005

@@ -1,0 +1,48 @@
+"""The `fox` command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import typer
+
+from fox_envs import FoxError
+from fox_train.cli.eval import eval_command
+from fox_train.cli.rules import rules_command
+from fox_train.cli.train import train_command
+from fox_train.terminal import printable
+
+USAGE_ERROR = 2
+
+app = typer.Typer(
+    help="Train and compare agents on Outfoxed! and Fleeting Foxes.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("rules")(rules_command)
+app.command("train")(train_command)
+app.command("eval")(eval_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. A user's mistake is one line on stderr, and exit status 2."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            return int(app(list(arguments) or ["--help"], "fox", standalone_mode=False) or 0)
+        except (FoxError, OSError) as error:
+            message = str(error)
+        except Exception as error:
+            # Typer's usage errors have no public class.
+            if getattr(error, "exit_code", None) != USAGE_ERROR:
+                raise
+            message = error.format_message()  # type: ignore[attr-defined]
+    print(f"fox: {printable(message)}", file=sys.stderr)
+    return USAGE_ERROR
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"fox: warning: {printable(str(message))}", file=sys.stderr)

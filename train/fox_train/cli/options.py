@@ -1,0 +1,63 @@
+"""Arguments that several commands share."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any
+
+import typer
+
+from fox_agents.registry import runs_code
+from fox_envs import FoxError, Rules, load_rules
+from fox_envs.config_files import parse_yaml
+from fox_envs.validation import whole_number
+
+
+def _number(text: str) -> int:
+    try:
+        return whole_number(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def number_option(help: str) -> Any:
+    """An option that also reads 1e6 and 1_000_000."""
+    return typer.Option(parser=_number, metavar="N", help=help)
+
+
+RulesArgument = Annotated[
+    str, typer.Argument(metavar="RULES", help="A preset name or a YAML file.", show_default=False)
+]
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a rule. May be repeated."),
+]
+OpponentOption = Annotated[
+    str | None,
+    typer.Option(metavar="AGENT", help="Who holds the other seats of a race.  [default: greedy]"),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
+
+
+def rules_from(rules: str, settings: list[str] | None) -> Rules:
+    overrides = {}
+    for setting in settings or []:
+        key, equals, value = (part.strip() for part in setting.partition("="))
+        if not (key and equals and value):
+            raise FoxError(f"--set takes key=value, not {setting!r}")
+        overrides[key] = parse_yaml(value, f"--set {key}") if value[0] in "[{\"'" else value
+    return load_rules(rules, **overrides)
+
+
+@contextlib.contextmanager
+def running_agents(agents: Iterable[str | None]) -> Iterator[None]:
+    """Find `module:callable` in the current folder, and keep what it prints off stdout."""
+    if any(runs_code(agent or "") for agent in agents) and "" not in sys.path:
+        sys.path.insert(0, "")
+    with contextlib.redirect_stdout(sys.stderr):
+        yield
+
+
+def print_json(values: Mapping[str, Any]) -> None:
+    print(json.dumps(values, indent=2))

@@ -1,0 +1,57 @@
+"""Playing a range of evaluation games to their end."""
+
+from typing import Any
+
+import numpy as np
+
+from fox_envs import IllegalActionError, Policy
+from fox_envs.arrays import Ints
+from fox_envs.engine.batch import Batch
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME
+from fox_envs.engine.drive import Seating, Stage
+from fox_envs.engine.game import Game
+from fox_envs.engine.player import Player
+
+# A multiple of every player count, so that evaluation game i is played from seat i % players.
+FIRST_GAME = FIRST_EVALUATION_GAME + -FIRST_EVALUATION_GAME % 12
+
+
+class GameRunner:
+    """Plays one agent's games, up to `size` at a time. Illegal actions raise."""
+
+    def __init__(
+        self, game: Game[Any], agent: Policy, opponent: Policy | None, seed: int, size: int
+    ) -> None:
+        self._batch = Batch(
+            game,
+            size,
+            seating=Seating.EVERY if game.cooperative else Seating.ROTATING,
+            opponent=opponent,
+            own_script=agent,
+            illegal="raise",
+            skip_unplayed=False,
+        )
+        self._batch.seed(self._batch.all_rows, [seed] * size)
+        self._outputs = self._batch.new_outputs()
+        self._player = Player(agent, game, size)
+
+    def outcomes(self, first: int, count: int) -> Ints:
+        """How games `first` to `first + count - 1` end for the agent."""
+        batch = self._batch
+        rows = batch.all_rows[:count]
+        batch.slots["next_game"][:count] = FIRST_GAME + first + rows
+        batch.reset(rows, *self._outputs)
+        while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
+            self._step(rows)
+        return batch.reports["outcome"][:count].astype(np.int64)
+
+    def _step(self, rows: Ints) -> None:
+        batch, (observations, masks) = self._batch, self._outputs
+        actions = self._player.decide(batch.states, batch.slots, rows, observations, masks)
+        in_space = (actions >= 0) & (actions < batch.game.action_count)
+        legal = in_space & (masks[rows, actions * in_space] == 1)
+        if not legal.all():
+            wrong = legal.argmin()
+            reason = batch.state(rows[wrong]).why_illegal(int(actions[wrong]))
+            raise IllegalActionError(f"{self._player.policy.name}: {reason}")
+        batch.step(rows, actions, observations, masks)

@@ -1,0 +1,23 @@
+"""95% intervals."""
+
+import math
+from statistics import NormalDist
+
+Interval = tuple[float, float]
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+def wilson(wins: int, games: int) -> Interval:
+    """Wilson's score interval, which stays honest near 0 and 1."""
+    middle = (wins + _Z**2 / 2) / (games + _Z**2)
+    half = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4) / (games + _Z**2)
+    return max(middle - half, 0.0) if wins else 0.0, middle + half if wins < games else 1.0
+
+
+def paired(only_first: int, only_second: int, games: int) -> Interval:
+    """Agresti and Min's interval for a difference, from the games that only one of two won."""
+    first, second, total = only_first + 0.5, only_second + 0.5, games + 2
+    middle = (first - second) / total
+    half = _Z * math.sqrt(first + second - (first - second) ** 2 / total) / total
+    return max(middle - half, -1.0), min(middle + half, 1.0)

@@ -1,0 +1,62 @@
+"""The folder that holds one training run."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from fox_agents.files import write_atomically
+from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs.config_files import to_yaml
+from fox_train.training.recipe import Recipe
+
+FORMAT_VERSION = 1
+RUNS = Path("runs")
+RULES_FILE = "rules.yaml"
+RECIPE_FILE = "recipe.yaml"
+RUN_FILE = "run.json"
+CURVE_FILE = "curve.json"
+PICTURE_FILE = "curve.png"
+TENSORBOARD_FOLDER = "tensorboard"
+
+
+def rules_label(rules: Rules) -> str:
+    """The name of the preset that these rules equal, or else their game and hash."""
+    presets = (name for name in preset_names() if load_rules(name) == rules)
+    return next(presets, f"{rules.game}-{rules.hash[:8]}")
+
+
+def start_run(out: Path | None, rules: Rules, recipe: Recipe) -> Path:
+    """Claim a folder that holds nothing yet: `out`, or the next free one in `runs/`."""
+    if out is None:
+        label = rules_label(rules)
+        numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
+        folder = next(folder for folder in numbered if _claim(folder, rules))
+    elif _claim(out, rules):
+        folder = out
+    else:
+        raise FoxError(f"{out} is already in use, and a run never overwrites; choose a new folder")
+    write_atomically(folder / RECIPE_FILE, to_yaml(recipe.to_dict()).encode())
+    return folder
+
+
+def write_json(path: Path, values: Mapping[str, Any]) -> None:
+    text = json.dumps({"version": FORMAT_VERSION, **values}, indent=2)
+    write_atomically(path, f"{text}\n".encode())
+
+
+def _claim(folder: Path, rules: Rules) -> bool:
+    try:
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            return False
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FoxError(f"cannot make the run folder {folder}: {error.strerror}") from None
+    try:
+        # Exclusive, so that of two runs that start together only one gets the folder.
+        with (folder / RULES_FILE).open("x", encoding="utf-8") as file:
+            file.write(rules.to_yaml())
+    except FileExistsError:
+        return False
+    return True

@@ -1,0 +1,146 @@
+"""The native Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from fox_envs import FoxError, Rules
+from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.arrays import Masks, Observations
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine.actions import many_actions
+from fox_envs.engine.batch import IllegalMode
+from fox_envs.engine.chance import seed_word
+from fox_envs.engine.drive import AfterEnd
+from fox_train.evaluation.evaluate import Entrant, opposition
+
+
+class FoxVecEnv(VecEnv):
+    """Many games in one compiled call a step, for MaskablePPO with no wrapper.
+
+    It takes the arguments of the Gymnasium environment, and any agent as `opponent`.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike | None = None,
+        num_envs: int = 512,
+        *,
+        opponent: Entrant | None = None,
+        seat: int | None = None,
+        illegal: IllegalMode = "substitute",
+        render_mode: str | None = None,
+        **overrides: Any,
+    ) -> None:
+        game = load_game(rules, **overrides)
+        self.rules: Rules = game.rules
+        self.render_mode = checked_render_mode(render_mode)
+        self._batch = one_seat_batch(
+            game, num_envs, opposition(opponent, game), seat, illegal, AfterEnd.DEAL_AT_ONCE
+        )
+        self._lengths = np.zeros(self._batch.size, np.int64)
+        super().__init__(self._batch.size, game.layout.space(), spaces.Discrete(game.action_count))
+        self.metadata["render_fps"] = RENDER_METADATA["render_fps"]
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Seed the next reset. With SB3's `seed + i`, seeds 0 and 1 would share most games."""
+        words = np.random.SeedSequence(seed_word(seed)).generate_state(self.num_envs, np.uint64)
+        self._seeds = words.tolist()
+        return self._seeds
+
+    def reset(self) -> Observations:
+        batch = self._batch
+        observations, masks = batch.new_outputs()
+        batch.seed(batch.all_rows, self._seeds)
+        batch.reset(batch.all_rows, observations, masks)
+        self._lengths[:] = 0
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: np.ndarray[Any, Any]) -> None:
+        self._actions = many_actions(actions, self.num_envs)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        batch, reports = self._batch, self._batch.reports
+        observations, masks = batch.new_outputs()
+        batch.step(batch.all_rows, self._actions, observations, masks)
+        self._lengths += 1
+        infos: list[dict[str, Any]] = [
+            {"TimeLimit.truncated": False, "illegal_action": illegal}
+            for illegal in reports["illegal"].tolist()
+        ]
+        if reports["illegal"].any():
+            batch.warn_of_substitute()
+        dones = reports["terminated"] | reports["truncated"]
+        self._describe_endings(np.flatnonzero(dones), infos)
+        return observations, reports["reward"].astype(np.float32), dones, infos
+
+    def action_masks(self) -> Masks:
+        return self._batch.legal_masks()
+
+    def get_images(self) -> Sequence[Any]:
+        return [render(self._batch.state(row), "rgb_array") for row in range(self.num_envs)]
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def has_attr(self, attr_name: str) -> bool:
+        return hasattr(self, attr_name)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(self._rows(indices))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if len(set(self._rows(indices))) != self.num_envs:
+            raise FoxError("the games of a FoxVecEnv share their attributes; set one for all")
+        setattr(self, attr_name, value)
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        rows = self._rows(indices)
+        if method_name == "action_masks":
+            return list(self.action_masks() if indices is None else self.action_masks()[rows])
+        if method_name == "get_state":
+            return [self._batch.state(row) for row in rows]
+        if method_name == "render":
+            return [render(self._batch.state(row), self.render_mode) for row in rows]
+        raise AttributeError(
+            f"each game offers action_masks, get_state and render, not {method_name!r}"
+        )
+
+    def env_is_wrapped(
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
+    ) -> list[bool]:
+        return [False] * len(self._rows(indices))
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        return list(self._get_indices(indices))
+
+    def _describe_endings(self, rows: np.ndarray[Any, Any], infos: list[dict[str, Any]]) -> None:
+        batch = self._batch
+        endings = batch.reports.take(rows)[["reward", "truncated", "outcome"]].tolist()
+        for row, (reward, truncated, code), length, observation in zip(
+            rows.tolist(),
+            endings,
+            self._lengths[rows].tolist(),
+            batch.final_observations[rows],
+            strict=True,
+        ):
+            outcome = batch.game.ending_names[code]
+            infos[row] |= {
+                "terminal_observation": observation,
+                "TimeLimit.truncated": truncated,
+                "outcome": outcome,
+                "is_success": outcome == "win",
+                "episode": {"r": reward, "l": length},
+            }
+        self._lengths[rows] = 0
