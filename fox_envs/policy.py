@@ -80,7 +80,8 @@ class Policy:
     #: Whether it looks past its observations at the state, which has perfect recall.
     reads_state: bool = False
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
         if "name" not in vars(cls):
             cls.name = cls.__name__
 
@@ -89,7 +90,18 @@ class Policy:
         probabilities = self.probabilities(decisions)
         if probabilities is None:
             raise FoxError(f"{self.name} defines neither act nor probabilities")
-        totals = np.cumsum(probabilities, axis=1, dtype=np.float64)
+        chances = np.asarray(probabilities, np.float64)
+        if chances.shape != decisions.masks.shape:
+            raise FoxError(
+                f"{self.name}: expected probabilities of shape {decisions.masks.shape}, "
+                f"not {chances.shape}"
+            )
+        totals = chances.cumsum(axis=1)
+        # Such rows would quietly play action 0.
+        if not (chances.min() >= 0 and 0 < totals[:, -1].min() <= totals[:, -1].max() < np.inf):
+            raise FoxError(
+                f"{self.name}: probabilities should be finite, not negative, and not all 0 in a row"
+            )
         actions: Ints = (totals > decisions.random[:, None] * totals[:, -1:]).argmax(axis=1)
         return actions
 

@@ -1,5 +1,6 @@
 """The PettingZoo environment in which players take turns."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,18 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         batch.reset(batch.all_rows, *self._outputs)
         self._was_reset = True
         self._seat_everyone()
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterable[str]:
+        if not self._was_reset:
+            raise ResetNeeded("call reset() first")
+        agents: Iterable[str] = super().agent_iter(max_iter)
+        return agents
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise ResetNeeded("no game is in progress; call reset()")
+        last: tuple[Any, float, bool, bool, dict[str, Any]] = super().last(observe)
+        return last
 
     def step(self, action: Any) -> None:
         if not self.agents:

@@ -17,6 +17,7 @@ from fox_envs.engine.records import Ending
 from fox_envs.policy import PolicyLike
 from fox_envs.rules import Rules
 from fox_envs.state import State
+from fox_envs.validation import checked_number
 
 
 class FoxEnv(gymnasium.Env[Observations, Any]):
@@ -52,8 +53,9 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
         if seed is not None:
+            seed = checked_number("seed", seed, lowest=0)
             batch.seed(batch.all_rows, [seed])
-            super().reset(seed=int(seed))
+            super().reset(seed=seed)
         elif not self._has_seed:
             batch.seed(batch.all_rows, [int(self.np_random.integers(1 << 63))])
         self._has_seed = True

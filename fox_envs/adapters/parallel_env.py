@@ -72,6 +72,12 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     def get_state(self) -> State:
         return self._turns.get_state()
 
+    def set_state(self, state: State) -> tuple[ByAgent, ByAgent]:
+        """Go on from `state`, where a player is to move. Returns what `reset` does."""
+        self._turns.set_state(state)
+        self.agents = list(self.possible_agents)
+        return self._observations(), self._infos(mover=None)
+
     def render(self) -> Any:
         return self._turns.render()
 

@@ -80,7 +80,7 @@ class FoxVectorEnv(VectorEnv):
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
         batch.seed(rows, [seeds[row] for row in rows.tolist()])
-        super().reset(seed=None if seeds[0] is None else int(seeds[0]))
+        super().reset(seed=seeds[rows[0]])
         batch.reset(rows, observations, masks)
         masks[~chosen] = 0
         seats = np.where(chosen, batch.reports["seat"], 0)
@@ -113,6 +113,11 @@ class FoxVectorEnv(VectorEnv):
         """A copy of one game's public state."""
         return self._batch.state(checked_number("index", index, 0, self.num_envs - 1))
 
+    def set_state(self, index: int, state: State) -> Observations:
+        """Go on from `state` in one game, as the player to move, and return the observation."""
+        self._batch.put_state(checked_number("index", index, 0, self.num_envs - 1), state)
+        return state.observation()
+
     def render(self) -> tuple[Any, ...]:
         return tuple(render(self.get_state(row), self.render_mode) for row in range(self.num_envs))
 
@@ -123,12 +128,13 @@ class FoxVectorEnv(VectorEnv):
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None:
             return [None] * self.num_envs
-        if not isinstance(seed, list | tuple | np.ndarray):
-            first = checked_number("seed", seed, lowest=0)
+        given = seed.tolist() if isinstance(seed, np.ndarray) else seed
+        if not isinstance(given, list | tuple | range):
+            first = checked_number("seed", given, lowest=0)
             return range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise FoxError(f"expected {self.num_envs} seeds, not {len(seed)}")
-        return seed
+        if len(given) != self.num_envs:
+            raise FoxError(f"expected {self.num_envs} seeds, not {len(given)}")
+        return [None if one is None else checked_number("seed", one, lowest=0) for one in given]
 
     def _reset_mask(self, options: dict[str, Any]) -> Bools:
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))

@@ -52,6 +52,8 @@ class Batch:
     ) -> None:
         if illegal not in ("substitute", "raise"):
             raise FoxError(f"illegal should be 'substitute' or 'raise', not {illegal!r}")
+        if after_end == AfterEnd.DEAL_AT_ONCE and not skip_unplayed:
+            raise FoxError("dealing at once needs skip_unplayed: a step reports only one ending")
         self.game = game
         self.size = size
         self.states = game.state_type.zeros(size)
@@ -63,6 +65,7 @@ class Batch:
         )
         self.has_warned = False
         self._seeded = np.zeros(size, np.bool_)
+        self._dealt = np.zeros(size, np.bool_)
         self._waiting = np.zeros(size, np.int64)
         self._rival = None if opponent is None else Player(opponent, game, size)
         self._plan = Plan.zeros()
@@ -99,6 +102,7 @@ class Batch:
         if self._rival is not None:
             self._rival.forget(rows)
         self.step(rows, rows, observations, masks)  # a row that is to be dealt ignores its action
+        self._dealt[rows] = True
 
     def step(self, rows: Ints, actions: Ints, observations: Observations, masks: Masks) -> None:
         """Play the caller's int64 actions, then chance and the opponents."""
@@ -108,7 +112,7 @@ class Batch:
 
     def observe(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Write again what the last step wrote for these rows."""
-        if not self._seeded[rows].all():
+        if not self._dealt[rows].all():
             raise ResetNeeded("call reset() on all the games first")
         if len(rows):
             observe_rows.of(type(self.game))(
@@ -116,27 +120,30 @@ class Batch:
             )
 
     def legal_masks(self) -> Masks:
-        if not self._seeded.all():
+        if not self._dealt.all():
             raise ResetNeeded("call reset() first")
         masks = np.empty((self.size, self.game.action_count), np.int8)
         position_kernels.legal_masks.of(type(self.game))(self.game.tables, self.states, masks)
         return masks
 
     def state(self, row: int) -> State:
-        if not self._seeded[row]:
+        if not self._dealt[row]:
             raise ResetNeeded("call reset() first")
         return State.of_record(self.game, self.states, row)
 
     def put_state(self, row: int, state: State) -> None:
         """Go on from another position, whose player the caller now is, under the same dealer."""
-        if not self._seeded[row]:
+        if not self._dealt[row]:
             raise ResetNeeded("call reset() first")
+        if not isinstance(state, State):
+            raise FoxError(f"expected a State, not {type(state).__name__}")
         if state.rules != self.game.rules:
             raise FoxError("that state belongs to other rules")
         if state.is_over or state.is_chance:
             raise FoxError("an environment can only go on from a state where a player is to move")
         self.states[row] = state.record[0]
         self.slots["stage"][row] = Stage.PLAYING
+        self.reports["seat"][row] = state.player
         if self.slots["seat"][row] != Seating.EVERY:
             self.slots["seat"][row] = state.player
         if self._rival is not None:
@@ -180,9 +187,13 @@ class Batch:
                 actions = self._rival.decide(self.states, self.slots, rows, observations, masks)
                 waiting = self._drive(rows, actions, True, observations, masks)
         except BaseException:
-            # The caller must not go on to play the opponent's turn.
-            self.slots["stage"] = Stage.FINISHED
+            self._abandon()
             raise
+
+    def _abandon(self) -> None:
+        """After a step that broke off, any row may be undealt or at an opponent's turn."""
+        self.slots["stage"] = Stage.FINISHED
+        self._dealt[:] = False
 
     def _refuse(self, row: int, action: int, for_rivals: bool) -> NoReturn:
         where = f"game {row} of the batch: " if self.size > 1 else ""
@@ -190,11 +201,12 @@ class Batch:
         if stage == Stage.FINISHED:
             raise ResetNeeded(f"{where}no game is in progress; call reset()")
         if stage == Stage.TO_DEAL:
-            self.slots["stage"] = Stage.FINISHED
+            self._abandon()
             raise FoxError(
                 f"seat {self.slots['seat'][row]} got no turn in {MAX_DEALS_WITHOUT_A_TURN} games "
                 "in a row: under these rules the game ends before it; choose an earlier seat"
             )
         if for_rivals and self._rival is not None:
             where = f"opponent {self._rival.policy.name}: "
-        raise IllegalActionError(where + self.state(row).why_illegal(action))
+        state = State.of_record(self.game, self.states, row)
+        raise IllegalActionError(where + state.why_illegal(action))

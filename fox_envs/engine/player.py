@@ -8,7 +8,7 @@ from fox_envs.arrays import Ints, Masks, Observations, Records
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
-from fox_envs.errors import IllegalActionError
+from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Decisions, Policy
 
 
@@ -22,8 +22,13 @@ class Player:
         self.policy = policy
         self._game = game
         blank = policy.initial_memory(game.rules)
-        self._blank = None if blank is None else np.asarray(blank)
+        self._blank = None if blank is None else np.array(blank)
         if self._blank is not None:
+            if self._blank.dtype.hasobject:
+                raise FoxError(
+                    f"{policy.name}: initial_memory should be an array of numbers; "
+                    "Python objects would be shared between games"
+                )
             minds = 1 if game.cooperative else game.rules.players
             self._memory = np.empty((size, minds, *self._blank.shape), self._blank.dtype)
             self._remembered_game = np.full(size, -1, np.int64)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fox_envs.arrays import Floats, Ints
+from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine import position_kernels
 from fox_envs.engine.drive import Script
 from fox_envs.engine.game import Game
@@ -23,14 +23,26 @@ class RandomPolicy(Policy):
 
     def act(self, decisions: Decisions) -> Ints:
         actions = np.empty(len(decisions), np.int64)
-        choices = np.ascontiguousarray(self.choices(decisions), np.int8)
+        choices = self._checked_choices(decisions)
         position_kernels.pick_each_evenly(choices, decisions.random, actions)
         return actions
 
     def probabilities(self, decisions: Decisions) -> Floats:
-        choices = self.choices(decisions)
+        choices = self._checked_choices(decisions)
         shares: Floats = choices / choices.sum(axis=1, keepdims=True)
         return shares
+
+    def _checked_choices(self, decisions: Decisions) -> Masks:
+        # A subclass supplies these, and compiled code checks no bounds.
+        choices = np.ascontiguousarray(self.choices(decisions), np.bool_)
+        if choices.shape != decisions.masks.shape:
+            raise FoxError(
+                f"{self.name}: expected choices of shape {decisions.masks.shape}, "
+                f"not {choices.shape}"
+            )
+        if not choices.any(axis=1).all():
+            raise FoxError(f"{self.name}: every row needs at least one choice")
+        return choices.view(np.int8)
 
 
 class BaselinePolicy(Policy):
@@ -39,7 +51,8 @@ class BaselinePolicy(Policy):
     reads_state = True
 
     def __init__(self, game: Game[Any]) -> None:
-        self.name = game.baseline
+        if type(self) is BaselinePolicy:  # a subclass may play otherwise, so it keeps its own name
+            self.name = game.baseline
         self.game_name = game.rules.game
 
     def check(self, rules: Any) -> None:
