@@ -1,0 +1,75 @@
+"""Write the tables that come from the code into the pages beside this file.
+
+A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from fox_envs import load_rules
+from fox_envs.catalog import load_game
+from fox_train import Recipe, load_recipe
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+_PLACE = re.compile(r"(<!-- table: (\S+) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def _span(start: int, stop: int) -> str:
+    return str(start) if stop == start + 1 else f"{start}–{stop - 1}"
+
+
+def observation(preset: str) -> str:
+    layout = load_game(preset).layout
+    places = (layout.slices[field.name] for field in layout.fields)
+    return _table(
+        ["Index", "Field", "Meaning"],
+        (
+            [_span(place.start, place.stop), f"`{field.name}`", field.meaning]
+            for field, place in zip(layout.fields, places, strict=True)
+        ),
+    )
+
+
+def actions(preset: str) -> str:
+    rows, start = [], 0
+    for name, size, meaning in load_game(preset).action_groups():
+        if size:
+            rows.append([_span(start, start + size), name, meaning])
+        start += size
+    return _table(["Action", "Name", "Meaning"], rows)
+
+
+def rules(preset: str) -> str:
+    return f"```yaml\n{load_rules(preset).to_yaml()}```\n"
+
+
+def recipe(presets: str) -> str:
+    defaults = {preset: load_recipe(preset).to_dict() for preset in presets.split()}
+    return _table(
+        ["Key", *(f"`{preset}`" for preset in defaults), "Meaning"],
+        (
+            [f"`{key}`", *(values[key] for values in defaults.values()), field.description]
+            for key, field in Recipe.model_fields.items()
+            if field.description
+        ),
+    )
+
+
+_KINDS: dict[str, Callable[[str], str]] = {
+    kind.__name__: kind for kind in (observation, actions, rules, recipe)
+}
+
+
+def regenerated(page: str) -> str:
+    return _PLACE.sub(lambda place: place[1] + _KINDS[place[2]](place[3]) + place[4], page)
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(regenerated(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,107 @@
+import json
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from fox_agents import load_agent, load_weights, save_weights
+from fox_envs import Decisions, FoxError, load_rules
+from support.networks import random_network
+from support.positions import visited
+
+RULES = "fleeting-foxes-mini"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    path = tmp_path / "agent.safetensors"
+    save_weights(random_network(RULES), path)
+    return path
+
+
+def rewrite(path, header=(), **tensors):
+    with safetensors.safe_open(path, "numpy") as file:
+        old_header = json.loads(file.metadata()["fox-envs"])
+    changed = safetensors.numpy.load_file(path) | tensors
+    kept = {name: tensor for name, tensor in changed.items() if tensor is not None}
+    safetensors.numpy.save_file(kept, path, {"fox-envs": json.dumps(old_header | dict(header))})
+
+
+def test_saved_weights_play_as_before_from_the_file_or_its_folder(saved):
+    original = random_network(RULES)
+    decisions = Decisions.of(visited(RULES, original, games=10))
+    for place in (saved, saved.parent, str(saved)):
+        loaded = load_agent(place, RULES)
+        assert loaded.rules == load_rules(RULES)
+        assert np.array_equal(loaded.act(decisions), original.act(decisions))
+        assert np.array_equal(
+            loaded.values(decisions.observations), original.values(decisions.observations)
+        )
+
+
+def test_a_stochastic_network_draws_legal_actions_by_their_probabilities():
+    network = random_network(RULES, deterministic=False)
+    state = visited(RULES, network, games=1)[1]
+    decisions = Decisions.of([state] * 4000, seed=0)
+    chances = network.probabilities(decisions)[0]
+    assert np.flatnonzero(chances).tolist() == state.legal_actions()
+    # Four standard errors at the worst.
+    assert np.bincount(network.act(decisions), minlength=4) / 4000 == pytest.approx(
+        chances, abs=0.032
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"header": {"version": 2}}, "upgrade fox-envs"),
+        ({"header": {"observation_version": 7}}, "-v7"),
+        ({"header": {"activation": "eval"}}, "activation"),
+        ({"header": {"rules": {"game": "chess"}}}, "unknown game"),
+        ({"policy.0.weight": np.zeros((8, 3), np.float32)}, "policy layer 0 has shape"),
+        ({"policy.0.bias": np.full(8, np.nan, np.float32)}, "not finite"),
+        ({"policy.0.bias": np.zeros(8, np.int64)}, "float32"),
+        ({"value.1.bias": None}, "missing"),
+        ({"policy.1.weight": None, "policy.1.bias": None}, "4 outputs"),
+        ({"extra": np.zeros(1, np.float32)}, "unexpected tensor"),
+    ],
+)
+def test_wrong_contents_are_named(saved, change, cause):
+    rewrite(saved, **change)
+    with pytest.raises(FoxError, match=cause) as raised:
+        load_weights(saved)
+    assert str(saved) in str(raised.value)
+
+
+@pytest.mark.parametrize("length", [0, 5, 100, -1])
+def test_a_cut_file_is_refused(saved, length):
+    saved.write_bytes(saved.read_bytes()[:length])
+    with pytest.raises(FoxError, match="damaged"):
+        load_weights(saved)
+
+
+def test_a_zip_is_never_opened(tmp_path):
+    (tmp_path / "model.zip").write_bytes(b"PK")
+    with pytest.raises(FoxError, match="never loaded"):
+        load_agent(str(tmp_path / "model.zip"), RULES)
+
+
+def test_other_rules_are_explained(saved):
+    with pytest.raises(FoxError, match="trained on fleeting-foxes, not outfoxed"):
+        load_agent(saved, "outfoxed")
+    with pytest.raises(FoxError, match="trained with players 2, so it cannot read"):
+        load_agent(saved, load_rules(RULES, players=4))
+    with pytest.warns(UserWarning, match="trained with hen_start 5"):
+        load_agent(saved, load_rules(RULES, hen_start=3))
+
+
+def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
+    def full_disk(_):
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        save_weights(random_network(RULES, seed=1), saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]

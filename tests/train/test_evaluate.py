@@ -1,0 +1,153 @@
+import math
+import re
+
+import numpy as np
+import pytest
+
+from fox_agents import load_agent
+from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, State, load_rules
+from fox_train import evaluate
+from fox_train.evaluation import evaluate as evaluate_module
+from fox_train.evaluation.games import FIRST_GAME
+from fox_train.evaluation.intervals import paired, wilson
+
+GAMES = 400_000
+
+
+def tolerance(rate, games, reference_games=math.inf):
+    """Four standard errors of the difference from a reference figure."""
+    return 4 * math.sqrt(rate * (1 - rate) * (1 / games + 1 / reference_games))
+
+
+@pytest.mark.parametrize(
+    ("preset", "changes", "reference"),
+    [
+        ("outfoxed", {}, 0.9205),
+        ("outfoxed-hard", {}, 0.7836),
+        ("outfoxed-expert", {}, 0.7103),
+        ("outfoxed", {"players": 2}, 0.9317),
+        ("outfoxed-hard", {"players": 2}, 0.8041),
+        ("outfoxed-expert", {"players": 2}, 0.7331),
+        ("outfoxed-expert", {"accuse_unseen": True}, 0.861),
+        ("outfoxed-memory", {}, 0.9205),
+        ("outfoxed-mini", {}, 0.4363),
+    ],
+)
+def test_detective_matches_the_independent_model(preset, changes, reference):
+    (result,) = evaluate(load_rules(preset, **changes), "detective", games=GAMES).results
+    assert result.win_rate == pytest.approx(reference, abs=tolerance(reference, GAMES, 2e6))
+    assert result.by_seat == [result.win_rate]
+    assert result.perfect_recall == (preset == "outfoxed-memory")
+
+
+@pytest.mark.parametrize(
+    ("preset", "by_seat"),
+    [("fleeting-foxes-duel", [0.41598, 0.54587]), ("fleeting-foxes-mini", [0.13265, 0.74956])],
+)
+def test_greedy_matches_the_independent_solver(preset, by_seat):
+    (result,) = evaluate(preset, "greedy", games=GAMES).results
+    assert result.by_seat == pytest.approx(by_seat, abs=tolerance(0.5, GAMES / 2))
+
+
+def test_counts_equal_the_same_games_played_by_hand():
+    rules = load_rules("fleeting-foxes-mini", players=3, neutral_fox=True)
+    greedy, outcomes = load_agent("greedy", rules), []
+    for number in range(300):
+        state, dealer = State(rules), Dealer(7, FIRST_GAME + number)
+        dealer.advance(state)
+        while not state.is_over:
+            state.apply(greedy.act(Decisions.of([state]))[0])
+            dealer.advance(state)
+        outcomes.append(state.outcome(number % 3))
+    (result,) = evaluate(rules, "greedy", games=298, seed=7).results
+    assert result.games == 300
+    assert list(result.outcomes) == ["win", "rival", "neutral_fox", "hen", "truncation"]
+    assert result.outcomes == {name: outcomes.count(name) / 300 for name in result.outcomes}
+    assert result.by_seat == [outcomes[seat::3].count("win") / 100 for seat in range(3)]
+    assert {"rival", "neutral_fox", "hen"} <= set(outcomes)
+
+
+def test_games_that_end_before_a_seat_plays_are_counted():
+    (result,) = evaluate(load_rules("fleeting-foxes", hen_start=1), "greedy", games=4000).results
+    assert result.games == 4000
+    assert result.by_seat[0] == pytest.approx(0.5, abs=tolerance(0.5, 1000))
+    assert result.by_seat[1] == pytest.approx(0.5, abs=tolerance(0.5, 1000))
+
+
+def test_outfoxed_endings_are_counted_apart():
+    random, detective = evaluate("outfoxed-expert", ["random", "detective"], games=2000).results
+    assert random.outcomes["wrong_accusation"] > 0.9
+    assert detective.outcomes["wrong_accusation"] == 0
+    assert detective.outcomes["escape"] == pytest.approx(1 - detective.win_rate)
+
+
+def test_truncation_is_counted_and_warned_of():
+    with pytest.warns(UserWarning, match="100 games reached max_turns"):
+        (result,) = evaluate(load_rules("outfoxed", max_turns=1), "detective", games=100).results
+    assert (result.outcomes["truncation"], result.win_rate) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("preset", "agents"), [("outfoxed-mini", ["cautious"]), ("fleeting-foxes", ["random"])]
+)
+def test_results_do_not_depend_on_the_batch_size(preset, agents, monkeypatch):
+    whole = evaluate(preset, agents, games=500)
+    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 37)
+    assert evaluate(preset, agents, games=500) == whole
+    assert evaluate(preset, agents, games=500, seed=1).results != whole.results
+
+
+def test_agents_meet_the_same_games():
+    greedy = load_agent("greedy", "fleeting-foxes")
+
+    class Copycat(Policy):
+        def act(self, decisions):
+            return greedy.act(decisions)
+
+    evaluation = evaluate("fleeting-foxes", {"a": "greedy", "b": Copycat(), "c": "random"})
+    a, b, c = evaluation.results
+    same, better, _ = evaluation.differences
+    assert (same.agent, same.versus, same.difference, a.outcomes) == ("a", "b", 0, b.outcomes)
+    assert same.ci95[1] < 0.001
+    assert better.difference == pytest.approx(a.win_rate - c.win_rate)
+    unpaired = math.hypot(a.ci95[1] - a.ci95[0], c.ci95[1] - c.ci95[0])
+    assert 0 < better.ci95[1] - better.ci95[0] < unpaired
+
+
+def test_intervals_cover_the_truth_95_times_in_100():
+    generator, trials = np.random.default_rng(0), 4000
+    singles = [wilson(int(wins), 500) for wins in generator.binomial(500, 0.3, trials)]
+    cells = generator.multinomial(500, [0.15, 0.1, 0.75], trials).tolist()
+    pairs = [paired(first, second, 500) for first, second, _ in cells]
+    for intervals, truth in ((singles, 0.3), (pairs, 0.05)):
+        covered = np.mean([low <= truth <= high for low, high in intervals])
+        assert covered == pytest.approx(0.95, abs=tolerance(0.95, trials))
+    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert wilson(10, 10) == pytest.approx((0.7225, 1), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("action", "cause"),
+    [(0, "is illegal; legal actions"), (9, "outside the action space"), (-1, "outside")],
+)
+def test_evaluation_is_strict(action, cause):
+    def stubborn(observation, mask):
+        return action
+
+    with pytest.raises(IllegalActionError, match=f"stubborn: .*{cause}"):
+        evaluate("fleeting-foxes", stubborn, games=8)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"agents": []}, "no agent"),
+        ({"agents": "greedy"}, "no file, folder or outfoxed agent named 'greedy'"),
+        ({"agents": "random", "games": 0}, "games should be from 1"),
+        ({"agents": "random", "seed": -1}, "seed should be at least 0"),
+        ({"agents": "random", "opponent": "random"}, "co-operative"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, cause):
+    with pytest.raises(FoxError, match=re.escape(cause)):
+        evaluate("outfoxed", **arguments)

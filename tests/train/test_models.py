@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import PPO
+
+from fox_agents import load_agent
+from fox_envs import Decisions, FoxError
+from fox_train import FoxVecEnv, evaluate, to_model, to_network
+from fox_train.training.lean_policy import LeanPolicy
+from support.networks import random_network
+from support.positions import visited
+
+
+@pytest.fixture(params=["outfoxed", "fleeting-foxes"])
+def preset(request):
+    return request.param
+
+
+@pytest.fixture
+def decisions(preset):
+    baseline = load_agent("detective" if preset == "outfoxed" else "greedy", preset)
+    return Decisions.of(visited(preset, baseline, games=4), seed=0)
+
+
+@pytest.fixture
+def stock_and_lean(preset):
+    stock = to_model(random_network(preset), device="cpu").policy
+    lean = LeanPolicy(stock.observation_space, stock.action_space, lambda _: 0, stock.net_arch)
+    lean.load_state_dict(stock.state_dict())
+    return stock, lean
+
+
+def test_a_live_model_and_its_network_win_the_same_games(preset):
+    model = MaskablePPO("MlpPolicy", FoxVecEnv(preset, 8), n_steps=16, seed=0).learn(128)
+    live, copied = evaluate(preset, [model, to_network(model, preset)], games=200).results
+    assert (live.agent, live.outcomes) == ("MaskablePPO", copied.outcomes)
+
+
+def test_weights_go_back_into_a_model(preset, decisions):
+    network = random_network(preset)
+    model = to_model(network, device="cpu")
+    actions, _ = model.predict(decisions.observations, None, None, True, decisions.masks)
+    values = model.policy.predict_values(torch.tensor(decisions.observations))
+    assert np.array_equal(actions, network.act(decisions))
+    assert values.detach().numpy()[:, 0] == pytest.approx(
+        network.values(decisions.observations), abs=1e-4
+    )
+
+
+def test_a_model_without_masks_is_refused_rather_than_misjudged():
+    with pytest.raises(FoxError, match="takes no action masks"):
+        evaluate("outfoxed-mini", PPO("MlpPolicy", FoxVecEnv("outfoxed-mini", 2), device="cpu"))
+
+
+def test_the_lean_policy_has_the_stock_outputs_and_gradients(stock_and_lean, decisions):
+    observations, masks = torch.tensor(decisions.observations), torch.tensor(decisions.masks)
+    actions = torch.tensor(load_agent("random", decisions.rules).act(decisions))
+    weights = torch.tensor(decisions.random, dtype=torch.float32)
+    results = []
+    for policy in stock_and_lean:
+        outputs = policy.evaluate_actions(observations, actions, masks)
+        sum((output.flatten() * weights).mean() for output in outputs).backward()
+        results.append([*outputs, *(parameter.grad for parameter in policy.parameters())])
+    torch.testing.assert_close(results[1], results[0], atol=1e-5, rtol=1e-4)
+
+
+def test_the_lean_policy_samples_the_stock_distribution(stock_and_lean, decisions):
+    stock, lean = stock_and_lean
+    row = int(decisions.masks.sum(axis=1).argmax())
+    observations = torch.tensor(decisions.observations[[row] * 10_000])
+    masks = decisions.masks[[row] * 10_000]
+    torch.manual_seed(0)
+    with torch.no_grad():
+        actions, _, log_chances = lean(observations, action_masks=masks)
+        expected = stock.get_distribution(observations, masks)
+    assert masks[0, actions].all()
+    torch.testing.assert_close(log_chances, expected.log_prob(actions))
+    shares = np.bincount(actions, minlength=masks.shape[1]) / 10_000
+    # Four standard errors at the worst.
+    assert shares == pytest.approx(expected.distribution.probs[0].numpy(), abs=0.02)

@@ -1,0 +1,69 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor
+
+from fox_envs import FoxError
+from fox_train import FoxVecEnv
+
+
+@pytest.mark.filterwarnings("ignore:An illegal action")
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        ("fox/FleetingFoxes-v0", {"rules": "fleeting-foxes", "max_turns": 6}),
+        ("fox/Outfoxed-v0", {"rules": "outfoxed-mini", "max_turns": 3}),
+    ],
+)
+def test_it_equals_dummy_vec_env_step_for_step(env_id, options):
+    native = FoxVecEnv(num_envs=6, **options)
+    dummy = DummyVecEnv([lambda: Monitor(gym.make(env_id, **options))] * 6)
+    dummy._seeds = list(native.seed(3))
+    assert np.array_equal(native.reset(), dummy.reset())
+    generator, outcomes = np.random.default_rng(0), set()
+    for _ in range(200):
+        masks = get_action_masks(native)
+        assert np.array_equal(masks, get_action_masks(dummy))
+        actions = (generator.random(masks.shape) + 0.8 * masks).argmax(axis=1)
+        *ours, our_infos = native.step(actions)
+        *theirs, their_infos = dummy.step(actions)
+        for mine, other in zip(ours, theirs, strict=True):
+            np.testing.assert_array_equal(mine, other, strict=True)
+        for mine, other in zip(our_infos, their_infos, strict=True):
+            other.get("episode", {}).pop("t", None)
+            np.testing.assert_equal(
+                mine, {k: other[k] for k in other.keys() - {"action_mask", "seat"}}
+            )
+            outcomes.add(mine.get("outcome"))
+    assert {"win", "truncation"} < outcomes
+
+
+def test_a_loss_on_a_rivals_turn_reaches_the_learner():
+    env = FoxVecEnv("fleeting-foxes-duel", 64)
+    env.seed(0)
+    env.reset()
+    paid = set()
+    for _ in range(30):
+        _, rewards, _, infos = env.step(env.action_masks().argmax(axis=1))
+        paid |= {(info.get("outcome"), reward) for info, reward in zip(infos, rewards, strict=True)}
+    assert paid == {(None, 0), ("win", 1), ("rival", -1), ("hen", -1)}
+
+
+def test_neighbouring_seeds_share_no_games():
+    env = FoxVecEnv("outfoxed", 64)
+    assert not set(env.seed(0)) & set(env.seed(1))
+    assert env.seed(0) == env.seed(0)
+
+
+def test_it_works_under_sb3s_wrappers():
+    env = VecFrameStack(VecMonitor(FoxVecEnv("outfoxed-memory", 3, render_mode="rgb_array")), 2)
+    assert is_masking_supported(env)
+    assert not env.has_attr("no_such_thing")
+    assert env.reset().shape == (3, 2 * env.unwrapped.observation_space.shape[0])
+    assert get_action_masks(env).shape == (3, env.action_space.n)
+    assert len(env.env_method("action_masks", indices=[0, 2])) == 2
+    assert env.render().ndim == 3
+    with pytest.raises(FoxError, match="share their attributes"):
+        env.set_attr("note", 1, indices=0)
