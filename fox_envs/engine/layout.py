@@ -43,12 +43,9 @@ class Layout:
             offsets[name] = place.start
 
 
-def turn_fields(players: int) -> list[Field]:
-    """The fields that `put_turn` writes."""
-    return [
-        Field("to_move", players, "Whose turn it is, counted from this seat; zeros at the end"),
-        Field("turns", 1, "Turns finished, over `max_turns`"),
-    ]
+def to_move_field(players: int) -> Field:
+    """The field that `put_to_move` writes."""
+    return Field("to_move", players, "Whose turn it is, counted from this seat; zeros at the end")
 
 
 @compiled
@@ -57,11 +54,10 @@ def put(observation: Observations, index: int, value: float | np.number[Any]) ->
 
 
 @compiled
-def put_turn(
+def put_to_move(
     tables: GameTables, state: GameState, seat: int, observation: Observations, start: int
 ) -> None:
     players = tables.players
     places = signed(state.player) - seat
     to_move = 0 if is_over(state) else bit(places + players * (places < 0))
-    put(observation, start + players, np.float32(state.turns) / np.float32(tables.max_turns))
     put_members(observation, start, players, to_move)

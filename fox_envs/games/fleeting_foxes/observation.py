@@ -7,7 +7,7 @@ from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, signed
 from fox_envs.engine.compiler import implements
 from fox_envs.engine.lanes import put_members, put_values
-from fox_envs.engine.layout import Field, put, put_turn, turn_fields
+from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import OUTLOOK, RaceState, RaceTables
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
@@ -16,7 +16,7 @@ from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 def fields(rules: RaceRules) -> list[Field]:
     foxes, faces = rules.foxes, len(rules.fox_faces)
     return [
-        *turn_fields(rules.players),
+        to_move_field(rules.players),
         Field("hen", 1, "The hen's square, over the track's length"),
         Field("die", faces, "The die to give: one value for each number on it"),
         Field("free", foxes, "Each fox: it has not moved this turn"),
@@ -74,7 +74,7 @@ def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observ
         later = race.outlook[later_square, later_gap]
         put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, later)
         put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
-    put_turn(race, state, seat, out, at.to_move)
+    put_to_move(race, state, seat, out, at.to_move)
     put(out, at.hen, np.float32(state.hen) / np.float32(race.length))
     put_members(out, at.die, faces, race.face_bit[die])
     put_members(out, at.free, foxes, free)

@@ -50,7 +50,6 @@ class RaceState(GameState):
 
 class Offsets(Record):
     to_move: Int32
-    turns: Int32
     hen: Int32
     die: Int32
     free: Int32

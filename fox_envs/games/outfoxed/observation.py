@@ -7,10 +7,10 @@ from fox_envs.engine import hooks
 from fox_envs.engine.bits import bit, count, lowest, signed
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_chosen, put_members
-from fox_envs.engine.layout import Field, put, put_turn, turn_fields
+from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.board import Board
-from fox_envs.games.outfoxed.play import accusable
+from fox_envs.games.outfoxed.play import accusable, may_search
 from fox_envs.games.outfoxed.records import MAX_PAWS, CaseState, CaseTables, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
@@ -34,7 +34,7 @@ def fields(rules: OutfoxedRules, board: Board) -> list[Field]:
         Field("judged_wears", items, "Each item: the suspect to judge now wears it"),
     ]
     return [
-        *turn_fields(hats),
+        to_move_field(hats),
         Field("phase", _DECISION_PHASES, "The decision due: start a turn, move, or keep or remove"),
         Field("paws", 1, "The paws to move by, over the most possible"),
         Field("clue_in_reach", 1, "They reach an unused paw space"),
@@ -71,7 +71,7 @@ def fill_tables(board: Board, case: CaseTables) -> None:
 @implements(hooks.write_observation, CaseTables)
 def write_observation(case: CaseTables, state: CaseState, seat: int, out: Observations) -> None:
     at, suspects = case.at, case.suspects
-    put_turn(case, state, seat, out, at.to_move)
+    put_to_move(case, state, seat, out, at.to_move)
     put_members(out, at.phase, _DECISION_PHASES, 0 if hooks.is_over(state) else bit(state.phase))
     put(out, at.paws, state.paws / max(signed(case.most_paws), 1))
     put(out, at.fox, state.fox / case.track_length)
@@ -115,14 +115,15 @@ def _put_memory_aids(case: CaseTables, state: CaseState, out: Observations) -> N
 def _put_hats(case: CaseTables, state: CaseState, seat: int, out: Observations) -> None:
     at, paws, unused = case.at, case.paw_spaces, state.unused
     fewest_paws, most_paws = signed(case.fewest_paws), signed(case.most_paws)
-    in_reach = case.within[state.hat[state.player], state.paws] & unused != 0
+    clues = unused if may_search(case, state) else 0  # a deck can have fewer markers than spaces
+    in_reach = case.within[state.hat[state.player], state.paws] & clues != 0
     put(out, at.clue_in_reach, in_reach & (state.phase == Phase.MOVE))
     put_members(out, at.unused, paws, unused)
     for place in range(signed(case.players)):
         space = state.hat[hooks.seat_after(case, seat, place)]
         paws_needed = fewest_paws
         for steps in range(fewest_paws, most_paws + 1):
-            paws_needed += case.within[space, steps] & unused == 0
+            paws_needed += case.within[space, steps] & clues == 0
         put(out, at.hat_row + place, case.row[space])
         put(out, at.hat_column + place, case.column[space])
         put(out, at.clue_chance + place, case.reach_chance[paws_needed])

@@ -87,7 +87,6 @@ class CaseState(GameState):
 
 class Offsets(Record):
     to_move: Int32
-    turns: Int32
     phase: Int32
     paws: Int32
     clue_in_reach: Int32
