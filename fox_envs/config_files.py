@@ -24,6 +24,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise FoxError(f"{path}: cannot be read: {error.strerror}") from None
+    except ValueError:
+        raise FoxError(f"{str(path)!r} cannot be the name of a file") from None
     if len(content) > MAX_FILE_BYTES:
         raise FoxError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
     document = parse_yaml(content, str(path))

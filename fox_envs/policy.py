@@ -1,5 +1,6 @@
 """The one interface through which anything plays: agents, opponents, baselines and planners."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
@@ -20,18 +22,9 @@ class Decisions:
     The arrays are the policy's own copies. Nothing here leads to the dealer.
     """
 
-    def __init__(
-        self,
-        game: Game[Any],
-        records: Records,
-        observations: Observations,
-        masks: Masks,
-        random: Floats,
-    ) -> None:
+    def __init__(self, game: Game[Any], records: Records, random: Floats) -> None:
         self.game = game
         self.records = records
-        self.observations = observations
-        self.masks = masks
         #: A number in [0, 1) for each row, fixed by the seed, the game and the decision.
         self.random = random
         #: Each row's memory, to change in place, if the policy has an `initial_memory`.
@@ -47,13 +40,25 @@ class Decisions:
         records = states[0].game.state_type.zeros(len(states))
         for row, state in enumerate(states):
             records[row] = state.record[0]
-        return cls(
-            states[0].game,
-            records,
-            np.stack([state.observation() for state in states]),
-            np.stack([state.action_mask() for state in states]),
-            np.random.default_rng(seed).random(len(states)),
-        )
+        return cls(states[0].game, records, np.random.default_rng(seed).random(len(states)))
+
+    @classmethod
+    def of_records(cls, game: Game[Any], records: Records) -> Self:
+        """Decisions for positions that a solver listed, where no luck is drawn."""
+        return cls(game, records, np.zeros(len(records)))
+
+    @functools.cached_property
+    def observations(self) -> Observations:
+        game = self.game
+        observations = np.empty((len(self), game.layout.size), np.float32)
+        position_kernels.observe_movers.of(type(game))(game.tables, self.records, observations)
+        return observations
+
+    @functools.cached_property
+    def masks(self) -> Masks:
+        masks = np.empty((len(self), self.game.action_count), np.int8)
+        position_kernels.legal_masks.of(type(self.game))(self.game.tables, self.records, masks)
+        return masks
 
     def __len__(self) -> int:
         return len(self.records)
@@ -122,7 +127,7 @@ class Policy:
     @staticmethod
     def certainly(actions: Ints, decisions: Decisions) -> Floats:
         """The probabilities of a policy that is sure to take these actions."""
-        probabilities = np.zeros(decisions.masks.shape)
+        probabilities = np.zeros((len(decisions), decisions.game.action_count))
         probabilities[np.arange(len(decisions)), actions] = 1.0
         return probabilities
 

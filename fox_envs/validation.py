@@ -82,7 +82,7 @@ def first_problem(error: ValidationError, model: type[BaseModel]) -> str:
     """One line on the first fault that pydantic found."""
     problem = error.errors(include_url=False)[0]
     location = problem["loc"]
-    if problem["type"] == "extra_forbidden":
+    if problem["type"] in ("extra_forbidden", "invalid_key"):
         key = str(location[-1])
         return f"unknown key {key!r}; {suggest(key, model.model_fields)}"
     if problem["type"] == "value_error":

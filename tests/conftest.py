@@ -6,6 +6,14 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Solved tables never come from, or go to, the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FOX_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def fox(capsys, tmp_path, monkeypatch):
     """Runs the `fox` command in an empty folder, and returns (status, stdout, stderr)."""

@@ -184,7 +184,7 @@ class Batch:
         try:
             while waiting:
                 rows = self._waiting[:waiting].copy()
-                actions = self._rival.decide(self.states, self.slots, rows, observations, masks)
+                actions = self._rival.decide(self.states, self.slots, rows)
                 waiting = self._drive(rows, actions, True, observations, masks)
         except BaseException:
             self._abandon()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fox_envs.arrays import Ints, Masks, Observations, Records
+from fox_envs.arrays import Ints, Records
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
@@ -37,16 +37,11 @@ class Player:
         if self._blank is not None:
             self._remembered_game[rows] = -1
 
-    def decide(
-        self, states: Records, slots: Records, rows: Ints, observations: Observations, masks: Masks
-    ) -> Ints:
+    def decide(self, states: Records, slots: Records, rows: Ints) -> Ints:
         """The policy's actions in these rows, in each of which it is to move."""
-        records = states.take(rows)
         luck = np.empty(len(rows))
         write_policy_luck.of(type(self._game))(states, slots, rows, luck)
-        decisions = Decisions(
-            self._game, records, observations.take(rows, axis=0), masks.take(rows, axis=0), luck
-        )
+        decisions = Decisions(self._game, states.take(rows), luck)
         if self._blank is None:
             return self._ask(decisions)
 
@@ -64,3 +59,13 @@ class Player:
             return many_actions(self.policy.act(decisions), len(decisions))
         except IllegalActionError as error:
             raise IllegalActionError(f"{self.policy.name}: {error}") from None
+
+
+def require_legal(policy: Policy, decisions: Decisions, actions: Ints) -> None:
+    """Raise, in the policy's name, unless the masks allow all its actions."""
+    in_space = (actions >= 0) & (actions < decisions.game.action_count)
+    legal = in_space & (decisions.masks[np.arange(len(actions)), actions * in_space] == 1)
+    if not legal.all():
+        row = int(legal.argmin())
+        reason = decisions.state(row).why_illegal(int(actions[row]))
+        raise IllegalActionError(f"{policy.name}: {reason}")

@@ -67,6 +67,12 @@ def legal_masks(tables: Records, states: Records, masks: Masks) -> None:
 
 
 @kernel
+def observe_movers(tables: Records, states: Records, observations: Observations) -> None:
+    for row in range(len(states)):
+        hooks.write_observation(tables[0], states[row], states[row].player, observations[row])
+
+
+@kernel
 def observe(
     tables: Records, states: Records, seat: int, observation: Observations, mask: Masks
 ) -> None:

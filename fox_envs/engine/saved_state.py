@@ -60,11 +60,12 @@ def _fill(record: Records, name: str, value: Any) -> None:
 def _header_is_valid(game: Game[Any], state: Any) -> bool:
     rules = game.rules
     last_turn = rules.max_turns - (state.ending != Ending.TRUNCATION)
+    seats = [1 << seat for seat in range(rules.players)]
+    winning_sides = [sum(seats)] if game.cooperative else seats
     return bool(
         0 <= state.player < rules.players
         and 0 <= state.turns <= last_turn
         and 0 <= state.decisions < _MAX_DECISIONS
         and state.ending in (Ending.NOT_YET, Ending.TRUNCATION, Ending.WIN, *game.losses)
-        and 0 <= state.winners < 1 << rules.players
-        and (state.winners != 0) == (state.ending == Ending.WIN)
+        and state.winners in (winning_sides if state.ending == Ending.WIN else [0])
     )

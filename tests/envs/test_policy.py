@@ -113,7 +113,8 @@ def test_nothing_in_decisions_leads_to_the_dealer():
     slots = envs._batch.slots
     secrets = [*slots["seed"], *slots["key"]]
 
-    pending, visited, arrays = [recorder.calls[-1]], set(), 0
+    decisions = recorder.calls[-1]
+    pending, visited, arrays = [decisions, decisions.observations, decisions.masks], set(), 0
     while pending:
         thing = pending.pop()
         if id(thing) in visited or isinstance(thing, type | types.ModuleType | types.FunctionType):
@@ -246,7 +247,7 @@ def test_a_team_shares_one_memory():
     batch.seed(batch.all_rows, [0])
     batch.reset(batch.all_rows, *outputs)
     for _ in range(10):
-        actions = player.decide(batch.states, batch.slots, batch.all_rows, *outputs)
+        actions = player.decide(batch.states, batch.slots, batch.all_rows)
         batch.step(batch.all_rows, actions, *outputs)
     (diary,) = diarist.entries.values()
     assert {seat for seat, _ in diary} == {0, 1, 2, 3}

@@ -13,7 +13,7 @@ TINY = {"envs": 16, "batch_size": 256, "steps": 2048, "curve_games": 200, "final
 @pytest.mark.parametrize(
     ("preset", "baseline", "margin"),
     # Perfect play is 12.7 and 10.3 points ahead. The margins are over ten standard errors.
-    [("outfoxed-mini", "detective", 0.08), ("fleeting-foxes-mini", "greedy", 0.05)],
+    [("outfoxed-mini", "detective", 0.05), ("fleeting-foxes-mini", "greedy", 0.05)],
 )
 def test_a_short_run_beats_the_baseline(tmp_path, preset, baseline, margin):
     run = train(

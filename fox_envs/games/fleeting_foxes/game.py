@@ -7,8 +7,9 @@ import numpy as np
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.game import ActionGroup, Game
 from fox_envs.engine.layout import Field
-from fox_envs.engine.records import NONE, Ending
+from fox_envs.engine.records import NONE
 from fox_envs.games.fleeting_foxes import greedy, observation, view
+from fox_envs.games.fleeting_foxes.consistency import is_consistent
 from fox_envs.games.fleeting_foxes.records import (
     MAX_FOXES,
     MAX_PIPS,
@@ -64,25 +65,12 @@ class FleetingFoxes(Game[RaceRules]):
         ahead = np.arange(length)[:, None] + np.arange(MAX_PIPS + 1)
         race.square_ahead[:length] = ahead % length
         race.landing[:length] = (ahead + race.bonus[ahead]) % length
+        race.landing[:length, 0] = range(length)  # a winner may stand on a special square
         self.layout.write_offsets(self.tables["at"])
         observation.fill_tables(rules, race)
 
     def is_playable(self, state: RaceState) -> bool:
-        rules, length = self.rules, len(self.rules.track)
-        if not (0 <= state.hen < length and 0 <= state.moved < 1 << rules.foxes):
-            return False
-        live = state.ending == Ending.NOT_YET
-        for fox in range(rules.foxes):
-            square, gap = int(state.square[fox]), int(state.gap[fox])
-            widest = length + (state.moved >> fox & 1) if live else length + 1 + max(rules.hen_die)
-            if not (live <= gap <= widest and square == (int(state.hen) - gap) % length):
-                return False
-            if rules.track[square] != ".":
-                return False
-        free = rules.foxes - int(state.moved).bit_count()
-        if state.phase == Phase.GIVE_DIE:
-            return live and free >= 2 and state.die in rules.fox_die
-        return state.die == 0 and state.phase == (Phase.FOX_ROLL if free else Phase.HEN_ROLL)
+        return is_consistent(self.rules, state)
 
     def action_name(self, state: RaceState, action: int) -> str:
         fox = self.rules.foxes_from(int(state.player))[action]

@@ -7,11 +7,11 @@ from typing import Any
 
 import typer
 
+from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.eval import eval_command
 from fox_train.cli.rules import rules_command
 from fox_train.cli.train import train_command
-from fox_train.terminal import printable
 
 USAGE_ERROR = 2
 

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 from fox_agents.registry import baseline_names
+from fox_agents.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from fox_train.evaluation.tables import print_evaluation
-from fox_train.terminal import console
 
 _AGENT_HELP = (
     "A built-in name, a run folder, a weights file or module:callable. May be repeated.  "

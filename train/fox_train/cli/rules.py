@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from fox_agents.terminal import console
 from fox_envs import FoxError, load_rules, preset_names
 from fox_train.cli.options import SetOption, rules_from
 from fox_train.evaluation.tables import table
-from fox_train.terminal import console
 
 
 def rules_command(

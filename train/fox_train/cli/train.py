@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import fox_train
+from fox_agents.terminal import console, printable
 from fox_train.cli import options
 from fox_train.evaluation.tables import print_evaluation
-from fox_train.terminal import console, printable
 
 
 def train_command(

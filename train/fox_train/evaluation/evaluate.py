@@ -9,6 +9,7 @@ import numpy as np
 
 from fox_agents import load_agent
 from fox_agents.registry import AgentLike
+from fox_agents.terminal import progress_bar
 from fox_envs import FoxError, Policy
 from fox_envs.adapters.one_seat import opponent_for
 from fox_envs.arrays import Ints
@@ -20,7 +21,6 @@ from fox_train.evaluation.games import GameRunner
 from fox_train.evaluation.intervals import paired, wilson
 from fox_train.evaluation.live_model import Model, ModelPolicy
 from fox_train.evaluation.results import AgentResult, Difference, Evaluation
-from fox_train.terminal import progress_bar
 
 Entrant: TypeAlias = AgentLike | Model
 

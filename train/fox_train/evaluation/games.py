@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fox_envs import IllegalActionError, Policy
+from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
-from fox_envs.engine.player import Player
+from fox_envs.engine.player import Player, require_legal
 
 # A multiple of every player count, so that evaluation game i is played from seat i % players.
 FIRST_GAME = FIRST_EVALUATION_GAME + -FIRST_EVALUATION_GAME % 12
@@ -46,12 +46,9 @@ class GameRunner:
         return batch.reports["outcome"][:count].astype(np.int64)
 
     def _step(self, rows: Ints) -> None:
-        batch, (observations, masks) = self._batch, self._outputs
-        actions = self._player.decide(batch.states, batch.slots, rows, observations, masks)
-        in_space = (actions >= 0) & (actions < batch.game.action_count)
-        legal = in_space & (masks[rows, actions * in_space] == 1)
-        if not legal.all():
-            wrong = legal.argmin()
-            reason = batch.state(rows[wrong]).why_illegal(int(actions[wrong]))
-            raise IllegalActionError(f"{self._player.policy.name}: {reason}")
-        batch.step(rows, actions, observations, masks)
+        batch = self._batch
+        actions = self._player.decide(batch.states, batch.slots, rows)
+        require_legal(
+            self._player.policy, Decisions.of_records(batch.game, batch.states.take(rows)), actions
+        )
+        batch.step(rows, actions, *self._outputs)

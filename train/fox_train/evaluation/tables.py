@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fox_agents.terminal import printable
 from fox_train.evaluation.results import AgentResult, Evaluation
-from fox_train.terminal import printable
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> Table:

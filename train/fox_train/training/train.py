@@ -12,13 +12,13 @@ from sb3_contrib import MaskablePPO
 
 from fox_agents import Network, save_weights
 from fox_agents.registry import baseline_names
+from fox_agents.terminal import progress_bar
 from fox_agents.weights import WEIGHTS_FILE
 from fox_envs import Policy, Rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
 from fox_train.evaluation.results import Evaluation
 from fox_train.extras import versions
-from fox_train.terminal import progress_bar
 from fox_train.training import run_folder
 from fox_train.training.conversion import to_network
 from fox_train.training.curve import Curve, Point

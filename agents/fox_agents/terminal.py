@@ -1,5 +1,8 @@
 """Consoles and progress bars. Users' text is never read as markup or as control codes."""
 
+import contextlib
+from collections.abc import Callable, Iterator
+
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
@@ -30,3 +33,17 @@ def progress_bar(shown: bool) -> Progress:
         redirect_stdout=False,
         disable=not (shown and errors.is_terminal),
     )
+
+
+@contextlib.contextmanager
+def reporting(shown: bool) -> Iterator[Callable[[str, float], None]]:
+    """A function that takes an activity and the share of it that is done, and shows them."""
+    with progress_bar(shown) as bar:
+        task = bar.add_task("", total=1.0, visible=False)
+
+        def report(activity: str, share: float) -> None:
+            if printable(activity) != bar.tasks[0].description:
+                bar.reset(task, description=printable(activity), visible=True)
+            bar.update(task, completed=share)
+
+        yield report

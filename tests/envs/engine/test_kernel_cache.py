@@ -1,0 +1,85 @@
+"""The disk cache is used, and never serves code from other sources or without asked-for checks."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+HELPER = """
+from fox_envs.engine.compiler import compiled
+
+@compiled
+def answer():
+    return {}
+"""
+LOOPS = """
+from fox_envs.engine.compiler import kernel
+from fox_envs.engine.lanes import put_members
+from toy.helper import answer
+
+@kernel
+def write(out, index, size):
+    out[index] = answer()
+    put_members(out, 1, size, 0)
+"""
+# The array is a view of a longer one, so that an unchecked overrun harms nothing.
+MAIN = """
+import json
+import numpy as np
+from toy.loops import write
+
+def overruns(index, size):
+    try:
+        write(np.zeros(64, np.float32)[:8], index, size)
+    except IndexError:
+        return "raises"
+    return "passes"
+
+out = np.zeros(8, np.float32)
+write(out, 0, 7)
+print(json.dumps({
+    "answer": float(out[0]),
+    "cached": bool(write.of(None).stats.cache_hits),
+    "overruns": [overruns(8, 7), overruns(0, 8)],
+}))
+"""
+
+
+def run(folder, boundscheck="0"):
+    settings = {"NUMBA_BOUNDSCHECK": boundscheck, "NUMBA_CACHE_DIR": str(folder / "cache")}
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", MAIN],
+        cwd=folder,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+@pytest.fixture(scope="module")
+def warm(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kernels")
+    (folder / "toy").mkdir()
+    (folder / "toy" / "helper.py").write_text(HELPER.format(1))
+    (folder / "toy" / "loops.py").write_text(LOOPS)
+    assert run(folder) == {"answer": 1, "cached": False, "overruns": ["passes", "passes"]}
+    assert run(folder)["cached"]
+    return folder
+
+
+def test_an_edit_to_an_inlined_file_is_noticed(warm):
+    helper = warm / "toy" / "helper.py"
+    helper.write_text(HELPER.format(2))
+    try:
+        assert run(warm)["answer"] == 2
+    finally:
+        helper.write_text(HELPER.format(1))
+
+
+def test_bounds_checks_apply_although_unchecked_code_is_cached(warm):
+    assert run(warm, boundscheck="1")["overruns"] == ["raises", "raises"]

@@ -1,0 +1,91 @@
+"""The vector writers against NumPy, for every run length, with guard values on both sides."""
+
+import numba
+import numpy as np
+import pytest
+
+from fox_envs.engine import lanes
+
+GUARD = 7
+STARTS = (0, 1, 5)
+
+
+@numba.njit
+def put_members(out, start, size, members):
+    lanes.put_members(out, start, size, members)
+
+
+@numba.njit
+def put_values(out, start, size, values):
+    lanes.put_values(out, start, size, values)
+
+
+@numba.njit
+def put_chosen(out, start, size, values, members):
+    lanes.put_chosen(out, start, size, values, members)
+
+
+@numba.njit
+def put_at_most(out, start, size, values, limit):
+    lanes.put_at_most(out, start, size, values, limit)
+
+
+@numba.njit
+def allowed_from(mask, start):
+    return lanes.allowed_from(mask, start)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def assert_writes(writer, expected, *arguments):
+    for start in STARTS:
+        whole = np.full(40 + start + len(expected) + 40, GUARD, expected.dtype)
+        wanted = whole.copy()
+        wanted[40 + start : -40] = expected
+        writer(whole[40:-40], start, len(expected), *arguments)
+        assert whole.tolist() == wanted.tolist(), (start, len(expected))
+
+
+def bit_sets(rng):
+    return [0, -1, *rng.integers(-(1 << 63), 1 << 63, 3).tolist()]
+
+
+def flags(members, size):
+    return np.array([members >> member & 1 for member in range(size)], np.bool_)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+def test_put_members(dtype, rng):
+    for size in range(65):
+        for members in bit_sets(rng):
+            assert_writes(put_members, flags(members, size).astype(dtype), members)
+
+
+def test_put_values(rng):
+    for size in range(130):
+        values = rng.standard_normal(size + 3, np.float32)
+        assert_writes(put_values, values[:size], values)
+
+
+def test_put_chosen(rng):
+    for size in range(65):
+        values = rng.standard_normal(size, np.float32)
+        for members in bit_sets(rng):
+            assert_writes(put_chosen, values * flags(members, size), values, members)
+
+
+def test_put_at_most(rng):
+    for size in [*range(130), 285, 1024]:
+        values = rng.choice(np.array([-128, -1, 0, 1, 29, 30, 31, 127], np.int8), size)
+        for limit in (-1, 0, 30, 127):
+            assert_writes(put_at_most, (values <= limit).astype(np.int8), values, limit)
+
+
+def test_allowed_from(rng):
+    mask = rng.choice(np.array([0, 0, 1, -1], np.int8), 100)
+    for start in range(len(mask) - lanes.MASK_CHUNK + 1):
+        chunk = mask[start : start + lanes.MASK_CHUNK]
+        assert allowed_from(mask, start) == sum(1 << int(bit) for bit in np.flatnonzero(chunk))

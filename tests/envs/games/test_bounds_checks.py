@@ -1,0 +1,18 @@
+"""Compiled code checks no bounds, so the property tests run once more with the checks on."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def test_no_property_test_reads_or_writes_outside_an_array():
+    properties = Path(__file__).with_name("test_properties.py")
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", str(properties)],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
