@@ -1,0 +1,1 @@
+"""Exact answers: optima, bounds, equilibria and the values of policies."""

@@ -1,0 +1,65 @@
+"""Solved tables in the user's cache folder."""
+
+import hashlib
+import os
+import warnings
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import platformdirs
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from fox_agents.files import write_atomically
+from fox_agents.value_policy import solved_form
+from fox_envs import Rules
+
+Tables: TypeAlias = dict[str, NDArray[Any]]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("FOX_CACHE_DIR") or platformdirs.user_cache_dir("fox-envs"))
+
+
+class CacheEntry:
+    """The tables of one problem. A solver raises its `version` when its tables change."""
+
+    def __init__(self, rules: Rules, problem: str, version: int) -> None:
+        self._header = {
+            "rules": solved_form(rules).hash,
+            "problem": problem,
+            "version": str(version),
+        }
+        digest = hashlib.sha256(repr(self._header).encode()).hexdigest()[:16]
+        self.path = cache_folder() / f"{rules.game}-{digest}.safetensors"
+
+    def load(self) -> Tables | None:
+        """None if the file is missing or damaged."""
+        try:
+            with safetensors.safe_open(self.path, framework="numpy") as file:
+                names, header = file.keys(), file.metadata()
+                tables = {name: file.get_tensor(name) for name in names}
+        except (safetensors.SafetensorError, OSError, TypeError):
+            return None
+        return tables if header == self._signed(tables) else None
+
+    def load_or_build(self, build: Callable[[], Tables]) -> Tables:
+        if (tables := self.load()) is None:
+            tables = {name: np.ascontiguousarray(table) for name, table in build().items()}
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(self.path, safetensors.numpy.save(tables, self._signed(tables)))
+            except OSError as error:
+                warnings.warn(f"the solution could not be cached: {error}", stacklevel=2)
+        return tables
+
+    def _signed(self, tables: Tables) -> dict[str, str]:
+        checksum = 0
+        for name, table in sorted(tables.items()):
+            checksum = zlib.crc32(f"{name} {table.dtype} {table.shape}".encode(), checksum)
+            checksum = zlib.crc32(table.reshape(-1).view(np.uint8).data, checksum)
+        return {**self._header, "checksum": str(checksum)}

@@ -1,0 +1,62 @@
+"""Asking a policy how it plays in positions that no game led to."""
+
+import numpy as np
+
+from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, Rules, State
+from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.actions import many_actions
+from fox_envs.engine.player import require_legal
+
+_SAMPLE_GAMES = 20
+
+
+def plays_by_chance(policy: Policy, rules: Rules) -> bool:
+    """Whether a policy mixes its actions, judged on sample games. Refuses one that cannot say."""
+    if policy.initial_memory(rules) is not None:
+        raise FoxError(f"{policy.name} has a memory, so its exact value cannot be worked out")
+    states = _sample_states(rules)
+    chances = policy.probabilities(Decisions.of(states))
+    if chances is not None:
+        return bool((np.max(chances, axis=1) < 1).any())
+    first, second = (policy.act(Decisions.of(states, seed)) for seed in range(2))
+    if not np.array_equal(first, second):
+        raise FoxError(
+            f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
+        )
+    return False
+
+
+def action_chances(policy: Policy, decisions: Decisions) -> Floats:
+    """The policy's probabilities, checked. One that gives none is taken to be deterministic."""
+    allowed = decisions.masks == 1
+    chances = policy.probabilities(decisions)
+    if chances is None:
+        return Policy.certainly(certain_actions(policy, decisions), decisions)
+    chances = np.asarray(chances, np.float64)
+    if chances.shape != allowed.shape or not (chances >= 0).all() or chances[~allowed].any():
+        raise IllegalActionError(f"{policy.name} gives a probability to an illegal action")
+    totals = chances.sum(axis=1, keepdims=True)
+    if not np.allclose(totals, 1, atol=1e-4):
+        raise FoxError(f"the probabilities of {policy.name} do not add up to 1")
+    shares: Floats = chances / totals
+    return shares
+
+
+def certain_actions(policy: Policy, decisions: Decisions) -> Ints:
+    """A deterministic policy's actions, checked."""
+    actions = many_actions(policy.act(decisions), len(decisions))
+    # The policy may have edited its masks.
+    require_legal(policy, Decisions.of_records(decisions.game, decisions.records), actions)
+    return actions
+
+
+def _sample_states(rules: Rules) -> list[State]:
+    states, generator = [], np.random.default_rng(0)
+    for game in range(_SAMPLE_GAMES):
+        state, dealer = State(rules), Dealer(0, game)
+        dealer.advance(state)
+        while not state.is_over and len(states) < 50 * (game + 1):
+            states.append(state.clone())
+            state.apply(generator.choice(state.legal_actions()))
+            dealer.advance(state)
+    return states

@@ -1,0 +1,48 @@
+"""What a solver found."""
+
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Literal, Self, TypeAlias
+
+from fox_agents.solvers.cache import Tables
+from fox_agents.value_policy import ValuePolicy
+from fox_envs import Rules
+
+Kind: TypeAlias = Literal["optimum", "upper_bound", "equilibrium", "policy"]
+
+#: The residual at which value iteration has settled.
+SETTLED = 1e-6
+
+
+@dataclass(frozen=True)
+class Solution:
+    rules: Rules
+    kind: Kind
+    #: Win chances in turn order; one entry for a team.
+    by_seat: list[float]
+    #: The largest change of any position's value in the last sweep.
+    residual: float = 0.0
+    #: Whether the sweeps were seen to settle.
+    converged: bool = True
+    #: Who holds the other seats.
+    opponent: str | None = None
+    #: The agent that plays the solution and gives its action values, if there is one.
+    policy: ValuePolicy | None = None
+    #: The most that any one seat gains by deviating, where that was measured.
+    exploitability: float | None = None
+
+    @classmethod
+    def of_tables(cls, rules: Rules, kind: Kind, tables: Tables, **more: Any) -> Self:
+        """From arrays named after the fields, as the cache holds them."""
+        scalars = ("residual", "converged", "exploitability")
+        stored = {name: tables[name].item() for name in scalars if name in tables}
+        return cls(rules, kind, tables["by_seat"].tolist(), **stored, **more)
+
+    @property
+    def value(self) -> float:
+        """The win chance from a seat drawn evenly."""
+        return fmean(self.by_seat)
+
+    @property
+    def exact(self) -> bool:
+        return self.converged and self.kind != "upper_bound"

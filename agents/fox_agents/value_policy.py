@@ -1,0 +1,49 @@
+"""Policies that know or estimate the win chance after each action."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Floats, Ints
+
+# Win chances closer than this count as equal, so that rounding does not decide between them.
+TIE = 1e-6
+
+
+class ValuePolicy(Policy, ABC):
+    """Takes the first of the actions with the highest win chance."""
+
+    reads_state = True
+    #: Whether the action values are exact, and not estimates.
+    exact: bool = False
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+
+    @abstractmethod
+    def action_values(self, decisions: Decisions) -> Floats:
+        """The mover's win chance after each action in each row; NaN where it is illegal."""
+
+    def act(self, decisions: Decisions) -> Ints:
+        return best_actions(self.action_values(decisions))
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        return self.certainly(self.act(decisions), decisions)
+
+    def check(self, rules: Rules) -> None:
+        if rules.game != self.rules.game or (
+            rules != self.rules and solved_form(rules) != solved_form(self.rules)
+        ):
+            raise FoxError(f"this {self.name} agent was made for other rules")
+
+
+def best_actions(action_values: Floats) -> Ints:
+    best = np.fmax.reduce(action_values, axis=1, keepdims=True)
+    actions: Ints = (action_values >= best - TIE).argmax(axis=1)
+    return actions
+
+
+def solved_form(rules: Rules) -> Rules:
+    """The same rules with the standard `max_turns`, which solvers ignore."""
+    return rules.model_copy(update={"max_turns": Rules.model_fields["max_turns"].default})
