@@ -26,3 +26,10 @@ def fox(capsys, tmp_path, monkeypatch):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """A cache folder that no other test sees."""
+    monkeypatch.setenv("FOX_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "cache"

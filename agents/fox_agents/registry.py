@@ -9,47 +9,74 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fox_agents.cautious import Cautious
+from fox_agents.lookahead import Lookahead
+from fox_agents.mcts import MCTS
+from fox_agents.planner import Planner
+from fox_agents.solvers import by_game
+from fox_agents.terminal import reporting
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
+from fox_envs.adapters.one_seat import opponent_for
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.scripted import as_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
+_Factories: TypeAlias = dict[str, dict[str, Callable[[Any], Policy]]]
 
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
-# Agents beyond the reference baselines, by game.
-_FACTORIES: dict[str, dict[str, Callable[[Rules], Policy]]] = {
+# By game: scripts that are quick enough to show beside every trained agent,
+_BASELINES: _Factories = {
     "outfoxed": {"cautious": lambda rules: Cautious()},
+    "fleeting-foxes": {"lookahead": Lookahead},
 }
+# agents that think for longer,
+_PLANNERS: _Factories = {"outfoxed": {"planner": Planner}}
+# and those that play a solver's tables.
+_SOLVED = {"outfoxed": ["optimal"], "fleeting-foxes": ["optimal", "equilibrium"]}
 
 
 def agent_names(rules: RulesLike) -> list[str]:
     """The built-in agents that play this game."""
     game = load_game(rules)
-    return ["random", game.baseline, *_FACTORIES.get(game.rules.game, {})]
+    return ["random", game.baseline, *_factories(game.rules), *_SOLVED.get(game.rules.game, [])]
 
 
 def baseline_names(rules: RulesLike) -> list[str]:
     """The scripted agents that a trained one is shown beside, the reference baseline first."""
     game = load_game(rules)
-    return [game.baseline, *_FACTORIES.get(game.rules.game, {}), "random"]
+    return [game.baseline, *_BASELINES.get(game.rules.game, {}), "random"]
 
 
-def load_agent(agent: AgentLike, rules: RulesLike) -> Policy:
+def load_agent(
+    agent: AgentLike, rules: RulesLike, *, opponent: AgentLike | None = None, progress: bool = False
+) -> Policy:
     """A policy for these rules.
 
     `agent` is a built-in name, a run folder, a weights file, `module:callable`, a `Policy` or a
-    function `f(observation, mask) -> action`.
+    function `f(observation, mask) -> action`. `optimal` is the best response to `opponent`. It and
+    `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
     """
     game = load_game(rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent)
+    elif isinstance(agent, str) and agent in _SOLVED.get(game.rules.game, []):
+        agent = _solved(agent, game.rules, opponent, progress)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
     return as_policy(agent, game)
+
+
+def load_opponent(
+    opponent: AgentLike | None, rules: RulesLike, *, progress: bool = False
+) -> Policy | None:
+    """The policy for the other seats, if the game has any."""
+    game = load_game(rules)
+    if opponent is None or game.cooperative:
+        return opponent_for(game, None if opponent is None else str(opponent))
+    return load_agent(opponent, game.rules, progress=progress)
 
 
 def runs_code(agent: str) -> bool:
@@ -57,8 +84,27 @@ def runs_code(agent: str) -> bool:
     return bool(_MODULE_AND_CALLABLE.fullmatch(agent))
 
 
+def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
+    return {
+        **_BASELINES.get(rules.game, {}),
+        **_PLANNERS.get(rules.game, {}),
+        "mcts": lambda rules: MCTS(),
+    }
+
+
+def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool) -> Policy:
+    rival = load_opponent(opponent, rules, progress=progress)
+    with reporting(progress) as report:
+        if name == "equilibrium":
+            solution = by_game.equilibrium(rules, report)
+        else:
+            solution = by_game.optimum(rules, rival, report)
+    assert solution.policy is not None
+    return solution.policy
+
+
 def _named(name: str, rules: Rules) -> Policy:
-    if factory := _FACTORIES.get(rules.game, {}).get(name):
+    if factory := _factories(rules).get(name):
         return factory(rules)
     if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         return load_weights(name)

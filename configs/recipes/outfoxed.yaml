@@ -1,6 +1,7 @@
 # The default for every Outfoxed! rule set. docs/training.md lists all the keys.
 version: 1
-steps: 6_000_000
+steps: 8_000_000
 envs: 512
-gae_lambda: 0.7
-ent_coef: 0.003
+gae_lambda: 0.6
+# With less, some seeds settle early on a poor route.
+ent_coef: 0.01

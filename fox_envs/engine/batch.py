@@ -45,7 +45,6 @@ class Batch:
         *,
         seating: int = Seating.EVERY,
         opponent: Policy | None = None,
-        own_script: Policy | None = None,
         after_end: AfterEnd = AfterEnd.WAIT,
         illegal: IllegalMode = "substitute",
         skip_unplayed: bool = True,
@@ -71,11 +70,14 @@ class Batch:
         self._plan = Plan.zeros()
         plan = first_record(self._plan)
         plan.seating = seating
-        plan.own_script = script_of(own_script)
         plan.rival_script = script_of(opponent)
         plan.after_end = after_end
         plan.strict = illegal == "raise"
         plan.skip_unplayed = skip_unplayed
+
+    def play_for_caller(self, policy: Policy | None) -> None:
+        """Let the engine decide for the caller too, if it has a script for this policy."""
+        self._plan["own_script"] = script_of(policy)
 
     def new_outputs(self) -> tuple[Observations, Masks]:
         return (

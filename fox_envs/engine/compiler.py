@@ -27,11 +27,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED = {**_OPTIONS, "forceinline": True}
 
+_helpers: set[Callable[..., Any]] = set()
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
 
 def compiled(function: F) -> F:
     register_jitable(**_INLINED)(function)
+    _helpers.add(function)
     return function
 
 
@@ -76,10 +78,11 @@ class Kernel(Generic[P, R]):
         # A digest in the name makes it notice an edit to anything that is inlined, and a name for
         # each game keeps processes that compile at once from writing to one index.
         original = self._function
-        owners = (Kernel, original) if game_type is None else (Kernel, original, game_type)
+        owners = [Kernel, game_type or Kernel, *_with_helpers(original)]
         digest = hashlib.sha256(f"bounds checks: {bool(numba.config.BOUNDSCHECK)}".encode())
-        for owner in owners:
-            digest.update(_source_digest(Path(inspect.getfile(owner)).parent))
+        folders = {Path(inspect.getfile(owner)).parent for owner in owners}
+        for folder_digest in sorted(map(_source_digest, folders)):
+            digest.update(folder_digest)
         renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)
         label = game_type.__name__ if game_type else "any"
         renamed.__qualname__ = f"{original.__name__}_{label}_{digest.hexdigest()[:16]}"
@@ -89,6 +92,13 @@ class Kernel(Generic[P, R]):
 
 def kernel(function: Callable[P, R]) -> Kernel[P, R]:
     return Kernel(function)
+
+
+def _with_helpers(function: Any) -> set[Any]:
+    """A function, and the compiled helpers that it calls by name, at any depth."""
+    named = [function.__globals__.get(name) for name in function.__code__.co_names]
+    helpers = [each for each in named if inspect.isfunction(each) and each in _helpers]
+    return {function}.union(*map(_with_helpers, helpers))
 
 
 @functools.cache

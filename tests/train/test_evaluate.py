@@ -10,13 +10,9 @@ from fox_train import evaluate
 from fox_train.evaluation import evaluate as evaluate_module
 from fox_train.evaluation.games import FIRST_GAME
 from fox_train.evaluation.intervals import paired, wilson
+from support.sampling import tolerance
 
 GAMES = 400_000
-
-
-def tolerance(rate, games, reference_games=math.inf):
-    """Four standard errors of the difference from a reference figure."""
-    return 4 * math.sqrt(rate * (1 - rate) * (1 / games + 1 / reference_games))
 
 
 @pytest.mark.parametrize(

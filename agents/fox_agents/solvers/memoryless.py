@@ -51,7 +51,8 @@ def certain_actions(policy: Policy, decisions: Decisions) -> Ints:
 
 
 def _sample_states(rules: Rules) -> list[State]:
-    states, generator = [], np.random.default_rng(0)
+    states: list[State] = []
+    generator = np.random.default_rng(0)
     for game in range(_SAMPLE_GAMES):
         state, dealer = State(rules), Dealer(0, game)
         dealer.advance(state)

@@ -39,11 +39,15 @@ def available_memory() -> int:
 
 
 def require_memory(needed: float, task: str) -> None:
-    if needed > (available := available_memory()):
-        raise TooLargeError(
-            f"{task} needs about {_gigabytes(needed)} of memory, "
-            f"and {_gigabytes(available)} is available"
-        )
+    if needed > available_memory():
+        raise too_large(needed, task)
+
+
+def too_large(needed: float, task: str, roughly: str = "about") -> TooLargeError:
+    return TooLargeError(
+        f"{task} needs {roughly} {_gigabytes(needed)} of memory, "
+        f"and {_gigabytes(available_memory())} is available"
+    )
 
 
 def _gigabytes(size: float) -> str:

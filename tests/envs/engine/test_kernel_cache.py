@@ -17,7 +17,7 @@ def answer():
 LOOPS = """
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.lanes import put_members
-from toy.helper import answer
+from elsewhere.helper import answer
 
 @kernel
 def write(out, index, size):
@@ -65,7 +65,8 @@ def run(folder, boundscheck="0"):
 def warm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kernels")
     (folder / "toy").mkdir()
-    (folder / "toy" / "helper.py").write_text(HELPER.format(1))
+    (folder / "elsewhere").mkdir()
+    (folder / "elsewhere" / "helper.py").write_text(HELPER.format(1))
     (folder / "toy" / "loops.py").write_text(LOOPS)
     assert run(folder) == {"answer": 1, "cached": False, "overruns": ["passes", "passes"]}
     assert run(folder)["cached"]
@@ -73,7 +74,7 @@ def warm(tmp_path_factory):
 
 
 def test_an_edit_to_an_inlined_file_is_noticed(warm):
-    helper = warm / "toy" / "helper.py"
+    helper = warm / "elsewhere" / "helper.py"
     helper.write_text(HELPER.format(2))
     try:
         assert run(warm)["answer"] == 2

@@ -11,12 +11,13 @@ from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.eval import eval_command
 from fox_train.cli.rules import rules_command
+from fox_train.cli.solve import solve_command
 from fox_train.cli.train import train_command
 
 USAGE_ERROR = 2
 
 app = typer.Typer(
-    help="Train and compare agents on Outfoxed! and Fleeting Foxes.",
+    help="Train and compare agents on Outfoxed! and Fleeting Foxes, and solve the games.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command("rules")(rules_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
+app.command("solve")(solve_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

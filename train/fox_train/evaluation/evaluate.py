@@ -1,26 +1,25 @@
 """Playing agents on the same games, and counting what happened."""
 
-import itertools
+import dataclasses
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from fox_agents import load_agent
-from fox_agents.registry import AgentLike
-from fox_agents.terminal import progress_bar
+from fox_agents import Solution, load_agent
+from fox_agents.registry import AgentLike, load_opponent
+from fox_agents.solvers import by_game
+from fox_agents.terminal import reporting
 from fox_envs import FoxError, Policy
-from fox_envs.adapters.one_seat import opponent_for
-from fox_envs.arrays import Ints
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.game import Game
-from fox_envs.engine.records import Ending
 from fox_envs.validation import checked_number
 from fox_train.evaluation.games import GameRunner
-from fox_train.evaluation.intervals import paired, wilson
+from fox_train.evaluation.judge import Judge
 from fox_train.evaluation.live_model import Model, ModelPolicy
-from fox_train.evaluation.results import AgentResult, Difference, Evaluation
+from fox_train.evaluation.results import AgentResult, Evaluation, Reference
+from fox_train.evaluation.tally import Tally
 
 Entrant: TypeAlias = AgentLike | Model
 
@@ -28,6 +27,9 @@ DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**12
 # Games played at once. Only counts are kept, so memory does not grow with the number of games.
 BATCH_SIZE = 4096
+# Judging decisions costs more than playing them, so only the first games are judged. They are whole
+# batches, and hold every seat equally often.
+JUDGED_GAMES = 24 * BATCH_SIZE
 
 
 def evaluate(
@@ -37,29 +39,51 @@ def evaluate(
     opponent: Entrant | None = None,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
+    regret: bool = True,
+    explain: int = 0,
     progress: bool = False,
 ) -> Evaluation:
     """Play every agent on the same games, from every seat equally often.
 
     An agent is anything that `fox_agents.load_agent` takes, or a live MaskablePPO model; a mapping
-    gives them names. `games` is rounded up to a multiple of the number of seats.
+    gives them names. `games` is rounded up to a multiple of the number of seats. `regret` compares
+    them with perfect play if that is cached or quick to find, and `explain` lists that many of each
+    agent's costliest decisions.
     """
     game = load_game(rules)
-    entrants = _named_policies(agents, game)
-    rival = opposition(opponent, game)
+    tally = Tally(game, agents=len(listed := _listed(agents)))
     seed = checked_number("seed", seed, lowest=0)
-    tally = _Tally(game, len(entrants))
+    explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
     games += -games % tally.seats
+    rival = opposition(opponent, game, progress)
+    policies = [
+        load_agent(_loadable(agent), game.rules, opponent=rival, progress=progress)
+        for _, agent in listed
+    ]
+    names = [
+        policy.name if name is None else name
+        for (name, _), policy in zip(listed, policies, strict=True)
+    ]
 
-    size = min(games, BATCH_SIZE)
-    runners = [GameRunner(game, policy, rival, seed, size) for _, policy in entrants]
-    with progress_bar(progress) as bar:
-        for first in bar.track(range(0, games, size), description="Playing"):
+    with reporting(progress) as report:
+        best = by_game.at_hand(game.rules, rival, report) if regret or explain else None
+        judges = [_judge(game, best, explain) for _ in policies]
+        size = min(games, BATCH_SIZE)
+        runners = [GameRunner(game, policy, rival, seed, size) for policy in policies]
+        for first in range(0, games, size):
+            report("Playing", first / games)
             count = min(size, games - first)
-            tally.add(first, np.stack([runner.outcomes(first, count) for runner in runners]))
+            outcomes = [
+                runner.outcomes(first, count, judge if first < JUDGED_GAMES else None)
+                for runner, judge in zip(runners, judges, strict=True)
+            ]
+            tally.add(first, np.stack(outcomes))
 
-    results = [tally.result(number, *entrant) for number, entrant in enumerate(entrants)]
+    results = [
+        _judged(tally.result(number, name, policy), best if regret else None, judge)
+        for number, (name, policy, judge) in enumerate(zip(names, policies, judges, strict=True))
+    ]
     for result in results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
@@ -67,79 +91,58 @@ def evaluate(
                 "and count as not won",
                 stacklevel=2,
             )
-    names = [name for name, _ in entrants]
+    reference = Reference.of(best) if regret and best is not None else None
     opponent_name = None if rival is None else rival.name
-    return Evaluation(game.rules, opponent_name, seed, results, tally.differences(names))
+    return Evaluation(game.rules, opponent_name, seed, results, tally.differences(names), reference)
 
 
-def opposition(opponent: Entrant | None, game: Game[Any]) -> Policy | None:
+def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False) -> Policy | None:
     """The policy for the other seats, if the game has any."""
-    if opponent is None or game.cooperative:
-        return opponent_for(game, None if opponent is None else str(opponent))
-    return _policy(opponent, game)
+    rival = None if opponent is None else _loadable(opponent)
+    return load_opponent(rival, game.rules, progress=progress)
 
 
-def _policy(agent: Entrant, game: Game[Any]) -> Policy:
-    return load_agent(ModelPolicy(agent) if isinstance(agent, Model) else agent, game.rules)
+def _loadable(agent: Entrant) -> AgentLike:
+    return ModelPolicy(agent) if isinstance(agent, Model) else agent
 
 
-def _named_policies(
-    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant], game: Game[Any]
-) -> list[tuple[str, Policy]]:
+def _listed(
+    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
+) -> list[tuple[str | None, Entrant]]:
+    """Each agent, with its name if it was given one."""
+    listed: list[tuple[str | None, Entrant]]
     if isinstance(agents, Mapping):
-        named = [(str(name), _policy(agent, game)) for name, agent in agents.items()]
+        listed = [(str(name), agent) for name, agent in agents.items()]
+    elif isinstance(agents, Sequence) and not isinstance(agents, str):
+        listed = [(None, agent) for agent in agents]
     else:
-        listed = (
-            agents if isinstance(agents, Sequence) and not isinstance(agents, str) else [agents]
-        )
-        named = [(policy.name, policy) for policy in (_policy(agent, game) for agent in listed)]
-    if not named:
+        listed = [(None, agents)]
+    if not listed:
         raise FoxError("there is no agent to evaluate")
-    return named
+    return listed
 
 
-class _Tally:
-    def __init__(self, game: Game[Any], agents: int) -> None:
-        self._game = game
-        self.seats = 1 if game.cooperative else game.rules.players
-        self._endings = np.zeros((agents, self.seats, len(game.ending_names)), np.int64)
-        self._both_won = np.zeros((agents, agents), np.int64)
+def _judge(game: Game[Any], best: Solution | None, explain: int) -> Judge | None:
+    solved = None if best is None else best.policy
+    if solved is not None and (solved.exact or explain):
+        return Judge(solved, explain)
+    return Judge(by_game.estimator(game.rules), explain) if explain else None
 
-    def add(self, first_game: int, outcomes: Ints) -> None:
-        """Count one row of outcomes for each agent."""
-        seats = (first_game + np.arange(outcomes.shape[1])) % self.seats
-        for counts, row in zip(self._endings, outcomes, strict=True):
-            cells = np.bincount(seats * counts.shape[1] + row, minlength=counts.size)
-            counts += cells.reshape(counts.shape)
-        won = (outcomes == Ending.WIN.value).astype(np.int64)
-        self._both_won += won @ won.T
 
-    def result(self, agent: int, name: str, policy: Policy) -> AgentResult:
-        counts, game = self._endings[agent], self._game
-        games, wins = int(counts.sum()), int(counts[:, Ending.WIN].sum())
-        return AgentResult(
-            agent=name,
-            games=games,
-            wins=wins,
-            win_rate=wins / games,
-            ci95=wilson(wins, games),
-            by_seat=(counts[:, Ending.WIN] / counts.sum(axis=1)).tolist(),
-            outcomes={
-                str(game.ending_names[code]): int(counts[:, code].sum()) / games
-                for code in game.outcome_codes()
-            },
-            perfect_recall=policy.reads_state and game.hides_the_past,
-        )
-
-    def differences(self, names: list[str]) -> list[Difference]:
-        games = int(self._endings[0].sum())
-        only = (self._both_won.diagonal()[:, None] - self._both_won).tolist()
-        return [
-            Difference(
-                names[first],
-                names[second],
-                (only[first][second] - only[second][first]) / games,
-                paired(only[first][second], only[second][first], games),
-            )
-            for first, second in itertools.combinations(range(len(names)), 2)
-        ]
+def _judged(result: AgentResult, best: Solution | None, judge: Judge | None) -> AgentResult:
+    if judge is not None:
+        result = dataclasses.replace(result, costliest=judge.costliest())
+    if best is None:
+        return result
+    win_rate, (low, high), adjusted = result.win_rate, result.ci95, None
+    # The solvers ignore max_turns, so their values say nothing of games that it cut short.
+    if judge is not None and judge.is_exact and not result.outcomes["truncation"]:
+        adjusted = judge.estimate(best)
+        if adjusted.ci95[1] - adjusted.ci95[0] < high - low:
+            win_rate, (low, high) = adjusted.win_rate, adjusted.ci95
+    return dataclasses.replace(
+        result,
+        adjusted=adjusted,
+        regret=best.value - win_rate,
+        regret_ci95=(max(best.value - high, 0.0), max(best.value - low, 0.0)),
+    )

@@ -11,6 +11,7 @@ from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
 from fox_envs.engine.player import Player, require_legal
+from fox_train.evaluation.judge import Judge
 
 # A multiple of every player count, so that evaluation game i is played from seat i % players.
 FIRST_GAME = FIRST_EVALUATION_GAME + -FIRST_EVALUATION_GAME % 12
@@ -27,7 +28,6 @@ class GameRunner:
             size,
             seating=Seating.EVERY if game.cooperative else Seating.ROTATING,
             opponent=opponent,
-            own_script=agent,
             illegal="raise",
             skip_unplayed=False,
         )
@@ -35,20 +35,25 @@ class GameRunner:
         self._outputs = self._batch.new_outputs()
         self._player = Player(agent, game, size)
 
-    def outcomes(self, first: int, count: int) -> Ints:
+    def outcomes(self, first: int, count: int, judge: Judge | None = None) -> Ints:
         """How games `first` to `first + count - 1` end for the agent."""
         batch = self._batch
         rows = batch.all_rows[:count]
+        # A judge must see every decision, so the engine may not play a baseline by itself.
+        batch.play_for_caller(self._player.policy if judge is None else None)
+        if judge is not None:
+            judge.start(first, count)
         batch.slots["next_game"][:count] = FIRST_GAME + first + rows
         batch.reset(rows, *self._outputs)
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
-            self._step(rows)
+            self._step(rows, judge)
         return batch.reports["outcome"][:count].astype(np.int64)
 
-    def _step(self, rows: Ints) -> None:
+    def _step(self, rows: Ints, judge: Judge | None) -> None:
         batch = self._batch
         actions = self._player.decide(batch.states, batch.slots, rows)
-        require_legal(
-            self._player.policy, Decisions.of_records(batch.game, batch.states.take(rows)), actions
-        )
+        decisions = Decisions.of_records(batch.game, batch.states.take(rows))
+        require_legal(self._player.policy, decisions, actions)
+        if judge is not None:
+            judge.watch(rows, decisions, actions)
         batch.step(rows, actions, *self._outputs)

@@ -15,6 +15,12 @@ def wilson(wins: int, games: int) -> Interval:
     return max(middle - half, 0.0) if wins else 0.0, middle + half if wins < games else 1.0
 
 
+def normal(mean: float, standard_error: float) -> Interval:
+    """For a mean of many games, within 0 and 1."""
+    low, high = (min(max(mean + side * _Z * standard_error, 0.0), 1.0) for side in (-1, 1))
+    return low, high
+
+
 def paired(only_first: int, only_second: int, games: int) -> Interval:
     """Agresti and Min's interval for a difference, from the games that only one of two won."""
     first, second, total = only_first + 0.5, only_second + 0.5, games + 2

@@ -2,16 +2,51 @@
 
 import dataclasses
 import io
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from rich.console import Console
 
+from fox_agents import Solution
 from fox_envs import Rules
 from fox_train.evaluation.intervals import Interval
 from fox_train.extras import versions
 
 FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Perfect play, or a bound on it."""
+
+    kind: str
+    value: float
+    by_seat: list[float]
+    exact: bool
+
+    @classmethod
+    def of(cls, solution: Solution) -> Self:
+        return cls(solution.kind, solution.value, solution.by_seat, solution.exact)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A win rate with the luck of the dice taken out."""
+
+    games: int
+    win_rate: float
+    ci95: Interval
+
+
+@dataclass(frozen=True)
+class Mistake:
+    game: int
+    position: str
+    chosen: str
+    best: str
+    best_win_chance: float
+    loss: float
+    exact: bool  # or else the two chances are estimates
 
 
 @dataclass(frozen=True)
@@ -24,6 +59,10 @@ class AgentResult:
     by_seat: list[float]  # in turn order; one entry for a team
     outcomes: dict[str, float]  # the share of games with each ending
     perfect_recall: bool  # it read the state in a game that tests memory
+    regret: float | None = None  # how far it falls short of the reference
+    regret_ci95: Interval | None = None
+    adjusted: Estimate | None = None
+    costliest: list[Mistake] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,6 +82,7 @@ class Evaluation:
     seed: int
     results: list[AgentResult]
     differences: list[Difference]
+    reference: Reference | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """What `fox eval --json` prints."""
@@ -52,6 +92,7 @@ class Evaluation:
             "rules_hash": self.rules.hash,
             "opponent": self.opponent,
             "seed": self.seed,
+            "reference": None if self.reference is None else dataclasses.asdict(self.reference),
             "results": [dataclasses.asdict(result) for result in self.results],
             "differences": [dataclasses.asdict(difference) for difference in self.differences],
             "versions": versions(),

@@ -1,5 +1,7 @@
 """An evaluation as tables for a terminal."""
 
+import math
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -8,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from fox_agents.terminal import printable
-from fox_train.evaluation.results import AgentResult, Evaluation
+from fox_envs import Rules
+from fox_train.evaluation.intervals import Interval
+from fox_train.evaluation.results import AgentResult, Evaluation, Reference
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> Table:
@@ -21,39 +25,95 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1
     return made
 
 
+def title(rules: Rules) -> str:
+    return f"{rules.game}, {rules.players} players (rules {rules.hash})"
+
+
+def rounded_up(bound: float) -> str:
+    return f"{math.ceil(1e4 * bound) / 1e4:.2%}"
+
+
+def seat_headings(by_seat: Sequence[float]) -> list[str]:
+    """None for a team."""
+    return [f"seat {seat}" for seat in range(len(by_seat))] if len(by_seat) > 1 else []
+
+
 def print_evaluation(evaluation: Evaluation, console: Console) -> None:
-    rules, results = evaluation.rules, evaluation.results
+    results = evaluation.results
     against = f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
     console.print(
-        f"{rules.game}, {rules.players} players (rules {rules.hash}): "
+        f"{title(evaluation.rules)}: "
         f"{results[0].games:,} games each{against}, seed {evaluation.seed}"
     )
-    tables = [_win_rates(results), _endings(results)]
+    tables = [_win_rates(results)]
+    if evaluation.reference is not None:
+        tables.append(_regrets(results, evaluation.reference))
+    tables.append(_endings(results))
     if evaluation.differences:
         tables.append(_differences(evaluation))
     for each in tables:
         console.print()
         console.print(each)
+    for result in results:
+        _print_mistakes(result, console)
 
 
 def _label(result: AgentResult) -> str:
     return f"{result.agent} (perfect recall)" if result.perfect_recall else result.agent
 
 
+def _span(interval: Interval) -> str:
+    return f"{100 * interval[0]:.2f} to {interval[1]:.2%}"
+
+
 def _win_rates(results: list[AgentResult]) -> Table:
-    seats = range(len(results[0].by_seat)) if len(results[0].by_seat) > 1 else range(0)
+    seats = seat_headings(results[0].by_seat)
     return table(
-        ["agent", "win rate", "95% interval", *(f"seat {seat}" for seat in seats)],
+        ["agent", "win rate", "95% interval", *seats],
         (
             [
                 _label(result),
                 f"{result.win_rate:.2%}",
-                f"{100 * result.ci95[0]:.2f} to {result.ci95[1]:.2%}",
-                *(f"{result.by_seat[seat]:.1%}" for seat in seats),
+                _span(result.ci95),
+                *(f"{rate:.1%}" for rate in result.by_seat[: len(seats)]),
             ]
             for result in results
         ),
     )
+
+
+def _regrets(results: list[AgentResult], reference: Reference) -> Table:
+    if reference.kind == "upper_bound":
+        headings = [f"perfect play: at most {rounded_up(reference.value)}", "regret at most"]
+    else:
+        about = "" if reference.exact else "about "
+        headings = [f"perfect play: {about}{reference.value:.2%}", "regret"]
+    headings += ["95% interval"]
+    if any(result.adjusted for result in results):
+        headings += ["win rate less luck"]
+    rows = []
+    for result in results:
+        assert result.regret is not None
+        assert result.regret_ci95 is not None
+        low, high = result.regret_ci95
+        rows.append(
+            [result.agent, f"{100 * result.regret:.2f}", f"{100 * low:.2f} to {100 * high:.2f}"]
+        )
+        if result.adjusted is not None:
+            rows[-1].append(f"{result.adjusted.win_rate:.2%}")
+    return table(headings, rows)
+
+
+def _print_mistakes(result: AgentResult, console: Console) -> None:
+    if result.costliest:
+        basis = "exact" if result.costliest[0].exact else "estimated"
+        console.print(f"\nThe costliest decisions of {printable(result.agent)} ({basis})")
+    for number, mistake in enumerate(result.costliest, start=1):
+        console.print(
+            f"\n{number}. Game {mistake.game}: lost {100 * mistake.loss:.2f} points with "
+            f"'{mistake.chosen}'; '{mistake.best}' wins {mistake.best_win_chance:.2%}"
+        )
+        console.print(textwrap.indent(mistake.position, "   "))
 
 
 def _endings(results: list[AgentResult]) -> Table:

@@ -56,7 +56,7 @@ def train(
     """Train MaskablePPO. Any key of a recipe, such as `steps` or `seed`, is also a keyword."""
     game = load_game(rules)
     recipe = load_recipe(game.rules, recipe, **overrides)
-    rival = opposition(recipe.opponent or None if opponent is None else opponent, game)
+    rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
     recipe = recipe.model_copy(update={"opponent": "" if rival is None else rival.name})
     seeds = Seeds.of_run(recipe.seed)
     env = FoxVecEnv(game.rules, recipe.envs, opponent=rival, illegal="raise")
@@ -139,4 +139,6 @@ class _Watcher:
 
     def _evaluate(self, agents: list[Entrant]) -> Evaluation:
         games, seed = self._recipe.curve_games, Seeds.of_run(self._recipe.seed).curve
-        return evaluate(self._rules, agents, opponent=self._rival, games=games, seed=seed)
+        return evaluate(
+            self._rules, agents, opponent=self._rival, games=games, seed=seed, regret=False
+        )

@@ -50,8 +50,9 @@ class FoxVecEnv(VecEnv):
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. With SB3's `seed + i`, seeds 0 and 1 would share most games."""
         words = np.random.SeedSequence(seed_word(seed)).generate_state(self.num_envs, np.uint64)
-        self._seeds: list[int | None] = words.tolist()
-        return self._seeds
+        seeds: list[int | None] = words.tolist()
+        self._seeds = seeds
+        return seeds
 
     def reset(self) -> Observations:
         batch = self._batch

@@ -1,0 +1,5 @@
+"""The `planner` agent of Outfoxed!."""
+
+from fox_agents.planner.policy import Planner
+
+__all__ = ["Planner"]

@@ -1,0 +1,63 @@
+"""Each game's solver behind one set of questions. `opponent` is None for a team."""
+
+from fox_agents.lookahead import Lookahead
+from fox_agents.planner import Planner
+from fox_agents.solvers.outfoxed import solve as outfoxed
+from fox_agents.solvers.race import solve as race
+from fox_agents.solvers.resources import Report
+from fox_agents.solvers.solution import Solution
+from fox_agents.value_policy import ValuePolicy
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.games.fleeting_foxes.rules import RaceRules
+from fox_envs.games.outfoxed.rules import OutfoxedRules
+
+
+def optimum(rules: Rules, opponent: Policy | None, report: Report) -> Solution:
+    if isinstance(rules, OutfoxedRules):
+        return outfoxed.optimum(rules, report)
+    assert opponent is not None
+    return race.best_response(_race(rules), opponent, report)
+
+
+def best_known(rules: Rules, opponent: Policy | None, report: Report) -> Solution:
+    """The optimum, or a bound on it where it is out of reach."""
+    if isinstance(rules, OutfoxedRules):
+        return outfoxed.best_known(rules, report)
+    return optimum(rules, opponent, report)
+
+
+def at_hand(rules: Rules, opponent: Policy | None, report: Report) -> Solution | None:
+    """The optimum or a bound, if one is cached or quick to find."""
+    if isinstance(rules, OutfoxedRules):
+        return outfoxed.at_hand(rules, report)
+    if isinstance(rules, RaceRules) and opponent is not None:
+        return race.best_response_at_hand(rules, opponent, report)
+    return None
+
+
+def policy_value(rules: Rules, policy: Policy, opponent: Policy | None, report: Report) -> Solution:
+    if isinstance(rules, OutfoxedRules):
+        return outfoxed.policy_value(rules, policy, report)
+    assert opponent is not None
+    return race.policy_value(_race(rules), policy, opponent, report)
+
+
+def self_play(rules: Rules, policy: Policy, report: Report) -> Solution:
+    return race.self_play(_race(rules), policy, report)
+
+
+def equilibrium(rules: Rules, report: Report) -> Solution:
+    return race.equilibrium(_race(rules), report)
+
+
+def estimator(rules: Rules) -> ValuePolicy:
+    """The best source of action values that needs no solve."""
+    return Planner(rules) if isinstance(rules, OutfoxedRules) else Lookahead(_race(rules))
+
+
+def _race(rules: Rules) -> RaceRules:
+    if isinstance(rules, OutfoxedRules):
+        raise FoxError("outfoxed is co-operative, so it has no equilibrium or exploitability")
+    if not isinstance(rules, RaceRules):
+        raise FoxError(f"there is no solver for {rules.game}")
+    return rules

@@ -1,0 +1,1 @@
+"""Dynamic programming for Outfoxed!, over knowledge, routes and lives."""

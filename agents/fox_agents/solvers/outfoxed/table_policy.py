@@ -1,0 +1,64 @@
+"""Perfect play from the exact tables."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fox_agents.solvers.outfoxed.case_policy import CasePolicy, Positions
+from fox_agents.solvers.outfoxed.knowledge import Deductions, Knowledge
+from fox_agents.solvers.outfoxed.routes import ExactMap
+from fox_envs.arrays import Floats
+from fox_envs.engine.records import first_record
+from fox_envs.games.outfoxed.game import Outfoxed
+from fox_envs.games.outfoxed.records import MISS, REVEAL, SEARCH
+
+
+class TablePolicy(CasePolicy):
+    name = "optimal"
+
+    def __init__(
+        self,
+        game: Outfoxed,
+        deductions: Deductions,
+        knowledge: Sequence[Knowledge],
+        board: ExactMap,
+        tables: Sequence[Floats],
+    ) -> None:
+        """Each layer's table is [lives, knowledge node, route node], from no lives on."""
+        super().__init__(game)
+        self.exact = not game.rules.from_memory
+        self._deductions, self._knowledge = deductions, knowledge
+        self._board, self._tables = board, tables
+
+    def turn_values(self, positions: Positions) -> Floats:
+        game, case, clues = self.game, first_record(self.game.tables), positions.clues
+        nodes = self._deductions.nodes(clues, positions.possible, positions.up, positions.blanks)
+        keys = self._board.keys(positions.hats, positions.records["unused"])
+        passed = self._board.nodes(clues, self._board.passed(keys))
+        table, moves = self._tables[clues], self._board.moves(keys)
+        values = np.zeros((len(nodes), game.action_count))
+
+        # Moves that are out of reach may lead outside the tables, so they are clipped.
+        staying = self._board.nodes(clues, moves.keys).clip(max=table.shape[2] - 1)
+        after_move = table[positions.lives[:, None], nodes[:, None], staying].astype(np.float64)
+        after_cards = np.zeros(len(nodes))
+        for lives in np.unique(positions.lives):
+            rows, knowledge = np.flatnonzero(positions.lives == lives), self._knowledge[clues]
+            cards = knowledge.cards.means(nodes[rows], table[lives], passed[rows, None])
+            after_cards[rows] = cards[:, 0]
+            if clues + 1 < len(self._tables):
+                later = self._tables[clues + 1][lives]
+                found = self._board.nodes(clues + 1, moves.keys[rows]).clip(max=later.shape[1] - 1)
+                answered = knowledge.clues.means(nodes[rows], later, found)
+                after_move[rows] = np.where(moves.finds_clue[rows], answered, after_move[rows])
+
+        after_miss = table[positions.lives - 1, nodes, passed].astype(np.float64)
+        values[:, REVEAL] = case.reveal_chance * after_cards + (1 - case.reveal_chance) * after_miss
+        values[:, SEARCH] = case.search_chance[MISS] * after_miss
+        for paws in np.flatnonzero(case.search_chance[1:]) + 1:
+            best = after_move.max(axis=1, where=moves.steps <= paws, initial=0)
+            values[:, SEARCH] += case.search_chance[paws] * best
+        values[:, game.first_move : game.keep] = after_move
+        if game.rules.from_memory:
+            values[:, game.keep] = table[positions.lives, nodes, passed]
+        return values

@@ -1,0 +1,1 @@
+"""Value iteration for Fleeting Foxes."""

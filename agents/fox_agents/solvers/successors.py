@@ -1,0 +1,61 @@
+"""The decisions and endings that follow from actions, through the engine's own rules."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.engine import hooks
+from fox_envs.engine.compiler import kernel
+from fox_envs.engine.game import Game
+
+
+class Successors(NamedTuple):
+    records: Records
+    #: The row that each record follows from.
+    sources: Ints
+    chances: Floats
+
+
+def after_actions(game: Game[Any], records: Records, actions: Ints) -> Successors:
+    """Every way in which chance can go on from one legal action in each record."""
+    records = records.copy()
+    _play.of(type(game))(game.tables, records, actions)
+    return after_chance(game, records)
+
+
+def after_chance(game: Game[Any], records: Records) -> Successors:
+    going = Successors(records, np.arange(len(records)), np.ones(len(records)))
+    arrived = []
+    while True:
+        odds = np.zeros((len(going.records), game.chance_outcome_count))
+        _write_chances.of(type(game))(game.tables, going.records, odds)
+        rows, outcomes = np.nonzero(odds)
+        still = np.flatnonzero(np.bincount(rows, minlength=len(odds)) == 0)
+        arrived.append([column.take(still) for column in going])
+        if not len(rows):
+            return Successors(*(_joined(column) for column in zip(*arrived, strict=True)))
+        chances = going.chances[rows] * odds[rows, outcomes]
+        going = Successors(going.records.take(rows), going.sources[rows], chances)
+        _play.of(type(game))(game.tables, going.records, np.ascontiguousarray(outcomes))
+
+
+def _joined(parts: tuple[Records, ...]) -> Records:
+    # As bytes, because joining records field by field is slow and leaves their padding unset.
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
+@kernel
+def _play(tables: Records, states: Records, moves: Ints) -> None:
+    for row in range(len(states)):
+        if hooks.awaits_chance(tables[0], states[row]):
+            hooks.apply_chance(tables[0], states[row], moves[row])
+        else:
+            hooks.take_action(tables[0], states[row], moves[row])
+
+
+@kernel
+def _write_chances(tables: Records, states: Records, chances: Floats) -> None:
+    for row in range(len(states)):
+        if not hooks.is_over(states[row]) and hooks.awaits_chance(tables[0], states[row]):
+            hooks.write_chances(tables[0], states[row], chances[row])

@@ -1,0 +1,48 @@
+"""Exact answers, for rules and agents as users name them."""
+
+from fox_agents.registry import AgentLike, load_agent, load_opponent
+from fox_agents.solvers import by_game
+from fox_agents.solvers.solution import Solution
+from fox_agents.terminal import reporting
+from fox_envs import load_rules
+from fox_envs.catalog import RulesLike
+
+
+def solve(
+    rules: RulesLike, *, opponent: AgentLike | None = None, progress: bool = False
+) -> Solution:
+    """The win chance of perfect play: in a race, of the best response to `opponent`.
+
+    Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false.
+    """
+    rules = load_rules(rules)
+    rival = load_opponent(opponent, rules, progress=progress)
+    with reporting(progress) as report:
+        return by_game.best_known(rules, rival, report)
+
+
+def solve_equilibrium(rules: RulesLike, *, progress: bool = False) -> Solution:
+    """One policy for all seats of a race, with its measured exploitability."""
+    with reporting(progress) as report:
+        return by_game.equilibrium(load_rules(rules), report)
+
+
+def exact_value(
+    rules: RulesLike, agent: AgentLike, *, opponent: AgentLike | None = None, progress: bool = False
+) -> Solution:
+    """The win chance of a memoryless agent, by seat."""
+    rules = load_rules(rules)
+    rival = load_opponent(opponent, rules, progress=progress)
+    policy = load_agent(agent, rules, opponent=rival, progress=progress)
+    with reporting(progress) as report:
+        return by_game.policy_value(rules, policy, rival, report)
+
+
+def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False) -> float:
+    """The most that one seat of a race gains by deviating, when a memoryless agent holds all."""
+    rules = load_rules(rules)
+    policy = load_agent(agent, rules, progress=progress)
+    with reporting(progress) as report:
+        gain = by_game.self_play(rules, policy, report).exploitability
+    assert gain is not None
+    return gain

@@ -1,0 +1,113 @@
+import json
+
+import pytest
+
+from fox_agents import exact_value, solve
+from fox_envs import load_rules
+from fox_train import evaluate
+from fox_train.evaluation import evaluate as evaluate_module
+
+RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
+# Too large to solve exactly, yet quick to bound.
+WIDE_BOARD = load_rules(CASE, players=4, board="a" + "." * 30 + "S" + "." * 30 + "bc")
+
+
+def width(interval):
+    return interval[1] - interval[0]
+
+
+@pytest.mark.parametrize(
+    ("preset", "agent", "opponent"),
+    [(RACE, "lookahead", "greedy"), (RACE, "greedy", "random"), (CASE, "detective", None)],
+)
+def test_adjusted_intervals_cover_the_exact_value(preset, agent, opponent):
+    """Of 100 such intervals, fewer than 88 cover it with a chance of 0.15%."""
+    exact = exact_value(preset, agent, opponent=opponent).value
+    estimates = [
+        evaluate(preset, agent, opponent=opponent, games=600, seed=seed).results[0].adjusted
+        for seed in range(100)
+    ]
+    assert sum(each.ci95[0] <= exact <= each.ci95[1] for each in estimates) >= 88
+    mean = sum(each.win_rate for each in estimates) / 100
+    assert mean == pytest.approx(exact, abs=width(estimates[0].ci95) / 10)
+
+
+def test_the_control_variate_saves_nine_games_in_ten():
+    (result,) = evaluate(RACE, "lookahead").results
+    assert (width(result.ci95) / width(result.adjusted.ci95)) ** 2 > 10
+    assert result.regret == pytest.approx(solve(RACE).value - result.adjusted.win_rate)
+
+
+@pytest.mark.parametrize("preset", [RACE, CASE])
+def test_optimal_has_no_regret_and_no_mistakes(preset):
+    evaluation = evaluate(preset, "optimal", games=2000, explain=5)
+    assert evaluation.reference.value == solve(preset).value
+    assert evaluation.results[0].regret == pytest.approx(0, abs=1e-6)
+    assert evaluation.results[0].costliest == []
+
+
+def test_judging_changes_no_game(monkeypatch):
+    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 120)
+    monkeypatch.setattr(evaluate_module, "JUDGED_GAMES", 240)
+    judged, plain = (evaluate(RACE, "random", games=600, regret=on) for on in (True, False))
+    assert judged.results[0].outcomes == plain.results[0].outcomes
+    assert judged.results[0].adjusted.games == 240
+    assert (plain.reference, plain.results[0].regret) == (None, None)
+
+
+def test_truncated_games_are_not_adjusted():
+    with pytest.warns(UserWarning, match="max_turns"):
+        (result,) = evaluate(load_rules(RACE, max_turns=2), "greedy", games=1000).results
+    assert result.adjusted is None
+    assert result.regret == pytest.approx(solve(RACE).value - result.win_rate)
+
+
+def test_the_costliest_decisions_are_ranked_and_do_not_depend_on_the_batch(monkeypatch):
+    mistakes = evaluate(CASE, "random", games=600, explain=4).results[0].costliest
+    losses = [mistake.loss for mistake in mistakes]
+    assert losses == sorted(set(losses), reverse=True)
+    assert all(each.exact and each.chosen != each.best for each in mistakes)
+    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 48)
+    assert evaluate(CASE, "random", games=600, explain=4).results[0].costliest == mistakes
+
+
+def test_not_accusing_a_known_thief_on_the_last_life_costs_one_miss():
+    def stubborn(observation, mask):
+        return mask.argmax()
+
+    rules = load_rules(CASE, track_length=3, board="abSc")
+    losses = evaluate(rules, stubborn, games=2000, explain=50).results[0].costliest
+    sure = [each for each in losses if each.best_win_chance == 1 and each.chosen == "search"]
+    assert [each.loss for each in sure] == [pytest.approx(169 / 512)]
+    assert sure[0].best.startswith("accuse")
+
+
+def test_explain_prints_the_position_and_both_moves(fox):
+    _, out, _ = fox("eval", RACE, "--agent", "greedy", "--games", 500, "--explain")
+    worst = evaluate(RACE, "greedy", games=500, explain=1).results[0].costliest[0]
+    assert f"lost {100 * worst.loss:.2f} points with '{worst.chosen}'; '{worst.best}'" in out
+    assert worst.position.splitlines()[0] in out
+    assert "(exact)" in out
+
+
+@pytest.mark.parametrize("preset", ["outfoxed", "fleeting-foxes"])
+def test_eval_starts_no_long_solve_and_labels_estimates(preset, fox, empty_cache):
+    _, out, err = fox("eval", preset, "--agent", "random", "--games", 40, "--explain")
+    assert "(estimated)" in out
+    assert "regret" not in out
+    assert "fox solve" in err
+    assert not empty_cache.exists()
+
+
+def test_a_bound_is_never_shown_as_exact(fox, empty_cache, tmp_path):
+    (tmp_path / "wide.yaml").write_text(WIDE_BOARD.to_yaml())
+    _, out, _ = fox("solve", "wide.yaml")
+    assert "at most" in out
+    assert "Exact" not in out
+    solved = json.loads(fox("solve", "wide.yaml", "--json")[1])
+    assert (solved["exact"], solved["kind"]) == (False, "upper_bound")
+
+    assert "regret at most" in fox("eval", "wide.yaml", "--games", 100)[1]
+    evaluation = evaluate(WIDE_BOARD, "detective", games=100)
+    assert not evaluation.reference.exact
+    assert evaluation.results[0].regret == solved["value"] - evaluation.results[0].win_rate

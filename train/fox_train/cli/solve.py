@@ -1,0 +1,112 @@
+"""`fox solve`."""
+
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+
+import fox_agents
+from fox_agents import Solution
+from fox_agents.registry import load_opponent
+from fox_agents.terminal import console, printable
+from fox_envs import FoxError, Rules
+from fox_train.cli import options
+from fox_train.evaluation.tables import rounded_up, seat_headings, table, title
+from fox_train.extras import versions
+
+FORMAT_VERSION = 1
+
+
+def solve_command(
+    rules: options.RulesArgument,
+    opponent: options.OpponentOption = None,
+    equilibrium: Annotated[
+        bool, typer.Option("--equilibrium", help="Find one policy for all seats of a race.")
+    ] = False,
+    agent: Annotated[
+        str | None,
+        typer.Option("--agent", metavar="AGENT", help="Value a memoryless agent exactly."),
+    ] = None,
+    settings: options.SetOption = None,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Work out the win chance of perfect play, or a bound on it."""
+    loaded = options.rules_from(rules, settings)
+    if equilibrium and (opponent or agent):
+        raise FoxError("--equilibrium takes no --opponent or --agent: it plays every seat itself")
+    with options.running_agents([agent, opponent]):
+        if equilibrium:
+            found = _facts(fox_agents.solve_equilibrium(loaded, progress=True))
+        elif agent is None:
+            found = _facts(fox_agents.solve(loaded, opponent=opponent, progress=True))
+        else:
+            found = _agent_facts(loaded, agent, opponent)
+    if as_json:
+        about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
+        options.print_json({**about, **found, "versions": versions()})
+    else:
+        _print(loaded, found, console())
+
+
+def _facts(solution: Solution) -> dict[str, Any]:
+    names = (
+        "kind",
+        "opponent",
+        "value",
+        "by_seat",
+        "exact",
+        "converged",
+        "residual",
+        "exploitability",
+    )
+    return {name: getattr(solution, name) for name in names}
+
+
+def _agent_facts(rules: Rules, agent: str, opponent: str | None) -> dict[str, Any]:
+    rival = load_opponent(opponent, rules, progress=True)
+    policy = fox_agents.load_agent(agent, rules, opponent=rival, progress=True)
+    played = fox_agents.exact_value(rules, policy, opponent=rival, progress=True)
+    best = fox_agents.solve(rules, opponent=rival, progress=True)
+    gain = None if rival is None else fox_agents.exploitability(rules, policy, progress=True)
+    return _facts(played) | {
+        "agent": policy.name,
+        "exploitability": gain,
+        "reference": _facts(best),
+        "regret": max(best.value - played.value, 0.0),
+    }
+
+
+def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
+    against = found["opponent"] if found["kind"] != "equilibrium" else None
+    output.print(title(rules) + (f" against {printable(against)}" if against else ""))
+    listed = [found, found["reference"]] if "reference" in found else [found]
+    seats = seat_headings(found["by_seat"])
+    output.print()
+    output.print(table(["", "win chance", *seats], [_row(each, len(seats)) for each in listed]))
+    output.print()
+    if "regret" in found:
+        at_most = "" if found["reference"]["exact"] else "at most "
+        output.print(f"Regret: {at_most}{100 * found['regret']:.3f} points.")
+    if found["exploitability"] is not None:
+        output.print(
+            f"Exploitability: {100 * found['exploitability']:.4f} points, "
+            "the most that one seat gains by deviating when all play this way."
+        )
+    for verdict in dict.fromkeys(map(_verdict, listed)):
+        output.print(verdict)
+
+
+def _row(facts: dict[str, Any], seats: int) -> list[str]:
+    if facts["kind"] == "upper_bound":
+        return ["perfect play", f"at most {rounded_up(facts['value'])}"]
+    name = {"optimum": "perfect play", "equilibrium": "equilibrium"}.get(facts["kind"])
+    figures = [facts["value"], *facts["by_seat"][:seats]]
+    return [name or facts["agent"], *(f"{figure:.3%}" for figure in figures)]
+
+
+def _verdict(facts: dict[str, Any]) -> str:
+    if facts["kind"] == "upper_bound":
+        return "These rules are too large to solve, so this is a proven bound, not the optimum."
+    if not facts["converged"]:
+        return f"Not exact: the sweeps did not settle (residual {facts['residual']:.1e})."
+    return "Exact."

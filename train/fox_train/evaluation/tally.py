@@ -1,0 +1,60 @@
+"""Counting how games ended."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from fox_envs import Policy
+from fox_envs.arrays import Ints
+from fox_envs.engine.game import Game
+from fox_envs.engine.records import Ending
+from fox_train.evaluation.intervals import paired, wilson
+from fox_train.evaluation.results import AgentResult, Difference
+
+
+class Tally:
+    def __init__(self, game: Game[Any], agents: int) -> None:
+        self._game = game
+        self.seats = 1 if game.cooperative else game.rules.players
+        self._endings = np.zeros((agents, self.seats, len(game.ending_names)), np.int64)
+        self._both_won = np.zeros((agents, agents), np.int64)
+
+    def add(self, first_game: int, outcomes: Ints) -> None:
+        """Count one row of outcomes for each agent."""
+        seats = (first_game + np.arange(outcomes.shape[1])) % self.seats
+        for counts, row in zip(self._endings, outcomes, strict=True):
+            cells = np.bincount(seats * counts.shape[1] + row, minlength=counts.size)
+            counts += cells.reshape(counts.shape)
+        won = (outcomes == Ending.WIN.value).astype(np.int64)
+        self._both_won += won @ won.T
+
+    def result(self, agent: int, name: str, policy: Policy) -> AgentResult:
+        counts, game = self._endings[agent], self._game
+        games, wins = int(counts.sum()), int(counts[:, Ending.WIN].sum())
+        return AgentResult(
+            agent=name,
+            games=games,
+            wins=wins,
+            win_rate=wins / games,
+            ci95=wilson(wins, games),
+            by_seat=(counts[:, Ending.WIN] / counts.sum(axis=1)).tolist(),
+            outcomes={
+                str(game.ending_names[code]): int(counts[:, code].sum()) / games
+                for code in game.outcome_codes()
+            },
+            perfect_recall=policy.reads_state and game.hides_the_past,
+        )
+
+    def differences(self, names: list[str]) -> list[Difference]:
+        games = int(self._endings[0].sum())
+        only = (self._both_won.diagonal()[:, None] - self._both_won).tolist()
+        return [
+            Difference(
+                names[first],
+                names[second],
+                (only[first][second] - only[second][first]) / games,
+                paired(only[first][second], only[second][first], games),
+            )
+            for first, second in itertools.combinations(range(len(names)), 2)
+        ]
