@@ -1,9 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
-from fox_agents import exact_value, solve
-from fox_envs import load_rules
+from fox_agents import exact_value, load_agent, solve
+from fox_envs import Policy, load_rules
 from fox_train import evaluate
 from fox_train.evaluation import evaluate as evaluate_module
 
@@ -72,11 +73,13 @@ def test_the_costliest_decisions_are_ranked_and_do_not_depend_on_the_batch(monke
 
 
 def test_not_accusing_a_known_thief_on_the_last_life_costs_one_miss():
-    def stubborn(observation, mask):
-        return mask.argmax()
-
     rules = load_rules(CASE, track_length=3, board="abSc")
-    losses = evaluate(rules, stubborn, games=2000, explain=50).results[0].costliest
+
+    class KeepsSearching(Policy):
+        def act(self, decisions):
+            return np.where(decisions.masks[:, 0], 0, load_agent("detective", rules).act(decisions))
+
+    losses = evaluate(rules, KeepsSearching(), games=2000, explain=50).results[0].costliest
     sure = [each for each in losses if each.best_win_chance == 1 and each.chosen == "search"]
     assert [each.loss for each in sure] == [pytest.approx(169 / 512)]
     assert sure[0].best.startswith("accuse")
