@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+PEERS := .venv-bench
 
 .PHONY: install demo test lint docs bench
 
@@ -26,5 +27,14 @@ lint: $(INSTALLED)
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
 
-bench: $(INSTALLED)
-	$(BIN)/python benchmarks/step_rate.py
+$(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/python -m pip install --quiet --editable . --requirement benchmarks/requirements.txt
+	touch $@
+
+bench: $(INSTALLED) $(PEERS)/.installed
+	$(PEERS)/bin/python benchmarks/compare.py
+	$(BIN)/python benchmarks/training_rate.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/chart.py
+	$(BIN)/python docs/generate.py

@@ -21,7 +21,7 @@ FIRST_SEED = 10**9
 
 
 def values(planner: Planner, records: Records) -> Floats:
-    chances = (records["ending"] == Ending.WIN.value).astype(float)
+    chances: Floats = (records["ending"] == Ending.WIN.value).astype(float)
     going = np.flatnonzero(records["ending"] == Ending.NOT_YET.value)
     live = records.take(going)
     # The planner counts the cards and the clues, so it need not be asked about each choice of them.

@@ -1,17 +1,21 @@
-"""Write the tables that come from the code into the pages beside this file.
+"""Write the tables that come from the code and the benchmarks into the pages beside this file.
 
 A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`.
 """
 
+import json
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
 from fox_train import Recipe, load_recipe
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
+_RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
 _PLACE = re.compile(r"(<!-- table: (\S+) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -61,8 +65,68 @@ def recipe(presets: str) -> str:
     )
 
 
+def _benchmarks() -> dict[str, Any]:
+    results: dict[str, Any] = json.loads(_RESULTS.read_text(encoding="utf-8"))
+    return results
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:g}"
+
+
+def _spread(spread: dict[str, float]) -> list[str]:
+    median, low, high = map(_figure, spread.values())
+    return [median, f"{low} to {high}"]
+
+
+def ratios(sections: str) -> str:
+    return _table(
+        ["Ours", "Beside", "Ratio", "Range", "Our goal"],
+        (
+            [
+                each["ours"],
+                each["peer"],
+                *_spread(each["ratio"]),
+                f"{each['goal']:g}{'' if each['ratio']['median'] >= each['goal'] else ', missed'}",
+            ]
+            for section in sections.split()
+            for each in _benchmarks()[section]["ratios"]
+        ),
+    )
+
+
+def rates(section: str) -> str:
+    return _table(
+        ["Environment", "Games", "Bytes a step", "Steps a second", "Range"],
+        (
+            [
+                each["name"],
+                *(f"{each[key]:,}" for key in ("games", "bytes_a_step")),
+                *_spread(each["steps_a_second"]),
+            ]
+            for each in _benchmarks()[section]["rates"]
+        ),
+    )
+
+
+def scaling(kind: str) -> str:
+    rows = _benchmarks()["scaling"][kind]
+    return _table(
+        [key.replace("_", " ").capitalize() for key in rows[0]],
+        ([f"`{preset}`", *map(_figure, figures)] for preset, *figures in map(dict.values, rows)),
+    )
+
+
+def setting(sections: str) -> str:
+    found = [_benchmarks()[section] for section in sections.split()]
+    versions = {name: version for each in found for name, version in each["versions"].items()}
+    listed = ", ".join(f"{name} {version}" for name, version in versions.items())
+    return textwrap.fill(f"Measured on {found[0]['processor']}, with {listed}.", 100) + "\n"
+
+
 _KINDS: dict[str, Callable[[str], str]] = {
-    kind.__name__: kind for kind in (observation, actions, rules, recipe)
+    kind.__name__: kind
+    for kind in (observation, actions, rules, recipe, ratios, rates, scaling, setting)
 }
 
 

@@ -21,11 +21,13 @@ RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
 
 _PRESETS = CONFIGS / "rules"
 _entry_points: dict[str, str] = {}
+_gymnasium_ids: dict[str, str] = {}
 
 
 def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_id: str) -> None:
     """Make the `Game` subclass at `module:Class` known to `load_rules` and to both registries."""
     _entry_points[name] = entry_point
+    _gymnasium_ids[name] = gymnasium_id
     adapters = "fox_envs.adapters"
     gymnasium.register(
         gymnasium_id,
@@ -38,6 +40,10 @@ def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_
         ("parallel", "parallel_env:FoxParallelEnv"),
     ):
         pettingzoo.register(kind, pettingzoo_id, f"{adapters}.{adapter}", kwargs={"game": name})
+
+
+def gymnasium_id(rules: Rules) -> str:
+    return _gymnasium_ids[rules.game]
 
 
 def preset_names() -> list[str]:

@@ -84,11 +84,14 @@ class Policy:
     name: str = "Policy"
     #: Whether it looks past its observations at the state, which has perfect recall.
     reads_state: bool = False
+    #: Whether evaluation may call it from several threads at once. A subclass must say so again.
+    thread_safe: bool = False
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
         if "name" not in vars(cls):
             cls.name = cls.__name__
+        cls.thread_safe = vars(cls).get("thread_safe", False)
 
     def act(self, decisions: Decisions) -> Ints:
         """One legal action for each row. The default draws from `probabilities`."""

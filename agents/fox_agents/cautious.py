@@ -14,6 +14,7 @@ class Cautious(RandomPolicy):
 
     name = "cautious"
     reads_state = True
+    thread_safe = True
 
     def check(self, rules: Rules) -> None:
         if not isinstance(rules, OutfoxedRules):

@@ -1,5 +1,7 @@
 """Exact answers, for rules and agents as users name them."""
 
+import warnings
+
 from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.solvers import by_game
 from fox_agents.solvers.solution import Solution
@@ -43,6 +45,11 @@ def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False
     rules = load_rules(rules)
     policy = load_agent(agent, rules, progress=progress)
     with reporting(progress) as report:
-        gain = by_game.self_play(rules, policy, report).exploitability
-    assert gain is not None
-    return gain
+        found = by_game.self_play(rules, policy, report)
+    if not found.converged:
+        warnings.warn(
+            f"the exploitability is not exact; its sweeps ended at residual {found.residual:.1e}",
+            stacklevel=2,
+        )
+    assert found.exploitability is not None
+    return found.exploitability

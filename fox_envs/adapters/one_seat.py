@@ -27,6 +27,7 @@ def one_seat_batch(
     seat: int | None,
     illegal: IllegalMode,
     after_end: AfterEnd,
+    threads: int | None = 1,
 ) -> Batch:
     seating: int
     if seat is None:
@@ -42,4 +43,5 @@ def one_seat_batch(
         opponent=opponent_for(game, opponent),
         illegal=illegal,
         after_end=after_end,
+        threads=threads,
     )

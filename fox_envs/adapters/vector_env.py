@@ -32,7 +32,8 @@ _AFTER_END = {
 class FoxVectorEnv(VectorEnv):
     """Equal, step for step, to a `SyncVectorEnv` of `FoxEnv`s, in one compiled call a step.
 
-    With `copy=False`, each step writes its observations and masks over the last ones.
+    With `copy=False`, each step writes its observations and masks over the last ones. A large
+    batch uses up to `threads` threads, by default one a core; the results do not depend on it.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class FoxVectorEnv(VectorEnv):
         illegal: IllegalMode = "substitute",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
+        threads: int | None = None,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
@@ -55,7 +57,7 @@ class FoxVectorEnv(VectorEnv):
             modes = ", ".join(mode.value for mode in AutoresetMode)
             raise FoxError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r}") from None
         after_end = _AFTER_END[self.autoreset_mode]
-        self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end)
+        self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end, threads)
         self._shared_outputs = None if copy else self._batch.new_outputs()
         self._outcome_names = np.array(game.ending_names, dtype=object)
         self.rules: Rules = game.rules

@@ -1,5 +1,6 @@
 """Many games stepped by one compiled call. Every environment is a view of a batch."""
 
+import functools
 import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, TypeAlias
@@ -13,6 +14,7 @@ from fox_envs.engine.chance import seed_word
 from fox_envs.engine.drive import (
     MAX_DEALS_WITHOUT_A_TURN,
     AfterEnd,
+    Pass,
     Plan,
     Report,
     Seating,
@@ -25,11 +27,16 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.player import Player
 from fox_envs.engine.records import first_record
 from fox_envs.engine.scripted import script_of
+from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Policy
 from fox_envs.state import State
 
 IllegalMode: TypeAlias = Literal["substitute", "raise"]
+
+# With fewer games than this for each thread, handing them over costs about as much as it saves.
+_GAMES_A_THREAD = 4096
+_BOTH = Pass.CHECK | Pass.PLAY
 
 
 class Batch:
@@ -48,6 +55,7 @@ class Batch:
         after_end: AfterEnd = AfterEnd.WAIT,
         illegal: IllegalMode = "substitute",
         skip_unplayed: bool = True,
+        threads: int | None = 1,
     ) -> None:
         if illegal not in ("substitute", "raise"):
             raise FoxError(f"illegal should be 'substitute' or 'raise', not {illegal!r}")
@@ -55,6 +63,7 @@ class Batch:
             raise FoxError("dealing at once needs skip_unplayed: a step reports only one ending")
         self.game = game
         self.size = size
+        self._threads = checked_threads(threads)
         self.states = game.state_type.zeros(size)
         self.slots = Slot.zeros(size)
         self.reports = Report.zeros(size)
@@ -163,23 +172,62 @@ class Batch:
     def _drive(
         self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
     ) -> int:
-        waiting = drive.of(type(self.game))(
+        if self._threads > 1 and len(rows) >= 2 * _GAMES_A_THREAD:
+            waiting = self._drive_on_threads(rows, actions, for_rivals, observations, masks)
+        else:
+            waiting = self._call(
+                _BOTH, rows, actions, for_rivals, observations, masks, self._waiting
+            )
+        if waiting < 0:
+            self._refuse(int(rows[-1 - waiting]), int(actions[-1 - waiting]), for_rivals)
+        return waiting
+
+    def _drive_on_threads(
+        self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
+    ) -> int:
+        parts = split(len(rows), self._threads, _GAMES_A_THREAD)
+
+        def run(passes: Pass, part: slice) -> int:
+            arguments = rows[part], actions[part], for_rivals, observations, masks
+            return self._call(passes.value, *arguments, self._waiting[part])
+
+        # All actions are checked before any is played, so that a refusal changes nothing.
+        for passes in (Pass.CHECK, Pass.PLAY):
+            results = side_by_side(functools.partial(run, passes), parts)
+            for part, result in zip(parts, results, strict=True):
+                if result < 0:
+                    return int(result - part.start)
+        waiting = np.concatenate(
+            [self._waiting[part][:count] for part, count in zip(parts, results, strict=True)]
+        )
+        self._waiting[: len(waiting)] = waiting
+        return len(waiting)
+
+    def _call(
+        self,
+        passes: int,
+        rows: Ints,
+        actions: Ints,
+        for_rivals: bool,
+        observations: Observations,
+        masks: Masks,
+        waiting: Ints,
+    ) -> int:
+        return drive.direct(type(self.game))(
             self.game.tables,
             self._plan,
             self.states,
             self.slots,
             self.reports,
+            passes,
             rows,
             actions,
             for_rivals,
             observations,
             masks,
             self.final_observations,
-            self._waiting,
+            waiting,
         )
-        if waiting < 0:
-            self._refuse(int(rows[-1 - waiting]), int(actions[-1 - waiting]), for_rivals)
-        return waiting
 
     def _play_rivals(self, waiting: int, observations: Observations, masks: Masks) -> None:
         assert self._rival is not None

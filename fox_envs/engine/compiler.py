@@ -1,4 +1,4 @@
-"""How Python functions become machine code, and how that code is cached.
+"""How Python functions become machine code.
 
 - `@compiled` marks a helper, which is inlined into its compiled callers.
 - `@hook` declares a function that each game supplies with `@implements`.
@@ -6,16 +6,15 @@
 """
 
 import functools
-import hashlib
 import inspect
 import types
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 from numba.extending import overload, register_jitable
 
+from fox_envs.engine import kernel_cache
 from fox_envs.engine.records import GameTables
 
 P = ParamSpec("P")
@@ -62,6 +61,7 @@ class Kernel(Generic[P, R]):
     def __init__(self, function: Callable[P, R]) -> None:
         self._function: Any = function
         self._by_owner: dict[type | None, Callable[P, R]] = {}
+        self._entry_points: dict[type, Callable[P, R]] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a kernel that uses no game's code."""
@@ -73,20 +73,25 @@ class Kernel(Generic[P, R]):
             self._by_owner[game_type] = self._dispatcher(game_type)
         return self._by_owner[game_type]
 
+    def direct(self, game_type: type) -> Callable[P, R]:
+        """The same, a microsecond quicker: every call must have the types of the first."""
+        return self._entry_points.get(game_type) or functools.partial(self._enter, game_type)
+
+    def _enter(self, game_type: type, *arguments: Any) -> Any:
+        dispatcher: Any = self.of(game_type)
+        entry_point = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        self._entry_points[game_type] = entry_point
+        return entry_point(*arguments)
+
     def _dispatcher(self, game_type: type | None) -> Callable[P, R]:
-        # Numba names its cache files after the function and watches only that function's file.
-        # A digest in the name makes it notice an edit to anything that is inlined, and a name for
-        # each game keeps processes that compile at once from writing to one index.
         original = self._function
         owners = [Kernel, game_type or Kernel, *_with_helpers(original)]
-        digest = hashlib.sha256(f"bounds checks: {bool(numba.config.BOUNDSCHECK)}".encode())
-        folders = {Path(inspect.getfile(owner)).parent for owner in owners}
-        for folder_digest in sorted(map(_source_digest, folders)):
-            digest.update(folder_digest)
         renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)
+        # A name for each game keeps processes that compile at once from writing to one index.
         label = game_type.__name__ if game_type else "any"
-        renamed.__qualname__ = f"{original.__name__}_{label}_{digest.hexdigest()[:16]}"
-        dispatcher: Callable[P, R] = numba.njit(cache=True, nogil=True, **_OPTIONS)(renamed)
+        renamed.__qualname__ = f"{original.__name__}_{label}_{kernel_cache.digest(owners)}"
+        dispatcher: Callable[P, R] = numba.njit(nogil=True, **_OPTIONS)(renamed)
+        kernel_cache.attach(dispatcher)
         return dispatcher
 
 
@@ -99,11 +104,3 @@ def _with_helpers(function: Any) -> set[Any]:
     named = [function.__globals__.get(name) for name in function.__code__.co_names]
     helpers = [each for each in named if inspect.isfunction(each) and each in _helpers]
     return {function}.union(*map(_with_helpers, helpers))
-
-
-@functools.cache
-def _source_digest(folder: Path) -> bytes:
-    digest = hashlib.sha256()
-    for path in sorted(folder.glob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.digest()

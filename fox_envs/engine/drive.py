@@ -6,10 +6,9 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import has
+from fox_envs.engine.bits import has, signed
 from fox_envs.engine.chance import Purpose, below, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
-from fox_envs.engine.lanes import put_values
 from fox_envs.engine.position_kernels import pick_evenly, write_seat_mask
 from fox_envs.engine.records import (
     Ending,
@@ -22,6 +21,7 @@ from fox_envs.engine.records import (
     Int64,
     Key,
     Record,
+    UInt8,
 )
 
 MAX_DEALS_WITHOUT_A_TURN = 1000
@@ -56,6 +56,13 @@ class Stage(IntEnum):
     PLAYING = 3
 
 
+class Pass(IntEnum):
+    """What a call of `drive` does; it can do both."""
+
+    CHECK = 1
+    PLAY = 2
+
+
 class Plan(Record):
     """How a batch is played."""
 
@@ -86,8 +93,8 @@ class Report(Record):
     truncated: Flag
     illegal: Flag
     outcome: Int8  # an `Ending`, as the caller's seat sees it
-    seat: Int8  # whose view the observation is
-    final_seat: Int8  # the same for the final observation, after DEAL_AT_ONCE
+    seat: UInt8  # whose view the observation is
+    final_seat: UInt8  # the same for the final observation, after DEAL_AT_ONCE
 
 
 @kernel
@@ -97,6 +104,7 @@ def drive(
     states: Records,
     slots: Records,
     reports: Records,
+    passes: int,
     rows: Ints,
     actions: Ints,
     for_rivals: bool,
@@ -109,22 +117,25 @@ def drive(
 
     Lists in `waiting` the rows where a rival is to decide, and returns their number; call again
     `for_rivals` with those rows. A result of -1 - i refuses `rows[i]`. If its action is the
-    reason, nothing has changed.
+    reason, nothing has changed. If `observations` has no rows, nothing is observed.
     """
     tables, plan = tables_array[0], plan_array[0]
-    for index in range(len(rows)):
+    strict = plan.strict or for_rivals
+    for index in range(len(rows) if passes & Pass.CHECK else 0):
         row = np.uint64(rows[index])
-        if not _accepts(tables, states[row], slots[row], actions[index], plan.strict or for_rivals):
+        if not _accepts(tables, states[row], slots[row], actions[index], strict):
             return -1 - index
+
+    if not passes & Pass.PLAY:
+        return 0
 
     waiting_count = 0
     for index in range(len(rows)):
         row = np.uint64(rows[index])
-        state, slot, report, mask = states[row], slots[row], reports[row], masks[row]
+        state, slot, report, action = states[row], slots[row], reports[row], actions[index]
         if not for_rivals:
             _clear(report)
-        action = actions[index]
-        if slot.stage != Stage.TO_DEAL and not hooks.is_legal(tables, state, action):
+        if not strict and slot.stage != Stage.TO_DEAL and not hooks.is_legal(tables, state, action):
             action = hooks.harmless_action(tables, state)
             report.illegal = True
 
@@ -134,30 +145,29 @@ def drive(
                     return -1 - index
                 _deal(tables, plan, state, slot)
                 action = -1
-            _play_on(tables, plan, state, slot, action, mask)
-            viewer = slot.seat if hooks.is_over(state) and slot.seat >= 0 else state.player
-            hooks.write_observation(tables, state, viewer, observations[row])
+            _play_on(tables, plan, state, slot, action, masks[row])
             if not hooks.is_over(state):
+                report.seat = state.player
+                if _is_own_turn(state, slot):
+                    slot.stage = Stage.PLAYING
+                    slot.deals_without_a_turn = 0
+                else:
+                    waiting[waiting_count] = row
+                    waiting_count += 1
                 break
             if slot.stage == Stage.OPENING and plan.skip_unplayed:
                 slot.stage = Stage.TO_DEAL
                 continue
+            report.seat = slot.seat if slot.seat >= 0 else state.player
             _report_ending(plan, state, slot, report)
             if plan.after_end != AfterEnd.DEAL_AT_ONCE:
                 break
-            report.final_seat = viewer
-            put_values(final_observations[row], 0, observations.shape[1], observations[row])
+            report.final_seat = report.seat
+            hooks.write_observation(tables, state, signed(report.seat), final_observations[row])
 
-        report.seat = viewer
-        write_seat_mask(tables, state, viewer, mask)
-        if hooks.is_over(state):
-            continue
-        if _is_own_turn(state, slot):
-            slot.stage = Stage.PLAYING
-            slot.deals_without_a_turn = 0
-        else:
-            waiting[waiting_count] = row
-            waiting_count += 1
+    # A loop of its own lets the processor work on several rows at once.
+    if len(observations):
+        _observe(tables, states, reports, rows, observations, masks)
     return waiting_count
 
 
@@ -170,9 +180,23 @@ def observe_rows(
     observations: Observations,
     masks: Masks,
 ) -> None:
-    for row in rows:
-        hooks.write_observation(tables[0], states[row], reports[row].seat, observations[row])
-        write_seat_mask(tables[0], states[row], reports[row].seat, masks[row])
+    _observe(tables[0], states, reports, rows, observations, masks)
+
+
+@compiled
+def _observe(
+    tables: GameTables,
+    states: Records,
+    reports: Records,
+    rows: Ints,
+    observations: Observations,
+    masks: Masks,
+) -> None:
+    for index in range(len(rows)):
+        row = np.uint64(rows[index])
+        state, seat = states[row], signed(reports[row].seat)
+        hooks.write_observation(tables, state, seat, observations[row])
+        write_seat_mask(tables, state, seat, masks[row])
 
 
 @kernel

@@ -6,19 +6,20 @@ functions exist only in compiled code. They take contiguous 1-D arrays, write no
 run, and obey NUMBA_BOUNDSCHECK.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations
 
 _INDEX = ir.IntType(64)
-_FLOAT_WIDTHS = (8, 4, 1)
-_BYTE_WIDTHS = (32, 4, 1)
+# Each is half the one before, so that two vectors cover any run that is too short for that one.
+_FLOAT_WIDTHS = (8, 4, 2, 1)
+_BYTE_WIDTHS = (32, 16, 8, 4, 2, 1)
 MASK_CHUNK = 32
 
 
@@ -53,34 +54,37 @@ class _Run:
         return self._builder.bitcast(place, vector_type.as_pointer())
 
 
-@contextmanager
-def _chunks_of(builder: Any, size: Any, width: int) -> Iterator[Any]:
-    """A loop over offsets. The last chunk overlaps the one before, so there is no tail."""
-    last = builder.sub(size, _INDEX(width))
-    before, body, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
-    builder.branch(body)
-    builder.position_at_end(body)
-    offset = builder.phi(_INDEX)
-    offset.add_incoming(_INDEX(0), before)
-    yield offset
-    following = builder.add(offset, _INDEX(width))
-    following = builder.select(builder.icmp_signed("<", following, last), following, last)
-    offset.add_incoming(following, builder.block)
-    builder.cbranch(builder.icmp_signed("==", offset, last), after, body)
-    builder.position_at_end(after)
-
-
 def _cover(
-    builder: Any, size: Any, widths: tuple[int, ...], emit: Callable[[Any, int], None]
+    builder: Any,
+    size: Any,
+    widths: tuple[int, ...],
+    emit: Callable[[Any, int], None],
+    may_be_long: bool = True,
 ) -> None:
-    """Emit `emit(offset, width)` over a run, with the widest vectors that fit in it."""
+    """Emit `emit(offset, width)` over a run, with the widest vectors that fit in it.
+
+    The last vector overlaps the one before, so there is no tail, and a short run needs no loop.
+    """
     if not widths:
         return
-    with builder.if_else(builder.icmp_signed(">=", size, _INDEX(widths[0]))) as (fits, too_short):
-        with fits, _chunks_of(builder, size, widths[0]) as offset:
-            emit(offset, widths[0])
+    width = _INDEX(widths[0])
+    with builder.if_else(builder.icmp_signed(">=", size, width)) as (fits, too_short):
+        with fits:
+            last = builder.sub(size, width)
+            emit(_INDEX(0), widths[0])
+            if may_be_long:
+                with cgutils.for_range_slice(builder, width, last, width) as (offset, _):
+                    emit(offset, widths[0])
+                    _keep_loop_plain(builder)
+            with builder.if_then(builder.icmp_signed(">", last, _INDEX(0))):
+                emit(last, widths[0])
         with too_short:
-            _cover(builder, size, widths[1:], emit)
+            _cover(builder, size, widths[1:], emit, may_be_long=False)
+
+
+def _keep_loop_plain(builder: Any) -> None:
+    """An empty instruction that stops LLVM from unrolling a loop of a few rounds."""
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
 
 
 def _splat(builder: Any, value: Any, width: int) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import count, nth
+from fox_envs.engine.bits import count, lowest, nth
 from fox_envs.engine.chance import game_key
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
@@ -25,10 +25,7 @@ def write_seat_mask(tables: GameTables, state: GameState, seat: int, mask: Masks
 def pick_evenly(mask: Masks, luck: float) -> int:
     """One of the actions that a mask allows, chosen by a number in [0, 1)."""
     if len(mask) < MASK_CHUNK:
-        allowed = 0
-        for action in range(len(mask)):
-            allowed |= (mask[action] != 0) << action
-        return nth(allowed, int(luck * count(allowed)))
+        return pick_member(allowed_among(mask, len(mask)), len(mask), luck)
 
     total = 0
     for first in range(0, len(mask), MASK_CHUNK):
@@ -40,6 +37,24 @@ def pick_evenly(mask: Masks, luck: float) -> int:
         first += MASK_CHUNK
         allowed = _allowed_in_chunk(mask, first)
     return first + nth(allowed, rank)
+
+
+@compiled
+def allowed_among(mask: Masks, size: int) -> int:
+    """The first few values of a mask, as a set."""
+    allowed = 0
+    for action in range(size):
+        allowed |= (mask[action] != 0) << action
+    return allowed
+
+
+@compiled
+def pick_member(members: int, size: int, luck: float) -> int:
+    """A member of a set of numbers below `size`. A fixed loop mispredicts no branch."""
+    rank = int(luck * count(members))
+    for dropped in range(size - 1):
+        members &= members - (dropped < rank)
+    return lowest(members)
 
 
 @compiled

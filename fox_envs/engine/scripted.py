@@ -16,6 +16,7 @@ class RandomPolicy(Policy):
     """Picks evenly among the legal actions."""
 
     name = "random"
+    thread_safe = True
 
     def choices(self, decisions: Decisions) -> Ints:
         """A mask of the actions to pick among."""
@@ -49,6 +50,7 @@ class BaselinePolicy(Policy):
     """A game's own scripted player."""
 
     reads_state = True
+    thread_safe = True
 
     def __init__(self, game: Game[Any]) -> None:
         if type(self) is BaselinePolicy:  # a subclass may play otherwise, so it keeps its own name

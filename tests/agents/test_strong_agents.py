@@ -5,7 +5,7 @@ from hypothesis import example, given
 from fox_agents import MCTS, exact_value, load_agent, solve
 from fox_envs import Decisions, FoxError, load_rules
 from fox_train import evaluate
-from fox_train.evaluation import evaluate as evaluate_module
+from fox_train.evaluation import contest
 from support.positions import visited
 from support.sampling import tolerance
 from support.strategies import LARGEST_RULES, any_rules, seeded
@@ -52,7 +52,7 @@ def test_more_simulations_play_better():
 @pytest.mark.parametrize(("preset", "agent"), [("outfoxed", "planner"), ("fleeting-foxes", "mcts")])
 def test_games_do_not_depend_on_the_batch(preset, agent, monkeypatch):
     whole = evaluate(preset, agent, games=40).results
-    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 12)
+    monkeypatch.setattr(contest, "BATCH_SIZE", 12)
     assert evaluate(preset, agent, games=40).results == whole
 
 

@@ -1,13 +1,16 @@
 import math
 import re
+import threading
+import tracemalloc
 
 import numpy as np
 import pytest
 
 from fox_agents import load_agent
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, State, load_rules
+from fox_envs.engine.scripted import RandomPolicy
 from fox_train import evaluate
-from fox_train.evaluation import evaluate as evaluate_module
+from fox_train.evaluation import contest
 from fox_train.evaluation.games import FIRST_GAME
 from fox_train.evaluation.intervals import paired, wilson
 from support.sampling import tolerance
@@ -88,7 +91,7 @@ def test_truncation_is_counted_and_warned_of():
 )
 def test_results_do_not_depend_on_the_batch_size(preset, agents, monkeypatch):
     whole = evaluate(preset, agents, games=500)
-    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 37)
+    monkeypatch.setattr(contest, "BATCH_SIZE", 37)
     assert evaluate(preset, agents, games=500) == whole
     assert evaluate(preset, agents, games=500, seed=1).results != whole.results
 
@@ -147,3 +150,41 @@ def test_evaluation_is_strict(action, cause):
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(FoxError, match=re.escape(cause)):
         evaluate("outfoxed", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("preset", "agents"),
+    [("outfoxed-mini", ["planner", "cautious"]), ("fleeting-foxes-mini", ["lookahead", "greedy"])],
+)
+def test_results_do_not_depend_on_the_threads(preset, agents, monkeypatch):
+    monkeypatch.setattr(contest, "BATCH_SIZE", 120)
+    one, *more = (evaluate(preset, agents, games=1000, explain=3, threads=n) for n in (1, 2, 5))
+    assert more == [one, one]
+
+
+@pytest.mark.parametrize("is_safe", [True, False])
+def test_only_a_policy_that_says_so_is_called_from_other_threads(is_safe, monkeypatch):
+    monkeypatch.setattr(contest, "BATCH_SIZE", 12)
+    callers = set()
+
+    class Watched(RandomPolicy):
+        def choices(self, decisions):
+            callers.add(threading.get_ident())
+            return decisions.masks
+
+    if is_safe:
+        Watched.thread_safe = True
+    evaluate("fleeting-foxes", Watched(), games=48, threads=2)
+    assert (len(callers) > 1) == is_safe
+
+
+def test_memory_does_not_grow_with_the_games():
+    def peak(games):
+        tracemalloc.start()
+        evaluate("fleeting-foxes-duel", "greedy", games=games, regret=False, threads=2)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(10_000)
+    assert peak(400_000) < 1.1 * peak(40_000)

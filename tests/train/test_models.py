@@ -1,13 +1,17 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
+from stable_baselines3.common.logger import Logger
 
 from fox_agents import load_agent
 from fox_envs import Decisions, FoxError
-from fox_train import FoxVecEnv, evaluate, to_model, to_network
+from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, to_network
 from fox_train.training.lean_policy import LeanPolicy
+from fox_train.training.ppo import make_model, settings
 from support.networks import random_network
 from support.positions import visited
 
@@ -79,3 +83,27 @@ def test_the_lean_policy_samples_the_stock_distribution(stock_and_lean, decision
     shares = np.bincount(actions, minlength=masks.shape[1]) / 10_000
     # Four standard errors at the worst.
     assert shares == pytest.approx(expected.distribution.probs[0].numpy(), abs=0.02)
+
+
+def test_an_update_has_the_stock_losses_and_weights(preset):
+    recipe = load_recipe(preset, envs=16, n_steps=16, batch_size=64, steps=256)
+    lean = make_model(recipe, FoxVecEnv(preset, 16), 0, None)
+    network = {"net_arch": list(recipe.net_arch), "activation_fn": torch.nn.ReLU}
+    stock = MaskablePPO("MlpPolicy", lean.env, policy_kwargs=network, **settings(recipe))
+    stock.policy.load_state_dict(lean.policy.state_dict())
+    before = [parameter.detach().clone() for parameter in lean.policy.parameters()]
+    _, callback = lean._setup_learn(256, None)
+    lean.collect_rollouts(lean.env, callback, lean.rollout_buffer, 16)
+    for name, value in vars(lean.rollout_buffer).items():
+        setattr(stock.rollout_buffer, name, copy.deepcopy(value))
+    stock.rollout_buffer.action_masks = stock.rollout_buffer.action_masks.astype(np.float32)
+
+    for model in (lean, stock):
+        model.set_logger(Logger(None, []))
+        np.random.seed(0)
+        model.train()
+    assert "train/policy_gradient_loss" in stock.logger.name_to_value
+    assert lean.logger.name_to_value == pytest.approx(stock.logger.name_to_value, abs=1e-4)
+    after = list(lean.policy.parameters())
+    torch.testing.assert_close(after, list(stock.policy.parameters()), atol=1e-4, rtol=0)
+    assert all((new - old).abs().max() > 1e-3 for new, old in zip(after, before, strict=True))

@@ -6,7 +6,7 @@ import pytest
 from fox_agents import exact_value, load_agent, solve
 from fox_envs import Policy, load_rules
 from fox_train import evaluate
-from fox_train.evaluation import evaluate as evaluate_module
+from fox_train.evaluation import contest
 
 RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
 # Too large to solve exactly, yet quick to bound.
@@ -48,19 +48,43 @@ def test_optimal_has_no_regret_and_no_mistakes(preset):
 
 
 def test_judging_changes_no_game(monkeypatch):
-    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 120)
-    monkeypatch.setattr(evaluate_module, "JUDGED_GAMES", 240)
+    monkeypatch.setattr(contest, "BATCH_SIZE", 120)
+    monkeypatch.setattr(contest, "JUDGED_GAMES", 240)
     judged, plain = (evaluate(RACE, "random", games=600, regret=on) for on in (True, False))
     assert judged.results[0].outcomes == plain.results[0].outcomes
     assert judged.results[0].adjusted.games == 240
     assert (plain.reference, plain.results[0].regret) == (None, None)
 
 
-def test_truncated_games_are_not_adjusted():
+def test_truncated_games_have_no_regret():
     with pytest.warns(UserWarning, match="max_turns"):
         (result,) = evaluate(load_rules(RACE, max_turns=2), "greedy", games=1000).results
-    assert result.adjusted is None
-    assert result.regret == pytest.approx(solve(RACE).value - result.win_rate)
+    assert (result.adjusted, result.regret) == (None, None)
+
+
+def test_optimal_gives_the_regret_against_an_opponent_that_is_never_cached():
+    class First(Policy):
+        def act(self, decisions):
+            return decisions.masks.argmax(axis=1)
+
+    best, greedy = evaluate(RACE, ["optimal", "greedy"], opponent=First(), games=500).results
+    assert best.regret == pytest.approx(0, abs=1e-6)
+    assert greedy.regret > 0.05
+
+
+def test_a_regret_lies_within_its_interval_and_perfect_recall_is_labelled(fox):
+    rules = load_rules(CASE, from_memory=True)
+    evaluation = evaluate(rules, "optimal", games=1000, seed=3)
+    (low, high), regret = evaluation.results[0].regret_ci95, evaluation.results[0].regret
+    assert low < regret < 0 < high
+    assert "perfect play (perfect recall)" in str(evaluation)
+    assert "perfect play (perfect recall)" in fox("solve", CASE, "--set", "from_memory=true")[1]
+
+
+def test_explain_says_when_an_agent_judges_itself(fox, empty_cache):
+    _, _, err = fox("eval", "fleeting-foxes", "--agent", "lookahead", "--games", 40, "--explain")
+    assert "No mistakes of lookahead" in err
+    assert "misses its own" in err
 
 
 def test_the_costliest_decisions_are_ranked_and_do_not_depend_on_the_batch(monkeypatch):
@@ -68,7 +92,7 @@ def test_the_costliest_decisions_are_ranked_and_do_not_depend_on_the_batch(monke
     losses = [mistake.loss for mistake in mistakes]
     assert losses == sorted(set(losses), reverse=True)
     assert all(each.exact and each.chosen != each.best for each in mistakes)
-    monkeypatch.setattr(evaluate_module, "BATCH_SIZE", 48)
+    monkeypatch.setattr(contest, "BATCH_SIZE", 48)
     assert evaluate(CASE, "random", games=600, explain=4).results[0].costliest == mistakes
 
 

@@ -15,6 +15,7 @@ class Lookahead(ValuePolicy):
     """Looks two dice ahead, and rates a position by the mover's share of the threats to end it."""
 
     name = "lookahead"
+    thread_safe = True
     #: Solved tables are stored under this number, so it must rise whenever a choice changes.
     version = 1
 

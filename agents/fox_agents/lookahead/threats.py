@@ -10,6 +10,7 @@ import numpy as np
 from fox_envs.arrays import Floats
 from fox_envs.engine.records import first_record
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
+from fox_envs.games.fleeting_foxes.play import gaps_after
 
 # The constants were tuned by play, on all the presets at once.
 # The chance that the clock lets another turn begin.
@@ -65,9 +66,7 @@ class _LoneFox:
         # A hunter can put a fox one square past a full lap.
         squares, self.gaps = np.arange(self.length)[:, None], np.arange(self.length + 2)
         pips = np.array(self.rules.fox_die)[:, None, None]
-        on_landing = self.gaps - pips
-        after_bonus = (on_landing - race.bonus[squares + pips]).clip(0, self.length + 1)
-        later_gaps = np.where(on_landing > 0, after_bonus, 0)
+        later_gaps = gaps_after(race, squares, self.gaps, pips).clip(max=self.length + 1)
         self.cell_after = race.landing[squares, pips].astype(int) * len(self.gaps) + later_gaps
 
     def ending_chances(self, controls: list[float], caught: float, passed: float) -> list[Floats]:

@@ -17,6 +17,7 @@ class MCTS(Policy):
 
     name = "mcts"
     reads_state = True
+    thread_safe = True
 
     def __init__(self, simulations: int = 200) -> None:
         self.simulations = checked_number("simulations", simulations, 1, MAX_SIMULATIONS)

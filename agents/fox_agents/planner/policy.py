@@ -22,6 +22,7 @@ class Planner(CasePolicy):
     """Solves a simpler game exactly, and searches one turn of the real one."""
 
     name = "planner"
+    thread_safe = True
 
     def __init__(self, rules: Rules) -> None:
         game = load_game(rules)

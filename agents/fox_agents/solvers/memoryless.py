@@ -11,27 +11,29 @@ _SAMPLE_GAMES = 20
 
 
 def plays_by_chance(policy: Policy, rules: Rules) -> bool:
-    """Whether a policy mixes its actions, judged on sample games. Refuses one that cannot say."""
+    """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
     if policy.initial_memory(rules) is not None:
         raise FoxError(f"{policy.name} has a memory, so its exact value cannot be worked out")
-    states = _sample_states(rules)
-    chances = policy.probabilities(Decisions.of(states))
-    if chances is not None:
-        return bool((np.max(chances, axis=1) < 1).any())
-    first, second = (policy.act(Decisions.of(states, seed)) for seed in range(2))
-    if not np.array_equal(first, second):
-        raise FoxError(
-            f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
-        )
-    return False
+    return is_mixed(action_chances(policy, Decisions.of(_sample_states(rules), seed=0)))
+
+
+def is_mixed(chances: Floats) -> bool:
+    return bool(np.count_nonzero(chances) > len(chances))
 
 
 def action_chances(policy: Policy, decisions: Decisions) -> Floats:
-    """The policy's probabilities, checked. One that gives none is taken to be deterministic."""
-    allowed = decisions.masks == 1
+    """The policy's probabilities, checked. One that gives none must not depend on luck."""
+    allowed, records = decisions.masks == 1, decisions.records.copy()
     chances = policy.probabilities(decisions)
     if chances is None:
-        return Policy.certainly(certain_actions(policy, decisions), decisions)
+        unlucky = Decisions.of_records(decisions.game, records)
+        luck = np.random.default_rng(len(records)).random(len(records))
+        actions = _certain_actions(policy, Decisions(decisions.game, records.copy(), luck))
+        if not np.array_equal(actions, _certain_actions(policy, unlucky)):
+            raise FoxError(
+                f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
+            )
+        return Policy.certainly(actions, decisions)
     chances = np.asarray(chances, np.float64)
     if chances.shape != allowed.shape or not (chances >= 0).all() or chances[~allowed].any():
         raise IllegalActionError(f"{policy.name} gives a probability to an illegal action")
@@ -42,7 +44,7 @@ def action_chances(policy: Policy, decisions: Decisions) -> Floats:
     return shares
 
 
-def certain_actions(policy: Policy, decisions: Decisions) -> Ints:
+def _certain_actions(policy: Policy, decisions: Decisions) -> Ints:
     """A deterministic policy's actions, checked."""
     actions = many_actions(policy.act(decisions), len(decisions))
     # The policy may have edited its masks.

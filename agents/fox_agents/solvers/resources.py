@@ -1,7 +1,6 @@
 """What a solver may use: memory, cores and the user's attention."""
 
 import contextlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
@@ -22,12 +21,6 @@ class TooLargeError(FoxError):
 
 def silent(_activity: str, _share: float) -> None:
     """The `Report` that tells nobody."""
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def available_memory() -> int:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 from fox_agents.solvers.cache import Tables
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import Rules
+from fox_envs.catalog import load_game
 
 Kind: TypeAlias = Literal["optimum", "upper_bound", "equilibrium", "policy"]
 
@@ -42,6 +43,11 @@ class Solution:
     def value(self) -> float:
         """The win chance from a seat drawn evenly."""
         return fmean(self.by_seat)
+
+    @property
+    def perfect_recall(self) -> bool:
+        """Whether this is the best play of a team that forgets nothing, in a game of memory."""
+        return self.kind != "policy" and load_game(self.rules).hides_the_past
 
     @property
     def exact(self) -> bool:

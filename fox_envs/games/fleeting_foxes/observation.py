@@ -5,12 +5,14 @@ import numpy as np
 from fox_envs.arrays import Observations
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, signed
-from fox_envs.engine.compiler import implements
+from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members, put_values
 from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
-from fox_envs.games.fleeting_foxes.play import gap_after
-from fox_envs.games.fleeting_foxes.records import OUTLOOK, RaceState, RaceTables
+from fox_envs.games.fleeting_foxes.play import gaps_after
+from fox_envs.games.fleeting_foxes.records import GAPS, MAX_FOXES, OUTLOOK, RaceState, RaceTables
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
+
+_USUAL_FACES = 6
 
 
 def fields(rules: RaceRules) -> list[Field]:
@@ -55,27 +57,46 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     passed = later_gaps > length
     later_chance = np.where(passed, 0, catch_chance[:, np.minimum(later_gaps, length)]).mean(axis=2)
     outlook = np.broadcast_arrays(gaps / gaps[-1], catch_chance, later_chance, passed.mean(axis=1))
-    race.outlook[:length, : len(gaps)] = np.stack(outlook, axis=-1)
+    cells = squares * GAPS + gaps
+    race.outlook[cells] = np.stack(outlook, axis=-1)
+    race.share_of_lap[:length] = np.arange(length, dtype=np.float32) / np.float32(length)
+
+    for pips in (0, *faces):
+        after = gaps_after(race, squares, gaps, pips)
+        race.cell_after[pips, cells] = race.landing[squares, pips].astype(int) * GAPS + after
+        race.catches[pips, cells] = (after == 0) & (pips > 0)
 
 
 @implements(hooks.write_observation, RaceTables)
 def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observations) -> None:
+    # With the usual sizes as constants, the compiler leaves out all loops and length tests.
+    if race.foxes == MAX_FOXES and race.face_count == _USUAL_FACES:
+        _observe(race, state, seat, out, MAX_FOXES, _USUAL_FACES)
+    else:
+        _observe(race, state, seat, out, signed(race.foxes), race.face_count)
+
+
+@compiled
+def _observe(
+    race: RaceTables, state: RaceState, seat: int, out: Observations, foxes: int, faces: int
+) -> None:
     # Locals, because the compiler would read each field again after every write.
-    at, faces, die, foxes = race.at, race.face_count, state.die, race.foxes
+    at, die = race.at, state.die
     outlook, outlook_after, squares_ahead = at.outlook, at.outlook_after, at.squares_ahead
     fox_at_place, free = race.fox_at_place[seat], race.free_places[seat, state.moved]
-    catches = 0
-    for place in range(signed(foxes)):
-        fox = fox_at_place[place]
-        square, gap, pips = state.square[fox], state.gap[fox], die * has(free, place)
-        later_square, later_gap = race.landing[square, pips], gap_after(race, square, gap, pips)
-        catches |= (later_gap == 0 and pips > 0) << place
-        put_values(out, outlook + OUTLOOK * place, OUTLOOK, race.outlook[square, gap])
-        later = race.outlook[later_square, later_gap]
-        put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, later)
-        put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
     put_to_move(race, state, seat, out, at.to_move)
-    put(out, at.hen, np.float32(state.hen) / np.float32(race.length))
+    put(out, at.hen, race.share_of_lap[state.hen])
     put_members(out, at.die, faces, race.face_bit[die])
     put_members(out, at.free, foxes, free)
+    catches = 0
+    for place in range(foxes):
+        fox = fox_at_place[place]
+        square = state.square[fox]
+        cell = np.uint64(square * GAPS + state.gap[fox])
+        pips = np.uint64(die * has(free, place))
+        catches |= signed(race.catches[pips, cell]) << place
+        later = race.cell_after[pips, cell]
+        put_values(out, outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
+        put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
+        put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
     put_members(out, at.catches, foxes, catches)

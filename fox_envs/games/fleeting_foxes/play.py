@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from fox_envs.arrays import Floats, Masks
+from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import bit, count, everyone, has, lowest, signed
 from fox_envs.engine.chance import Purpose, below
@@ -93,6 +93,11 @@ def gap_after(race: RaceTables, square: int, gap: int, pips: int) -> int:
     on_landing = signed(gap) - pips
     after_bonus: int = max(on_landing - race.bonus[square + pips], 0)
     return after_bonus if on_landing > 0 else 0
+
+
+def gaps_after(race: RaceTables, squares: Ints, gaps: Ints, pips: Ints | int) -> Ints:
+    """`gap_after` over arrays, to fill tables with."""
+    return np.where(gaps > pips, (gaps - pips - race.bonus[squares + pips]).clip(min=0), 0)
 
 
 @compiled

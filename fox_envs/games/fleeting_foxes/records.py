@@ -23,6 +23,9 @@ MAX_FACES = 20
 MAX_PIPS = 20
 # A hunter can put a fox one square past a full lap, and then the hen moves.
 MAX_GAP = MAX_SQUARES + 1 + MAX_PIPS
+# A *cell* is a fox's square and gap as one number: square × GAPS + gap.
+GAPS = MAX_GAP + 1
+CELLS = MAX_SQUARES * GAPS
 OUTLOOK = 4  # the number of values in an observation that tell how a fox stands
 
 
@@ -79,5 +82,8 @@ class RaceTables(GameTables):
     at: Offsets
     face_count: Int32
     face_bit: Annotated[Array, (np.int32, MAX_PIPS + 1)]
-    outlook: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_GAP + 1, OUTLOOK))]  # [square, gap]
+    share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
+    outlook: Annotated[Array, (np.float32, (CELLS, OUTLOOK))]
+    cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1, CELLS))]  # [pips, cell]
+    catches: Annotated[Array, (np.uint8, (MAX_PIPS + 1, CELLS))]
     squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]

@@ -73,6 +73,9 @@ def test_a_cache_that_cannot_be_written_costs_only_a_warning(empty_cache):
         lambda: solve_equilibrium(LARGEST_RULES[2]),
         lambda: load_agent("optimal", "outfoxed"),
         lambda: exact_value("outfoxed", "detective"),
+        lambda: exact_value(
+            load_rules(MINIS[1], track_length=900, board=f"abS{'.' * 60}c"), "random"
+        ),
     ],
 )
 def test_what_cannot_fit_is_refused_with_the_figure(ask):

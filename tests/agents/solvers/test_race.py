@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fox_agents import exact_value, exploitability, load_agent, solve, solve_equilibrium
-from fox_agents.solvers.race import iteration
+from fox_agents.solvers.race import iteration, movers
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_train import evaluate
 from support.expectimax import expectimax, played_value
@@ -122,6 +122,35 @@ def test_sweeps_that_were_cut_short_are_not_exact(empty_cache, monkeypatch):
 def test_a_race_that_never_ends_is_not_won():
     rules = load_rules("fleeting-foxes", track="....", hen_start=2, fox_die=[1], hen_die=[1])
     assert solve(rules).by_seat == [0, 0, 0, 0]
+
+
+class RarelyMixes(Policy):
+    """Takes the first fox, except in positions that sample games do not reach."""
+
+    def probabilities(self, decisions):
+        odd = (decisions.records["gap"][:, :3].max(axis=1) >= 6) & (decisions.records["die"] == 3)
+        first = self.certainly(decisions.masks.argmax(axis=1), decisions)
+        return np.where(
+            odd[:, None], decisions.masks / decisions.masks.sum(1, keepdims=True), first
+        )
+
+
+def test_mixing_is_noticed_wherever_it_happens(monkeypatch):
+    rules = tiny_race(track="..H...", hen_start=3, fox_die=[1, 3], hen_die=[3])
+    monkeypatch.setattr(movers, "plays_by_chance", lambda *_: False)
+    expected = played_value(rules, RarelyMixes(), 0, load_agent("greedy", rules))
+    assert exact_value(rules, RarelyMixes()).by_seat[0] == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("rules", [MINI, "outfoxed-mini"])
+def test_a_rare_slip_without_probabilities_is_refused(rules):
+    class Slips(Policy):
+        def act(self, decisions):
+            last = decisions.masks.cumsum(axis=1).argmax(axis=1)
+            return np.where(decisions.random < 0.001, last, decisions.masks.argmax(axis=1))
+
+    with pytest.raises(FoxError, match="by chance"):
+        exact_value(rules, Slips())
 
 
 class Remembers(Policy):

@@ -47,8 +47,8 @@ print(json.dumps({
 """
 
 
-def run(folder, boundscheck="0"):
-    settings = {"NUMBA_BOUNDSCHECK": boundscheck, "NUMBA_CACHE_DIR": str(folder / "cache")}
+def run(folder, boundscheck="0", **more):
+    settings = {"NUMBA_BOUNDSCHECK": boundscheck, "NUMBA_CACHE_DIR": str(folder / "cache"), **more}
     result = subprocess.run(
         [sys.executable, "-B", "-c", MAIN],
         cwd=folder,
@@ -58,17 +58,25 @@ def run(folder, boundscheck="0"):
         check=False,
     )
     assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
+    found = json.loads(result.stdout)
+    # A compile is announced once, and a warm start says nothing.
+    assert result.stderr.count("is compiling") == (not found["cached"])
+    return found | {"asks_for_a_folder": "NUMBA_CACHE_DIR" in result.stderr}
+
+
+def write_toy(folder):
+    (folder / "toy").mkdir()
+    (folder / "elsewhere").mkdir()
+    (folder / "elsewhere" / "helper.py").write_text(HELPER.format(1))
+    (folder / "toy" / "loops.py").write_text(LOOPS)
 
 
 @pytest.fixture(scope="module")
 def warm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kernels")
-    (folder / "toy").mkdir()
-    (folder / "elsewhere").mkdir()
-    (folder / "elsewhere" / "helper.py").write_text(HELPER.format(1))
-    (folder / "toy" / "loops.py").write_text(LOOPS)
-    assert run(folder) == {"answer": 1, "cached": False, "overruns": ["passes", "passes"]}
+    write_toy(folder)
+    cold = run(folder)
+    assert (cold["answer"], cold["cached"], cold["overruns"]) == (1, False, ["passes", "passes"])
     assert run(folder)["cached"]
     return folder
 
@@ -84,3 +92,24 @@ def test_an_edit_to_an_inlined_file_is_noticed(warm):
 
 def test_bounds_checks_apply_although_unchecked_code_is_cached(warm):
     assert run(warm, boundscheck="1")["overruns"] == ["raises", "raises"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_damaged_cache_is_replaced(warm, suffix):
+    for path in (warm / "cache").rglob(f"*.{suffix}"):
+        path.write_bytes(path.read_bytes()[:30])
+    assert [run(warm)["cached"] for _ in range(2)] == [False, True]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_read_only_install_works(tmp_path, has_home):
+    write_toy(tmp_path)
+    # A file in a folder's place stops even root, whom permissions would not.
+    (tmp_path / "toy" / "__pycache__").touch()
+    if not has_home:
+        (tmp_path / "home").touch()
+    settings = {"NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(tmp_path / "home")}
+    _, second = (run(tmp_path, **settings) for _ in range(2))
+    assert second["answer"] == 1
+    assert (second["cached"], second["asks_for_a_folder"]) == (has_home, not has_home)

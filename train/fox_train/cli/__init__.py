@@ -9,6 +9,7 @@ import typer
 
 from fox_agents.terminal import printable
 from fox_envs import FoxError
+from fox_train.cli.bench import bench_command
 from fox_train.cli.eval import eval_command
 from fox_train.cli.rules import rules_command
 from fox_train.cli.solve import solve_command
@@ -26,6 +27,7 @@ app.command("rules")(rules_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
 app.command("solve")(solve_command)
+app.command("bench")(bench_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,13 +1,15 @@
 """`fox eval`."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from fox_agents.registry import baseline_names
-from fox_agents.terminal import console
+from fox_agents.registry import baseline_names, runs_code
+from fox_agents.terminal import console, printable
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
+from fox_train.evaluation.results import Evaluation
 from fox_train.evaluation.tables import print_evaluation
 
 _MISTAKES_LISTED = 10
@@ -28,6 +30,7 @@ def eval_command(
     explain: Annotated[
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,
+    threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -42,14 +45,27 @@ def eval_command(
             games=games,
             seed=seed,
             explain=explain * _MISTAKES_LISTED,
+            threads=threads,
             progress=True,
         )
     if as_json:
         options.print_json(evaluation.to_dict())
     else:
         print_evaluation(evaluation, console())
-    if evaluation.reference is None and not as_json:
-        console(stderr=True).print(
-            "\nFor the regret against perfect play, first run fox solve with these rules"
-            + (" and this opponent." if opponent else ".")
-        )
+        for note in _notes(evaluation, opponent, explain):
+            console(stderr=True).print(f"\n{note}")
+
+
+def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Iterator[str]:
+    if explain:
+        for result in evaluation.results:
+            if not result.costliest:
+                yield f"No mistakes of {printable(result.agent)} were found."
+    if explain and not any(result.adjusted for result in evaluation.results):
+        yield "Without an exact table, planner or lookahead judges, and misses its own mistakes."
+    if evaluation.reference is None and opponent != "mcts":
+        if runs_code(opponent or ""):
+            yield "For the regret against perfect play, add --agent optimal, which solves the game."
+        else:
+            also = " and this opponent" if opponent else ""
+            yield f"For the regret against perfect play, first run fox solve on these rules{also}."

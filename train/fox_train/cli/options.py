@@ -37,6 +37,7 @@ OpponentOption = Annotated[
     str | None,
     typer.Option(metavar="AGENT", help="Who holds the other seats of a race.  [default: greedy]"),
 ]
+ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 
 

@@ -11,10 +11,12 @@ from fox_agents.registry import load_opponent
 from fox_agents.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_train.cli import options
-from fox_train.evaluation.tables import rounded_up, seat_headings, table, title
+from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title
 from fox_train.extras import versions
 
 FORMAT_VERSION = 1
+_FACTS = ["kind", "opponent", "value", "by_seat", "exact", "converged", "residual"]
+_FACTS += ["exploitability", "perfect_recall"]
 
 
 def solve_command(
@@ -49,17 +51,7 @@ def solve_command(
 
 
 def _facts(solution: Solution) -> dict[str, Any]:
-    names = (
-        "kind",
-        "opponent",
-        "value",
-        "by_seat",
-        "exact",
-        "converged",
-        "residual",
-        "exploitability",
-    )
-    return {name: getattr(solution, name) for name in names}
+    return {name: getattr(solution, name) for name in _FACTS}
 
 
 def _agent_facts(rules: Rules, agent: str, opponent: str | None) -> dict[str, Any]:
@@ -71,6 +63,7 @@ def _agent_facts(rules: Rules, agent: str, opponent: str | None) -> dict[str, An
     return _facts(played) | {
         "agent": policy.name,
         "exploitability": gain,
+        "perfect_recall": policy.reads_state and best.perfect_recall,
         "reference": _facts(best),
         "regret": max(best.value - played.value, 0.0),
     }
@@ -85,7 +78,7 @@ def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
     output.print(table(["", "win chance", *seats], [_row(each, len(seats)) for each in listed]))
     output.print()
     if "regret" in found:
-        at_most = "" if found["reference"]["exact"] else "at most "
+        at_most = "at most " if found["reference"]["kind"] == "upper_bound" else ""
         output.print(f"Regret: {at_most}{100 * found['regret']:.3f} points.")
     if found["exploitability"] is not None:
         output.print(
@@ -97,11 +90,11 @@ def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
 
 
 def _row(facts: dict[str, Any], seats: int) -> list[str]:
+    name = {"policy": facts.get("agent"), "equilibrium": "equilibrium"}.get(facts["kind"])
+    label = recall_label(name or "perfect play", facts["perfect_recall"])
     if facts["kind"] == "upper_bound":
-        return ["perfect play", f"at most {rounded_up(facts['value'])}"]
-    name = {"optimum": "perfect play", "equilibrium": "equilibrium"}.get(facts["kind"])
-    figures = [facts["value"], *facts["by_seat"][:seats]]
-    return [name or facts["agent"], *(f"{figure:.3%}" for figure in figures)]
+        return [label, f"at most {rounded_up(facts['value'])}"]
+    return [label, *(f"{figure:.3%}" for figure in [facts["value"], *facts["by_seat"][:seats]])]
 
 
 def _verdict(facts: dict[str, Any]) -> str:

@@ -5,31 +5,25 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from fox_agents import Solution, load_agent
+from fox_agents import Solution, ValuePolicy, load_agent
 from fox_agents.registry import AgentLike, load_opponent
 from fox_agents.solvers import by_game
 from fox_agents.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.game import Game
+from fox_envs.engine.threads import checked_threads
 from fox_envs.validation import checked_number
-from fox_train.evaluation.games import GameRunner
-from fox_train.evaluation.judge import Judge
+from fox_train.evaluation.contest import Contest
+from fox_train.evaluation.judge import costliest, with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
-from fox_train.evaluation.results import AgentResult, Evaluation, Reference
+from fox_train.evaluation.results import Evaluation, Reference
 from fox_train.evaluation.tally import Tally
 
 Entrant: TypeAlias = AgentLike | Model
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**12
-# Games played at once. Only counts are kept, so memory does not grow with the number of games.
-BATCH_SIZE = 4096
-# Judging decisions costs more than playing them, so only the first games are judged. They are whole
-# batches, and hold every seat equally often.
-JUDGED_GAMES = 24 * BATCH_SIZE
 
 
 def evaluate(
@@ -41,6 +35,7 @@ def evaluate(
     seed: int = 0,
     regret: bool = True,
     explain: int = 0,
+    threads: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
     """Play every agent on the same games, from every seat equally often.
@@ -48,7 +43,7 @@ def evaluate(
     An agent is anything that `fox_agents.load_agent` takes, or a live MaskablePPO model; a mapping
     gives them names. `games` is rounded up to a multiple of the number of seats. `regret` compares
     them with perfect play if that is cached or quick to find, and `explain` lists that many of each
-    agent's costliest decisions.
+    agent's costliest decisions. The results do not depend on `threads`, by default one a core.
     """
     game = load_game(rules)
     tally = Tally(game, agents=len(listed := _listed(agents)))
@@ -56,34 +51,33 @@ def evaluate(
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
     games += -games % tally.seats
+    threads = checked_threads(threads)
     rival = opposition(opponent, game, progress)
-    policies = [
-        load_agent(_loadable(agent), game.rules, opponent=rival, progress=progress)
-        for _, agent in listed
-    ]
+
+    with reporting(progress) as report:
+        # Not every solution is cached, so the one behind `optimal` is kept for the regret.
+        asks_for_it = any(isinstance(agent, str) and agent == "optimal" for _, agent in listed)
+        best = by_game.optimum(game.rules, rival, report) if asks_for_it else None
+    policies = [_policy(agent, game, best, progress) for _, agent in listed]
     names = [
-        policy.name if name is None else name
-        for (name, _), policy in zip(listed, policies, strict=True)
+        each.name if name is None else name
+        for (name, _), each in zip(listed, policies, strict=True)
     ]
 
     with reporting(progress) as report:
-        best = by_game.at_hand(game.rules, rival, report) if regret or explain else None
-        judges = [_judge(game, best, explain) for _ in policies]
-        size = min(games, BATCH_SIZE)
-        runners = [GameRunner(game, policy, rival, seed, size) for policy in policies]
-        for first in range(0, games, size):
-            report("Playing", first / games)
-            count = min(size, games - first)
-            outcomes = [
-                runner.outcomes(first, count, judge if first < JUDGED_GAMES else None)
-                for runner, judge in zip(runners, judges, strict=True)
-            ]
-            tally.add(first, np.stack(outcomes))
+        if best is None and (regret or explain):
+            best = by_game.at_hand(game.rules, rival, report)
+        judge = _judge(game, best, regret, explain)
+        contest = Contest(game, policies, rival, seed, judge, explain)
+        contest.play(games, threads, tally, report)
 
-    results = [
-        _judged(tally.result(number, name, policy), best if regret else None, judge)
-        for number, (name, policy, judge) in enumerate(zip(names, policies, judges, strict=True))
-    ]
+    results = []
+    for number, (name, verdicts) in enumerate(zip(names, contest.verdicts, strict=True)):
+        mistakes = costliest((each for verdict in verdicts for each in verdict.costliest), explain)
+        result = dataclasses.replace(
+            tally.result(number, name, policies[number]), costliest=mistakes
+        )
+        results.append(with_regret(result, best, verdicts) if regret and best else result)
     for result in results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
@@ -100,6 +94,17 @@ def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False
     """The policy for the other seats, if the game has any."""
     rival = None if opponent is None else _loadable(opponent)
     return load_opponent(rival, game.rules, progress=progress)
+
+
+def _policy(agent: Entrant, game: Game[Any], best: Solution | None, progress: bool) -> Policy:
+    if (
+        best is not None
+        and best.policy is not None
+        and isinstance(agent, str)
+        and agent == "optimal"
+    ):
+        return best.policy
+    return load_agent(_loadable(agent), game.rules, progress=progress)
 
 
 def _loadable(agent: Entrant) -> AgentLike:
@@ -122,27 +127,11 @@ def _listed(
     return listed
 
 
-def _judge(game: Game[Any], best: Solution | None, explain: int) -> Judge | None:
+def _judge(
+    game: Game[Any], best: Solution | None, regret: bool, explain: int
+) -> ValuePolicy | None:
+    """Whose action values the decisions are weighed by, if they need be."""
     solved = None if best is None else best.policy
-    if solved is not None and (solved.exact or explain):
-        return Judge(solved, explain)
-    return Judge(by_game.estimator(game.rules), explain) if explain else None
-
-
-def _judged(result: AgentResult, best: Solution | None, judge: Judge | None) -> AgentResult:
-    if judge is not None:
-        result = dataclasses.replace(result, costliest=judge.costliest())
-    if best is None:
-        return result
-    win_rate, (low, high), adjusted = result.win_rate, result.ci95, None
-    # The solvers ignore max_turns, so their values say nothing of games that it cut short.
-    if judge is not None and judge.is_exact and not result.outcomes["truncation"]:
-        adjusted = judge.estimate(best)
-        if adjusted.ci95[1] - adjusted.ci95[0] < high - low:
-            win_rate, (low, high) = adjusted.win_rate, adjusted.ci95
-    return dataclasses.replace(
-        result,
-        adjusted=adjusted,
-        regret=best.value - win_rate,
-        regret_ci95=(max(best.value - high, 0.0), max(best.value - low, 0.0)),
-    )
+    if explain:
+        return solved or by_game.estimator(game.rules)
+    return solved if regret and solved is not None and solved.exact else None

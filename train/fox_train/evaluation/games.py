@@ -11,7 +11,7 @@ from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
 from fox_envs.engine.player import Player, require_legal
-from fox_train.evaluation.judge import Judge
+from fox_train.evaluation.judge import Verdict
 
 # A multiple of every player count, so that evaluation game i is played from seat i % players.
 FIRST_GAME = FIRST_EVALUATION_GAME + -FIRST_EVALUATION_GAME % 12
@@ -32,28 +32,28 @@ class GameRunner:
             skip_unplayed=False,
         )
         self._batch.seed(self._batch.all_rows, [seed] * size)
-        self._outputs = self._batch.new_outputs()
+        # Policies observe for themselves, so the batch needs its masks only as scratch.
+        observations, masks = self._batch.new_outputs()
+        self._outputs = observations[:0].copy(), masks
         self._player = Player(agent, game, size)
 
-    def outcomes(self, first: int, count: int, judge: Judge | None = None) -> Ints:
+    def outcomes(self, first: int, count: int, verdict: Verdict | None = None) -> Ints:
         """How games `first` to `first + count - 1` end for the agent."""
         batch = self._batch
         rows = batch.all_rows[:count]
-        # A judge must see every decision, so the engine may not play a baseline by itself.
-        batch.play_for_caller(self._player.policy if judge is None else None)
-        if judge is not None:
-            judge.start(first, count)
+        # A verdict needs every decision, so the engine may not play a baseline by itself.
+        batch.play_for_caller(self._player.policy if verdict is None else None)
         batch.slots["next_game"][:count] = FIRST_GAME + first + rows
         batch.reset(rows, *self._outputs)
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
-            self._step(rows, judge)
+            self._step(rows, verdict)
         return batch.reports["outcome"][:count].astype(np.int64)
 
-    def _step(self, rows: Ints, judge: Judge | None) -> None:
+    def _step(self, rows: Ints, verdict: Verdict | None) -> None:
         batch = self._batch
         actions = self._player.decide(batch.states, batch.slots, rows)
         decisions = Decisions.of_records(batch.game, batch.states.take(rows))
         require_legal(self._player.policy, decisions, actions)
-        if judge is not None:
-            judge.watch(rows, decisions, actions)
+        if verdict is not None:
+            verdict.watch(rows, decisions, actions)
         batch.step(rows, actions, *self._outputs)

@@ -16,9 +16,8 @@ def wilson(wins: int, games: int) -> Interval:
 
 
 def normal(mean: float, standard_error: float) -> Interval:
-    """For a mean of many games, within 0 and 1."""
-    low, high = (min(max(mean + side * _Z * standard_error, 0.0), 1.0) for side in (-1, 1))
-    return low, high
+    """For a mean of many games."""
+    return mean - _Z * standard_error, mean + _Z * standard_error
 
 
 def paired(only_first: int, only_second: int, games: int) -> Interval:

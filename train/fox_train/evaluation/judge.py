@@ -1,6 +1,8 @@
 """Weighing an agent's decisions against the best ones."""
 
+import dataclasses
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,52 +11,34 @@ from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
 from fox_train.evaluation.intervals import normal
-from fox_train.evaluation.results import Estimate, Mistake
+from fox_train.evaluation.results import AgentResult, Estimate, Mistake
 
 # Losses that agree to this many decimals are one mistake, met again.
 _DECIMALS = 6
 
 
-class Judge:
-    """Adds up the win chance that one agent's decisions lose, and keeps the costliest."""
+class Verdict:
+    """The win chance that an agent's decisions lose in one batch of games, and the costliest."""
 
-    def __init__(self, values: ValuePolicy, listed: int) -> None:
-        self._values, self._listed = values, listed
-        self.is_exact = values.exact
-        self._mistakes: dict[float, Mistake] = {}
-        self._first_game, self._lost = 0, np.zeros(0)
-        self._lost_by_game: list[Floats] = []
-
-    def start(self, first_game: int, count: int) -> None:
-        """Begin the next batch of games."""
-        self._first_game, self._lost = first_game, np.zeros(count)
-        self._lost_by_game.append(self._lost)
+    def __init__(self, values: ValuePolicy, listed: int, first_game: int, count: int) -> None:
+        self._values, self._listed, self._first_game = values, listed, first_game
+        self.lost = np.zeros(count)
+        self.costliest: list[Mistake] = []
 
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
         values = self._values.action_values(decisions)
         losses = np.fmax.reduce(values, axis=1) - values[np.arange(len(rows)), actions]
-        self._lost[rows] += losses
-        if not self._listed:
-            return
-        sizes, firsts = np.unique(losses.round(_DECIMALS), return_index=True)
-        for size, row in zip(sizes[-self._listed :], firsts[-self._listed :], strict=True):
-            game, known = self._first_game + int(rows[row]), self._mistakes.get(size)
-            if size > TIE and (known is None or game < known.game):
-                self._mistakes[size] = self._mistake(
-                    game, decisions, row, actions[row], values[row]
+        self.lost[rows] += losses
+        if self._listed:
+            _, firsts = np.unique(losses.round(_DECIMALS), return_index=True)
+            fresh = [
+                self._mistake(
+                    self._first_game + int(rows[row]), decisions, row, actions[row], values[row]
                 )
-        self._mistakes = dict(sorted(self._mistakes.items(), reverse=True)[: self._listed])
-
-    def costliest(self) -> list[Mistake]:
-        return list(self._mistakes.values())
-
-    def estimate(self, optimum: Solution) -> Estimate:
-        """The win rate as the optimum less what was lost, which leaves out the luck of the dice."""
-        lost = np.concatenate(self._lost_by_game)
-        win_rate = optimum.value - float(lost.mean())
-        # One made-up game that lost everything allows for blunders too rare to have been seen.
-        variance = (float(np.square(lost - lost.mean()).sum()) + 1) / len(lost)
-        return Estimate(len(lost), win_rate, normal(win_rate, math.sqrt(variance / len(lost))))
+                for row in firsts[-self._listed :]
+                if losses[row] > TIE
+            ]
+            self.costliest = costliest([*self.costliest, *fresh], self._listed)
 
     def _mistake(
         self, game: int, decisions: Decisions, row: int, action: int, values: Floats
@@ -67,5 +51,39 @@ class Judge:
             best=state.action_name(best),
             best_win_chance=float(values[best]),
             loss=float(values[best] - values[action]),
-            exact=self.is_exact,
+            exact=self._values.exact,
         )
+
+
+def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:
+    """The largest losses, each from the first game that had it."""
+    by_loss: dict[float, Mistake] = {}
+    for mistake in sorted(mistakes, key=lambda each: each.game):
+        by_loss.setdefault(float(np.round(mistake.loss, _DECIMALS)), mistake)
+    return [by_loss[loss] for loss in sorted(by_loss, reverse=True)[:listed]]
+
+
+def less_luck(optimum: Solution, verdicts: Iterable[Verdict]) -> Estimate:
+    """The win rate as the optimum less what was lost."""
+    lost = np.concatenate([verdict.lost for verdict in verdicts])
+    win_rate = optimum.value - float(lost.mean())
+    # One made-up game that lost everything allows for blunders too rare to have been seen.
+    variance = (float(np.square(lost - lost.mean()).sum()) + 1) / len(lost)
+    return Estimate(len(lost), win_rate, normal(win_rate, math.sqrt(variance / len(lost))))
+
+
+def with_regret(result: AgentResult, best: Solution, verdicts: list[Verdict]) -> AgentResult:
+    # The solvers ignore max_turns, so their values say nothing of games that it cut short.
+    if result.outcomes["truncation"]:
+        return result
+    win_rate, (low, high), adjusted = result.win_rate, result.ci95, None
+    if best.policy is not None and best.policy.exact:
+        adjusted = less_luck(best, verdicts)
+        if adjusted.ci95[1] - adjusted.ci95[0] < high - low:
+            win_rate, (low, high) = adjusted.win_rate, adjusted.ci95
+    return dataclasses.replace(
+        result,
+        adjusted=adjusted,
+        regret=best.value - win_rate,
+        regret_ci95=(best.value - high, best.value - low),
+    )

@@ -23,10 +23,11 @@ class Reference:
     value: float
     by_seat: list[float]
     exact: bool
+    perfect_recall: bool
 
     @classmethod
     def of(cls, solution: Solution) -> Self:
-        return cls(solution.kind, solution.value, solution.by_seat, solution.exact)
+        return cls(*(getattr(solution, each.name) for each in dataclasses.fields(cls)))
 
 
 @dataclass(frozen=True)

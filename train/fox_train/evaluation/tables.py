@@ -33,6 +33,10 @@ def rounded_up(bound: float) -> str:
     return f"{math.ceil(1e4 * bound) / 1e4:.2%}"
 
 
+def recall_label(name: str, perfect_recall: bool) -> str:
+    return f"{name} (perfect recall)" if perfect_recall else name
+
+
 def seat_headings(by_seat: Sequence[float]) -> list[str]:
     """None for a team."""
     return [f"seat {seat}" for seat in range(len(by_seat))] if len(by_seat) > 1 else []
@@ -59,7 +63,7 @@ def print_evaluation(evaluation: Evaluation, console: Console) -> None:
 
 
 def _label(result: AgentResult) -> str:
-    return f"{result.agent} (perfect recall)" if result.perfect_recall else result.agent
+    return recall_label(result.agent, result.perfect_recall)
 
 
 def _span(interval: Interval) -> str:
@@ -83,22 +87,20 @@ def _win_rates(results: list[AgentResult]) -> Table:
 
 
 def _regrets(results: list[AgentResult], reference: Reference) -> Table:
+    best = recall_label("perfect play", reference.perfect_recall)
     if reference.kind == "upper_bound":
-        headings = [f"perfect play: at most {rounded_up(reference.value)}", "regret at most"]
+        headings = [f"{best}: at most {rounded_up(reference.value)}", "regret at most"]
     else:
-        about = "" if reference.exact else "about "
-        headings = [f"perfect play: {about}{reference.value:.2%}", "regret"]
+        headings = [f"{best}: {'' if reference.exact else 'about '}{reference.value:.2%}", "regret"]
     headings += ["95% interval"]
     if any(result.adjusted for result in results):
         headings += ["win rate less luck"]
     rows = []
     for result in results:
-        assert result.regret is not None
-        assert result.regret_ci95 is not None
-        low, high = result.regret_ci95
-        rows.append(
-            [result.agent, f"{100 * result.regret:.2f}", f"{100 * low:.2f} to {100 * high:.2f}"]
-        )
+        rows.append([_label(result)])
+        if result.regret is not None and result.regret_ci95 is not None:
+            low, high = (f"{100 * end:z.2f}" for end in result.regret_ci95)
+            rows[-1] += [f"{100 * result.regret:z.2f}", f"{low} to {high}"]
         if result.adjusted is not None:
             rows[-1].append(f"{result.adjusted.win_rate:.2%}")
     return table(headings, rows)

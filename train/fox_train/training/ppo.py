@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
@@ -12,27 +13,26 @@ from fox_train.training.conversion import ACTIVATIONS
 from fox_train.training.lean_policy import LeanBuffer, LeanPolicy
 from fox_train.training.recipe import Recipe
 
+_SHARED_KEYS = ["n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda", "clip_range"]
+_SHARED_KEYS += ["ent_coef", "vf_coef", "max_grad_norm"]
 _RECENT_GAMES = 2000  # behind TensorBoard's rollout/success_rate
 
 
-def make_model(recipe: Recipe, env: VecEnv, seed: int, log_folder: Path | None) -> MaskablePPO:
+def settings(recipe: Recipe) -> dict[str, Any]:
+    """The arguments of MaskablePPO that a recipe sets, apart from the network."""
+
     def learning_rate(remaining: float) -> float:
         # SB3 counts a rollout as done before it learns from it, which would waste the last one.
         return recipe.learning_rate * min(remaining + 1 / recipe.rollouts, 1.0)
 
+    shared = {name: getattr(recipe, name) for name in _SHARED_KEYS}
+    return {**shared, "learning_rate": learning_rate, "device": "cpu"}
+
+
+def make_model(recipe: Recipe, env: VecEnv, seed: int, log_folder: Path | None) -> MaskablePPO:
     model = MaskablePPO(
         LeanPolicy,
         env,
-        learning_rate=learning_rate,
-        n_steps=recipe.n_steps,
-        batch_size=recipe.batch_size,
-        n_epochs=recipe.n_epochs,
-        gamma=recipe.gamma,
-        gae_lambda=recipe.gae_lambda,
-        clip_range=recipe.clip_range,
-        ent_coef=recipe.ent_coef,
-        vf_coef=recipe.vf_coef,
-        max_grad_norm=recipe.max_grad_norm,
         rollout_buffer_class=LeanBuffer,
         stats_window_size=_RECENT_GAMES,
         policy_kwargs={
@@ -41,7 +41,7 @@ def make_model(recipe: Recipe, env: VecEnv, seed: int, log_folder: Path | None) 
             "optimizer_kwargs": {"eps": 1e-5, "fused": True},
         },
         seed=seed,
-        device="cpu",
+        **settings(recipe),
     )
     if log_folder is not None:
         model.set_logger(configure(str(log_folder), ["tensorboard"]))

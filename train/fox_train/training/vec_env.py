@@ -34,6 +34,7 @@ class FoxVecEnv(VecEnv):
         opponent: Entrant | None = None,
         seat: int | None = None,
         illegal: IllegalMode = "substitute",
+        threads: int | None = None,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
@@ -41,7 +42,13 @@ class FoxVecEnv(VecEnv):
         self.rules: Rules = game.rules
         self.render_mode = checked_render_mode(render_mode)
         self._batch = one_seat_batch(
-            game, num_envs, opposition(opponent, game), seat, illegal, AfterEnd.DEAL_AT_ONCE
+            game,
+            num_envs,
+            opposition(opponent, game),
+            seat,
+            illegal,
+            AfterEnd.DEAL_AT_ONCE,
+            threads,
         )
         self._lengths = np.zeros(self._batch.size, np.int64)
         super().__init__(self._batch.size, game.layout.space(), spaces.Discrete(game.action_count))

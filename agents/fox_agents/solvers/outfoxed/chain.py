@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fox_agents.solvers.memoryless import action_chances, plays_by_chance
+from fox_agents.solvers.memoryless import action_chances
 from fox_agents.solvers.resources import Report, require_memory
 from fox_agents.solvers.solution import Solution
 from fox_agents.solvers.successors import Successors, after_actions, after_chance
@@ -21,8 +21,11 @@ _MAX_SWEEPS = 100_000
 _LOST, _WON, _OPENING, _FIRST_POSITION = range(4)
 
 
+def require_room(positions: int) -> None:
+    require_memory(_BYTES_A_POSITION * positions, f"following {float(positions):.1e} positions")
+
+
 def policy_value(rules: Rules, policy: Policy, report: Report) -> Solution:
-    plays_by_chance(policy, rules)
     graph = _Graph(rules)
     graph.explore(policy, report)
     sources, targets, chances = (np.concatenate(each) for each in zip(*graph.edges, strict=True))
@@ -66,9 +69,7 @@ class _Graph:
         done = 0
         while keys := self._keys[done : done + _BATCH]:
             report(f"Following {policy.name} everywhere", done / self.positions)
-            require_memory(
-                _BYTES_A_POSITION * self.positions, f"following over {self.positions:,} positions"
-            )
+            require_room(self.positions)
             records = np.frombuffer(bytearray(b"".join(keys)), game.state_type.dtype())
             chances = action_chances(policy, Decisions.of_records(game, records.copy()))
             rows, actions = np.nonzero(chances)

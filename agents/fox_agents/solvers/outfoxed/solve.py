@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fox_agents.solvers.cache import CacheEntry, Tables
+from fox_agents.solvers.memoryless import plays_by_chance
 from fox_agents.solvers.outfoxed import chain
 from fox_agents.solvers.outfoxed.knowledge import Deductions, Knowledge
 from fox_agents.solvers.outfoxed.routes import ExactMap, Map, RelaxedMap
@@ -37,6 +38,7 @@ VERSION = 1
 _QUICK = 5e7
 _BEARABLE = 1e11
 _QUICK_NODES = 20_000
+_FEW_NODES = 200
 # The bound follows as many paw spaces as keep its tables within this many values.
 _BOUND_VALUES = 4.5e8
 _BOUND_ROUTES = 50_000
@@ -57,7 +59,9 @@ class _Problem:
         routes = [self.board.most_nodes(clues) for clues in range(len(sizes))]
         self.positions = self.lives * sum(a * b for a, b in zip(sizes, routes, strict=True))
         spaces = len(game.board.spaces)
-        self.work = self.positions * spaces
+        # A layer with few knowledge nodes leaves vectors half empty, and is no quicker.
+        rows = sum(max(a, _FEW_NODES) * b for a, b in zip(sizes, routes, strict=True))
+        self.work = self.lives * rows * spaces
         # The tables are held twice while they are written to the cache.
         self.memory = 12 * self.positions + _BYTES_A_NODE * sum(sizes)
         self.memory += _BYTES_A_MOVE * spaces * max(routes)
@@ -110,7 +114,12 @@ def at_hand(rules: OutfoxedRules, report: Report) -> Solution | None:
 
 
 def policy_value(rules: OutfoxedRules, policy: Policy, report: Report) -> Solution:
-    _Problem(rules).require_room()
+    problem = _Problem(rules)
+    problem.require_room()
+    if plays_by_chance(policy, rules):
+        # It may go anywhere, and each position comes again with every throw.
+        positions = problem.positions * int(np.count_nonzero(problem.game.tables["search_chance"]))
+        chain.require_room(positions)
     return chain.policy_value(rules, policy, report)
 
 

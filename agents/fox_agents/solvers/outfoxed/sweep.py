@@ -5,7 +5,6 @@ A *life* is a miss that the team has left, the one that lets the fox escape incl
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +12,10 @@ import numpy as np
 from fox_agents.solvers.outfoxed.edges import has_edges, write_mean
 from fox_agents.solvers.outfoxed.knowledge import Knowledge
 from fox_agents.solvers.outfoxed.routes import Routes
-from fox_agents.solvers.resources import cores
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.records import first_record
+from fox_envs.engine.threads import cores, side_by_side
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import MISS
 from fox_envs.games.outfoxed.rules import OutfoxedRules
@@ -55,13 +54,11 @@ def values_by_lives(
         for nodes, places in zip(knowledge, routes, strict=True)
     ]
     beyond = np.zeros((0, 0), np.float32)
-    with ThreadPoolExecutor(cores()) as pool:
-        while True:
-            for layer in reversed(
-                list(zip(knowledge, routes, tables, [*tables[1:], beyond], strict=True))
-            ):
-                _add_a_life(game, pool, *layer)
-            yield tables
+    layers = list(zip(knowledge, routes, tables, [*tables[1:], beyond], strict=True))
+    while True:
+        for layer in reversed(layers):
+            _add_a_life(game, *layer)
+        yield tables
 
 
 def all_lives(sweeps: Iterable[list[Floats]], lives: int) -> list[Floats]:
@@ -81,7 +78,6 @@ def opening_value(knowledge: Knowledge, table: Floats, route: int) -> float:
 
 def _add_a_life(
     game: Outfoxed,
-    pool: Executor,
     knowledge: Knowledge,
     routes: Routes,
     table: Floats,
@@ -103,10 +99,8 @@ def _add_a_life(
     # A reveal leads to fewer face-down cards, so nodes with equally many are independent.
     for down in np.unique(knowledge.down):
         nodes = np.flatnonzero((knowledge.down == down) & (knowledge.guess < 1))
-        if len(nodes) * size < _WORTH_THREADS:
-            sweep(nodes)
-        else:
-            list(pool.map(sweep, np.array_split(nodes, cores())))
+        threads = cores() if len(nodes) * size >= _WORTH_THREADS else 1
+        side_by_side(sweep, np.array_split(nodes, threads))
 
 
 @kernel

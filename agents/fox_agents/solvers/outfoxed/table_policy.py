@@ -15,6 +15,7 @@ from fox_envs.games.outfoxed.records import MISS, REVEAL, SEARCH
 
 class TablePolicy(CasePolicy):
     name = "optimal"
+    thread_safe = True
 
     def __init__(
         self,
@@ -29,6 +30,8 @@ class TablePolicy(CasePolicy):
         self.exact = not game.rules.from_memory
         self._deductions, self._knowledge = deductions, knowledge
         self._board, self._tables = board, tables
+        # Listed now, because threads that found them missing would list them at once.
+        board.layer_keys(len(tables) - 1)
 
     def turn_values(self, positions: Positions) -> Floats:
         game, case, clues = self.game, first_record(self.game.tables), positions.clues

@@ -1,16 +1,17 @@
 """Turning a policy into the table of its choices in every position."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from fox_agents.lookahead import Lookahead
-from fox_agents.solvers.memoryless import action_chances, certain_actions, plays_by_chance
+from fox_agents.solvers.memoryless import action_chances, is_mixed, plays_by_chance
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.kernels import Rule
 from fox_agents.solvers.race.sweeper import Mover, Sweeper
 from fox_agents.solvers.race.table_policy import TablePolicy
-from fox_agents.solvers.resources import Report
+from fox_agents.solvers.resources import Report, require_memory
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints, Records
 from fox_envs.catalog import load_game
@@ -51,16 +52,27 @@ def tabulate(sweeper: Sweeper, policy: Policy, seat: int, report: Report) -> Mov
         sweeper.back_through_foxes(end, grid.new_table(), mover, grid.wins(0))
         return mover._replace(rule=Rule.NOTED)
 
-    if plays_by_chance(policy, grid.rules):
-        weights = np.zeros((hens, points, faces, grid.foxes, row), np.float32)
-        for place, positions, decisions in _all_decisions(grid, policy, seat, report):
-            weights[place][:, positions] = action_chances(policy, decisions).T
-        return Mover(Rule.WEIGHTED, weights=weights)
-
-    choices = np.zeros(shape, np.int8)
+    if not plays_by_chance(policy, grid.rules):
+        if (choices := _choices(grid, policy, seat, report)) is not None:
+            return Mover(Rule.NOTED, choices)
+        require_memory(4 * grid.foxes * math.prod(shape), f"listing the chances of {policy.name}")
+    weights = np.zeros((hens, points, faces, grid.foxes, row), np.float32)
     for place, positions, decisions in _all_decisions(grid, policy, seat, report):
-        choices[place][positions] = certain_actions(policy, decisions)
-    return Mover(Rule.NOTED, choices)
+        weights[place][:, positions] = action_chances(policy, decisions).T
+    return Mover(Rule.WEIGHTED, weights=weights)
+
+
+def _choices(grid: Grid, policy: Policy, seat: int, report: Report) -> Ints | None:
+    """None if the policy turns out to mix its actions somewhere."""
+    choices = np.zeros(choices_shape(grid), np.int8)
+    for place, positions, decisions in _all_decisions(grid, policy, seat, report):
+        if type(policy) in (BaselinePolicy, Lookahead):
+            choices[place][positions] = policy.act(decisions)
+        elif is_mixed(chances := action_chances(policy, decisions)):
+            return None
+        else:
+            choices[place][positions] = chances.argmax(axis=1)
+    return choices
 
 
 def _all_decisions(

@@ -9,9 +9,9 @@ import numpy as np
 
 from fox_agents.solvers.race.grid import CAUGHT, Grid
 from fox_agents.solvers.race.kernels import Rule, add_hen_move, sweep_turn
-from fox_agents.solvers.resources import cores
 from fox_agents.value_policy import TIE
 from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.threads import cores
 
 _NO_CHOICES = np.zeros((0, 0, 0), np.int8)
 _NO_WEIGHTS = np.zeros((0, 0, 0, 0), np.float32)

@@ -13,6 +13,8 @@ _AXES = 3
 
 
 class TablePolicy(ValuePolicy):
+    thread_safe = True
+
     def __init__(self, grid: Grid, ends: Floats, name: str, exact: bool) -> None:
         """`ends` has an end table for each seat, or one for all if the grid is symmetric."""
         super().__init__(grid.rules)

@@ -1,0 +1,149 @@
+"""Our speed beside other suites', in one run. docs/performance.md gives the method."""
+
+import functools
+import subprocess
+import sys
+import time
+from typing import Any
+
+import gymnasium
+
+import results
+from fox_agents import load_agent
+from fox_envs import Decisions, Rules, load_rules
+from fox_envs.catalog import gymnasium_id, load_game
+from fox_train import evaluate
+from fox_train.bench import workloads
+from fox_train.bench.timing import Spread, Workload, fastest, in_turns, one_core, ratio
+
+ROUNDS = 15
+SECONDS = 0.2
+GAMES = {"Race": load_rules("fleeting-foxes"), "Outfoxed!": load_rules("outfoxed")}
+PEER_SIZES = (256, 1024, 4096, 16_384, 65_536, 262_144)
+PACKAGES = ("numba", "numpy", "gymnasium", "pettingzoo", "pgx", "jax", "open-spiel", "envpool")
+
+TIC_TAC_TOE, CONNECT_FOUR = "pgx tic_tac_toe", "pgx connect_four"
+MAEDN, HANABI = "OpenSpiel maedn, 4 players", "OpenSpiel hanabi"
+CART_POLE, AEC = "CartPole-v1, gym.make", "PettingZoo tictactoe, AEC"
+GOALS = [
+    ("Race, batch", TIC_TAC_TOE, 1.5),
+    ("Race, batch", MAEDN, 60),
+    ("Race, batch", AEC, 300),
+    ("Outfoxed!, batch", CONNECT_FOUR, 1.2),
+    ("Outfoxed!, batch", HANABI, 30),
+    ("Outfoxed!, batch", AEC, 80),
+    *((f"{game}, gym.make", CART_POLE, 1) for game in GAMES),
+    *((f"{game}, AEC", AEC, 3) for game in GAMES),
+    ("Race, make_vec", "Race, batch, one seat", 0.5),
+    ("Outfoxed!, make_vec", "Outfoxed!, batch", 0.5),
+]
+
+FIRST_STEPS = {
+    "ours": "import gymnasium, fox_envs; env = gymnasium.make('fox/Outfoxed-v0'); "
+    "env.reset(seed=0); env.step(0)",
+    "pgx": "import jax, pgx; env = pgx.make('tic_tac_toe'); "
+    "state = jax.jit(env.init)(jax.random.key(0)); "
+    "jax.jit(env.step)(state, 0).observation.block_until_ready()",
+}
+
+
+def everyone() -> dict[str, Workload]:
+    # Imported on one core, so that their thread pools stay there too.
+    import peers
+
+    playing = {
+        f"{game}, {interface}": workload
+        for game, rules in GAMES.items()
+        for interface, workload in workloads.on_one_core(rules, SECONDS).items()
+    }
+    for name, make, sizes in (
+        (TIC_TAC_TOE, functools.partial(peers.pgx_batch, "tic_tac_toe"), PEER_SIZES),
+        (CONNECT_FOUR, functools.partial(peers.pgx_batch, "connect_four"), PEER_SIZES[:-1]),
+        (
+            "envpool TicTacToe-v1",
+            functools.partial(peers.envpool_batch, "TicTacToe-v1"),
+            (16, 64, 256, 1024),
+        ),
+    ):
+        playing[name] = fastest(map(make, sizes), SECONDS)
+    return playing | {
+        MAEDN: peers.open_spiel("maedn(players=4)"),
+        HANABI: peers.open_spiel("hanabi"),
+        CART_POLE: peers.cart_pole(),
+        AEC: peers.tic_tac_toe(),
+    }
+
+
+def evaluating(rules: Rules) -> Workload:
+    """Counts games, as does `looping`."""
+    baseline = load_game(rules).baseline
+    return Workload(lambda: evaluate(rules, baseline, games=100_000, threads=1).results[0].games)
+
+
+def looping(rules: Rules) -> Workload:
+    env: Any = gymnasium.make(gymnasium_id(rules), rules=rules)
+    baseline = load_agent(load_game(rules).baseline, rules)
+
+    def play() -> int:
+        env.reset()
+        over = False
+        while not over:
+            action = baseline.act(Decisions.of([env.unwrapped.get_state()]))[0]
+            over = any(env.step(action)[2:4])
+        return 1
+
+    return Workload(play)
+
+
+def seconds_to_first_step(program: str) -> float:
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-c", program], check=True)
+    return time.perf_counter() - started
+
+
+def head_to_head(ours: Workload, peer: Workload) -> Spread:
+    return ratio(*in_turns({"ours": ours, "peer": peer}, ROUNDS, SECONDS).values())
+
+
+def main() -> None:
+    with one_core():
+        playing = everyone()
+        rates = in_turns(playing, ROUNDS, SECONDS)
+        ratios = [
+            results.comparison(ours, peer, ratio(rates[ours], rates[peer]), goal)
+            for ours, peer, goal in GOALS
+        ]
+        for game, rules in GAMES.items():
+            gain = head_to_head(evaluating(rules), looping(rules))
+            ratios.append(results.comparison(f"{game}, fox eval", "a loop over gym.make", gain, 50))
+    for game, rules in GAMES.items():
+        two, one = (workloads.batched(rules, workloads.LARGE_BATCH, threads) for threads in (2, 1))
+        gain = head_to_head(two, one)
+        ratios.append(results.comparison(f"{game}, two threads", "one thread", gain, 1.6))
+    starts = [[seconds_to_first_step(each) for each in FIRST_STEPS.values()] for _ in range(8)][1:]
+    ours, theirs = zip(*starts, strict=True)
+    ratios.append(results.comparison("Starts a second", "pgx", ratio(theirs, ours), 3.33))
+
+    figures = {
+        "rounds": ROUNDS,
+        "rates": [
+            {
+                "name": name,
+                "is_ours": name.startswith(tuple(GAMES)),
+                "games": workload.games,
+                "bytes_a_step": workload.bytes_a_step,
+                "steps_a_second": results.rounded(Spread.of(rates[name])),
+            }
+            for name, workload in playing.items()
+        ],
+        "ratios": ratios,
+        "seconds_to_first_step": {
+            name: results.rounded(Spread.of(seconds))
+            for name, seconds in zip(FIRST_STEPS, (ours, theirs), strict=True)
+        },
+    }
+    results.save("peers", figures, PACKAGES)
+
+
+if __name__ == "__main__":
+    main()

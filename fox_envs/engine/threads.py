@@ -1,0 +1,56 @@
+"""Running compiled code, which releases the GIL, on several cores."""
+
+import functools
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from fox_envs.validation import checked_number
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+MAX_THREADS = 256
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def checked_threads(threads: int | None) -> int:
+    """A user's number of threads. None is one for each core."""
+    if threads is None:
+        return min(cores(), MAX_THREADS)
+    return checked_number("threads", threads, 1, MAX_THREADS)
+
+
+def split(size: int, threads: int, least: int = 1) -> list[slice]:
+    """One even run for each thread, or fewer if they would be shorter than `least`."""
+    parts = max(min(threads, size // least), 1)
+    return [slice(size * part // parts, size * (part + 1) // parts) for part in range(parts)]
+
+
+def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """Work on each part in a thread of its own, the first in the caller's."""
+    if len(parts) == 1:
+        return [work(parts[0])]
+    others = [_pool().submit(work, part) for part in parts[1:]]
+    try:
+        first = work(parts[0])
+    finally:
+        # Whatever goes wrong, nothing may still be writing when the caller goes on.
+        wait(others)
+    return [first, *(other.result() for other in others)]
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(MAX_THREADS, "fox-envs")  # its threads start on demand
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked child inherits the pool but not its threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -1,0 +1,1 @@
+"""Speed measurements, which `fox bench` and the comparison with other suites share."""

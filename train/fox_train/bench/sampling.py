@@ -1,0 +1,68 @@
+"""Random legal actions. In Outfoxed! an accusation comes last, or games would last three steps."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+from fox_envs.arrays import Ints, Masks
+from fox_envs.engine.chance import Purpose, uniform
+from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.game import Game
+from fox_envs.engine.position_kernels import allowed_among, pick_evenly, pick_member
+from fox_envs.engine.threads import side_by_side, split
+from fox_envs.games.fleeting_foxes.records import MAX_FOXES
+from fox_envs.games.outfoxed.game import Outfoxed
+from fox_envs.games.outfoxed.records import FIRST_ACCUSATION
+
+
+def preferred(game: Game[Any]) -> int:
+    """If any of the first this many actions is legal, the others are left out."""
+    return FIRST_ACCUSATION if isinstance(game, Outfoxed) else 0
+
+
+def random_action(mask: Masks, first: int = 0) -> Any:
+    if first and (mask[0] or mask[1]):
+        mask = mask[:first]
+    legal = mask.nonzero()[0]
+    return legal[int(random.random() * len(legal))]
+
+
+class BatchSampler:
+    def __init__(self, game: Game[Any], size: int, threads: int = 1) -> None:
+        self._first, self._parts = preferred(game), split(size, threads)
+        self._actions, self._drawn = np.empty(size, np.int64), 0
+
+    def __call__(self, masks: Masks) -> Ints:
+        """A row without a legal action, whose game is over, gets 0."""
+        self._drawn += len(masks)
+        side_by_side(
+            lambda rows: _pick(
+                masks[rows], self._first, self._drawn + rows.start, self._actions[rows]
+            ),
+            self._parts,
+        )
+        return self._actions
+
+
+@kernel
+def _pick(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
+    # With their lengths as constants, the loops over short masks compile to straight code.
+    if masks.shape[1] == MAX_FOXES:
+        _pick_rows(masks, MAX_FOXES, drawn, actions)
+    elif first:
+        _pick_rows(masks, FIRST_ACCUSATION, drawn, actions)
+    else:
+        _pick_rows(masks, 0, drawn, actions)
+
+
+@compiled
+def _pick_rows(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
+    for row in range(len(masks)):
+        mask, luck = masks[row], uniform(np.uint64(0), Purpose.POLICY, drawn + row)
+        allowed = allowed_among(mask, first)
+        if allowed:
+            actions[row] = pick_member(allowed, first, luck)
+        else:
+            action = pick_evenly(mask, luck)
+            actions[row] = action if action < len(mask) else 0

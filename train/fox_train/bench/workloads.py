@@ -1,0 +1,139 @@
+"""Random play through each of our interfaces.
+
+Every step samples a legal action and produces an observation and a mask. A game that ends is
+replaced at once. Only the caller's decisions count.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from fox_envs import Rules
+from fox_envs.adapters.aec_env import FoxAECEnv
+from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.catalog import gymnasium_id, load_game
+from fox_envs.engine.batch import Batch
+from fox_envs.engine.drive import AfterEnd
+from fox_train.bench.sampling import BatchSampler, preferred, random_action
+from fox_train.bench.timing import Workload, fastest
+
+BATCH_SIZES = (256, 1024, 4096, 16_384)
+#: Enough games for each of several threads.
+LARGE_BATCH = 65_536
+
+
+def at_best_size(make: Callable[[Rules, int], Workload], rules: Rules, seconds: float) -> Workload:
+    return fastest((make(rules, size) for size in BATCH_SIZES), seconds)
+
+
+def bytes_a_step(rules: Rules) -> int:
+    game = load_game(rules)
+    return 4 * game.layout.size + game.action_count
+
+
+def batched(rules: Rules, games: int, threads: int = 1) -> Workload:
+    """The engine's batch, with the caller deciding for every seat."""
+    game, at_once = load_game(rules), AfterEnd.DEAL_AT_ONCE
+    return _stepping(
+        Batch(game, games, after_end=at_once, illegal="raise", threads=threads), threads
+    )
+
+
+def one_seat(rules: Rules, games: int) -> Workload:
+    """The engine's batch as `make_vec` seats it: in a race, against `greedy`."""
+    game = load_game(rules)
+    return _stepping(one_seat_batch(game, games, None, None, "raise", AfterEnd.DEAL_AT_ONCE))
+
+
+def _stepping(batch: Batch, threads: int = 1) -> Workload:
+    game, games = batch.game, batch.size
+    observations, masks = batch.new_outputs()
+    batch.seed(batch.all_rows, range(games))
+    batch.reset(batch.all_rows, observations, masks)
+    sample = BatchSampler(game, games, threads)
+
+    def play() -> int:
+        batch.step(batch.all_rows, sample(masks), observations, masks)
+        return games
+
+    return Workload(play, bytes_a_step(game.rules), games)
+
+
+def filling(rules: Rules, games: int) -> Workload:
+    """The limit: only filling the buffers that a batch writes."""
+    buffers = np.empty(games * bytes_a_step(rules), np.uint8)
+
+    def play() -> int:
+        buffers.fill(1)
+        return games
+
+    return Workload(play, bytes_a_step(rules), games)
+
+
+def vector(rules: Rules, games: int) -> Workload:
+    """`make_vec` as it comes, so a race has opponents. Steps that only reset do not count."""
+    env = gymnasium.make_vec(gymnasium_id(rules), games, rules=rules, threads=1)
+    masks, playing = env.reset(seed=0)[1]["action_mask"], games
+    sample = BatchSampler(load_game(rules), games)
+
+    def play() -> int:
+        nonlocal masks, playing
+        _, _, terminated, truncated, infos = env.step(sample(masks))
+        decided, masks = playing, infos["action_mask"]
+        playing = games - int(np.count_nonzero(terminated | truncated))
+        return decided
+
+    return Workload(play, bytes_a_step(rules), games)
+
+
+def single(rules: Rules) -> Workload:
+    env, first = gymnasium.make(gymnasium_id(rules), rules=rules), preferred(load_game(rules))
+    env.reset(seed=0)
+
+    def play() -> int:
+        info, decisions = env.reset()[1], 0
+        while True:
+            _, _, terminated, truncated, info = env.step(random_action(info["action_mask"], first))
+            decisions += 1
+            if terminated or truncated:
+                return decisions
+
+    return Workload(play, bytes_a_step(rules))
+
+
+def taking_turns(rules: Rules) -> Workload:
+    return Workload(aec_games(FoxAECEnv(rules), preferred(load_game(rules))), bytes_a_step(rules))
+
+
+def aec_games(env: Any, first: int = 0) -> Callable[[], int]:
+    """Plays a game of any PettingZoo environment, in the usual loop."""
+    env.reset(seed=0)
+
+    def play() -> int:
+        env.reset()
+        decisions = 0
+        for _ in env.agent_iter():
+            observation, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.step(None)
+            else:
+                env.step(random_action(observation["action_mask"], first))
+                decisions += 1
+        return decisions
+
+    return play
+
+
+def on_one_core(rules: Rules, seconds: float) -> dict[str, Workload]:
+    batch = at_best_size(batched, rules, seconds)
+    seated = {"batch, one seat": at_best_size(one_seat, rules, seconds)}
+    return {
+        "filling the buffers": filling(rules, batch.games),
+        "batch": batch,
+        **({} if load_game(rules).cooperative else seated),
+        "make_vec": at_best_size(vector, rules, seconds),
+        "gym.make": single(rules),
+        "AEC": taking_turns(rules),
+    }
