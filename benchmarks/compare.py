@@ -1,9 +1,9 @@
 """Our speed beside other suites', in one run. docs/performance.md gives the method."""
 
 import functools
+import os
 import subprocess
 import sys
-import time
 from typing import Any
 
 import gymnasium
@@ -96,9 +96,10 @@ def looping(rules: Rules) -> Workload:
 
 
 def seconds_to_first_step(program: str) -> float:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-c", program], check=True)
-    return time.perf_counter() - started
+    timed = f"from time import perf_counter as now; start = now(); {program}; print(now() - start)"
+    # pip byte-compiles the peers, and an editable install needs leave to do the same for itself.
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    return float(subprocess.check_output([sys.executable, "-c", timed], env=settings))
 
 
 def head_to_head(ours: Workload, peer: Workload) -> Spread:
@@ -122,7 +123,7 @@ def main() -> None:
         ratios.append(results.comparison(f"{game}, two threads", "one thread", gain, 1.6))
     starts = [[seconds_to_first_step(each) for each in FIRST_STEPS.values()] for _ in range(8)][1:]
     ours, theirs = zip(*starts, strict=True)
-    ratios.append(results.comparison("Starts a second", "pgx", ratio(theirs, ours), 3.33))
+    ratios.append(results.comparison("Import to first step", "pgx", ratio(theirs, ours), 3.33))
 
     figures = {
         "rounds": ROUNDS,

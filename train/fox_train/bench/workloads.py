@@ -21,7 +21,7 @@ from fox_train.bench.timing import Workload, fastest
 
 BATCH_SIZES = (256, 1024, 4096, 16_384)
 #: Enough games for each of several threads.
-LARGE_BATCH = 65_536
+LARGE_BATCH = 262_144
 
 
 def at_best_size(make: Callable[[Rules, int], Workload], rules: Rules, seconds: float) -> Workload:
