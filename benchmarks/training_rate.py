@@ -7,7 +7,8 @@ import results
 from fox_train import FoxVecEnv, load_recipe
 from fox_train.bench.timing import Spread, Workload, in_turns, one_core, ratio
 from fox_train.training.conversion import ACTIVATIONS
-from fox_train.training.ppo import make_model, settings
+from fox_train.training.learners.ppo import make_model, settings
+from fox_train.training.recipe import PPORecipe
 
 RULES = "outfoxed"
 ROUNDS = 9
@@ -26,10 +27,11 @@ def learning(model: MaskablePPO) -> Workload:
 
 def main() -> None:
     recipe = load_recipe(RULES)
+    assert isinstance(recipe, PPORecipe)
     network = {"net_arch": list(recipe.net_arch), "activation_fn": ACTIVATIONS[recipe.activation]}
     with one_core():
         torch.set_num_threads(1)
-        ours = make_model(recipe, FoxVecEnv(RULES, recipe.envs), 0, None)
+        ours = make_model(recipe, FoxVecEnv(RULES, recipe.envs), 0)
         stock = MaskablePPO(
             "MlpPolicy",
             FoxVecEnv(RULES, recipe.envs),

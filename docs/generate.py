@@ -13,6 +13,7 @@ from typing import Any
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
 from fox_train import Recipe, load_recipe
+from fox_train.training.recipe import ALGORITHMS
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
@@ -53,16 +54,26 @@ def rules(preset: str) -> str:
     return f"```yaml\n{load_rules(preset).to_yaml()}```\n"
 
 
-def recipe(presets: str) -> str:
-    defaults = {preset: load_recipe(preset).to_dict() for preset in presets.split()}
+def recipe(algorithm: str) -> str:
+    """An algorithm's own keys, or with "all" those that every algorithm has."""
+    if algorithm == "all":
+        shared = ((key, field) for key, field in Recipe.model_fields.items() if field.description)
+        rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in shared)
+        return _table(["Key", "Default", "Meaning"], rows)
+    games = ["fleeting-foxes"] if algorithm == "values" else ["outfoxed", "fleeting-foxes"]
+    defaults = [load_recipe(game, algorithm=algorithm).to_dict() for game in games]
     return _table(
-        ["Key", *(f"`{preset}`" for preset in defaults), "Meaning"],
+        ["Key", *(f"`{game}`" for game in games), "Meaning"],
         (
-            [f"`{key}`", *(values[key] for values in defaults.values()), field.description]
-            for key, field in Recipe.model_fields.items()
-            if field.description
+            [f"`{key}`", *(_shown(values[key]) for values in defaults), field.description]
+            for key, field in ALGORITHMS[algorithm].model_fields.items()
+            if field.description and (key in ("steps", "envs") or key not in Recipe.model_fields)
         ),
     )
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value).replace('"', "")
 
 
 def _benchmarks() -> dict[str, Any]:

@@ -1,12 +1,19 @@
 """A trained network as a policy, in NumPy."""
 
-import warnings
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_agents.trained import (
+    Layer,
+    Tensors,
+    TrainedAgent,
+    check_layers,
+    layer_tensors,
+    take_layers,
+)
+from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints, Observations
 from fox_envs.catalog import load_game
 
@@ -18,16 +25,19 @@ _ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-class Layer(NamedTuple):
-    weight: Floats  # (outputs, inputs), as in torch
-    bias: Floats
+def remember(memory: Floats, observations: Observations) -> None:
+    """A network's memory is the highest that each value of its observation has been this game."""
+    np.maximum(memory, observations, out=memory)
 
 
-class Network(Policy):
-    """A multilayer perceptron over observations, with a second one for their value.
+class Network(TrainedAgent):
+    """A multilayer perceptron over observations, perhaps with a second one for their value.
 
-    It takes its likeliest legal action, or draws one if `deterministic` is false.
+    It takes its likeliest legal action, or draws one if `deterministic` is false. With `memory`,
+    its input is the observation followed by what it remembers.
     """
+
+    kind = "network"
 
     def __init__(
         self,
@@ -38,10 +48,14 @@ class Network(Policy):
         *,
         name: str = "network",
         deterministic: bool = True,
+        memory: bool = False,
     ) -> None:
         game = load_game(rules)
-        _check_layers("policy", policy_layers, game.layout.size, game.action_count)
-        _check_layers("value", value_layers, game.layout.size, 1)
+        inputs = game.layout.size * (1 + memory)
+        check_layers("policy", policy_layers, inputs, game.action_count)
+        if value_layers:
+            check_layers("value", value_layers, inputs, 1)
+        self.memory = memory
         self.rules = rules
         self.policy_layers = tuple(policy_layers)
         self.value_layers = tuple(value_layers)
@@ -64,47 +78,36 @@ class Network(Policy):
         return shares
 
     def values(self, observations: Observations) -> Floats:
-        """The return that the network expects after each observation."""
+        """The return that the network expects after each input."""
+        if not self.value_layers:
+            raise FoxError(f"{self.name} has no value network")
         return self._forward(self.value_layers, observations)[:, 0]
 
-    def check(self, rules: Rules) -> None:
-        if rules == self.rules:
-            return
-        if rules.game != self.rules.game:
-            raise FoxError(f"{self.name} was trained on {self.rules.game}, not {rules.game}")
-        then, now = self.rules.to_dict(), rules.to_dict()
-        changes = ", ".join(
-            f"{key} {value}" if isinstance(value, int) else f"another {key}"
-            for key, value in then.items()
-            if value != now[key]
-        )
-        trained, played = load_game(self.rules), load_game(rules)
-        if (trained.layout.slices, trained.action_count) != (
-            played.layout.slices,
-            played.action_count,
-        ):
-            raise FoxError(
-                f"{self.name} was trained with {changes}, so it cannot read these observations"
-            )
-        warnings.warn(f"{self.name} was trained with {changes}", stacklevel=1)
+    def initial_memory(self, rules: Rules) -> Floats | None:
+        return np.zeros(load_game(rules).layout.size, np.float32) if self.memory else None
+
+    def tensors(self) -> Tensors:
+        policy = layer_tensors("policy", self.policy_layers)
+        return policy | layer_tensors("value", self.value_layers)
+
+    def options(self) -> dict[str, Any]:
+        return {"activation": self.activation, "memory": self.memory}
+
+    @classmethod
+    def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
+        policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
+        return cls(rules, policy, value, options["activation"], memory=options["memory"])
 
     def _legal_logits(self, decisions: Decisions) -> Floats:
-        logits = self._forward(self.policy_layers, decisions.observations)
-        return np.where(decisions.masks, logits, -np.inf)
+        inputs = decisions.observations
+        if self.memory:
+            memory = np.zeros_like(inputs) if decisions.memory is None else decisions.memory
+            remember(memory, inputs)
+            inputs = np.concatenate([inputs, memory], axis=1)
+        return np.where(decisions.masks, self._forward(self.policy_layers, inputs), -np.inf)
 
     def _forward(self, layers: Sequence[Layer], values: Floats) -> Floats:
         for number, (weight, bias) in enumerate(layers):
             values = (_ACTIVATIONS[self.activation](values) if number else values) @ weight.T
             values += bias
         return values
-
-
-def _check_layers(role: str, layers: Sequence[Layer], inputs: int, outputs: int) -> None:
-    for number, (weight, bias) in enumerate(layers):
-        if bias.ndim != 1 or weight.shape != (len(bias), inputs):
-            raise FoxError(f"{role} layer {number} has shape {weight.shape}, for {inputs} inputs")
-        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-            raise FoxError(f"{role} layer {number} holds values that are not finite")
-        inputs = len(bias)
-    if not layers or inputs != outputs:
-        raise FoxError(f"the {role} network should end in a layer of {outputs} outputs")

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fox_agents.cautious import Cautious
+from fox_agents.forgetful import Forgetful
 from fox_agents.lookahead import Lookahead
 from fox_agents.mcts import MCTS
 from fox_agents.planner import Planner
+from fox_agents.pretrained import load_pretrained
 from fox_agents.solvers import by_game
 from fox_agents.terminal import reporting
 from fox_agents.weights import load_weights
@@ -32,8 +34,8 @@ _BASELINES: _Factories = {
     "outfoxed": {"cautious": lambda rules: Cautious()},
     "fleeting-foxes": {"lookahead": Lookahead},
 }
-# agents that think for longer,
-_PLANNERS: _Factories = {"outfoxed": {"planner": Planner}}
+# other agents of one game,
+_PLANNERS: _Factories = {"outfoxed": {"planner": Planner, "forgetful": lambda rules: Forgetful()}}
 # and those that play a solver's tables.
 _SOLVED = {"outfoxed": ["optimal"], "fleeting-foxes": ["optimal", "equilibrium"]}
 
@@ -47,7 +49,8 @@ def agent_names(rules: RulesLike) -> list[str]:
 def baseline_names(rules: RulesLike) -> list[str]:
     """The scripted agents that a trained one is shown beside, the reference baseline first."""
     game = load_game(rules)
-    return [game.baseline, *_BASELINES.get(game.rules.game, {}), "random"]
+    forgetful = ["forgetful"] * game.hides_the_past
+    return [game.baseline, *forgetful, *_BASELINES.get(game.rules.game, {}), "random"]
 
 
 def load_agent(
@@ -85,11 +88,8 @@ def runs_code(agent: str) -> bool:
 
 
 def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
-    return {
-        **_BASELINES.get(rules.game, {}),
-        **_PLANNERS.get(rules.game, {}),
-        "mcts": lambda rules: MCTS(),
-    }
+    of_game = {**_BASELINES.get(rules.game, {}), **_PLANNERS.get(rules.game, {})}
+    return {**of_game, "mcts": lambda rules: MCTS(), "pretrained": load_pretrained}
 
 
 def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool) -> Policy:

@@ -3,7 +3,7 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from fox_envs.validation import checked_number
@@ -37,13 +37,23 @@ def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[
     """Work on each part in a thread of its own, the first in the caller's."""
     if len(parts) == 1:
         return [work(parts[0])]
-    others = [_pool().submit(work, part) for part in parts[1:]]
+    others = [_start(work, part) for part in parts[1:]]
     try:
         first = work(parts[0])
     finally:
         # Whatever goes wrong, nothing may still be writing when the caller goes on.
         wait(others)
     return [first, *(other.result() for other in others)]
+
+
+def _start(work: Callable[[Part], Result], part: Part) -> Future[Result]:
+    try:
+        return _pool().submit(work, part)
+    except RuntimeError:
+        # Pools refuse work once the main thread has ended, though other threads may go on.
+        done: Future[Result] = Future()
+        done.set_result(work(part))
+        return done
 
 
 @functools.cache

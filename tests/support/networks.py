@@ -1,6 +1,7 @@
 import numpy as np
 
-from fox_agents.network import Layer, Network
+from fox_agents.network import Network
+from fox_agents.trained import Layer
 from fox_envs.catalog import load_game
 
 

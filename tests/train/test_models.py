@@ -10,8 +10,8 @@ from stable_baselines3.common.logger import Logger
 from fox_agents import load_agent
 from fox_envs import Decisions, FoxError
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, to_network
-from fox_train.training.lean_policy import LeanPolicy
-from fox_train.training.ppo import make_model, settings
+from fox_train.training.learners.lean_policy import LeanPolicy
+from fox_train.training.learners.ppo import make_model, settings
 from support.networks import random_network
 from support.positions import visited
 
@@ -87,7 +87,7 @@ def test_the_lean_policy_samples_the_stock_distribution(stock_and_lean, decision
 
 def test_an_update_has_the_stock_losses_and_weights(preset):
     recipe = load_recipe(preset, envs=16, n_steps=16, batch_size=64, steps=256)
-    lean = make_model(recipe, FoxVecEnv(preset, 16), 0, None)
+    lean = make_model(recipe, FoxVecEnv(preset, 16), 0)
     network = {"net_arch": list(recipe.net_arch), "activation_fn": torch.nn.ReLU}
     stock = MaskablePPO("MlpPolicy", lean.env, policy_kwargs=network, **settings(recipe))
     stock.policy.load_state_dict(lean.policy.state_dict())

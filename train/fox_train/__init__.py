@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.results import Evaluation
+from fox_train.evaluation.tournament import Tournament, tournament
 from fox_train.extras import require_training_extra
+from fox_train.reports.runs import scores
+from fox_train.sweeps.sweep import sweep
 from fox_train.training.recipe import Recipe, load_recipe
 
 if TYPE_CHECKING:
     from fox_train.training.conversion import to_model, to_network
-    from fox_train.training.train import Run, train
+    from fox_train.training.train import Run, resume, train
     from fox_train.training.vec_env import FoxVecEnv
 
 __all__ = [
@@ -21,16 +24,22 @@ __all__ = [
     "FoxVecEnv",
     "Recipe",
     "Run",
+    "Tournament",
     "evaluate",
     "load_recipe",
+    "resume",
+    "scores",
+    "sweep",
     "to_model",
     "to_network",
+    "tournament",
     "train",
 ]
 
 _NEEDS_TORCH = {
     "FoxVecEnv": "vec_env",
     "Run": "train",
+    "resume": "train",
     "to_model": "conversion",
     "to_network": "conversion",
     "train": "train",

@@ -3,6 +3,7 @@
 import importlib.metadata
 import importlib.util
 import platform
+from collections.abc import Iterable
 
 from fox_envs import FoxError
 
@@ -13,12 +14,16 @@ class MissingExtraError(FoxError, ImportError):
     pass
 
 
-def require_training_extra() -> None:
-    for module in _TRAINING_MODULES:
+def require_extra(extra: str, purpose: str, modules: Iterable[str]) -> None:
+    for module in modules:
         if importlib.util.find_spec(module) is None:
             raise MissingExtraError(
-                f"training needs {module}; in the fox-envs folder, run: pip install '.[train]'"
+                f"{purpose} needs {module}; in the fox-envs folder, run: pip install '.[{extra}]'"
             )
+
+
+def require_training_extra() -> None:
+    require_extra("train", "training", _TRAINING_MODULES)
 
 
 def versions(*more_packages: str) -> dict[str, str]:

@@ -17,27 +17,38 @@ class Successors(NamedTuple):
     chances: Floats
 
 
+def played(game: Game[Any], records: Records, moves: Ints) -> Records:
+    """Copies of the records after one legal action or possible outcome each, whichever is due."""
+    records = records.take(np.arange(len(records)))
+    _play.of(type(game))(game.tables, records, np.ascontiguousarray(moves))
+    return records
+
+
+def chances_of(game: Game[Any], records: Records) -> Floats:
+    """By [record, outcome]; zeros where chance is not to move."""
+    odds = np.zeros((len(records), game.chance_outcome_count))
+    _write_chances.of(type(game))(game.tables, records, odds)
+    return odds
+
+
 def after_actions(game: Game[Any], records: Records, actions: Ints) -> Successors:
     """Every way in which chance can go on from one legal action in each record."""
-    records = records.copy()
-    _play.of(type(game))(game.tables, records, actions)
-    return after_chance(game, records)
+    return after_chance(game, played(game, records, actions))
 
 
 def after_chance(game: Game[Any], records: Records) -> Successors:
     going = Successors(records, np.arange(len(records)), np.ones(len(records)))
     arrived = []
     while True:
-        odds = np.zeros((len(going.records), game.chance_outcome_count))
-        _write_chances.of(type(game))(game.tables, going.records, odds)
+        odds = chances_of(game, going.records)
         rows, outcomes = np.nonzero(odds)
         still = np.flatnonzero(np.bincount(rows, minlength=len(odds)) == 0)
         arrived.append([column.take(still) for column in going])
         if not len(rows):
             return Successors(*(_joined(column) for column in zip(*arrived, strict=True)))
         chances = going.chances[rows] * odds[rows, outcomes]
-        going = Successors(going.records.take(rows), going.sources[rows], chances)
-        _play.of(type(game))(game.tables, going.records, np.ascontiguousarray(outcomes))
+        records = played(game, going.records.take(rows), outcomes)
+        going = Successors(records, going.sources[rows], chances)
 
 
 def _joined(parts: tuple[Records, ...]) -> Records:

@@ -31,6 +31,11 @@ class RaceRules(Rules):
         """The different numbers on the fox die."""
         return sorted(set(self.fox_die))
 
+    @property
+    def period(self) -> int:
+        """The track repeats itself after this many squares."""
+        return (self.track * 2).index(self.track, 1)
+
     def owner(self, fox: int) -> int | None:
         return None if self.neutral_fox and fox == MAX_FOXES - 1 else fox % self.players
 

@@ -88,3 +88,11 @@ def test_parts_run_at_once_and_all_end_before_an_error_is_raised():
 def test_a_bad_number_of_threads_is_refused(count):
     with pytest.raises(FoxError, match="threads should be"):
         gymnasium.make_vec(RACE, 4, threads=count)
+
+
+def test_work_goes_on_when_the_pool_has_shut_down():
+    threads._pool().shutdown()
+    try:
+        assert threads.side_by_side(abs, [-1, -2, -3]) == [1, 2, 3]
+    finally:
+        threads._pool.cache_clear()

@@ -11,8 +11,12 @@ from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.bench import bench_command
 from fox_train.cli.eval import eval_command
+from fox_train.cli.options import with_notes
+from fox_train.cli.plot import plot_command
 from fox_train.cli.rules import rules_command
 from fox_train.cli.solve import solve_command
+from fox_train.cli.sweep import sweep_command
+from fox_train.cli.tournament import tournament_command
 from fox_train.cli.train import train_command
 
 USAGE_ERROR = 2
@@ -27,6 +31,9 @@ app.command("rules")(rules_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
 app.command("solve")(solve_command)
+app.command("tournament")(tournament_command)
+app.command("sweep")(sweep_command)
+app.command("plot")(plot_command)
 app.command("bench")(bench_command)
 
 
@@ -38,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             return int(app(list(arguments) or ["--help"], "fox", standalone_mode=False) or 0)
         except (FoxError, OSError) as error:
-            message = str(error)
+            message = with_notes(str(error), error)
         except Exception as error:
             # Typer's usage errors have no public class.
             if getattr(error, "exit_code", None) != USAGE_ERROR:

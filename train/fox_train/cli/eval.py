@@ -13,23 +13,18 @@ from fox_train.evaluation.results import Evaluation
 from fox_train.evaluation.tables import print_evaluation
 
 _MISTAKES_LISTED = 10
-_AGENT_HELP = (
-    "A built-in name, a run folder, a weights file or module:callable. May be repeated.  "
-    "[default: the baselines]"
-)
 
 
 def eval_command(
     rules: options.RulesArgument,
-    agents: Annotated[
-        list[str] | None, typer.Option("--agent", metavar="AGENT", help=_AGENT_HELP)
-    ] = None,
+    agents: options.AgentsOption = None,
     opponent: options.OpponentOption = None,
     games: Annotated[int, options.number_option("Games for each agent.")] = DEFAULT_GAMES,
     seed: Annotated[int, options.number_option("Chooses the games.")] = 0,
     explain: Annotated[
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,
+    csv: options.CsvOption = None,
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
     as_json: options.JsonOption = False,
@@ -45,6 +40,7 @@ def eval_command(
             games=games,
             seed=seed,
             explain=explain * _MISTAKES_LISTED,
+            csv=csv,
             threads=threads,
             progress=True,
         )

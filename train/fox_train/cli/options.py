@@ -4,11 +4,13 @@ import contextlib
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fox_agents.registry import runs_code
+from fox_agents.terminal import printable
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.config_files import parse_yaml
 from fox_envs.validation import whole_number
@@ -32,6 +34,18 @@ RulesArgument = Annotated[
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a rule. May be repeated."),
+]
+AgentsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--agent",
+        metavar="AGENT",
+        help="A built-in name, a run folder, a weights file or module:callable. May be repeated.  "
+        "[default: the baselines]",
+    ),
+]
+CsvOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also write every game's result here.")
 ]
 OpponentOption = Annotated[
     str | None,
@@ -58,6 +72,20 @@ def running_agents(agents: Iterable[str | None]) -> Iterator[None]:
         sys.path.insert(0, "")
     with contextlib.redirect_stdout(sys.stderr):
         yield
+
+
+@contextlib.contextmanager
+def explaining_interrupts() -> Iterator[None]:
+    """Typer would end without a word about how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        print(f"fox: {with_notes('stopped', stop)}", file=sys.stderr)
+        raise
+
+
+def with_notes(message: str, error: BaseException) -> str:
+    return printable("; ".join([message, *getattr(error, "__notes__", [])]))
 
 
 def print_json(values: Mapping[str, Any]) -> None:

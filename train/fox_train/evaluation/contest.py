@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,13 +14,17 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.threads import side_by_side
 from fox_train.evaluation.games import GameRunner
 from fox_train.evaluation.judge import Verdict
-from fox_train.evaluation.tally import Tally
 
 # Games played at once. Only counts are kept, so memory does not grow with the number of games.
 BATCH_SIZE = 4096
 # Judging decisions costs more than playing them, so only the first games are judged. They are whole
 # batches, and hold every seat equally often.
 JUDGED_GAMES = 24 * BATCH_SIZE
+
+
+class Counter(Protocol):
+    def add(self, first_game: int, outcomes: Ints) -> None:
+        """Count one row of outcomes for each agent."""
 
 
 class Contest:
@@ -38,7 +42,14 @@ class Contest:
         #: For each agent, one for each batch that was judged.
         self.verdicts: list[list[Verdict]] = [[] for _ in agents]
 
-    def play(self, games: int, threads: int, tally: Tally, report: Report) -> None:
+    def play(
+        self,
+        games: int,
+        threads: int,
+        counters: Sequence[Counter],
+        report: Report,
+        activity: str = "Playing",
+    ) -> None:
         size = min(games, BATCH_SIZE)
         firsts = range(0, games, size)
         playing = (*self._agents, self._rival, self._judge)
@@ -49,14 +60,15 @@ class Contest:
             for _ in firsts[:threads]
         ]
         for start in range(0, len(firsts), threads):
-            report("Playing", start / len(firsts))
+            report(activity, start / len(firsts))
             wave = firsts[start : start + threads]
             batches = [
                 self._batch(own, first, min(size, games - first))
                 for own, first in zip(runners, wave, strict=False)
             ]
             for first, outcomes in zip(wave, side_by_side(_outcomes, batches), strict=True):
-                tally.add(first, outcomes)
+                for counter in counters:
+                    counter.add(first, outcomes)
 
     def _batch(self, runners: list[GameRunner], first: int, count: int) -> list[Callable[[], Ints]]:
         """A job for each agent."""

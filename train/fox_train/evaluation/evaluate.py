@@ -1,6 +1,7 @@
 """Playing agents on the same games, and counting what happened."""
 
 import dataclasses
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.threads import checked_threads
 from fox_envs.validation import checked_number
 from fox_train.evaluation.contest import Contest
+from fox_train.evaluation.game_log import GameLog, csv_writer
 from fox_train.evaluation.judge import costliest, with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
 from fox_train.evaluation.results import Evaluation, Reference
@@ -35,6 +37,7 @@ def evaluate(
     seed: int = 0,
     regret: bool = True,
     explain: int = 0,
+    csv: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
@@ -43,7 +46,8 @@ def evaluate(
     An agent is anything that `fox_agents.load_agent` takes, or a live MaskablePPO model; a mapping
     gives them names. `games` is rounded up to a multiple of the number of seats. `regret` compares
     them with perfect play if that is cached or quick to find, and `explain` lists that many of each
-    agent's costliest decisions. The results do not depend on `threads`, by default one a core.
+    agent's costliest decisions. `csv` gets a row for each game. The results do not depend on
+    `threads`, by default one a core.
     """
     game = load_game(rules)
     tally = Tally(game, agents=len(listed := _listed(agents)))
@@ -58,18 +62,16 @@ def evaluate(
         # Not every solution is cached, so the one behind `optimal` is kept for the regret.
         asks_for_it = any(isinstance(agent, str) and agent == "optimal" for _, agent in listed)
         best = by_game.optimum(game.rules, rival, report) if asks_for_it else None
-    policies = [_policy(agent, game, best, progress) for _, agent in listed]
-    names = [
-        each.name if name is None else name
-        for (name, _), each in zip(listed, policies, strict=True)
-    ]
+    names, policies = entrants(agents, game, best, progress)
+    opponent_name = None if rival is None else rival.name
 
-    with reporting(progress) as report:
+    with csv_writer(csv) as writer, reporting(progress) as report:
         if best is None and (regret or explain):
             best = by_game.at_hand(game.rules, rival, report)
         judge = _judge(game, best, regret, explain)
         contest = Contest(game, policies, rival, seed, judge, explain)
-        contest.play(games, threads, tally, report)
+        log = [] if writer is None else [GameLog(writer, game, names, opponent_name or "")]
+        contest.play(games, threads, [tally, *log], report)
 
     results = []
     for number, (name, verdicts) in enumerate(zip(names, contest.verdicts, strict=True)):
@@ -86,7 +88,6 @@ def evaluate(
                 stacklevel=2,
             )
     reference = Reference.of(best) if regret and best is not None else None
-    opponent_name = None if rival is None else rival.name
     return Evaluation(game.rules, opponent_name, seed, results, tally.differences(names), reference)
 
 
@@ -94,6 +95,19 @@ def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False
     """The policy for the other seats, if the game has any."""
     rival = None if opponent is None else _loadable(opponent)
     return load_opponent(rival, game.rules, progress=progress)
+
+
+def entrants(
+    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
+    game: Game[Any],
+    best: Solution | None,
+    progress: bool,
+) -> tuple[list[str], list[Policy]]:
+    """Names and policies. `optimal` plays `best`, if that is given."""
+    listed = _listed(agents)
+    policies = [_policy(agent, game, best, progress) for _, agent in listed]
+    named = zip(listed, policies, strict=True)
+    return [policy.name if name is None else name for (name, _), policy in named], policies
 
 
 def _policy(agent: Entrant, game: Game[Any], best: Solution | None, progress: bool) -> Policy:

@@ -8,10 +8,12 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from fox_agents.network import Activation, Layer, Network
+from fox_agents.network import Activation, Network
+from fox_agents.trained import Layer, TrainedAgent
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import RulesLike
 from fox_train.training.vec_env import FoxVecEnv
+from fox_train.training.wrappers import Remembering
 
 ACTIVATIONS: dict[Activation, type[nn.Module]] = {"relu": nn.ReLU, "tanh": nn.Tanh}
 
@@ -22,26 +24,34 @@ def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
     policy = model.policy
     if type(policy.features_extractor) is not FlattenExtractor or policy.activation_fn not in names:
         raise FoxError("only a plain MlpPolicy with ReLU or Tanh can become a network")
-    policy_layers, value_layers = (
-        [
-            Layer(*(part.detach().cpu().numpy().copy() for part in (each.weight, each.bias)))
-            for each in linears
-        ]
-        for linears in _linears(model)
-    )
-    return Network(load_rules(rules), policy_layers, value_layers, names[policy.activation_fn])
+    rules = load_rules(rules)
+    policy_layers, value_layers = map(layers_of, _linears(model))
+    memory = isinstance(model.env, Remembering)
+    return Network(rules, policy_layers, value_layers, names[policy.activation_fn], memory=memory)
 
 
-def to_model(network: Network, env: Any = None, **arguments: Any) -> MaskablePPO:
+def layers_of(modules: Iterable[nn.Module]) -> list[Layer]:
+    """Copies of the linear ones."""
+    return [
+        Layer(*(part.detach().cpu().numpy().copy() for part in (each.weight, each.bias)))
+        for each in modules
+        if isinstance(each, nn.Linear)
+    ]
+
+
+def to_model(network: TrainedAgent, env: Any = None, **arguments: Any) -> MaskablePPO:
     """A MaskablePPO with a network's weights and a fresh optimiser, to go on training.
 
     `env` defaults to a `FoxVecEnv` of the network's rules, and `arguments` go to MaskablePPO.
     """
+    if not isinstance(network, Network) or not network.value_layers:
+        raise FoxError(f"{network.name} was not trained by MaskablePPO")
+    env = FoxVecEnv(network.rules, num_envs=8) if env is None else env
     both = (network.policy_layers, network.value_layers)
     policy_widths, value_widths = ([len(layer.bias) for layer in layers[:-1]] for layers in both)
     model = MaskablePPO(
         "MlpPolicy",
-        FoxVecEnv(network.rules, num_envs=8) if env is None else env,
+        Remembering(env) if network.memory else env,
         policy_kwargs={
             "net_arch": {"pi": policy_widths, "vf": value_widths},
             "activation_fn": ACTIVATIONS[network.activation],

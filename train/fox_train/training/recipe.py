@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from fox_agents.network import Activation
 from fox_agents.registry import runs_code
-from fox_envs import FoxError, load_rules, preset_names
-from fox_envs.catalog import RulesLike
+from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs.catalog import RulesLike, load_game
 from fox_envs.config_files import CONFIGS, read_mapping
 from fox_envs.errors import suggest
 from fox_envs.validation import Settings, Whole
@@ -18,36 +18,42 @@ from fox_envs.validation import Settings, Whole
 _RECIPES = CONFIGS / "recipes"
 MAX_ROLLOUT = 1 << 22
 
+
+def _not_code(agent: str) -> str:
+    if runs_code(agent):
+        raise ValueError("a recipe may not name code to run")
+    return agent
+
+
 Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
+Widths = tuple[Annotated[Whole, Field(ge=1, le=4096)], ...]
+
+_RATE = "At the start; it falls evenly to 0"
+_GAMMA = "Below 1, an early guess looks better than it is"
 
 
 class Recipe(Settings):
-    """The keys that MaskablePPO has too keep its names."""
+    """The keys of every algorithm. Those that SB3 has too keep its names."""
 
-    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
-    steps: Count = Field(1_000_000, description="Decisions to learn from, in whole rollouts")
+    algorithm: str
+    steps: Count = Field(1_000_000, description="Steps to learn from, in whole rollouts")
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
     opponent: str = Field("", description="Who holds the other seats; empty for the default")
+    device: str = Field("cpu", description="Passed to torch")
     envs: Count = Field(512, description="Games played at once")
     n_steps: Count = Field(32, description="Steps of each game in one rollout")
-    batch_size: Annotated[Whole, Field(ge=2)] = Field(2048, description="Steps in one update")
-    n_epochs: Count = Field(2, description="Passes over each rollout")
-    learning_rate: Positive = Field(2e-3, description="At the start; it falls evenly to 0")
-    gamma: Share = Field(1.0, description="Below 1, an early guess looks better than it is")
-    gae_lambda: Share = Field(0.8, description="Lower values trust the critic more than the dice")
-    clip_range: Positive = Field(0.2, description="PPO's limit on a change of policy")
-    ent_coef: Annotated[float, Field(ge=0)] = Field(0.005, description="Weight of the entropy")
-    vf_coef: Annotated[float, Field(ge=0)] = Field(0.5, description="Weight of the value loss")
-    max_grad_norm: Positive = Field(0.5, description="Limit on the gradient's length")
-    net_arch: tuple[Annotated[Whole, Field(ge=1, le=4096)], ...] = Field(
-        (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
-    )
-    activation: Activation = Field("relu", description="`relu` or `tanh`")
     evaluations: Count = Field(20, description="Points on the curve after the one at step 0")
     curve_games: Count = Field(10_000, description="Games for each point on the curve")
     final_games: Count = Field(100_000, description="Fresh games for the closing comparison")
+    self_play: bool = Field(False, description="Train against a pool; `opponent` only evaluates")
+    snapshots: Count = Field(100, description="Times in a run that the agent joins the pool")
+    pool_size: Annotated[Whole, Field(ge=1, le=100)] = Field(8, description="Past agents kept")
+    pool_baselines: tuple[Annotated[str, AfterValidator(_not_code)], ...] = Field(
+        ("random",), description="The pool's other members"
+    )
+    latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
 
     @property
     def rollout(self) -> int:
@@ -58,10 +64,35 @@ class Recipe(Settings):
         """As many as fit in `steps`, and at least one."""
         return max(self.steps // self.rollout, 1)
 
+    def share_left(self, done: int) -> float:
+        return 1 - done / self.rollouts
+
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
         if self.rollout > MAX_ROLLOUT:
             raise ValueError(f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}")
+        return self
+
+
+class PPORecipe(Recipe):
+    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
+    batch_size: Annotated[Whole, Field(ge=2)] = Field(2048, description="Steps in one update")
+    n_epochs: Count = Field(2, description="Passes over each rollout")
+    learning_rate: Positive = Field(2e-3, description=_RATE)
+    gamma: Share = Field(1.0, description=_GAMMA)
+    gae_lambda: Share = Field(0.8, description="Lower values trust the critic more than the dice")
+    clip_range: Positive = Field(0.2, description="PPO's limit on a change of policy")
+    ent_coef: Annotated[float, Field(ge=0)] = Field(0.005, description="Weight of the entropy")
+    vf_coef: Annotated[float, Field(ge=0)] = Field(0.5, description="Weight of the value loss")
+    max_grad_norm: Positive = Field(0.5, description="Limit on the gradient's length")
+    net_arch: Widths = Field(
+        (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
+    )
+    activation: Activation = Field("relu", description="`relu` or `tanh`")
+    memory: bool = Field(False, description="Also see the highest that each value has been")
+
+    @model_validator(mode="after")
+    def _check_batches(self) -> Self:
         if self.rollout % self.batch_size:
             raise ValueError(
                 f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}"
@@ -69,6 +100,46 @@ class Recipe(Settings):
         return self
 
 
+class _Exploring(Recipe):
+    exploration: Share = Field(0.3, description="The share of random moves at the start")
+    final_exploration: Share = Field(0.05, description="The same at the end; it changes evenly")
+
+    def exploration_after(self, done: int) -> float:
+        change = self.exploration - self.final_exploration
+        return self.final_exploration + change * self.share_left(done)
+
+
+class DQNRecipe(_Exploring):
+    algorithm: Literal["dqn"] = "dqn"
+    batch_size: Count = Field(512, description="Steps in the update after each step of all games")
+    buffer_size: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = Field(
+        100_000, description="Steps kept for replay"
+    )
+    target_update_interval: Count = Field(8192, description="Steps between copies to the target")
+    learning_rate: Positive = Field(1e-3, description=_RATE)
+    gamma: Share = Field(1.0, description=_GAMMA)
+    net_arch: Widths = Field((64, 64), max_length=16, description="Hidden layers")
+    activation: Activation = Field("relu", description="`relu` or `tanh`")
+
+
+class QLearningRecipe(_Exploring):
+    algorithm: Literal["q-learning"] = "q-learning"
+    step_decay: Share = Field(0.75, description="The step size is the visits to minus this power")
+    max_states: Annotated[Whole, Field(ge=1, le=1 << 26)] = Field(
+        1_000_000, description="Rules with more states are refused"
+    )
+
+
+class ValueRecipe(_Exploring):
+    algorithm: Literal["values"] = "values"
+    learning_rate: Positive = Field(3e-3, description=_RATE)
+    net_arch: Widths = Field((128, 32), min_length=1, max_length=16, description="Hidden layers")
+
+
+ALGORITHMS: dict[str, type[Recipe]] = {
+    each.model_fields["algorithm"].default: each
+    for each in (PPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
+}
 RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any]
 
 
@@ -77,7 +148,7 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrides: Any) -> Recipe:
-    """The default recipe for these rules, with `recipe` and then keywords on top.
+    """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
 
     `recipe` is the name of a shipped recipe, a YAML path or a mapping.
     """
@@ -89,11 +160,25 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
         given = recipe or {}
     else:
         given, prefix = _read(recipe), f"{recipe}: "
-    values = {**_default_values(rules), **given}
+    rules, values = load_rules(rules), {**given, **overrides}
     try:
-        return Recipe.from_mapping(values | overrides)
+        algorithm = str(values.get("algorithm", "maskable-ppo"))
+        if algorithm not in ALGORITHMS:
+            raise FoxError(f"unknown algorithm {algorithm!r}; {suggest(algorithm, ALGORITHMS)}")
+        return ALGORITHMS[algorithm].from_mapping(_default_values(rules, algorithm) | values)
     except FoxError as error:
         raise FoxError(f"{prefix}{error}") from None
+
+
+def check_fit(rules: Rules, recipe: Recipe) -> None:
+    """Refuse a recipe that cannot train on these rules."""
+    if load_game(rules).cooperative:
+        if recipe.self_play:
+            raise FoxError(f"{rules.game} is co-operative, so it has no self_play")
+        if isinstance(recipe, ValueRecipe):
+            raise FoxError(f"the value learner plays fleeting-foxes, not {rules.game}")
+    if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
+        raise FoxError("self_play cannot be combined with memory")
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
@@ -111,12 +196,12 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     return values
 
 
-def _default_values(rules: RulesLike) -> dict[str, Any]:
+def _default_values(rules: RulesLike, algorithm: str) -> dict[str, Any]:
     """The game's recipe, with that of the preset that these rules equal on top."""
-    rules, shipped = load_rules(rules), recipe_names()
-    presets = [name for name in preset_names() if name in shipped and name.startswith(rules.game)]
+    rules = load_rules(rules)
     values: dict[str, Any] = {}
-    for name in presets:
-        if name == rules.game or load_rules(name) == rules:
-            values |= _read(name)
+    for name in preset_names():
+        path = _RECIPES / algorithm / f"{name}.yaml"
+        if path.exists() and (name == rules.game or load_rules(name) == rules):
+            values |= read_mapping(path)
     return values

@@ -4,12 +4,16 @@ import itertools
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
 
 from fox_agents.files import write_atomically
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.config_files import to_yaml
 from fox_train.training.recipe import Recipe
+
+Shape = TypeVar("Shape")
 
 FORMAT_VERSION = 1
 RUNS = Path("runs")
@@ -18,6 +22,7 @@ RECIPE_FILE = "recipe.yaml"
 RUN_FILE = "run.json"
 CURVE_FILE = "curve.json"
 PICTURE_FILE = "curve.png"
+CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 
 
@@ -37,8 +42,30 @@ def start_run(out: Path | None, rules: Rules, recipe: Recipe) -> Path:
         folder = out
     else:
         raise FoxError(f"{out} is already in use, and a run never overwrites; choose a new folder")
-    write_atomically(folder / RECIPE_FILE, to_yaml(recipe.to_dict()).encode())
+    describe_run(folder, rules, recipe)
     return folder
+
+
+def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
+    """Write the rules and the recipe, unless they are there already."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
+        content = to_yaml(settings.to_dict()).encode()
+        if not (folder / name).exists() or (folder / name).read_bytes() != content:
+            write_atomically(folder / name, content)
+
+
+def read_json(path: Path, shape: type[Shape]) -> Shape:
+    """What `write_json` or a command's `--json` wrote."""
+    try:
+        values = json.loads(path.read_bytes())
+        if (version := values["version"]) != FORMAT_VERSION:
+            raise FoxError(f"{path} has format {version!r}; upgrade fox-envs to read it")
+        return TypeAdapter(shape).validate_python(values)
+    except FoxError:
+        raise
+    except (ValueError, TypeError, KeyError, RecursionError):
+        raise FoxError(f"{path} is damaged, or is not what this command reads") from None
 
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:

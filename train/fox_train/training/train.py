@@ -1,47 +1,32 @@
 """One training run, from a recipe to a folder."""
 
 import os
-import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from rich.progress import Progress
-from sb3_contrib import MaskablePPO
-
-from fox_agents import Network, save_weights
-from fox_agents.registry import baseline_names
+from fox_agents.registry import baseline_names, runs_code
 from fox_agents.terminal import progress_bar
-from fox_agents.weights import WEIGHTS_FILE
-from fox_envs import Policy, Rules
+from fox_agents.trained import TrainedAgent
+from fox_envs import FoxError, Policy, load_rules
 from fox_envs.catalog import RulesLike, load_game
+from fox_envs.config_files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
 from fox_train.evaluation.results import Evaluation
 from fox_train.extras import versions
+from fox_train.reports.plots import draw_curves
+from fox_train.reports.runs import StoredRun
 from fox_train.training import run_folder
-from fox_train.training.conversion import to_network
-from fox_train.training.curve import Curve, Point
-from fox_train.training.ppo import AfterEachUpdate, make_model
-from fox_train.training.recipe import Recipe, RecipeLike, load_recipe
-from fox_train.training.vec_env import FoxVecEnv
+from fox_train.training.checkpoint import Checkpoint
+from fox_train.training.recipe import RecipeLike, load_recipe
+from fox_train.training.trainer import Trainer
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    network: Network
+    agent: TrainedAgent
     evaluation: Evaluation  # the agent first, then the baselines, on fresh games
-
-
-class Seeds(NamedTuple):
-    training: int
-    curve: int
-    final: int
-
-    @classmethod
-    def of_run(cls, seed: int) -> "Seeds":
-        return cls(*np.random.SeedSequence(seed).generate_state(len(cls._fields)).tolist())
 
 
 def train(
@@ -53,92 +38,83 @@ def train(
     progress: bool = False,
     **overrides: Any,
 ) -> Run:
-    """Train MaskablePPO. Any key of a recipe, such as `steps` or `seed`, is also a keyword."""
+    """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword."""
     game = load_game(rules)
     recipe = load_recipe(game.rules, recipe, **overrides)
     rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
-    recipe = recipe.model_copy(update={"opponent": "" if rival is None else rival.name})
-    seeds = Seeds.of_run(recipe.seed)
-    env = FoxVecEnv(game.rules, recipe.envs, opponent=rival, illegal="raise")
-
+    recipe = recipe.model_copy(update={"opponent": _stored_name(rival)})
+    trainer = Trainer(game.rules, recipe, rival)
     folder = run_folder.start_run(None if out is None else Path(out), game.rules, recipe)
+    return _finish(trainer, folder, progress)
+
+
+def resume(
+    folder: str | os.PathLike[str],
+    *,
+    opponent: Entrant | None = None,
+    device: str | None = None,
+    progress: bool = False,
+) -> Run:
+    """Go on from a run's last checkpoint. An opponent that was code must be given again."""
+    folder = Path(folder)
+    if not (folder / run_folder.RECIPE_FILE).is_file():
+        raise FoxError(f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}")
+    game = load_game(load_rules(folder / run_folder.RULES_FILE))
+    stored = read_mapping(folder / run_folder.RECIPE_FILE)
+    recipe = load_recipe(game.rules, stored, **({} if device is None else {"device": device}))
+    if opponent is None and runs_code(recipe.opponent):
+        raise FoxError(f"a file may not name code to run; pass --opponent {recipe.opponent}")
+    rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
+    if rival is not None and _stored_name(rival) != recipe.opponent:
+        raise FoxError(f"{folder} was trained against {recipe.opponent}, not {rival.name}")
+    path = folder / run_folder.CHECKPOINT_FILE
+    saved = Checkpoint.load(path) if path.exists() else None
+    return _finish(Trainer(game.rules, recipe, rival, saved), folder, progress)
+
+
+def _stored_name(rival: Policy | None) -> str:
+    """A path is stored in full, so that the run can be resumed from anywhere."""
+    if rival is None:
+        return ""
+    is_stored = isinstance(rival, TrainedAgent) and rival.name != "pretrained"
+    return (
+        str(Path(rival.name).resolve()) if is_stored and Path(rival.name).exists() else rival.name
+    )
+
+
+def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
+    rules, recipe = trainer.rules, trainer.recipe
     facts = {
-        "rules_hash": game.rules.hash,
+        "rules_hash": rules.hash,
         "seed": recipe.seed,
-        "derived_seeds": seeds._asdict(),
+        "derived_seeds": trainer.seeds._asdict(),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
-    run_folder.write_json(folder / run_folder.RUN_FILE, facts)
-
-    model = make_model(recipe, env, seeds.training, folder / run_folder.TENSORBOARD_FOLDER)
+    if not (folder / run_folder.RUN_FILE).exists():
+        run_folder.write_json(folder / run_folder.RUN_FILE, facts)
     with progress_bar(progress) as bar:
-        watcher = _Watcher(model, game.rules, recipe, rival, folder, bar, progress)
         try:
-            model.learn(recipe.rollouts * recipe.rollout, AfterEachUpdate(watcher.after_update))
-        finally:
-            model.logger.close()
+            # A log has no bar, so it gets a line for each point.
+            trainer.run(folder, bar, prints_lines=progress and bar.disable)
+        except (KeyboardInterrupt, OSError) as stop:
+            stop.add_note(f"to go on from the last checkpoint: fox train --resume {folder}")
+            raise
 
-    network = to_network(model, game.rules)
-    network.name = str(folder)
+    agent = trainer.learner.agent()
+    agent.name = str(folder)
     evaluation = evaluate(
-        game.rules,
-        [network, *baseline_names(game.rules)],
-        opponent=rival,
+        rules,
+        [agent, *baseline_names(rules)],
+        opponent=trainer.rival,
         games=recipe.final_games,
-        seed=seeds.final,
+        seed=trainer.seeds.final,
         progress=progress,
     )
-    last = watcher.curve.points[-1]
-    results = {"steps": last.steps, "seconds": last.seconds, "evaluation": evaluation.to_dict()}
-    run_folder.write_json(folder / run_folder.RUN_FILE, facts | results)
-    watcher.curve.draw(folder / run_folder.PICTURE_FILE, run_folder.rules_label(game.rules))
-    return Run(folder, network, evaluation)
-
-
-class _Watcher:
-    """Evaluates and saves the agent at intervals, and keeps the progress bar."""
-
-    def __init__(
-        self,
-        model: MaskablePPO,
-        rules: Rules,
-        recipe: Recipe,
-        rival: Policy | None,
-        folder: Path,
-        bar: Progress,
-        progress: bool,
-    ) -> None:
-        self._model, self._rules, self._recipe, self._rival = model, rules, recipe, rival
-        self._folder, self._bar = folder, bar
-        # A log has no bar, so it gets a line for each point.
-        self._prints_lines = progress and bar.disable
-        self._task = bar.add_task("Training", total=recipe.rollouts)
-        points = np.linspace(0, recipe.rollouts, min(recipe.evaluations, recipe.rollouts) + 1)
-        self._due = set(points.round().astype(int).tolist())
-        baselines = self._evaluate(list(baseline_names(rules))).results
-        self.curve = Curve(baselines[0].games, {each.agent: each.win_rate for each in baselines})
-        self._started = time.perf_counter()
-
-    def after_update(self, updates: int) -> None:
-        self._bar.update(self._task, completed=updates)
-        if updates not in self._due:
-            return
-        network, steps = to_network(self._model, self._rules), updates * self._recipe.rollout
-        result = self._evaluate([network]).results[0]
-        seconds = round(time.perf_counter() - self._started, 2)
-        self.curve.points.append(Point(steps, seconds, result.win_rate, result.ci95))
-        self.curve.save(self._folder / run_folder.CURVE_FILE)
-        save_weights(network, self._folder / WEIGHTS_FILE)
-        self._model.logger.record("eval/win_rate", result.win_rate)
-        self._model.logger.dump(steps)
-
-        status = f"Step {steps:,}: wins {result.win_rate:.1%}"
-        self._bar.update(self._task, description=status)
-        if self._prints_lines:
-            self._bar.console.print(f"{status} after {seconds:.0f} s")
-
-    def _evaluate(self, agents: list[Entrant]) -> Evaluation:
-        games, seed = self._recipe.curve_games, Seeds.of_run(self._recipe.seed).curve
-        return evaluate(
-            self._rules, agents, opponent=self._rival, games=games, seed=seed, regret=False
-        )
+    stored = StoredRun(folder, rules, recipe, trainer.curve, trainer.seconds, None)
+    draw_curves([stored], folder / run_folder.PICTURE_FILE)
+    results = {"steps": trainer.steps, "seconds": round(trainer.seconds, 2)}
+    # Written last, because it marks the run as finished.
+    run_folder.write_json(
+        folder / run_folder.RUN_FILE, facts | results | {"evaluation": evaluation.to_dict()}
+    )
+    return Run(folder, agent, evaluation)

@@ -27,7 +27,7 @@ class Grid:
         self.rules = rules
         self.symmetric = symmetric
         self.foxes = rules.foxes
-        self.hens = (track + track).index(track, 1) if symmetric else length
+        self.hens = rules.period if symmetric else length
         self.spots = track.count(".") + 1
         self.row_size: int = self.spots**self.foxes
         self.size = self.hens * self.row_size

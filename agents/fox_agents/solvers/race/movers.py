@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fox_agents.lookahead import Lookahead
+from fox_agents.race_values import RaceValues
 from fox_agents.solvers.memoryless import action_chances, is_mixed, plays_by_chance
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.kernels import Rule
@@ -25,7 +26,7 @@ def is_symmetric(policy: Policy) -> bool:
     """Whether a policy is known to play alike from every seat and in every period of the track."""
     if isinstance(policy, TablePolicy):
         return policy.grid.symmetric
-    return type(policy) in (RandomPolicy, BaselinePolicy, Lookahead)
+    return type(policy) in (RandomPolicy, BaselinePolicy, Lookahead, RaceValues)
 
 
 def choices_shape(grid: Grid) -> tuple[int, int, int, int]:
@@ -66,7 +67,7 @@ def _choices(grid: Grid, policy: Policy, seat: int, report: Report) -> Ints | No
     """None if the policy turns out to mix its actions somewhere."""
     choices = np.zeros(choices_shape(grid), np.int8)
     for place, positions, decisions in _all_decisions(grid, policy, seat, report):
-        if type(policy) in (BaselinePolicy, Lookahead):
+        if type(policy) in (BaselinePolicy, Lookahead, RaceValues):
             choices[place][positions] = policy.act(decisions)
         elif is_mixed(chances := action_chances(policy, decisions)):
             return None

@@ -7,6 +7,8 @@ import numpy as np
 
 from fox_agents.lookahead import Lookahead
 from fox_agents.network import Network
+from fox_agents.q_table import QTable
+from fox_agents.race_values import RaceValues
 from fox_agents.solvers.cache import CacheEntry, Tables
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.iteration import Values, equilibrium_values, seat_values
@@ -16,6 +18,7 @@ from fox_agents.solvers.race.sweeper import Mover, Sweeper, scratch_bytes
 from fox_agents.solvers.race.table_policy import TablePolicy
 from fox_agents.solvers.resources import Report, require_memory
 from fox_agents.solvers.solution import Solution
+from fox_agents.trained import TrainedAgent
 from fox_envs import Policy
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
@@ -104,10 +107,10 @@ def _response_entry(rules: RaceRules, opponent: Policy) -> CacheEntry | None:
         identity = f"lookahead {opponent.version}"
     elif type(opponent) is TablePolicy:
         identity = f"table {hashlib.sha256(opponent.ends.data).hexdigest()}"
-    elif type(opponent) is Network:
-        weights = b"".join(part.tobytes() for layer in opponent.policy_layers for part in layer)
-        kind = f"{opponent.activation} {opponent.deterministic}"
-        identity = f"network {kind} {hashlib.sha256(weights).hexdigest()}"
+    elif isinstance(opponent, TrainedAgent) and type(opponent) in (Network, RaceValues, QTable):
+        weights = b"".join(tensor.tobytes() for tensor in opponent.tensors().values())
+        kind = opponent.kind, opponent.options(), getattr(opponent, "deterministic", True)
+        identity = f"{kind} {hashlib.sha256(weights).hexdigest()}"
     else:
         return None
     return CacheEntry(rules, f"best response to {identity}", VERSION)

@@ -9,6 +9,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Tensor
 
+from fox_envs import FoxError
+
 # A masked logit. Its probability is exactly 0, yet 0 times it is not NaN, as with infinity.
 _IMPOSSIBLE = -1e8
 
@@ -24,6 +26,8 @@ class LeanPolicy(MaskableActorCriticPolicy):
             actions = logits.argmax(dim=1, keepdim=True)
         else:
             totals = logits.softmax(dim=1).cumsum(dim=1)
+            if not totals[:, -1].isfinite().all():
+                raise FoxError("training has diverged; try a lower learning_rate")
             # In (0, total], so the first total that reaches it is never a masked action's.
             luck = (1 - torch.rand_like(totals[:, :1])) * totals[:, -1:]
             actions = torch.searchsorted(totals, luck)

@@ -1,0 +1,31 @@
+"""The `forgetful` baseline of Outfoxed!."""
+
+import numpy as np
+
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.scripted import BaselinePolicy
+from fox_envs.games.outfoxed.records import REVEAL, Phase
+from fox_envs.games.outfoxed.rules import OutfoxedRules
+
+
+class Forgetful(Policy):
+    """Turns up every card before its first search, so that it need never recall an answer."""
+
+    name = "forgetful"
+    thread_safe = True
+
+    def check(self, rules: Rules) -> None:
+        if not isinstance(rules, OutfoxedRules):
+            raise FoxError(f"forgetful plays outfoxed, not {rules.game}")
+
+    def act(self, decisions: Decisions) -> Ints:
+        masks = decisions.masks
+        # The first legal action keeps a card, or searches, or else accuses.
+        actions = np.where(masks[:, REVEAL], REVEAL, masks.argmax(axis=1))
+        # The detective's moves depend on the board alone.
+        moves = BaselinePolicy(decisions.game).act(decisions)
+        return np.where(decisions.records["phase"] == Phase.MOVE.value, moves, actions)
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        return self.certainly(self.act(decisions), decisions)

@@ -1,0 +1,25 @@
+"""The shipped agents: a weights file for each of the standard presets."""
+
+from pathlib import Path
+
+from fox_agents.trained import TrainedAgent
+from fox_agents.value_policy import solved_form
+from fox_agents.weights import load_weights
+from fox_envs import FoxError, Rules, load_rules
+
+_FOLDER = Path(__file__).parent
+
+
+def pretrained_presets() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.safetensors"))
+
+
+def load_pretrained(rules: Rules) -> TrainedAgent:
+    for preset in pretrained_presets():
+        if load_rules(preset) == solved_form(rules):
+            agent = load_weights(_FOLDER / f"{preset}.safetensors")
+            agent.name, agent.rules = "pretrained", rules
+            return agent
+    raise FoxError(
+        f"there is no pretrained agent for these rules, only for {', '.join(pretrained_presets())}"
+    )

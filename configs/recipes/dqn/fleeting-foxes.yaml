@@ -1,0 +1,4 @@
+# The default for every Fleeting Foxes rule set.
+version: 1
+steps: 4_000_000
+envs: 256

@@ -1,0 +1,4 @@
+# The default for every Outfoxed! rule set.
+version: 1
+steps: 3_000_000
+envs: 256

@@ -1,0 +1,3 @@
+# MaskablePPO with a memory, for outfoxed-memory.
+version: 1
+memory: true

@@ -1,0 +1,3 @@
+# MaskablePPO against its own past, for any race. It never meets greedy.
+version: 1
+self_play: true

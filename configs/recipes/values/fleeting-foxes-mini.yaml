@@ -1,0 +1,4 @@
+# On top of fleeting-foxes.yaml.
+version: 1
+steps: 2_000_000
+envs: 512

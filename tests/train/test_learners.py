@@ -1,0 +1,172 @@
+import numpy as np
+import pytest
+import torch
+from stable_baselines3.common.logger import Logger
+
+from fox_agents import StateIds, exact_value, load_agent, load_weights, solve
+from fox_envs import Decisions, FoxError, Policy, load_rules
+from fox_envs.engine.scripted import BaselinePolicy
+from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, train
+from fox_train.training.learners.dqn import DQNLearner
+from fox_train.training.learners.learner import Setting
+from fox_train.training.pool import Pool
+from fox_train.training.wrappers import Remembering
+from support.networks import random_network
+from support.positions import visited
+from support.runs import BRIEF
+from support.small_rules import tiny_outfoxed, tiny_race
+
+RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
+QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
+
+
+@pytest.mark.parametrize(
+    ("rules", "settings", "regret"),
+    [
+        (RACE, {"algorithm": "values", "steps": 200_000, "envs": 256}, 0.02),
+        (RACE, {"algorithm": "dqn", "steps": 100_000, "envs": 128}, 0.05),
+        (tiny_race(), {"algorithm": "q-learning", "steps": 1e6, "envs": 256}, 0.005),
+        (tiny_outfoxed(), {"algorithm": "q-learning", "steps": 2e6, "envs": 256}, 0.015),
+    ],
+    ids=["values", "dqn", "q-learning, race", "q-learning, outfoxed"],
+)
+def test_a_short_run_comes_close_to_perfect_play(tmp_path, rules, settings, regret):
+    agent = train(rules, settings | QUIET, out=tmp_path).agent
+    baseline = "detective" if load_rules(rules).game == "outfoxed" else "greedy"
+    best, found = solve(rules).value, exact_value(rules, agent).value
+    assert exact_value(rules, baseline).value < best - regret < found
+
+
+@pytest.mark.parametrize("algorithm", BRIEF)
+def test_a_seed_gives_one_run_whose_weights_play_as_it_did(tmp_path, algorithm):
+    runs = [
+        train(RACE, BRIEF[algorithm], seed=seed, evaluations=1, out=tmp_path / str(number))
+        for number, seed in enumerate((0, 0, 1))
+    ]
+    weights = [(run.folder / "agent.safetensors").read_bytes() for run in runs]
+    assert weights[0] == weights[1] != weights[2]
+    live, stored = evaluate(RACE, [runs[0].agent, runs[0].folder], games=400).results
+    assert live.outcomes == stored.outcomes
+
+
+def test_dqn_targets_never_use_an_illegal_action():
+    rules = load_rules(CASE)
+    learner = DQNLearner(
+        load_recipe(rules, BRIEF["dqn"]), Setting(rules, None, 0, Logger(None, []))
+    )
+    learner.learn(0)  # its environment raises at an illegal action
+    following = learner.model.replay_buffer.sample(500).next_observations
+    masks = following[:, -learner.model.action_space.n :]
+    with torch.no_grad():
+        # The move to the far end of the board is seldom legal, and now looks best by far.
+        learner.model.q_net_target.q_net[-1].bias[-1] = 100
+        best, actions = learner.model.q_net_target(following).max(dim=1)
+    assert masks[torch.arange(500), actions].all()
+    assert torch.equal(best > 50, masks[:, -1] == 1)
+
+
+def test_state_ids_are_dense_and_stable():
+    ids, rows = StateIds(limit=3), np.array([[0, 1], [1, 0], [0, 1], [0, 0], [1, 1]], np.float32)
+    assert ids(rows[:3]).tolist() == [0, 1, 0]
+    assert ids(rows[3::-1]).tolist() == [2, 0, 1, 0]
+    assert len(ids) == 3
+    with pytest.raises(FoxError, match="over 3 states"):
+        ids(rows)
+
+
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "values"])
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch):
+    def refuse(*_):
+        raise AssertionError
+
+    monkeypatch.setattr(BaselinePolicy, "act", refuse)
+    monkeypatch.setattr("fox_train.training.trainer.baseline_names", lambda _: ["random"])
+    monkeypatch.setattr("fox_train.training.train.baseline_names", lambda _: ["random"])
+    asked, act = [], Pool.act
+    monkeypatch.setattr(Pool, "act", lambda *both: asked.append(len(both[0].agents)) or act(*both))
+    settings = BRIEF[algorithm] | {"self_play": True, "pool_size": 3, "opponent": "random"}
+    train(load_rules(RACE, players=players), settings | QUIET, out=tmp_path)
+    assert sorted(set(asked)) == [1, 2, 3]
+
+
+def test_a_short_self_play_run_beats_greedy(tmp_path):
+    agent = train(RACE, "self-play", steps=200_000, envs=256, out=tmp_path, **QUIET).agent
+    assert exact_value(RACE, agent).value > exact_value(RACE, "greedy").value + 0.04
+
+
+def test_a_pool_keeps_one_member_for_a_seat_and_draws_by_its_shares():
+    class Fixed(Policy):
+        def __init__(self, action):
+            self.action = action
+
+        def act(self, decisions):
+            return np.full(len(decisions), self.action)
+
+    rules = load_rules(RACE)
+    pool = Pool(rules, [Fixed(0)], size=2, latest_share=0.6)
+    for action in (9, 1, 2):
+        pool.add(Fixed(action))
+    states = visited(rules, load_agent("random", rules), 1)[:1] * 4000
+    first, later = Decisions.of(states, seed=0), Decisions.of(states, seed=1)
+    first.memory = later.memory = np.full(4000, pool.initial_memory(rules))
+    actions = pool.act(first)
+    # Four standard errors.
+    assert np.bincount(actions) / 4000 == pytest.approx([0.2, 0.2, 0.6], abs=0.031)
+    assert np.array_equal(pool.act(later), actions)
+
+
+def test_a_network_with_memory_sees_in_play_what_it_saw_in_training(tmp_path):
+    rules = load_rules(CASE, from_memory=True, track_length=30)
+    train(rules, BRIEF["maskable-ppo"], memory=True, steps=1, out=tmp_path, **QUIET)
+    network = load_weights(tmp_path)
+    generator = np.random.default_rng(0)
+    for layer in network.policy_layers:
+        layer.weight[:] = generator.normal(size=layer.weight.shape)
+    network.policy_layers[-1].bias[2:6] = -1e3  # accusations would end the games at once
+    model, env = to_model(network), Remembering(FoxVecEnv(rules, 1))
+    env.seed(0)
+    observations, memory, games = env.reset(), network.initial_memory(rules)[None], 0
+    while games < 3:
+        decisions = Decisions.of(env.env_method("get_state"))
+        decisions.memory = memory
+        actions, _ = model.predict(observations, deterministic=True, action_masks=decisions.masks)
+        assert network.act(decisions).tolist() == actions.tolist()
+        assert np.array_equal(observations, np.hstack([decisions.observations, memory]))
+        observations, _, (done,), _ = env.step(actions)
+        memory, games = memory * (not done), games + done
+
+
+@pytest.mark.parametrize(
+    ("rules", "settings", "cause"),
+    [
+        (CASE, {"algorithm": "values"}, "plays fleeting-foxes"),
+        (CASE, {"self_play": True}, "co-operative"),
+        (CASE, {"algorithm": "dqm"}, "did you mean 'dqn'"),
+        (CASE, {"algorithm": "dqn", "ent_coef": 0}, "unknown key 'ent_coef'"),
+        (CASE, {"device": "abacus"}, "cannot train on device"),
+        (RACE, {"self_play": True, "memory": True}, "cannot be combined"),
+        (RACE, {"self_play": True, "pool_baselines": ["os:getcwd"]}, "may not name code"),
+    ],
+)
+def test_what_cannot_be_trained_leaves_no_folder(tmp_path, rules, settings, cause):
+    with pytest.raises(FoxError, match=cause):
+        train(rules, settings, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_only_a_network_with_a_critic_goes_back_into_a_model():
+    network = random_network(RACE)
+    network.value_layers = ()
+    with pytest.raises(FoxError, match="not trained by MaskablePPO"):
+        to_model(network)
+
+
+def test_self_play_needs_no_baseline(tmp_path):
+    run = train(RACE, BRIEF["q-learning"], self_play=True, pool_baselines=[], out=tmp_path, **QUIET)
+    assert run.agent.values.any()
+
+
+def test_divergence_is_named(tmp_path):
+    with pytest.raises(FoxError, match=r"diverged|not finite"):
+        train(RACE, BRIEF["maskable-ppo"], learning_rate=1e12, out=tmp_path, **QUIET)

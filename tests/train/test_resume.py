@@ -1,0 +1,158 @@
+import json
+import signal
+
+import numpy as np
+import pytest
+
+from fox_agents import save_weights
+from fox_envs import FoxError, load_rules
+from fox_envs.catalog import load_game
+from fox_train import load_recipe, resume, train
+from fox_train.evaluation.evaluate import opposition
+from fox_train.training.checkpoint import Checkpoint
+from fox_train.training.trainer import Trainer
+from support.networks import random_network
+from support.runs import BRIEF
+
+RACE = "fleeting-foxes-mini"
+PPO = BRIEF["maskable-ppo"] | {"evaluations": 2}
+
+
+class Killed(BaseException):
+    """Nothing catches it, as with a real kill."""
+
+
+@pytest.fixture
+def before_rollout(monkeypatch):
+    """Makes something happen, once, when this many rollouts are done."""
+
+    def arrange(done, happen):
+        learn, pending = Trainer._learn, [happen]
+
+        def interfered(trainer):
+            if trainer.done == done and pending:
+                pending.pop()()
+            learn(trainer)
+
+        monkeypatch.setattr(Trainer, "_learn", interfered)
+
+    return arrange
+
+
+def kill():
+    raise Killed
+
+
+def press_ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+def curve_steps(folder):
+    return [point["steps"] for point in json.loads((folder / "curve.json").read_text())["points"]]
+
+
+@pytest.mark.parametrize("algorithm", BRIEF)
+def test_ctrl_c_saves_all_that_was_learnt_and_the_pool(tmp_path, algorithm, before_rollout):
+    recipe = load_recipe(RACE, BRIEF[algorithm], evaluations=2, self_play=True, opponent="greedy")
+    before_rollout(4, press_ctrl_c)
+    with pytest.raises(KeyboardInterrupt):
+        train(RACE, recipe, out=tmp_path)
+    saved = Checkpoint.load(tmp_path / "checkpoint.safetensors")
+    assert (saved.rollouts, len(saved.pool), len(saved.curve.points)) == (5, 6, 2)
+
+    restored = Trainer(load_rules(RACE), recipe, opposition(None, load_game(RACE)), saved)
+    state = restored.learner.state()
+    assert state.keys() == saved.learner.keys()
+    assert all(np.array_equal(state[name], saved.learner[name]) for name in state)
+    assert algorithm == "q-learning" or state["adam.0.step"] > 0
+
+    resume(tmp_path)
+    finished = Checkpoint.load(tmp_path / "checkpoint.safetensors")
+    assert curve_steps(tmp_path) == [0, 512, 1024]
+    assert finished.curve.points[:2] == saved.curve.points
+    oldest, was_second = finished.pool[0].tensors(), saved.pool[1].tensors()
+    assert all(np.array_equal(oldest[name], was_second[name]) for name in oldest)
+
+
+def test_after_a_kill_the_schedule_and_the_optimiser_go_on(tmp_path, before_rollout, monkeypatch):
+    rates, learn = [], Trainer._learn
+
+    def recorded(trainer):
+        learn(trainer)
+        rates.append(trainer.learner.model.policy.optimizer.param_groups[0]["lr"])
+
+    monkeypatch.setattr(Trainer, "_learn", recorded)
+    before_rollout(6, kill)
+    with pytest.raises(Killed):
+        train(RACE, PPO, learning_rate=0.008, out=tmp_path)
+    resume(tmp_path)
+    assert rates == pytest.approx(np.array([8, 7, 6, 5, 4, 3, 4, 3, 2, 1]) / 1000)
+    # Eight rollouts, of two epochs, of two batches.
+    assert Checkpoint.load(tmp_path / "checkpoint.safetensors").learner["adam.0.step"] == 32
+
+
+def test_a_full_disk_is_one_line_and_loses_no_checkpoint(fox, tmp_path, before_rollout):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "brief.yaml").write_text(json.dumps(PPO))
+    with pytest.MonkeyPatch.context() as disk:
+        before_rollout(5, lambda: disk.setattr("os.fsync", full))
+        status, _, err = fox("train", RACE, "--config", "brief.yaml", "--out", "run")
+    assert status == 2
+    assert err.endswith("on device; to go on from the last checkpoint: fox train --resume run\n")
+    assert Checkpoint.load(tmp_path / "run" / "checkpoint.safetensors").rollouts == 4
+    assert fox("train", "--resume", "run")[0] == 0
+    assert curve_steps(tmp_path / "run") == [0, 512, 1024]
+
+
+def test_the_command_says_how_to_go_on_after_ctrl_c(fox, tmp_path, before_rollout):
+    (tmp_path / "brief.yaml").write_text(json.dumps(PPO))
+    before_rollout(1, press_ctrl_c)
+    status, _, err = fox("train", RACE, "--config", "brief.yaml", "--out", "run")
+    assert status == 130
+    assert "fox train --resume run" in err
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("checkpoint.safetensors", lambda old: old[:-9], "damaged"),
+        (
+            "checkpoint.safetensors",
+            lambda old: old.replace(b"action_net", b"action_nut"),
+            "missing",
+        ),
+        ("recipe.yaml", lambda old: old.replace(b"seed: 0", b"seed: 1"), "another recipe"),
+        ("recipe.yaml", lambda old: old.replace(b"greedy", b"os:getcwd"), "may not name code"),
+    ],
+)
+def test_a_folder_that_does_not_fit_is_refused_and_left_alone(tmp_path, name, change, cause):
+    train(RACE, PPO, steps=1, out=tmp_path)
+    (tmp_path / name).write_bytes(change((tmp_path / name).read_bytes()))
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+    with pytest.raises(FoxError, match=cause):
+        resume(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "give RULES"),
+        ("--resume nowhere", "not a run folder"),
+        ("--resume . --steps 9", "alone"),
+    ],
+)
+def test_a_mistake_is_one_line(fox, arguments, cause):
+    status, _, err = fox("train", *arguments.split())
+    assert (status, err.count("\n")) == (2, 1)
+    assert cause in err
+
+
+def test_a_run_against_stored_weights_resumes_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_weights(random_network(RACE), "rival.safetensors")
+    first = train(RACE, PPO, steps=1, opponent="rival.safetensors", out="run").evaluation
+    monkeypatch.chdir("run")
+    assert resume(".").evaluation.results[0].wins == first.results[0].wins

@@ -1,0 +1,144 @@
+import json
+import os
+import signal
+import threading
+from pathlib import Path
+
+import psutil
+import pytest
+
+from fox_envs import FoxError, load_rules
+from fox_train import scores, sweep, train
+from fox_train.reports.runs import StoredRun, by_task_and_method
+from fox_train.sweeps import local, on_ray
+from fox_train.sweeps.plan import plan
+from support.runs import BRIEF
+
+RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
+TABLE = BRIEF["q-learning"] | {"evaluations": 2}
+
+
+def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
+    (tmp_path / "mine.yaml").write_text(load_rules(RACE, players=3).to_yaml())
+    (tmp_path / "sweep.yaml").write_text(
+        f"rules: [{CASE}, mine.yaml]\nseeds: [4, 7]\nrecipe: {{steps: 1e5}}\n"
+        "grid:\n  algorithm: [dqn, maskable-ppo]\n  learning_rate: [1e-3, 0.001, 3e-3]\n"
+    )
+    jobs = plan(tmp_path / "sweep.yaml")
+    assert len({job.name for job in jobs}) == len(jobs) == 2 * 2 * 2 * 2
+    assert {job.rules.players for job in jobs} == {2, 3}
+    assert {(job.recipe.seed, job.recipe.steps) for job in jobs} == {(4, 100_000), (7, 100_000)}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"grid": {"learning_rat": [1]}}, "did you mean 'learning_rate'"),
+        ({"grid": {"gamma": [1, 2]}}, "gamma"),
+        ({"grid": {"gamma": []}}, "at least 1"),
+        ({"grid": {"seed": [1]}}, "under 'seeds'"),
+        ({"recipe": {"opponent": "os:getcwd"}}, "may not name code"),
+        ({"seeds": 10_000, "grid": {"gamma": [1, 0.9]}}, "the limit is 10,000"),
+        ({"recipe": {"opponent": "gredy"}}, "did you mean 'greedy'"),
+        ({"rules": CASE, "recipe": {"algorithm": "values"}}, "plays fleeting-foxes"),
+        ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
+        ({"seeds": "many"}, "whole number"),
+        ({"rules": "chess"}, "no preset or file"),
+    ],
+)
+def test_a_bad_sweep_starts_nothing(tmp_path, changes, cause):
+    with pytest.raises(FoxError, match=cause):
+        sweep({"rules": RACE} | changes, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_failure_loses_no_other_run_and_finished_runs_are_not_repeated(fox, tmp_path):
+    settings = {"rules": RACE, "recipe": TABLE, "grid": {"max_states": [20, 5000]}}
+    (tmp_path / "small.yaml").write_text(json.dumps(settings))
+    status, out, err = fox("sweep", "small.yaml")
+    assert status == 1
+    assert "1 finished runs" in out
+    assert "failed: these rules have over 20 states" in err
+
+    (finished,) = (tmp_path / "runs" / "small").glob("*/curve.png")
+    written = finished.stat().st_mtime_ns
+    (tmp_path / "small.yaml").write_text(json.dumps(settings | {"grid": {}}))
+    assert fox("sweep", "small.yaml")[0] == 0
+    assert finished.stat().st_mtime_ns == written
+
+
+def test_a_damaged_run_is_listed_and_a_corrected_device_is_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "finish_all", lambda folders, _: [(each, None) for each in folders])
+    first, second = sweep(
+        {"rules": RACE, "seeds": 2, "recipe": {"device": "cuda"}}, tmp_path
+    ).finished
+    (first / "run.json").write_text("")
+    found = sweep({"rules": RACE, "seeds": 2}, tmp_path)
+    assert (found.finished, list(found.failed)) == ([second], [first])
+    assert "device: cpu" in (second / "recipe.yaml").read_text()
+
+
+def test_a_method_has_one_name_on_every_task():
+    jobs = plan({"rules": [RACE, CASE], "seeds": 2, "grid": {"gae_lambda": [0.6, 0.7]}})
+    runs = [StoredRun(Path(job.name), *job, None, 0, 0.5) for job in jobs]
+    with pytest.warns(UserWarning, match="left out"):
+        groups = by_task_and_method([*runs, runs[0]])
+    for methods in groups.values():
+        counts = {method: len(repeats) for method, repeats in methods.items()}
+        assert counts == {"maskable-ppo, gae_lambda 0.6": 2, "maskable-ppo, gae_lambda 0.7": 2}
+
+
+def test_on_ray_a_killed_worker_loses_nothing(tmp_path):
+    killed, over = [], threading.Event()
+
+    def kill_a_worker():
+        while not killed and not over.wait(0.02):
+            for process in psutil.Process().children(recursive=True):
+                try:
+                    is_training = "ray::_finish" in " ".join(process.cmdline())
+                except psutil.Error:
+                    continue
+                if is_training:
+                    os.kill(process.pid, signal.SIGKILL)
+                    killed.append(process.pid)
+                    break
+
+    settings = {"rules": RACE, "recipe": TABLE, "seeds": 2, "grid": {"max_states": [20, 5000]}}
+    killer = threading.Thread(target=kill_a_worker)
+    with on_ray.cluster(None, workers=1) as ray:
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+        killer.start()
+        try:
+            found = sweep(settings, tmp_path / "ray", ray=True)
+        finally:
+            over.set()
+            killer.join()
+    assert killed
+    assert ["over 20 states" in reason for reason in found.failed.values()] == [True, True]
+    here = train(RACE, TABLE, seed=1, out=tmp_path / "here").folder
+    weights = [(folder / "agent.safetensors").read_bytes() for folder in (*found.finished, here)]
+    assert weights[0] != weights[1] == weights[2]
+
+
+def test_runs_are_plotted_over_seeds_and_scored_for_rliable(fox, tmp_path):
+    rates = [
+        [
+            train(rules, TABLE, seed=seed, out=tmp_path / "runs" / f"{rules}-{seed}")
+            .evaluation.results[0]
+            .win_rate
+            for rules in (RACE, CASE)
+        ]
+        for seed in range(2)
+    ]
+    assert fox("plot", "runs", "--out", "curves.svg", "--scores", "scores.json")[0] == 0
+    stored = json.loads((tmp_path / "scores.json").read_text())
+    assert stored["tasks"] == [f"{RACE} against greedy", CASE]
+    assert list(stored["scores"].values()) == [rates]
+    picture = (tmp_path / "curves.svg").read_text()
+    for text in ("(mean of 2)", "perfect play, 54.4%", "perfect play, 56.4%", "detective"):
+        assert text in picture
+
+    train(RACE, TABLE, seed=2, out=tmp_path / "runs" / "extra")
+    with pytest.raises(FoxError, match="equally many runs"):
+        scores(tmp_path / "runs")
+    assert "should end in" in fox("plot", "runs", "--out", "curves.doc")[2]

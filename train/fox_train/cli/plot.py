@@ -1,0 +1,47 @@
+"""`fox plot`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import BaseModel, Field
+
+from fox_agents.terminal import console, printable
+from fox_envs import FoxError
+from fox_train.evaluation.tournament import Standing
+from fox_train.extras import require_extra
+from fox_train.reports import runs
+from fox_train.training.run_folder import read_json, write_json
+
+_PATHS_HELP = "Folders of runs, or one file from fox tournament --json."
+
+
+class _StoredTournament(BaseModel):
+    standings: list[Standing] = Field(min_length=1)
+
+
+def plot_command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=_PATHS_HELP)],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .png, .svg or .pdf.")] = Path(
+        "plot.png"
+    ),
+    scores: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write final win rates, for rliable.")
+    ] = None,
+) -> None:
+    """Draw learning curves over seeds, or a tournament's cross-table."""
+    require_extra("train", "plotting", ["matplotlib"])
+    from fox_train.reports import plots
+
+    if len(paths) == 1 and paths[0].is_file():
+        if scores is not None:
+            raise FoxError("--scores needs folders of runs")
+        standings = read_json(paths[0], _StoredTournament).standings
+        if any(len(each.against) != len(standings) for each in standings):
+            raise FoxError(f"{paths[0]}: its cross-table is not square")
+        plots.draw_cross_table(standings, out)
+    else:
+        if scores is not None:
+            write_json(scores, runs.scores(paths).to_dict())
+        plots.draw_curves(runs.find_runs(paths), out)
+    console().print(f"Saved {printable(str(out))}")

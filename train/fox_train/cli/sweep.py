@@ -1,0 +1,54 @@
+"""`fox sweep`."""
+
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import typer
+
+from fox_agents.terminal import console, printable
+from fox_envs import FoxError
+from fox_train.cli import options
+from fox_train.evaluation.tables import table
+from fox_train.reports.runs import StoredRun, by_task_and_method
+from fox_train.sweeps.sweep import sweep
+from fox_train.training.run_folder import RUNS
+
+SOME_FAILED = 1
+
+
+def sweep_command(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The sweep, as YAML.")],
+    address: Annotated[
+        str | None, typer.Argument(metavar="[--ray [ADDRESS]]", help="A Ray cluster to join.")
+    ] = None,
+    ray: Annotated[bool, typer.Option("--ray", help="Run on Ray, by default locally.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="[default: runs/ and the file's name]")
+    ] = None,
+    workers: Annotated[
+        int | None, options.number_option("Runs at once on this machine.  [default: one a core]")
+    ] = None,
+) -> None:
+    """Train seeds × settings. Run it again to finish what is left."""
+    if address is not None and not ray:
+        raise FoxError(f"unexpected argument {address!r}; an address follows --ray")
+    out = out or RUNS / file.stem
+    found = sweep(file, out, workers=workers, ray=address or ray, progress=True)
+    groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
+    rows = [
+        [task, method, *_figures(runs)]
+        for task, methods in groups.items()
+        for method, runs in methods.items()
+    ]
+    console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}\n")
+    console().print(table(["task", "method", "runs", "mean win rate", "range"], rows, names=2))
+    for folder, reason in found.failed.items():
+        console(stderr=True).print(printable(f"fox: {folder} failed: {reason}"))
+    if found.failed:
+        raise typer.Exit(SOME_FAILED)
+
+
+def _figures(runs: list[StoredRun]) -> list[str]:
+    rates = [run.win_rate or 0.0 for run in runs]
+    return [str(len(rates)), f"{fmean(rates):.2%}", f"{100 * min(rates):.2f} to {max(rates):.2%}"]

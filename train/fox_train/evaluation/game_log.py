@@ -1,0 +1,54 @@
+"""Every game's result, as CSV."""
+
+import contextlib
+import csv
+import io
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fox_agents.files import atomic_file
+from fox_agents.terminal import printable
+from fox_envs.arrays import Ints
+from fox_envs.engine.game import Game
+from fox_envs.engine.records import Ending
+
+FORMAT_VERSION = 1
+_COLUMNS = ("version", "agent", "opponent", "game", "seat", "outcome", "won")
+
+
+class GameLog:
+    def __init__(self, writer: Any, game: Game[Any], agents: Sequence[str], opponent: str) -> None:
+        self._writer, self._game = writer, game
+        self._agents, self._opponent = list(map(_as_text, agents)), _as_text(opponent)
+
+    def add(self, first_game: int, outcomes: Ints) -> None:
+        game = self._game
+        seats = 1 if game.cooperative else game.rules.players
+        for agent, codes in zip(self._agents, outcomes.tolist(), strict=True):
+            about = FORMAT_VERSION, agent, self._opponent
+            self._writer.writerows(
+                (*about, number, number % seats, game.ending_names[code], int(code == Ending.WIN))
+                for number, code in enumerate(codes, start=first_game)
+            )
+
+
+@contextlib.contextmanager
+def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
+    """None without a path. The file appears only once it is whole."""
+    if path is None:
+        yield None
+        return
+    with atomic_file(Path(path)) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        writer = csv.writer(text)
+        writer.writerow(_COLUMNS)
+        yield writer
+        text.detach()
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    name = printable(name)
+    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name

@@ -1,0 +1,139 @@
+"""Every agent against every other, on the same games."""
+
+import dataclasses
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fox_agents.terminal import reporting
+from fox_envs import FoxError, Rules
+from fox_envs.arrays import Floats, Ints
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.engine.records import Ending
+from fox_envs.engine.threads import checked_threads
+from fox_envs.validation import checked_number
+from fox_train.evaluation.contest import Contest
+from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
+from fox_train.evaluation.game_log import GameLog, csv_writer
+from fox_train.evaluation.intervals import Interval, wilson
+from fox_train.evaluation.ratings import ratings
+from fox_train.extras import versions
+
+FORMAT_VERSION = 1
+# The bootstrap draws whole blocks of games, the same for every pairing, since they share dice.
+_BLOCKS = 200
+_FEWEST_BLOCKS = 50
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Cell:
+    win_rate: float
+    ci95: Interval
+
+
+@dataclass(frozen=True)
+class Standing:
+    agent: str
+    rating: float
+    ci95: Interval
+    #: Against each agent, in the order of the standings.
+    against: list[Cell]
+
+
+@dataclass(frozen=True)
+class Tournament:
+    rules: Rules
+    games: int
+    seed: int
+    #: The best first.
+    standings: list[Standing]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `fox tournament --json` prints."""
+        return {
+            "version": FORMAT_VERSION,
+            "game": self.rules.game,
+            "rules_hash": self.rules.hash,
+            "games": self.games,
+            "seed": self.seed,
+            "standings": [dataclasses.asdict(standing) for standing in self.standings],
+            "versions": versions(),
+        }
+
+
+def tournament(
+    rules: RulesLike,
+    agents: Sequence[Entrant] | Mapping[str, Entrant],
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    csv: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """Each agent takes every seat in turn, while each agent in turn holds all the other seats."""
+    game = load_game(rules)
+    if game.cooperative:
+        raise FoxError(f"{game.rules.game} is co-operative; compare teams with fox eval")
+    seats, seed = game.rules.players, checked_number("seed", seed, lowest=0)
+    games, threads = checked_number("games", games, 1, MAX_GAMES), checked_threads(threads)
+    games += -games % seats
+    names, policies = entrants(agents, game, None, progress)
+    if len(names) < 2:
+        raise FoxError("a tournament needs at least two agents")
+
+    if games // seats < _FEWEST_BLOCKS:
+        warnings.warn("with so few games, the ratings' intervals are unreliable", stacklevel=2)
+
+    columns = [_Blocks(len(names), seats, min(_BLOCKS, games // seats)) for _ in names]
+    with csv_writer(csv) as writer, reporting(progress) as report:
+        for name, rival, blocks in zip(names, policies, columns, strict=True):
+            log = [] if writer is None else [GameLog(writer, game, names, name)]
+            contest = Contest(game, policies, rival, seed, None, 0)
+            contest.play(games, threads, [blocks, *log], report, f"Playing against {name}")
+    wins, losses, truncated = np.stack([blocks.counts for blocks in columns], axis=-1)
+    if truncated.any():
+        warnings.warn(
+            f"{truncated.sum():,.0f} games reached max_turns and count as not won", stacklevel=2
+        )
+    return Tournament(game.rules, games, seed, _standings(names, wins, losses, games, seats - 1))
+
+
+class _Blocks:
+    def __init__(self, agents: int, seats: int, blocks: int) -> None:
+        self._seats = seats
+        #: By [won, lost to a rival or truncated; block; agent].
+        self.counts = np.zeros((3, blocks, agents))
+
+    def add(self, first_game: int, outcomes: Ints) -> None:
+        blocks = (first_game + np.arange(outcomes.shape[1])) // self._seats % self.counts.shape[1]
+        endings = Ending.WIN, Ending.RIVAL, Ending.TRUNCATION
+        for counts, ending in zip(self.counts, endings, strict=True):
+            for agent, row in enumerate(outcomes):
+                counts[:, agent] += np.bincount(blocks, row == ending.value, len(counts))
+
+
+def _standings(
+    names: list[str], wins: Floats, losses: Floats, games: int, rivals: int
+) -> list[Standing]:
+    """From counts by [block, agent, opponent]."""
+    blocks, won = len(wins), wins.sum(axis=0).astype(int).tolist()
+    rated = ratings(wins.sum(axis=0), losses.sum(axis=0), rivals)
+    drawn = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES)
+    resampled = ratings(np.tensordot(drawn, wins, 1), np.tensordot(drawn, losses, 1), rivals)
+    low, high = np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
+    order = np.argsort(-rated, kind="stable").tolist()
+    return [
+        Standing(
+            names[agent],
+            float(rated[agent]),
+            (low[agent], high[agent]),
+            [Cell(won[agent][other] / games, wilson(won[agent][other], games)) for other in order],
+        )
+        for agent in order
+    ]

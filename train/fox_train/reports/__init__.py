@@ -1,0 +1,1 @@
+"""Reading finished work back: runs over seeds, and pictures of them."""

@@ -1,0 +1,115 @@
+"""Pictures of learning curves and of tournaments. Users' names are never read as mathematics."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from fox_agents import Solution
+from fox_agents.files import atomic_file
+from fox_agents.registry import agent_names, load_opponent
+from fox_agents.solvers import by_game
+from fox_agents.solvers.resources import silent
+from fox_agents.terminal import printable
+from fox_envs import FoxError
+from fox_train.evaluation.tables import rounded_up
+from fox_train.evaluation.tournament import Standing
+from fox_train.reports.runs import StoredRun, by_task_and_method
+
+FORMATS = ("png", "svg", "pdf")
+_BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
+_LABEL_WIDTH = 36
+_MARKERS = "osD^vP*X"
+_PLAIN_TEXT: Any = {"text.parse_math": False}
+
+
+def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
+    """A panel for each task, and in it a line for each method."""
+    tasks = by_task_and_method(runs)
+    columns = min(len(tasks), 2)
+    rows = math.ceil(len(tasks) / columns)
+    with matplotlib.rc_context(_PLAIN_TEXT):
+        figure = Figure(figsize=(7 * columns, 5 * rows), dpi=130, layout="constrained")
+        for number, (task, methods) in enumerate(tasks.items(), start=1):
+            axes = figure.add_subplot(rows, columns, number, title=printable(task))
+            for (method, repeats), marker in zip(methods.items(), itertools.cycle(_MARKERS)):
+                _draw_method(axes, method, repeats, marker)
+            _draw_references(axes, next(iter(methods.values()))[0])
+            axes.set(xlabel="training steps", ylabel="win rate")
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+            axes.yaxis.set_major_formatter(PercentFormatter(1.0))
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, frameon=False)
+        _save(figure, path)
+
+
+def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
+    names = [printable(each.agent) for each in standings]
+    rates = np.array([[cell.win_rate for cell in each.against] for each in standings])
+    with matplotlib.rc_context(_PLAIN_TEXT):
+        side = 2.5 + 0.9 * len(names)
+        figure = Figure(figsize=(side + 1.5, side), dpi=130, layout="constrained")
+        axes = figure.add_subplot(title="Win rate, in percent", xlabel="in all the other seats")
+        axes.imshow(rates, cmap="Blues", vmin=0, vmax=1)
+        for row, each in enumerate(standings):
+            for column, cell in enumerate(each.against):
+                text = f"{100 * cell.win_rate:.1f}\n±{50 * (cell.ci95[1] - cell.ci95[0]):.1f}"
+                colour = "white" if cell.win_rate > 0.6 else "black"
+                axes.text(column, row, text, ha="center", va="center", color=colour)
+        rated = [
+            f"{name} ({each.rating:+z.0f})" for name, each in zip(names, standings, strict=True)
+        ]
+        axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
+        axes.set_yticks(range(len(names)), rated)
+        _save(figure, path)
+
+
+def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) -> None:
+    """The band is the range over seeds, or a single run's 95% interval."""
+    # A run that has not got as far as the others would cut their line short.
+    longest = max(len(run.curve.points) for run in runs)
+    runs = [run for run in runs if len(run.curve.points) == longest]
+    columns = list(zip(*(run.curve.points for run in runs), strict=True))
+    rates = np.array([[point.win_rate for point in points] for points in columns])
+    steps, means = [points[0].steps for points in columns], rates.mean(axis=1)
+    if len(runs) > 1:
+        band, count = (rates.min(axis=1), rates.max(axis=1)), f" (mean of {len(runs)})"
+    else:
+        band, count = tuple(np.array([points[0].ci95 for points in columns]).T), ""
+    label = textwrap.fill(f"{printable(method)}{count}, {means[-1]:.1%}", _LABEL_WIDTH)
+    (line,) = axes.plot(steps, means, marker=marker, markersize=3.5, label=label)
+    axes.fill_between(steps, *band, color=line.get_color(), alpha=0.22, linewidth=0)
+
+
+def _draw_references(axes: Axes, run: StoredRun) -> None:
+    if (best := _known_best(run)) is not None:
+        bounded = best.kind == "upper_bound"
+        figure = f"at most {rounded_up(best.value)}" if bounded else f"{best.value:.1%}"
+        axes.axhline(best.value, color="black", lw=1.2, label=f"perfect play, {figure}")
+    ranked = sorted(run.curve.baselines.items(), key=lambda baseline: -baseline[1])
+    for (name, rate), style in zip(ranked, itertools.cycle(_BASELINE_STYLES)):
+        label = f"{printable(name)}, {rate:.1%}"
+        axes.axhline(rate, linestyle=style, color="#666666", lw=1, label=label)
+
+
+def _known_best(run: StoredRun) -> Solution | None:
+    """Only for built-in scripts: loading any other opponent could run code, or start a solve."""
+    opponent = run.recipe.opponent or None
+    if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
+        return None
+    return by_game.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
+
+
+def _save(figure: Figure, path: Path) -> None:
+    if (suffix := path.suffix.lower().lstrip(".")) not in FORMATS:
+        raise FoxError(f"{path} should end in one of .{', .'.join(FORMATS)}")
+    with atomic_file(path) as file:
+        figure.savefig(file, format=suffix)

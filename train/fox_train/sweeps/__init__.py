@@ -1,0 +1,1 @@
+"""Many training runs from one file, on local processes or on Ray."""

@@ -1,0 +1,107 @@
+"""Finishing run folders on a Ray cluster. Files travel there and back, so no disk is shared."""
+
+import contextlib
+import os
+import site
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import platformdirs
+
+import fox_train
+from fox_agents.files import write_atomically
+from fox_envs import FoxError
+from fox_train.sweeps.local import ONE_THREAD
+from fox_train.training.run_folder import RUN_FILE
+
+Files: TypeAlias = dict[str, bytes]
+
+# A run whose worker dies starts again this often. One that raises an error does not.
+_RETRIES = 2
+
+
+def finish_all(
+    folders: Sequence[Path], address: str | None, workers: int | None
+) -> Iterator[tuple[Path, str | None]]:
+    """On the cluster that this process has joined, or the one at `address`, or a local one."""
+    with cluster(address, workers) as ray:
+        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_finish)
+        pending = {task.remote(_files_in(folder)): folder for folder in folders}
+        while pending:
+            (ready,), _ = ray.wait(list(pending))
+            folder = pending.pop(ready)
+            try:
+                _write_files(folder, ray.get(ready))
+            except (ray.exceptions.RayError, OSError) as error:
+                yield folder, str(getattr(error, "cause", None) or error).splitlines()[0]
+            else:
+                yield folder, None
+
+
+@contextlib.contextmanager
+def cluster(address: str | None, workers: int | None) -> Iterator[Any]:
+    """The `ray` module, joined to a cluster."""
+    with tempfile.TemporaryDirectory() as home:
+        with _environment(_keeping_local(Path(home)) if address is None else {}):
+            import ray
+
+            if joins := not ray.is_initialized():
+                local = {"num_cpus": workers, "include_dashboard": False}
+                try:
+                    ray.init(address or "local", log_to_driver=False, **({} if address else local))
+                except (ConnectionError, ValueError) as error:
+                    raise FoxError(f"cannot join Ray: {str(error).splitlines()[0]}") from None
+        try:
+            yield ray
+        finally:
+            if joins:
+                ray.shutdown()
+
+
+def _keeping_local(home: Path) -> dict[str, str]:
+    """Settings under which a local cluster listens on loopback, and calls no other host."""
+    # Without this file in its home folder, Ray asks the clouds' metadata services where it runs.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": platformdirs.user_cache_dir(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, it works on Linux too
+    }
+
+
+@contextlib.contextmanager
+def _environment(settings: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in settings:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _finish(files: Files) -> Files:
+    os.environ.update(ONE_THREAD)
+    with tempfile.TemporaryDirectory() as folder:
+        _write_files(Path(folder), files)
+        fox_train.resume(folder)
+        return _files_in(Path(folder))
+
+
+def _files_in(folder: Path) -> Files:
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _write_files(folder: Path, files: Files) -> None:
+    # The run file marks a run as finished, so it goes last.
+    for name in sorted(files, key=lambda name: name == RUN_FILE):
+        if not (path := folder / name).resolve().is_relative_to(folder.resolve()):
+            raise OSError(f"a worker returned a file outside its folder: {name}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, files[name])

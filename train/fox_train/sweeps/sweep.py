@@ -1,0 +1,64 @@
+"""Running a sweep."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fox_agents.terminal import reporting
+from fox_envs import FoxError
+from fox_envs.engine.threads import MAX_THREADS, cores
+from fox_envs.validation import checked_number
+from fox_train.extras import require_extra, require_training_extra
+from fox_train.reports.runs import is_finished
+from fox_train.sweeps import local, on_ray
+from fox_train.sweeps.plan import SweepLike, plan
+from fox_train.training import run_folder
+
+
+@dataclass(frozen=True)
+class Sweep:
+    #: The folders of the runs that have finished, now or before.
+    finished: list[Path]
+    #: The others, with the reason.
+    failed: dict[Path, str]
+
+
+def sweep(
+    settings: SweepLike,
+    out: str | os.PathLike[str],
+    *,
+    workers: int | None = None,
+    ray: bool | str = False,
+    progress: bool = False,
+) -> Sweep:
+    """Train every run that a sweep file or mapping asks for and `out` does not hold yet.
+
+    `ray` is True for a local Ray cluster, or a cluster's address.
+    """
+    workers = None if workers is None else checked_number("workers", workers, 1, MAX_THREADS)
+    jobs = {Path(out) / job.name: job for job in plan(settings)}
+    if ray:
+        require_extra("ray", "a sweep on Ray", ["ray"])
+    else:
+        require_training_extra()
+    waiting, failed = [], {}
+    for folder, job in jobs.items():
+        try:
+            if not is_finished(folder):
+                # The folder's name fixes all its settings but the device, which may have changed.
+                run_folder.describe_run(folder, job.rules, job.recipe)
+                waiting.append(folder)
+        except FoxError as error:
+            failed[folder] = str(error)
+    if ray and waiting:
+        ending = on_ray.finish_all(waiting, ray if isinstance(ray, str) else None, workers)
+    else:
+        ending = local.finish_all(waiting, workers or cores())
+
+    with reporting(progress) as report:
+        report("Training", 1 - len(waiting) / len(jobs))
+        for ended, (folder, reason) in enumerate(ending, start=1):
+            report("Training", 1 - (len(waiting) - ended) / len(jobs))
+            if reason is not None:
+                failed[folder] = reason
+    return Sweep([folder for folder in jobs if folder not in failed], failed)

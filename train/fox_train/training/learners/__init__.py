@@ -1,0 +1,1 @@
+"""The learning algorithms, behind one interface."""

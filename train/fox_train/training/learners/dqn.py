@@ -1,0 +1,87 @@
+"""SB3's DQN, with masks honoured in acting and in its targets.
+
+The mask rides at the end of the observation, and the Q-network gives illegal actions a value that
+no maximum takes. So the stock update needs no change.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3 import DQN
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from fox_agents import Network
+from fox_envs.arrays import Ints
+from fox_train.training.conversion import ACTIVATIONS, layers_of
+from fox_train.training.learners.learner import Setting
+from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.training.learners.torch_state import checked_device
+from fox_train.training.recipe import DQNRecipe
+from fox_train.training.vec_env import FoxVecEnv
+from fox_train.training.wrappers import ShowingMasks
+
+_ILLEGAL = -1e8
+
+
+class _MaskedQNetwork(QNetwork):
+    def forward(self, obs: Any) -> torch.Tensor:
+        values: torch.Tensor = self.q_net(obs[:, : self.features_dim])
+        return values.masked_fill(obs[:, self.features_dim :] == 0, _ILLEGAL)
+
+
+class _MaskedPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        arguments = self._update_features_extractor(self.net_args, features_extractor=None)
+        arguments["features_dim"] -= spaces.flatdim(self.action_space)
+        return _MaskedQNetwork(**arguments).to(self.device)
+
+
+class MaskedDQN(DQN):
+    """For an environment inside `ShowingMasks`."""
+
+    def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
+        observations = np.asarray(self._last_obs)
+        masks = observations[:, -spaces.flatdim(self.action_space) :]
+        any_legal = (masks + np.random.random(masks.shape)).argmax(axis=1)
+        best, _state = self.policy.predict(observations, deterministic=True)
+        actions = np.where(np.random.random(len(masks)) < self.exploration_rate, any_legal, best)
+        return actions, actions
+
+
+class DQNLearner(SB3Learner[DQNRecipe]):
+    model: MaskedDQN
+
+    def __init__(self, recipe: DQNRecipe, setting: Setting) -> None:
+        super().__init__(recipe, setting)
+        env = FoxVecEnv(self.rules, recipe.envs, opponent=setting.rival, illegal="raise")
+        self.model = MaskedDQN(
+            _MaskedPolicy,
+            ShowingMasks(env),
+            buffer_size=recipe.buffer_size,
+            learning_starts=0,
+            batch_size=recipe.batch_size,
+            gamma=recipe.gamma,
+            gradient_steps=1,
+            train_freq=1,
+            target_update_interval=recipe.target_update_interval,
+            # A truncated game pays 0 and is over, so there is nothing to bootstrap from.
+            replay_buffer_kwargs={"handle_timeout_termination": False},
+            stats_window_size=RECENT_GAMES,
+            policy_kwargs={
+                "net_arch": list(recipe.net_arch),
+                "activation_fn": ACTIVATIONS[recipe.activation],
+                "optimizer_kwargs": {"fused": True},
+            },
+            seed=setting.seed,
+            device=checked_device(recipe.device),
+        )
+
+    def learn(self, done: int) -> None:
+        exploration = self.model.exploration_rate = self.recipe.exploration_after(done)
+        self.model.exploration_schedule = lambda _: exploration
+        self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+
+    def agent(self) -> Network:
+        return Network(self.rules, layers_of(self.model.q_net.q_net), [], self.recipe.activation)

@@ -1,0 +1,56 @@
+"""MaskablePPO, set up from a recipe."""
+
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import VecEnv
+
+from fox_agents import Network
+from fox_train.training.conversion import ACTIVATIONS, to_network
+from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
+from fox_train.training.learners.learner import Setting
+from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.training.learners.torch_state import checked_device
+from fox_train.training.recipe import PPORecipe
+from fox_train.training.vec_env import FoxVecEnv
+from fox_train.training.wrappers import Remembering
+
+_SHARED_KEYS = ["n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda"]
+_SHARED_KEYS += ["clip_range", "ent_coef", "vf_coef", "max_grad_norm"]
+
+
+def settings(recipe: PPORecipe) -> dict[str, Any]:
+    """The arguments of MaskablePPO that a recipe sets, apart from the network."""
+    shared = {name: getattr(recipe, name) for name in _SHARED_KEYS}
+    return {**shared, "device": checked_device(recipe.device)}
+
+
+def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> MaskablePPO:
+    return MaskablePPO(
+        LeanPolicy,
+        env,
+        rollout_buffer_class=LeanBuffer,
+        stats_window_size=RECENT_GAMES,
+        policy_kwargs={
+            "net_arch": list(recipe.net_arch),
+            "activation_fn": ACTIVATIONS[recipe.activation],
+            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+        },
+        seed=seed,
+        **settings(recipe),
+    )
+
+
+class PPOLearner(SB3Learner[PPORecipe]):
+    model: MaskablePPO
+
+    def __init__(self, recipe: PPORecipe, setting: Setting) -> None:
+        super().__init__(recipe, setting)
+        env = FoxVecEnv(self.rules, recipe.envs, opponent=setting.rival, illegal="raise")
+        self.model = make_model(recipe, Remembering(env) if recipe.memory else env, setting.seed)
+
+    def learn(self, done: int) -> None:
+        self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+
+    def agent(self) -> Network:
+        return to_network(self.model, self.rules)

@@ -1,0 +1,98 @@
+"""Tabular Q-learning, on many games at once."""
+
+import numpy as np
+
+from fox_agents import QTable, StateIds
+from fox_agents.trained import Tensors, take_tensor
+from fox_envs import FoxError
+from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.arrays import Floats, Ints, Masks, Records
+from fox_envs.catalog import load_game
+from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.position_kernels import pick_evenly
+from fox_train.training.learners.learner import Learner, Setting
+from fox_train.training.recipe import QLearningRecipe
+
+
+@compiled
+def best_action(values: Floats, mask: Masks) -> int:
+    best = 0
+    for action in range(len(mask)):
+        if mask[action] and (not mask[best] or values[action] > values[best]):
+            best = action
+    return best
+
+
+@kernel
+def choose(
+    q: Floats, states: Ints, masks: Masks, luck: Floats, exploration: float, actions: Ints
+) -> None:
+    """The best legal action, or now and then any legal one."""
+    for game in range(len(states)):
+        mask = masks[game]
+        actions[game] = best_action(q[states[game]], mask)
+        if luck[game] < exploration:
+            actions[game] = pick_evenly(mask, luck[game] / exploration)
+
+
+@kernel
+def update(
+    q: Floats,
+    visits: Floats,
+    states: Ints,
+    actions: Ints,
+    results: Records,
+    following: Ints,
+    masks: Masks,
+    step_decay: float,
+) -> None:
+    for game in range(len(states)):
+        state, action, result = states[game], actions[game], results[game]
+        if result.terminated or result.truncated:
+            target = result.reward
+        else:
+            target = q[following[game], best_action(q[following[game]], masks[game])]
+        visits[state, action] += 1
+        q[state, action] += visits[state, action] ** -step_decay * (target - q[state, action])
+
+
+class QLearner(Learner[QLearningRecipe]):
+    def __init__(self, recipe: QLearningRecipe, setting: Setting) -> None:
+        super().__init__(recipe, setting)
+        self.rng = np.random.default_rng(setting.seed)
+        game, at_once = load_game(self.rules), AfterEnd.DEAL_AT_ONCE
+        self.games = one_seat_batch(game, recipe.envs, setting.rival, None, "raise", at_once)
+        self.observations, self.masks = self.games.new_outputs()
+        self.games.seed(self.games.all_rows, self.rng.integers(1 << 62, size=recipe.envs).tolist())
+        self.games.reset(self.games.all_rows, self.observations, self.masks)
+        self.ids = StateIds(recipe.max_states)
+        self.q = np.zeros((recipe.max_states, self.masks.shape[1]), np.float32)
+        self.visits = np.zeros(self.q.shape, np.float32)
+
+    def learn(self, done: int) -> None:
+        exploration, actions = self.recipe.exploration_after(done), np.zeros(self.recipe.envs, int)
+        states = self.ids(self.observations)
+        for _ in range(self.recipe.n_steps):
+            choose(self.q, states, self.masks, self.rng.random(len(states)), exploration, actions)
+            self.games.step(self.games.all_rows, actions, self.observations, self.masks)
+            following, decay = self.ids(self.observations), self.recipe.step_decay
+            results = self.games.reports
+            update(self.q, self.visits, states, actions, results, following, self.masks, decay)
+            states = following
+        self.logger.record("train/states", len(self.ids))
+
+    def agent(self) -> QTable:
+        self.ids(self.observations)
+        return QTable(self.rules, self.ids.keys, self.q[: len(self.ids)])
+
+    def state(self) -> Tensors:
+        known = len(self.ids)
+        return {"keys": self.ids.keys, "q": self.q[:known], "visits": self.visits[:known]}
+
+    def restore(self, state: Tensors) -> None:
+        ids = self.ids.of_keys(take_tensor(state, "keys", np.uint64).ravel())
+        for name, table in (("q", self.q), ("visits", self.visits)):
+            if (stored := take_tensor(state, name, np.float32)).shape != (len(ids), table.shape[1]):
+                raise FoxError(f"the tensor {name!r} does not fit the rules")
+            table[ids] = stored
