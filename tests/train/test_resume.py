@@ -22,6 +22,14 @@ class Killed(BaseException):
     """Nothing catches it, as with a real kill."""
 
 
+@pytest.fixture(autouse=True)
+def as_in_a_terminal():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture
 def before_rollout(monkeypatch):
     """Makes something happen, once, when this many rollouts are done."""
