@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from fox_agents.files import write_atomically
 from fox_agents.value_policy import solved_form
-from fox_envs import Rules
+from fox_envs import FoxError, Rules
 
 Tables: TypeAlias = dict[str, NDArray[Any]]
 
@@ -53,7 +53,7 @@ class CacheEntry:
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(self.path, safetensors.numpy.save(tables, self._signed(tables)))
-            except OSError as error:
+            except (OSError, FoxError) as error:
                 warnings.warn(f"the solution could not be cached: {error}", stacklevel=2)
         return tables
 

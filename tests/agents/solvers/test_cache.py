@@ -94,3 +94,12 @@ def test_nothing_long_is_at_hand(rules, empty_cache):
     rules = load_rules(rules)
     rival = None if rules.game == "outfoxed" else load_agent("greedy", rules)
     assert by_game.at_hand(rules, rival, silent) is None
+
+
+def test_a_folder_in_place_of_a_table_costs_only_a_warning(empty_cache):
+    solve(MINIS[1])
+    (path,) = empty_cache.iterdir()
+    path.unlink()
+    path.mkdir()
+    with pytest.warns(UserWarning, match="could not be cached"):
+        assert solve(MINIS[1]).exact
