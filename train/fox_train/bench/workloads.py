@@ -128,11 +128,10 @@ def aec_games(env: Any, first: int = 0) -> Callable[[], int]:
 
 def on_one_core(rules: Rules, seconds: float) -> dict[str, Workload]:
     batch = at_best_size(batched, rules, seconds)
-    seated = {"batch, one seat": at_best_size(one_seat, rules, seconds)}
-    return {
-        "filling the buffers": filling(rules, batch.games),
-        "batch": batch,
-        **({} if load_game(rules).cooperative else seated),
+    playing = {"filling the buffers": filling(rules, batch.games), "batch": batch}
+    if not load_game(rules).cooperative:
+        playing["batch, one seat"] = at_best_size(one_seat, rules, seconds)
+    return playing | {
         "make_vec": at_best_size(vector, rules, seconds),
         "gym.make": single(rules),
         "AEC": taking_turns(rules),

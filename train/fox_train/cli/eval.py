@@ -20,7 +20,7 @@ def eval_command(
     agents: options.AgentsOption = None,
     opponent: options.OpponentOption = None,
     games: Annotated[int, options.number_option("Games for each agent.")] = DEFAULT_GAMES,
-    seed: Annotated[int, options.number_option("Chooses the games.")] = 0,
+    seed: options.SeedOption = 0,
     explain: Annotated[
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,

@@ -51,6 +51,7 @@ OpponentOption = Annotated[
     str | None,
     typer.Option(metavar="AGENT", help="Who holds the other seats of a race.  [default: greedy]"),
 ]
+SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 

@@ -14,7 +14,7 @@ def tournament_command(
     rules: options.RulesArgument,
     agents: options.AgentsOption = None,
     games: Annotated[int, options.number_option("Games for each pairing.")] = DEFAULT_GAMES,
-    seed: Annotated[int, options.number_option("Chooses the games.")] = 0,
+    seed: options.SeedOption = 0,
     csv: options.CsvOption = None,
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,

@@ -60,7 +60,7 @@ def evaluate(
 
     with reporting(progress) as report:
         # Not every solution is cached, so the one behind `optimal` is kept for the regret.
-        asks_for_it = any(isinstance(agent, str) and agent == "optimal" for _, agent in listed)
+        asks_for_it = any(_is_optimal(agent) for _, agent in listed)
         best = by_game.optimum(game.rules, rival, report) if asks_for_it else None
     names, policies = entrants(agents, game, best, progress)
     opponent_name = None if rival is None else rival.name
@@ -111,14 +111,13 @@ def entrants(
 
 
 def _policy(agent: Entrant, game: Game[Any], best: Solution | None, progress: bool) -> Policy:
-    if (
-        best is not None
-        and best.policy is not None
-        and isinstance(agent, str)
-        and agent == "optimal"
-    ):
+    if best is not None and best.policy is not None and _is_optimal(agent):
         return best.policy
     return load_agent(_loadable(agent), game.rules, progress=progress)
+
+
+def _is_optimal(agent: Entrant) -> bool:
+    return isinstance(agent, str) and agent == "optimal"
 
 
 def _loadable(agent: Entrant) -> AgentLike:

@@ -196,9 +196,8 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     return values
 
 
-def _default_values(rules: RulesLike, algorithm: str) -> dict[str, Any]:
+def _default_values(rules: Rules, algorithm: str) -> dict[str, Any]:
     """The game's recipe, with that of the preset that these rules equal on top."""
-    rules = load_rules(rules)
     values: dict[str, Any] = {}
     for name in preset_names():
         path = _RECIPES / algorithm / f"{name}.yaml"

@@ -87,26 +87,25 @@ def optimum(rules: OutfoxedRules, report: Report) -> Solution:
     return _optimum(_Problem(rules), report)
 
 
-def upper_bound(rules: OutfoxedRules, report: Report, followed: int | None = None) -> Solution:
+def upper_bound(rules: OutfoxedRules, report: Report, followed: int) -> Solution:
     """The optimum of an easier game. See `RelaxedMap` for `followed`."""
-    problem = _Problem(rules)
-    if followed is None:
-        return _cached_bound(problem, report)
-    return Solution.of_tables(rules, "upper_bound", _bound(problem, followed, report))
+    return Solution.of_tables(rules, "upper_bound", _bound(_Problem(rules), followed, report))
 
 
 def best_known(rules: OutfoxedRules, report: Report) -> Solution:
     problem = _Problem(rules)
-    within_reach = problem.work <= _BEARABLE and problem.memory <= available_memory()
-    if within_reach or _exact_entry(rules).load() is not None:
+    if problem.work <= _BEARABLE and problem.memory <= available_memory():
         return _optimum(problem, report)
+    if (tables := _exact_entry(rules).load()) is not None:
+        return _solution(problem, problem.knowledge(), tables)
     return _cached_bound(problem, report)
 
 
 def at_hand(rules: OutfoxedRules, report: Report) -> Solution | None:
     with contextlib.suppress(TooLargeError):
-        if _exact_entry(rules).load() is not None:
-            return optimum(rules, report)
+        if (tables := _exact_entry(rules).load()) is not None:
+            problem = _Problem(rules)
+            return _solution(problem, problem.knowledge(), tables)
         if (problem := _Problem(rules, _QUICK_NODES)).work <= _QUICK:
             return _optimum(problem, report)
     tables = _bound_entry(rules).load()
@@ -143,9 +142,12 @@ def _optimum(problem: _Problem, report: Report) -> Solution:
         value = opening_value(knowledge[0], kept[0][-1], board.opening)
         return {"by_seat": np.array([value])} | {f"clues {n}": each for n, each in enumerate(kept)}
 
-    tables = entry.load_or_build(build)
+    return _solution(problem, knowledge, entry.load_or_build(build))
+
+
+def _solution(problem: _Problem, knowledge: Sequence[Knowledge], tables: Tables) -> Solution:
     layers = [tables[f"clues {clues}"] for clues in range(len(knowledge))]
-    policy = TablePolicy(problem.game, problem.deductions, knowledge, board, layers)
+    policy = TablePolicy(problem.game, problem.deductions, knowledge, problem.board, layers)
     return Solution.of_tables(problem.rules, "optimum", tables, policy=policy)
 
 

@@ -34,9 +34,9 @@ def best_response(rules: RaceRules, opponent: Policy, report: Report) -> Solutio
 
     def build() -> Tables:
         _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
-        with Sweeper(grid) as sweeper:
-            rivals = _movers(sweeper, opponent, report)
-            values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
+        sweeper = Sweeper(grid)
+        rivals = _movers(sweeper, opponent, report)
+        values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
         return {"ends": np.stack([each.end for each in values]), **_summary(values)}
 
     entry = _response_entry(rules, opponent)
@@ -55,10 +55,10 @@ def best_response_at_hand(rules: RaceRules, opponent: Policy, report: Report) ->
 def policy_value(rules: RaceRules, policy: Policy, opponent: Policy, report: Report) -> Solution:
     grid = Grid(rules, is_symmetric(policy) and is_symmetric(opponent))
     _require_memory(grid, [policy, opponent], kept_tables=len(_seats(grid)))
-    with Sweeper(grid) as sweeper:
-        rivals = _movers(sweeper, opponent, report)
-        own = rivals if policy is opponent else _movers(sweeper, policy, report)
-        summary = _summary(_for_each_seat(sweeper, own, rivals, report))
+    sweeper = Sweeper(grid)
+    rivals = _movers(sweeper, opponent, report)
+    own = rivals if policy is opponent else _movers(sweeper, policy, report)
+    summary = _summary(_for_each_seat(sweeper, own, rivals, report))
     return Solution.of_tables(rules, "policy", summary, opponent=opponent.name)
 
 
@@ -66,8 +66,8 @@ def self_play(rules: RaceRules, policy: Policy, report: Report) -> Solution:
     """A policy's value when it holds every seat, and its exploitability."""
     grid = Grid(rules, is_symmetric(policy))
     _require_memory(grid, [policy], kept_tables=2 * len(_seats(grid)))
-    with Sweeper(grid) as sweeper:
-        summary = _self_play(sweeper, _movers(sweeper, policy, report), report)
+    sweeper = Sweeper(grid)
+    summary = _self_play(sweeper, _movers(sweeper, policy, report), report)
     return Solution.of_tables(rules, "policy", summary, opponent=policy.name)
 
 
@@ -80,9 +80,9 @@ def equilibrium(rules: RaceRules, report: Report) -> Solution:
             grid, [], rules.players + 3, extra=np.prod(choices_shape(grid), dtype=float)
         )
         mover = Mover(Rule.NOTED, np.zeros(choices_shape(grid), np.int8))
-        with Sweeper(grid) as sweeper:
-            found = equilibrium_values(sweeper, mover, report)
-            measured = _self_play(sweeper, [mover] * rules.players, report)
+        sweeper = Sweeper(grid)
+        found = equilibrium_values(sweeper, mover, report)
+        measured = _self_play(sweeper, [mover] * rules.players, report)
         return measured | {
             "ends": found.end[None],
             "residual": np.maximum(measured["residual"], found.residual),

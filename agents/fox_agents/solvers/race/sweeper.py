@@ -1,9 +1,7 @@
 """Backing values up through one turn, on all cores."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +9,7 @@ from fox_agents.solvers.race.grid import CAUGHT, Grid
 from fox_agents.solvers.race.kernels import Rule, add_hen_move, sweep_turn
 from fox_agents.value_policy import TIE
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.threads import cores
+from fox_envs.engine.threads import cores, side_by_side, split
 
 _NO_CHOICES = np.zeros((0, 0, 0), np.int8)
 _NO_WEIGHTS = np.zeros((0, 0, 0, 0), np.float32)
@@ -27,6 +25,14 @@ class Mover(NamedTuple):
     weights: Floats | None = None
 
 
+class _Share(NamedTuple):
+    """One thread's squares of the hen, and its scratch."""
+
+    hens: range
+    layers: Floats
+    options: Floats
+
+
 def threads_for(grid: Grid) -> int:
     return min(cores(), grid.hens) if grid.size >= _WORTH_THREADS else 1
 
@@ -40,8 +46,14 @@ class Sweeper:
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        self._pool = ThreadPoolExecutor(threads_for(grid))
-        self._scratch = threading.local()
+        self._shares = [
+            _Share(
+                range(grid.hens)[part],
+                np.empty((1 << grid.foxes, grid.row_size), np.float32),
+                np.empty((grid.foxes + 1, grid.spots**2), np.float32),
+            )
+            for part in split(grid.hens, threads_for(grid))
+        ]
         self._after_die = grid.after_die
         self._after_hen = [grid.after_hen(hen) for hen in range(grid.hens)]
         now, following = grid.rules.foxes_from(0), grid.rules.foxes_from(1)
@@ -57,16 +69,10 @@ class Sweeper:
             axis=1,
         ).astype(np.int32, order="C")
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
-
     def back_through_hen(self, next_start: Floats, end: Floats) -> None:
         grid = self.grid
 
-        def sweep(hen: int) -> None:
+        def sweep(hen: int, _share: _Share) -> None:
             end[hen] = 0
             for pips, chance, after in zip(
                 grid.hen_faces, grid.hen_chances, self._after_hen[hen], strict=True
@@ -80,8 +86,8 @@ class Sweeper:
         """Overwrite `start`, and return its largest change."""
         grid, changes = self.grid, np.zeros(self.grid.hens)
 
-        def sweep(hen: int) -> None:
-            layers, options = self._arrays()
+        def sweep(hen: int, share: _Share) -> None:
+            _, layers, options = share
             layers[-1] = end[hen]
             sweep_turn(
                 layers,
@@ -102,13 +108,9 @@ class Sweeper:
         self._for_each_hen(sweep)
         return float(changes.max())
 
-    def _arrays(self) -> tuple[Floats, Floats]:
-        scratch, grid = self._scratch, self.grid
-        if not hasattr(scratch, "layers"):
-            scratch.layers = np.empty((1 << grid.foxes, grid.row_size), np.float32)
-            scratch.options = np.empty((grid.foxes + 1, grid.spots**2), np.float32)
-        return scratch.layers, scratch.options
+    def _for_each_hen(self, sweep: Callable[[int, _Share], None]) -> None:
+        def sweep_all(share: _Share) -> None:
+            for hen in share.hens:
+                sweep(hen, share)
 
-    def _for_each_hen(self, sweep: Callable[[int], None]) -> None:
-        each = self._pool.map if threads_for(self.grid) > 1 else map
-        list(each(sweep, range(self.grid.hens)))
+        side_by_side(sweep_all, self._shares)
