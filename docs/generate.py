@@ -6,23 +6,21 @@ A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`.
 import json
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
 from fox_train import Recipe, load_recipe
+from fox_train.reports.page import markdown_table, page
+from fox_train.reports.report import Report
 from fox_train.training.recipe import ALGORITHMS
+from fox_train.training.run_folder import read_json
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
 _PLACE = re.compile(r"(<!-- table: (\S+) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
 def _span(start: int, stop: int) -> str:
@@ -32,7 +30,7 @@ def _span(start: int, stop: int) -> str:
 def observation(preset: str) -> str:
     layout = load_game(preset).layout
     places = (layout.slices[field.name] for field in layout.fields)
-    return _table(
+    return markdown_table(
         ["Index", "Field", "Meaning"],
         (
             [_span(place.start, place.stop), f"`{field.name}`", field.meaning]
@@ -47,7 +45,7 @@ def actions(preset: str) -> str:
         if size:
             rows.append([_span(start, start + size), name, meaning])
         start += size
-    return _table(["Action", "Name", "Meaning"], rows)
+    return markdown_table(["Action", "Name", "Meaning"], rows)
 
 
 def rules(preset: str) -> str:
@@ -59,10 +57,10 @@ def recipe(algorithm: str) -> str:
     if algorithm == "all":
         shared = ((key, field) for key, field in Recipe.model_fields.items() if field.description)
         rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in shared)
-        return _table(["Key", "Default", "Meaning"], rows)
-    games = ["fleeting-foxes"] if algorithm == "values" else ["outfoxed", "fleeting-foxes"]
+        return markdown_table(["Key", "Default", "Meaning"], rows)
+    games = ["outfoxed", "fleeting-foxes"]
     defaults = [load_recipe(game, algorithm=algorithm).to_dict() for game in games]
-    return _table(
+    return markdown_table(
         ["Key", *(f"`{game}`" for game in games), "Meaning"],
         (
             [f"`{key}`", *(_shown(values[key]) for values in defaults), field.description]
@@ -91,7 +89,7 @@ def _spread(spread: dict[str, float]) -> list[str]:
 
 
 def ratios(sections: str) -> str:
-    return _table(
+    return markdown_table(
         ["Ours", "Beside", "Ratio", "Range", "Our goal"],
         (
             [
@@ -107,7 +105,7 @@ def ratios(sections: str) -> str:
 
 
 def rates(section: str) -> str:
-    return _table(
+    return markdown_table(
         ["Environment", "Games", "Bytes a step", "Steps a second", "Range"],
         (
             [
@@ -122,7 +120,7 @@ def rates(section: str) -> str:
 
 def scaling(kind: str) -> str:
     rows = _benchmarks()["scaling"][kind]
-    return _table(
+    return markdown_table(
         [key.replace("_", " ").capitalize() for key in rows[0]],
         ([f"`{preset}`", *map(_figure, figures)] for preset, *figures in map(dict.values, rows)),
     )
@@ -135,14 +133,18 @@ def setting(sections: str) -> str:
     return textwrap.fill(f"Measured on {found[0]['processor']}, with {listed}.", 100) + "\n"
 
 
+def report(file: str) -> str:
+    return page(read_json(_RESULTS.with_name(file), Report))
+
+
 _KINDS: dict[str, Callable[[str], str]] = {
     kind.__name__: kind
-    for kind in (observation, actions, rules, recipe, ratios, rates, scaling, setting)
+    for kind in (observation, actions, rules, recipe, ratios, rates, scaling, setting, report)
 }
 
 
-def regenerated(page: str) -> str:
-    return _PLACE.sub(lambda place: place[1] + _KINDS[place[2]](place[3]) + place[4], page)
+def regenerated(text: str) -> str:
+    return _PLACE.sub(lambda place: place[1] + _KINDS[place[2]](place[3]) + place[4], text)
 
 
 if __name__ == "__main__":

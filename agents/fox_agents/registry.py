@@ -13,7 +13,7 @@ from fox_agents.forgetful import Forgetful
 from fox_agents.lookahead import Lookahead
 from fox_agents.mcts import MCTS
 from fox_agents.planner import Planner
-from fox_agents.pretrained import load_pretrained
+from fox_agents.pretrained import load_pretrained, pretrained_preset
 from fox_agents.solvers import by_game
 from fox_agents.terminal import reporting
 from fox_agents.weights import load_weights
@@ -51,6 +51,14 @@ def baseline_names(rules: RulesLike) -> list[str]:
     game = load_game(rules)
     forgetful = ["forgetful"] * game.hides_the_past
     return [game.baseline, *forgetful, *_BASELINES.get(game.rules.game, {}), "random"]
+
+
+def standard_names(rules: RulesLike) -> list[str]:
+    """The baselines, and the stronger agents that need no solve and no long search."""
+    game = load_game(rules)
+    planner = ["planner"] * ("planner" in _factories(game.rules))
+    shipped = ["pretrained"] * (pretrained_preset(game.rules) is not None)
+    return [*baseline_names(rules), *planner, *shipped]
 
 
 def load_agent(

@@ -7,21 +7,23 @@ from typing import Any, Literal
 from fox_agents.files import read_tensors, write_tensors
 from fox_agents.network import Activation, Network
 from fox_agents.q_table import QTable
-from fox_agents.race_values import RaceValues
 from fox_agents.trained import Tensors, TrainedAgent
+from fox_agents.values import CaseValues, RaceValues
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
 from fox_envs.validation import Settings, Whole
 
 #: The name of the weights in a run folder.
 WEIGHTS_FILE = "agent.safetensors"
-_KINDS: dict[str, type[TrainedAgent]] = {each.kind: each for each in (Network, RaceValues, QTable)}
+_KINDS: dict[str, type[TrainedAgent]] = {
+    each.kind: each for each in (Network, RaceValues, CaseValues, QTable)
+}
 
 
 class Header(Settings):
     rules: dict[str, Any]
     observation_version: Whole
-    kind: Literal["network", "race-values", "q-table"] = "network"
+    kind: Literal["network", "race-values", "case-values", "q-table"] = "network"
     activation: Activation = "relu"
     memory: bool = False
 

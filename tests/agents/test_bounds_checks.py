@@ -8,6 +8,7 @@ HERE = Path(__file__).parent
 
 def test_no_planner_or_solver_reads_or_writes_outside_an_array():
     tests = [
+        "test_case_values.py",
         "test_strong_agents.py::test_they_play_any_rules",
         "solvers/test_outfoxed.py::test_bound_optimum_and_planner_are_in_order",
         "solvers/test_race.py::test_exploitability_is_the_most_that_one_seat_gains",

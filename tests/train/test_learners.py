@@ -24,11 +24,12 @@ QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
     ("rules", "settings", "regret"),
     [
         (RACE, {"algorithm": "values", "steps": 200_000, "envs": 256}, 0.02),
+        (CASE, {"algorithm": "values", "steps": 100_000, "envs": 128}, 0.005),
         (RACE, {"algorithm": "dqn", "steps": 100_000, "envs": 128}, 0.05),
         (tiny_race(), {"algorithm": "q-learning", "steps": 1e6, "envs": 256}, 0.005),
         (tiny_outfoxed(), {"algorithm": "q-learning", "steps": 2e6, "envs": 256}, 0.015),
     ],
-    ids=["values", "dqn", "q-learning, race", "q-learning, outfoxed"],
+    ids=["values, race", "values, outfoxed", "dqn", "q-learning, race", "q-learning, outfoxed"],
 )
 def test_a_short_run_comes_close_to_perfect_play(tmp_path, rules, settings, regret):
     agent = train(rules, settings | QUIET, out=tmp_path).agent
@@ -140,7 +141,7 @@ def test_a_network_with_memory_sees_in_play_what_it_saw_in_training(tmp_path):
 @pytest.mark.parametrize(
     ("rules", "settings", "cause"),
     [
-        (CASE, {"algorithm": "values"}, "plays fleeting-foxes"),
+        ("outfoxed-memory", {"algorithm": "values"}, "cannot play from_memory"),
         (CASE, {"self_play": True}, "co-operative"),
         (CASE, {"algorithm": "dqm"}, "did you mean 'dqn'"),
         (CASE, {"algorithm": "dqn", "ent_coef": 0}, "unknown key 'ent_coef'"),

@@ -14,12 +14,15 @@ def pretrained_presets() -> list[str]:
     return sorted(path.stem for path in _FOLDER.glob("*.safetensors"))
 
 
+def pretrained_preset(rules: Rules) -> str | None:
+    fitting = (name for name in pretrained_presets() if load_rules(name) == solved_form(rules))
+    return next(fitting, None)
+
+
 def load_pretrained(rules: Rules) -> TrainedAgent:
-    for preset in pretrained_presets():
-        if load_rules(preset) == solved_form(rules):
-            agent = load_weights(_FOLDER / f"{preset}.safetensors")
-            agent.name, agent.rules = "pretrained", rules
-            return agent
-    raise FoxError(
-        f"there is no pretrained agent for these rules, only for {', '.join(pretrained_presets())}"
-    )
+    if (preset := pretrained_preset(rules)) is None:
+        presets = ", ".join(pretrained_presets())
+        raise FoxError(f"there is no pretrained agent for these rules, only for {presets}")
+    agent = load_weights(_FOLDER / f"{preset}.safetensors")
+    agent.name, agent.rules = "pretrained", rules
+    return agent

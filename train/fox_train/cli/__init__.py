@@ -13,6 +13,7 @@ from fox_train.cli.bench import bench_command
 from fox_train.cli.eval import eval_command
 from fox_train.cli.options import with_notes
 from fox_train.cli.plot import plot_command
+from fox_train.cli.report import report_command
 from fox_train.cli.rules import rules_command
 from fox_train.cli.solve import solve_command
 from fox_train.cli.sweep import sweep_command
@@ -34,6 +35,7 @@ app.command("solve")(solve_command)
 app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)
 app.command("plot")(plot_command)
+app.command("report")(report_command)
 app.command("bench")(bench_command)
 
 

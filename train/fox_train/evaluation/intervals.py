@@ -1,7 +1,10 @@
 """95% intervals."""
 
 import math
-from statistics import NormalDist
+from collections.abc import Sequence
+from statistics import NormalDist, fmean, stdev
+
+import numpy as np
 
 Interval = tuple[float, float]
 
@@ -18,6 +21,19 @@ def wilson(wins: int, games: int) -> Interval:
 def normal(mean: float, standard_error: float) -> Interval:
     """For a mean of many games."""
     return mean - _Z * standard_error, mean + _Z * standard_error
+
+
+def student(rates: Sequence[float]) -> Interval:
+    """For the mean of a few independent win rates."""
+    half = _t_quantile(len(rates) - 1) * stdev(rates) / math.sqrt(len(rates))
+    return max(fmean(rates) - half, 0.0), min(fmean(rates) + half, 1.0)
+
+
+def _t_quantile(degrees: int) -> float:
+    # The angle atan(t / √degrees) has a density in proportion to cos ** (degrees - 1).
+    angles = np.linspace(0, math.pi / 2, 20_001)
+    mass = np.cos((angles[1:] + angles[:-1]) / 2) ** (degrees - 1)
+    return math.sqrt(degrees) * math.tan(np.interp(0.95, mass.cumsum() / mass.sum(), angles[1:]))
 
 
 def paired(only_first: int, only_second: int, games: int) -> Interval:

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
+from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.arrays import Floats
 from fox_envs.config_files import read_mapping
@@ -33,7 +34,7 @@ class _Evaluation(BaseModel):
 
 
 class _Facts(BaseModel):
-    seconds: float = 0
+    core_seconds: float = 0
     evaluation: _Evaluation | None = None
 
 
@@ -43,7 +44,7 @@ class StoredRun:
     rules: Rules
     recipe: Recipe
     curve: Curve
-    seconds: float
+    core_seconds: float
     #: On the closing evaluation's fresh games; None until the run has finished.
     win_rate: float | None
 
@@ -54,12 +55,17 @@ class StoredRun:
         curve = run_folder.read_json(folder / run_folder.CURVE_FILE, Curve)
         facts = run_folder.read_json(folder / run_folder.RUN_FILE, _Facts)
         win_rate = facts.evaluation.results[0].win_rate if facts.evaluation else None
-        return cls(folder, rules, recipe, curve, facts.seconds, win_rate)
+        return cls(folder, rules, recipe, curve, facts.core_seconds, win_rate)
 
     @property
     def task(self) -> str:
         against = f" against {self.recipe.opponent}" if self.recipe.opponent else ""
         return run_folder.rules_label(self.rules) + against
+
+    def opponent_to_load(self) -> str | None:
+        if runs_code(self.recipe.opponent):
+            raise FoxError(f"{self.folder}: its opponent is code, which a file may not name to run")
+        return self.recipe.opponent or None
 
 
 def is_finished(folder: Path) -> bool:
@@ -92,15 +98,21 @@ def by_task_and_method(runs: Sequence[StoredRun]) -> dict[str, dict[str, list[St
         return ", ".join([algorithm, *shown])
 
     groups: dict[str, dict[str, list[StoredRun]]] = defaultdict(lambda: defaultdict(list))
-    for run in sorted(runs, key=lambda run: (run.task, method(run), run.recipe.seed)):
-        repeats = groups[run.task][method(run)]
-        if repeats and repeats[-1].recipe.seed == run.recipe.seed:
-            warnings.warn(
-                f"{run.folder} repeats {repeats[-1].folder}, and is left out", stacklevel=2
-            )
-        else:
-            repeats.append(run)
-    return {task: dict(methods) for task, methods in groups.items()}
+    for run in sorted(runs, key=lambda run: (run.task, method(run))):
+        groups[run.task][method(run)].append(run)
+    return {
+        task: {name: without_repeats(repeats) for name, repeats in methods.items()}
+        for task, methods in groups.items()
+    }
+
+
+def without_repeats(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """One run for each seed, in their order."""
+    by_seed: dict[int, StoredRun] = {}
+    for run in sorted(runs, key=lambda run: run.recipe.seed):
+        if (first := by_seed.setdefault(run.recipe.seed, run)) is not run:
+            warnings.warn(f"{run.folder} repeats {first.folder}, and is left out", stacklevel=3)
+    return list(by_seed.values())
 
 
 def _settings(run: StoredRun) -> dict[str, str]:

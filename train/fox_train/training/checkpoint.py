@@ -14,10 +14,19 @@ from fox_envs.validation import Settings, Whole
 from fox_train.training.curve import Curve
 
 
+@dataclass
+class Cost:
+    """Of learning alone, without the evaluations."""
+
+    seconds: float = 0.0
+    #: Processor time, which leaves out any waiting for a core.
+    core_seconds: float = 0.0
+
+
 class _Contents(Settings):
     run: str
     rollouts: Annotated[Whole, Field(ge=0)]
-    seconds: float
+    cost: Cost
     curve: Curve
     pool: list[Header]
 
@@ -27,7 +36,7 @@ class Checkpoint:
     #: A digest of the rules and the recipe.
     run: str
     rollouts: int
-    seconds: float
+    cost: Cost
     curve: Curve
     learner: Tensors
     pool: list[TrainedAgent]
@@ -35,7 +44,7 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         pool = [Header.of(agent) for agent in self.pool]
         contents = _Contents(
-            run=self.run, rollouts=self.rollouts, seconds=self.seconds, curve=self.curve, pool=pool
+            run=self.run, rollouts=self.rollouts, cost=self.cost, curve=self.curve, pool=pool
         )
         groups = {"learner": self.learner}
         groups |= {f"pool {number}": agent.tensors() for number, agent in enumerate(self.pool)}
@@ -58,4 +67,4 @@ class Checkpoint:
             pool = [each.agent(group(f"pool {number}")) for number, each in enumerate(found.pool)]
         except FoxError as error:
             raise FoxError(f"{path}: {error}") from None
-        return cls(found.run, found.rollouts, found.seconds, found.curve, group("learner"), pool)
+        return cls(found.run, found.rollouts, found.cost, found.curve, group("learner"), pool)

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from fox_agents.network import Activation
 from fox_agents.registry import runs_code
+from fox_agents.values import VALUE_AGENTS
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.config_files import CONFIGS, read_mapping
@@ -172,11 +173,12 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
 
 def check_fit(rules: Rules, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
-    if load_game(rules).cooperative:
-        if recipe.self_play:
-            raise FoxError(f"{rules.game} is co-operative, so it has no self_play")
-        if isinstance(recipe, ValueRecipe):
-            raise FoxError(f"the value learner plays fleeting-foxes, not {rules.game}")
+    if recipe.self_play and load_game(rules).cooperative:
+        raise FoxError(f"{rules.game} is co-operative, so it has no self_play")
+    if isinstance(recipe, ValueRecipe):
+        if rules.game not in VALUE_AGENTS:
+            raise FoxError(f"the value learner does not know {rules.game}")
+        VALUE_AGENTS[rules.game].inputs_for(rules)
     if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
         raise FoxError("self_play cannot be combined with memory")
 

@@ -24,12 +24,24 @@ CURVE_FILE = "curve.json"
 PICTURE_FILE = "curve.png"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
+PAST_AGENTS_FOLDER = "past"
 
 
 def rules_label(rules: Rules) -> str:
     """The name of the preset that these rules equal, or else their game and hash."""
     presets = (name for name in preset_names() if load_rules(name) == rules)
     return next(presets, f"{rules.game}-{rules.hash[:8]}")
+
+
+def past_agent_file(folder: Path, steps: int) -> Path:
+    return folder / PAST_AGENTS_FOLDER / f"step-{steps}.safetensors"
+
+
+def past_agents(folder: Path) -> dict[int, Path]:
+    """The agent at each point of the curve, by its steps, the earliest first."""
+    files = (folder / PAST_AGENTS_FOLDER).glob("step-*.safetensors")
+    named = ((file.stem.removeprefix("step-"), file) for file in files)
+    return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
 
 
 def start_run(out: Path | None, rules: Rules, recipe: Recipe) -> Path:

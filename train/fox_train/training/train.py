@@ -1,7 +1,7 @@
 """One training run, from a recipe to a folder."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -110,9 +110,10 @@ def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
         seed=trainer.seeds.final,
         progress=progress,
     )
-    stored = StoredRun(folder, rules, recipe, trainer.curve, trainer.seconds, None)
+    stored = StoredRun(folder, rules, recipe, trainer.curve, trainer.cost.core_seconds, None)
     draw_curves([stored], folder / run_folder.PICTURE_FILE)
-    results = {"steps": trainer.steps, "seconds": round(trainer.seconds, 2)}
+    results = {"steps": trainer.steps}
+    results |= {name: round(spent, 2) for name, spent in asdict(trainer.cost).items()}
     # Written last, because it marks the run as finished.
     run_folder.write_json(
         folder / run_folder.RUN_FILE, facts | results | {"evaluation": evaluation.to_dict()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,22 +17,24 @@ from fox_envs import FoxError, Policy, Rules
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.training import run_folder
-from fox_train.training.checkpoint import Checkpoint
+from fox_train.training.checkpoint import Checkpoint, Cost
 from fox_train.training.curve import Curve, Point
 from fox_train.training.interrupts import deferred_interrupt
+from fox_train.training.learners.case_values import CaseValueLearner
 from fox_train.training.learners.dqn import DQNLearner
 from fox_train.training.learners.learner import Learner, Setting
 from fox_train.training.learners.ppo import PPOLearner
 from fox_train.training.learners.q_learning import QLearner
-from fox_train.training.learners.values import ValueLearner
+from fox_train.training.learners.race_values import RaceValueLearner
 from fox_train.training.pool import Pool
 from fox_train.training.recipe import Recipe, check_fit
 
-_LEARNERS: dict[str, type[Learner[Any]]] = {
+_VALUE_LEARNERS = {"outfoxed": CaseValueLearner, "fleeting-foxes": RaceValueLearner}
+_LEARNERS: dict[str, Callable[[Any, Setting], Learner[Any]]] = {
     "maskable-ppo": PPOLearner,
     "dqn": DQNLearner,
     "q-learning": QLearner,
-    "values": ValueLearner,
+    "values": lambda recipe, setting: _VALUE_LEARNERS[setting.rules.game](recipe, setting),
 }
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
@@ -59,7 +62,7 @@ class Trainer:
         self._run = hashlib.sha256(settled.encode()).hexdigest()[:16]
         if saved is not None and saved.run != self._run:
             raise FoxError("the checkpoint was made with other rules or another recipe")
-        self.done, self.seconds = (0, 0.0) if saved is None else (saved.rollouts, saved.seconds)
+        self.done, self.cost = (0, Cost()) if saved is None else (saved.rollouts, saved.cost)
         self.curve = Curve(0, {}) if saved is None else saved.curve
 
         self._pool = self._new_pool() if recipe.self_play else None
@@ -97,7 +100,7 @@ class Trainer:
                         status = self._add_point(folder)
                         bar.update(task, description=status)
                         if prints_lines:
-                            bar.console.print(f"{status} after {self.seconds:.0f} s")
+                            bar.console.print(f"{status} after {self.cost.seconds:.0f} s")
                     self._logger.dump(self.steps)
                     bar.update(task, completed=self.done)
                     is_due = time.perf_counter() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
@@ -110,10 +113,11 @@ class Trainer:
             self._logger.close()
 
     def _learn(self) -> None:
-        started = time.perf_counter()
+        started, used = time.perf_counter(), time.process_time()
         self.learner.learn(self.done)
         self.done += 1
-        self.seconds += time.perf_counter() - started
+        self.cost.seconds += time.perf_counter() - started
+        self.cost.core_seconds += time.process_time() - used
 
     def _spread(self, count: int) -> set[int]:
         """The start, and this many evenly spaced numbers of rollouts up to the last."""
@@ -133,10 +137,12 @@ class Trainer:
         agent = self.learner.agent()
         (result,) = self._evaluate([agent])
         self.curve.points.append(
-            Point(self.steps, round(self.seconds, 2), result.win_rate, result.ci95)
+            Point(self.steps, round(self.cost.seconds, 2), result.win_rate, result.ci95)
         )
         self._logger.record("eval/win_rate", result.win_rate)
         self.curve.save(folder / run_folder.CURVE_FILE)
+        (folder / run_folder.PAST_AGENTS_FOLDER).mkdir(exist_ok=True)
+        save_weights(agent, run_folder.past_agent_file(folder, self.steps))
         save_weights(agent, folder / WEIGHTS_FILE)
         return f"Step {self.steps:,}: wins {result.win_rate:.1%}"
 
@@ -149,5 +155,5 @@ class Trainer:
     def _save(self, folder: Path) -> None:
         pool = [] if self._pool is None else self._pool.agents
         state = self.learner.state()
-        checkpoint = Checkpoint(self._run, self.done, self.seconds, self.curve, state, pool)
+        checkpoint = Checkpoint(self._run, self.done, self.cost, self.curve, state, pool)
         checkpoint.save(folder / run_folder.CHECKPOINT_FILE)

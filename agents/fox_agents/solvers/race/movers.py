@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from fox_agents.lookahead import Lookahead
-from fox_agents.race_values import RaceValues
 from fox_agents.solvers.memoryless import action_chances, is_mixed, plays_by_chance
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.kernels import Rule
 from fox_agents.solvers.race.sweeper import Mover, Sweeper
 from fox_agents.solvers.race.table_policy import TablePolicy
 from fox_agents.solvers.resources import Report, require_memory
+from fox_agents.values import RaceValues
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints, Records
 from fox_envs.catalog import load_game

@@ -8,7 +8,6 @@ import numpy as np
 from fox_agents.lookahead import Lookahead
 from fox_agents.network import Network
 from fox_agents.q_table import QTable
-from fox_agents.race_values import RaceValues
 from fox_agents.solvers.cache import CacheEntry, Tables
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.iteration import Values, equilibrium_values, seat_values
@@ -19,6 +18,7 @@ from fox_agents.solvers.race.table_policy import TablePolicy
 from fox_agents.solvers.resources import Report, require_memory
 from fox_agents.solvers.solution import Solution
 from fox_agents.trained import TrainedAgent
+from fox_agents.values import RaceValues
 from fox_envs import Policy
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.rules import RaceRules

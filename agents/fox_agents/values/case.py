@@ -1,0 +1,30 @@
+"""A network that values the positions of Outfoxed! at the start of a turn, as a policy."""
+
+import functools
+
+import numpy as np
+
+from fox_agents.values.case_inputs import CaseInputs
+from fox_agents.values.case_turn import turn_values
+from fox_agents.values.network import LearntValues
+from fox_envs import Decisions, Rules
+from fox_envs.arrays import Floats
+
+
+class CaseValues(LearntValues):
+    """Looks one turn ahead with the known odds, and lets the network rate where that ends."""
+
+    kind = "case-values"
+
+    @staticmethod
+    @functools.lru_cache(maxsize=32)
+    def inputs_for(rules: Rules) -> CaseInputs:
+        return CaseInputs(rules)
+
+    def reads_alike(self, rules: Rules) -> bool:
+        return self._has_same(rules, "players", "board", "suspects", "from_memory")
+
+    def _values(self, decisions: Decisions) -> Floats:
+        values = turn_values(self.inputs_for(decisions.rules), self._network, decisions.records)
+        values[decisions.masks == 0] = np.nan
+        return values

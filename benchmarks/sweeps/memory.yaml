@@ -1,0 +1,3 @@
+rules: outfoxed-memory
+seeds: 5
+recipe: {memory: true}

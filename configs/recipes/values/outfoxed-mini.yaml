@@ -1,0 +1,3 @@
+# On top of outfoxed.yaml.
+version: 1
+steps: 200_000

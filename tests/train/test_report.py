@@ -1,0 +1,60 @@
+import json
+from statistics import fmean
+
+import pytest
+
+from fox_train import train
+from fox_train.evaluation.intervals import student
+from support.runs import BRIEF
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    recipe = BRIEF["q-learning"] | {"evaluations": 1}
+    return [
+        train("outfoxed-mini", recipe, seed=seed, steps=steps, out=folder / f"{steps}-{seed}")
+        for steps, seed in [(256, 0), (256, 1), (512, 0)]
+    ]
+
+
+def test_a_page_has_the_optimum_the_baselines_and_each_method_over_its_seeds(fox, runs):
+    status, page, _ = fox("report", runs[0].folder.parent, "--games", 2000)
+    rows = [line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("|")]
+    assert status == 0
+    assert rows[2] == ["**perfect play**", "56.38%", "exact"]
+    assert {"planner", "detective", "random"} < {row[0] for row in rows}
+
+    mean = fmean(run.evaluation.results[0].win_rate for run in runs[:2])
+    learners = {row[4]: row for row in rows if row[0].startswith("q-learning, envs 16")}
+    assert (learners["256"][1], learners["256"][5]) == (f"{mean:.2%}", "2")
+    assert float(learners["256"][3]) == pytest.approx(56.381 - 100 * mean, abs=0.01)
+    assert (learners["512"][2], learners["512"][5]) == ("", "1")
+
+
+def test_stored_results_give_the_same_page_and_names_stay_text(fox, runs, tmp_path):
+    arguments = "report", runs[0].folder.parent, "--games", 200
+    stored = tmp_path / "report.json"
+    stored.write_text(fox(*arguments, "--json")[1])
+    assert fox("report", stored)[1] == fox(*arguments)[1]
+
+    values = json.loads(stored.read_text())
+    values["tasks"][0]["methods"][0]["name"] = "<b>a|b</b>\n# c"
+    stored.write_text(json.dumps(values))
+    assert r"| \<b\>a\|b\</b\>\\n\# c |" in fox("report", stored)[1]
+
+    values["tasks"][0]["methods"][0]["seeds"] = []
+    stored.write_text(json.dumps(values))
+    assert fox("report", stored)[::2] == (
+        2,
+        f"fox: {stored} is damaged, or is not what this command reads\n",
+    )
+
+
+@pytest.mark.parametrize(("count", "quantile"), [(2, 12.706), (5, 2.776), (30, 2.045)])
+def test_the_interval_over_seeds_is_students(count, quantile):
+    rates = [0.49, 0.51] + [0.5] * (count - 2)
+    error = (0.0002 / (count - 1) / count) ** 0.5
+    assert student(rates) == pytest.approx(
+        (0.5 - quantile * error, 0.5 + quantile * error), abs=2e-5
+    )

@@ -1,0 +1,71 @@
+"""A report as a page of Markdown."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+from fox_agents.terminal import printable
+from fox_train.evaluation.intervals import Interval
+from fox_train.evaluation.results import Reference
+from fox_train.evaluation.tables import recall_label, rounded_up
+from fox_train.reports.report import Method, Report, Task
+
+_HEADINGS = ["Agent", "Win rate", "95% interval", "Regret", "Steps", "Seeds", "Core-seconds a run"]
+
+
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+
+
+def page(report: Report) -> str:
+    played = sorted({each.games for task in report.tasks for m in task.methods for each in m.seeds})
+    packages = ", ".join(f"{name} {version}" for name, version in report.versions.items())
+    method = (
+        f"Each built-in agent played the same {report.games:,} games of seed {report.seed}, and "
+        "has Wilson's interval. A learner's win rate is the mean over its training seeds, each on "
+        f"{' or '.join(f'{games:,}' for games in played)} fresh games, with Student's interval "
+        "over those seeds. A learner is named by its algorithm and by where its recipe differs "
+        "from the default. Regret is in points below perfect play, and is an upper limit beside "
+        "a bound. Core-seconds count learning alone. "
+        + _text(f"Reported on {report.processor}, with {packages}.")
+    )
+    return "\n".join([textwrap.fill(method, 100) + "\n", *map(_section, report.tasks)])
+
+
+def _section(task: Task) -> str:
+    best = task.reference
+    rows = [
+        _row(recall_label(each.agent, each.perfect_recall), each.win_rate, each.ci95, best)
+        for each in task.baselines
+    ]
+    rows += [_learner_row(method, best) for method in task.methods]
+    rates = [each.win_rate for each in task.baselines] + [each.win_rate for each in task.methods]
+    ranked = [row for _, row in sorted(zip(rates, rows, strict=True), reverse=True)]
+    if best is not None:
+        value = f"at most {rounded_up(best.value)}" if not best.exact else f"{best.value:.2%}"
+        name = recall_label("perfect play", best.perfect_recall)
+        ranked.insert(0, [f"**{name}**", value, "exact" if best.exact else "a bound"])
+    padded = (row + [""] * (len(_HEADINGS) - len(row)) for row in ranked)
+    return f"## {_text(task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
+
+
+def _row(name: str, rate: float, interval: Interval | None, best: Reference | None) -> list[str]:
+    return [
+        _text(name),
+        f"{rate:.2%}",
+        "" if interval is None else f"{100 * interval[0]:.2f} to {100 * interval[1]:.2f}",
+        "" if best is None else f"{100 * (best.value - rate):z.2f}",
+    ]
+
+
+def _learner_row(method: Method, best: Reference | None) -> list[str]:
+    cost = fmean(each.core_seconds for each in method.seeds)
+    training = [f"{method.steps:,}", str(len(method.seeds)), f"{cost:,.0f}"]
+    return _row(method.name, method.win_rate, method.ci95, best) + training
+
+
+def _text(name: str) -> str:
+    """Names stay text, whatever Markdown or HTML would make of them."""
+    return re.sub(r"[\\`*\[\]<>|&~#!]|\b_|_\b", r"\\\g<0>", printable(name))

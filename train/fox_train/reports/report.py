@@ -1,0 +1,120 @@
+"""Finished runs beside the baselines and perfect play."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Annotated
+
+from pydantic import Field
+
+from fox_agents.registry import standard_names
+from fox_envs import FoxError
+from fox_train.bench.timing import processor
+from fox_train.evaluation.evaluate import evaluate
+from fox_train.evaluation.intervals import Interval, student
+from fox_train.evaluation.results import Reference
+from fox_train.extras import versions
+from fox_train.reports.runs import Paths, StoredRun, find_runs, without_repeats
+from fox_train.training.recipe import load_recipe
+
+# These have a column of their own, or do not change what is learnt.
+_NOT_THE_METHOD = {"algorithm", "steps", "seed", "device", "opponent"}
+_NOT_THE_METHOD |= {"evaluations", "curve_games", "final_games"}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    agent: str
+    win_rate: float
+    ci95: Interval
+    perfect_recall: bool
+
+
+@dataclass(frozen=True)
+class Seed:
+    seed: int
+    games: int
+    win_rate: float
+    core_seconds: float
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    steps: int
+    seeds: Annotated[list[Seed], Field(min_length=1)]
+
+    @property
+    def win_rate(self) -> float:
+        return fmean(each.win_rate for each in self.seeds)
+
+    @property
+    def ci95(self) -> Interval | None:
+        return student([each.win_rate for each in self.seeds]) if len(self.seeds) > 1 else None
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    rules_hash: str
+    reference: Reference | None
+    baselines: list[Baseline]
+    methods: list[Method]
+
+
+@dataclass(frozen=True)
+class Report:
+    #: That each baseline played.
+    games: int
+    seed: int
+    processor: str
+    versions: dict[str, str]
+    tasks: list[Task]
+
+
+def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Report:
+    """Reads the finished runs in these folders, and plays the built-in agents under their rules."""
+    by_task: dict[str, list[StoredRun]] = defaultdict(list)
+    for run in find_runs(paths):
+        if run.win_rate is not None:
+            by_task[run.task].append(run)
+    if not by_task:
+        raise FoxError("none of these runs has finished")
+    tasks = [_task(runs, games, seed, progress) for _, runs in sorted(by_task.items())]
+    return Report(games, seed, processor(), versions(), tasks)
+
+
+def _task(runs: Sequence[StoredRun], games: int, seed: int, progress: bool) -> Task:
+    rules, opponent = runs[0].rules, runs[0].opponent_to_load()
+    played = evaluate(
+        rules, standard_names(rules), opponent=opponent, games=games, seed=seed, progress=progress
+    )
+    baselines = [
+        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall)
+        for each in played.results
+    ]
+    by_method: dict[tuple[str, int], list[StoredRun]] = defaultdict(list)
+    for run in runs:
+        by_method[_method(run), run.recipe.steps].append(run)
+    methods = [
+        Method(*method, [_seed(run) for run in without_repeats(repeats)])
+        for method, repeats in sorted(by_method.items())
+    ]
+    return Task(runs[0].task, rules.hash, played.reference, baselines, methods)
+
+
+def _method(run: StoredRun) -> str:
+    """The algorithm, and where the recipe differs from its default."""
+    default = load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict()
+    changes = (
+        f"{key} {value}".lower().removesuffix(" true")
+        for key, value in run.recipe.to_dict().items()
+        if value != default[key] and key not in _NOT_THE_METHOD
+    )
+    return ", ".join([run.recipe.algorithm, *changes])
+
+
+def _seed(run: StoredRun) -> Seed:
+    assert run.win_rate is not None
+    return Seed(run.recipe.seed, run.recipe.final_games, run.win_rate, run.core_seconds)

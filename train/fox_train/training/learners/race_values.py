@@ -1,0 +1,107 @@
+"""Afterstate TD for the race, with the known dice in its targets.
+
+Games are played one roll at a time. The target for the position before a roll is the mean, over
+every face of the die, of the value after the move that would follow. So targets carry no luck.
+"""
+
+import numpy as np
+import torch
+
+from fox_agents import RaceValues
+from fox_agents.solvers.successors import chances_of, played
+from fox_agents.values.race import RaceInputs
+from fox_envs import Decisions, FoxError, State
+from fox_envs.arrays import Bools, Floats, Ints, Records
+from fox_envs.engine.actions import many_actions
+from fox_envs.engine.player import require_legal
+from fox_envs.engine.records import Ending
+from fox_envs.games.fleeting_foxes.records import Phase
+from fox_train.training.learners.learner import Setting
+from fox_train.training.learners.values import ValueLearner
+from fox_train.training.pool import Pool
+from fox_train.training.recipe import ValueRecipe
+
+
+class RaceValueLearner(ValueLearner):
+    _inputs: RaceInputs
+
+    def __init__(self, recipe: ValueRecipe, setting: Setting) -> None:
+        super().__init__(recipe, setting, RaceInputs(setting.rules))
+        assert setting.rival is not None
+        self._game, self._rival = self._inputs.game, setting.rival
+        if not isinstance(self._rival, Pool) and self._rival.initial_memory(self.rules) is not None:
+            raise FoxError(
+                f"the value learner cannot foresee {self._rival.name}, which has a memory"
+            )
+        self._opening = State(self.rules).record
+        self._positions = self._opening.repeat(recipe.envs)
+
+    def agent(self) -> RaceValues:
+        return RaceValues(self.rules, self._layers())
+
+    def _step(self, exploration: float) -> float:
+        game, positions = self._game, self._positions
+        odds = chances_of(game, positions)
+        games, faces = np.nonzero(odds)
+        rolled = played(game, positions.take(games), faces)
+
+        # Each roll's options lie side by side. One that leaves no choice is its own only option.
+        choices = np.flatnonzero(_awaits_a_choice(rolled))
+        decisions = Decisions(game, rolled.take(choices), self._rng.random(len(choices)))
+        legal = np.zeros((len(rolled), game.action_count), np.bool_)
+        legal[:, 0] = True
+        legal[choices] = decisions.masks
+        rolls, actions = np.nonzero(legal)
+        options = rolled.take(rolls)
+        moves = np.flatnonzero(_awaits_a_choice(options))
+        options[moves] = played(game, options.take(moves), actions[moves])
+        values = self._values(options, positions["player"][games[rolls]])
+
+        numbers = legal.cumsum().reshape(legal.shape) - 1
+        each_roll = np.arange(len(rolled))
+        best = numbers[each_roll, np.where(legal, values[numbers, 0], -1).argmax(axis=1)]
+        theirs = best.copy()
+        theirs[choices] = numbers[choices, self._rival_actions(decisions)]
+        # The first output is for when the learner is the mover, and the others for when it is not.
+        backed_up = values[theirs]
+        backed_up[:, 0] = values[best, 0]
+        starts = np.searchsorted(games, np.arange(len(positions)))
+        error = self._fit(positions, np.add.reduceat(backed_up * odds[games, faces, None], starts))
+
+        # The learner holds a seat of its own in each game.
+        luck = self._rng.random((2, len(positions)))
+        roll = starts + ((odds > 0) & (odds.cumsum(axis=1) < luck[0, :, None] - 1e-9)).sum(axis=1)
+        is_own = positions["player"] == np.arange(len(positions)) % self.rules.players
+        any_legal = (legal[roll] + self._rng.random(legal[roll].shape)).argmax(axis=1)
+        taken = np.where(is_own, best[roll], theirs[roll])
+        self._go_on(options.take(np.where(luck[1] < exploration, numbers[roll, any_legal], taken)))
+        return error
+
+    def _values(self, options: Records, movers: Ints) -> Floats:
+        """The win chance if the learner sits 0, 1, 2... places after each mover."""
+        players = self.rules.players
+        seats = (movers[:, None] + np.arange(players)) % players
+        values: Floats = (options["winners"][:, None] >> seats & 1).astype(np.float32)
+        going = np.flatnonzero(options["ending"] == Ending.NOT_YET.value)
+        with torch.no_grad():
+            outputs = self._network(self._tensor(self._inputs(options.take(going)))).sigmoid()
+        places = (seats[going] - options["player"][going, None]) % players
+        values[going] = np.take_along_axis(outputs.cpu().numpy(), places, axis=1)
+        return values
+
+    def _rival_actions(self, decisions: Decisions) -> Ints:
+        if not len(decisions):
+            return np.zeros(0, np.int64)
+        actions = many_actions(self._rival.act(decisions), len(decisions))
+        require_legal(self._rival, decisions, actions)
+        return actions
+
+    def _go_on(self, positions: Records) -> None:
+        over = positions["ending"] != Ending.NOT_YET.value
+        positions[over | (positions["turns"] >= self.rules.max_turns - 1)] = self._opening
+        self._positions = positions
+
+
+def _awaits_a_choice(records: Records) -> Bools:
+    awaits: Bools = records["phase"] == Phase.GIVE_DIE.value
+    return awaits
