@@ -7,6 +7,8 @@ import numpy as np
 
 from fox_envs.arrays import Masks, Observations, Records
 from fox_envs.catalog import RulesLike, load_game
+from fox_envs.drawing.scene import Scene
+from fox_envs.drawing.svg import to_svg
 from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.chance import LAST_GAME, seed_word
@@ -147,6 +149,13 @@ class State:
     def __str__(self) -> str:
         return self.game.text(first_record(self.record))
 
+    def scene(self) -> Scene:
+        return self.game.scene(first_record(self.record))
+
+    def _repr_svg_(self) -> str:
+        """Notebooks show a state as its picture."""
+        return to_svg(self.scene())
+
     def _view(self, seat: int) -> tuple[Observations, Masks]:
         return view_of(self.game, self.record, seat)
 
@@ -193,3 +202,8 @@ class Dealer:
         """Play chance until a player is to move or the game is over."""
         while state.is_chance:
             state.force(self.outcome(state))
+
+    def luck(self, state: State) -> float:
+        """The `Decisions.random` that a policy gets at this point of the game."""
+        luck = position_kernels.dealt_luck.of(type(state.game))
+        return luck(state.record, self._seed, self._game_number)

@@ -2,6 +2,8 @@ import os
 
 # Test workers share the cores, and spinning maths threads would starve each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Otherwise the `human` render mode would open windows.
+os.environ.pop("DISPLAY", None)
 
 import pytest
 

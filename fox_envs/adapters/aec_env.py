@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
 from fox_envs.arrays import Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import one_action
@@ -37,7 +37,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self.rules: Rules = game.rules
         name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
         self.metadata = {**RENDER_METADATA, "name": name, "is_parallelizable": False}
-        self.render_mode = checked_render_mode(render_mode)
+        self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(game.rules.players)]
         self.agents: list[str] = []
         self.observation_spaces = {
@@ -123,10 +123,10 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self._seat_everyone()
 
     def render(self) -> Any:
-        return render(self.get_state(), self.render_mode)
+        return self._renderer([self.get_state()])[0]
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._renderer.close()
 
     def _seat_everyone(self) -> None:
         self.agents = list(self.possible_agents)

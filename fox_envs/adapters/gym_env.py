@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
 from fox_envs.arrays import Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import one_action
@@ -41,7 +41,7 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
     ) -> None:
         game = load_game(rules, **overrides)
         self.rules: Rules = game.rules
-        self.render_mode = checked_render_mode(render_mode)
+        self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.observation_space = game.layout.space()
         self.action_space = spaces.Discrete(game.action_count)
         self._batch = one_seat_batch(game, 1, opponent, seat, illegal, AfterEnd.WAIT)
@@ -85,7 +85,10 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
         return state.observation()
 
     def render(self) -> Any:
-        return render(self.get_state(), self.render_mode)
+        return self._renderer([self.get_state()])[0]
+
+    def close(self) -> None:
+        self._renderer.close()
 
     def _result(
         self, observations: Observations, masks: Masks

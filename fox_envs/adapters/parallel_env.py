@@ -81,6 +81,9 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     def render(self) -> Any:
         return self._turns.render()
 
+    def close(self) -> None:
+        self._turns.close()
+
     def _observations(self) -> ByAgent:
         observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
         for agent in self.agents:

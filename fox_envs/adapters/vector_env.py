@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
@@ -63,7 +63,7 @@ class FoxVectorEnv(VectorEnv):
         self.rules: Rules = game.rules
         self.num_envs = self._batch.size
         self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
-        self.render_mode = checked_render_mode(render_mode)
+        self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.single_observation_space = game.layout.space()
         self.single_action_space = spaces.Discrete(game.action_count)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -121,7 +121,10 @@ class FoxVectorEnv(VectorEnv):
         return state.observation()
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(render(self.get_state(row), self.render_mode) for row in range(self.num_envs))
+        return tuple(self._renderer([self.get_state(row) for row in range(self.num_envs)]))
+
+    def close_extras(self, **_: Any) -> None:
+        self._renderer.close()
 
     def _show(self) -> None:
         if self.render_mode == "human":

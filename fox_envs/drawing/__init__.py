@@ -1,1 +1,1 @@
-"""Scenes, and the back end that turns them into pixels."""
+"""Scenes, the artwork that games share, and the back ends that show a scene."""

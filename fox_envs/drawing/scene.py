@@ -1,56 +1,91 @@
-"""A picture as a list of shapes, in pixels from the top left."""
+"""A picture as lists of shapes, in pixels from the top left."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-INK = "#22252b"
-PAPER = "#faf6ec"
-FAINT = "#cfc8b6"
+Point: TypeAlias = tuple[float, float]
+Align: TypeAlias = Literal["start", "middle", "end"]
+
+INK = "#26221f"
+GREY = "#6b645a"
+FAINT = "#d5cdba"
+PAPER = "#faf5e8"
 WHITE = "#ffffff"
-# Okabe and Ito's palette, which people with any kind of colour blindness can tell apart.
-SEAT_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7")
+GOLD = "#ffd447"
+GREEN = "#17703f"
+RED = "#b8291f"
+# From Okabe and Ito's palette, which people with any kind of colour blindness can tell apart.
+SEAT_COLOURS = ("#d55e00", "#0072b2", "#009e73", "#b9569a")
 
 
-class Box(NamedTuple):
+class Paint(NamedTuple):
+    fill: str | None
+    outline: str | None
+    #: Of the outline, which is centred on the shape's edge.
+    thickness: float
+
+
+class Area(NamedTuple):
     x: float
     y: float
     width: float
     height: float
-    fill: str
-    outline: str | None = None
 
 
-class Disc(NamedTuple):
-    x: float
-    y: float
-    radius: float
-    fill: str
-    outline: str | None = None
+class Box(NamedTuple):
+    area: Area
+    rounding: float
+    paint: Paint
+
+
+class Oval(NamedTuple):
+    area: Area
+    paint: Paint
+
+
+class Path(NamedTuple):
+    """Closed if it is filled."""
+
+    points: tuple[Point, ...]
+    paint: Paint
 
 
 class Label(NamedTuple):
-    """One line of text, centred on its height and, if `centred`, on its width."""
+    """One line of text, centred on its height."""
 
     x: float
     y: float
     text: str
     size: float
-    colour: str = INK
-    centred: bool = False
+    colour: str
+    align: Align
 
 
-Shape: TypeAlias = Box | Disc | Label
+Shape: TypeAlias = Box | Oval | Path | Label
+
+
+class Target(NamedTuple):
+    """A place that a player would point at to take an action."""
+
+    action: int
+    area: Area
+
+
+@dataclass
+class Panel:
+    width: int
+    height: int
+    shapes: list[Shape] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
 
 
 @dataclass
 class Scene:
-    width: int
-    height: int
-    shapes: list[Shape] = field(default_factory=list)
+    """Panels side by side. A narrow page may stack them instead."""
 
-    def add(self, *shapes: Shape) -> None:
-        self.shapes.extend(shapes)
+    description: str
+    panels: list[Panel]
 
-    def add_token(self, x: float, y: float, radius: float, colour: str, text: str) -> None:
-        """A playing piece, lettered so that colour is not all that tells it apart."""
-        self.add(Disc(x, y, radius, colour, INK), Label(x, y, text, radius * 1.4, WHITE, True))
+    @property
+    def size(self) -> tuple[int, int]:
+        return sum(each.width for each in self.panels), max(each.height for each in self.panels)

@@ -7,9 +7,9 @@ import numpy as np
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, signed
-from fox_envs.engine.chance import Purpose, below, game_key, uniform
+from fox_envs.engine.chance import Purpose, below, game_key
 from fox_envs.engine.compiler import compiled, kernel
-from fox_envs.engine.position_kernels import pick_evenly, write_seat_mask
+from fox_envs.engine.position_kernels import pick_evenly, policy_luck, write_seat_mask
 from fox_envs.engine.records import (
     Ending,
     Flag,
@@ -202,12 +202,7 @@ def _observe(
 @kernel
 def write_policy_luck(states: Records, slots: Records, rows: Ints, luck: Floats) -> None:
     for index in range(len(rows)):
-        luck[index] = _policy_luck(states[rows[index]], slots[rows[index]])
-
-
-@compiled
-def _policy_luck(state: GameState, slot: Slot) -> float:
-    return uniform(slot.key, Purpose.POLICY, state.decisions)
+        luck[index] = policy_luck(states[rows[index]], slots[rows[index]].key)
 
 
 @compiled
@@ -265,7 +260,7 @@ def _play_on(
             action = hooks.baseline_action(tables, state)
         else:
             hooks.write_mask(tables, state, scratch)
-            action = pick_evenly(scratch, _policy_luck(state, slot))
+            action = pick_evenly(scratch, policy_luck(state, slot.key))
 
 
 @compiled

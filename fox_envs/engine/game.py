@@ -81,6 +81,10 @@ class Game(ABC, Generic[RulesT]):
         """The values of `recall_fields`."""
         return np.zeros(0, np.float32)
 
+    def deductions(self, state: Any) -> str:
+        """What follows from all that has been public, if that is not plain to see."""
+        return ""
+
     @abstractmethod
     def observation_fields(self) -> list[Field]: ...
 

@@ -5,7 +5,7 @@ import numpy as np
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import count, lowest, nth
-from fox_envs.engine.chance import game_key
+from fox_envs.engine.chance import Purpose, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
 from fox_envs.engine.records import GameState, GameTables
@@ -122,3 +122,13 @@ def play(tables: Records, states: Records, move: int) -> None:
 @kernel
 def dealt_outcome(tables: Records, states: Records, seed: np.uint64, game_number: int) -> int:
     return hooks.deal(tables[0], states[0], game_key(seed, game_number))
+
+
+@compiled
+def policy_luck(state: GameState, key: np.uint64) -> float:
+    return uniform(key, Purpose.POLICY, state.decisions)
+
+
+@kernel
+def dealt_luck(states: Records, seed: np.uint64, game_number: int) -> float:
+    return policy_luck(states[0], game_key(seed, game_number))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from fox_envs import FoxError
 
-_TRAINING_MODULES = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard", "matplotlib")
+_TRAINING_MODULES = ("torch", "stable_baselines3", "sb3_contrib", "tensorboard")
 
 
 class MissingExtraError(FoxError, ImportError):

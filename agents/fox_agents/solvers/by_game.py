@@ -35,6 +35,13 @@ def at_hand(rules: Rules, opponent: Policy | None, report: Report) -> Solution |
     return None
 
 
+def is_within_reach(rules: Rules) -> bool:
+    """Whether the optimum against the reference baseline takes a few minutes at most."""
+    if isinstance(rules, OutfoxedRules):
+        return outfoxed.is_within_reach(rules)
+    return isinstance(rules, RaceRules) and race.is_within_reach(rules)
+
+
 def policy_value(rules: Rules, policy: Policy, opponent: Policy | None, report: Report) -> Solution:
     if isinstance(rules, OutfoxedRules):
         return outfoxed.policy_value(rules, policy, report)

@@ -83,4 +83,6 @@ class FleetingFoxes(Game[RaceRules]):
         return view.text(self.rules, state)
 
     def scene(self, state: RaceState) -> Scene:
-        return view.scene(self.rules, state)
+        from fox_envs.games.fleeting_foxes.picture import scene
+
+        return scene(self, state)

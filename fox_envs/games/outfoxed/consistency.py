@@ -1,12 +1,19 @@
 """Whether a record that was read from outside is a position of Outfoxed!."""
 
 from fox_envs.engine.records import NONE, Ending
-from fox_envs.games.outfoxed.records import CARDS_A_REVEAL, CaseState, CaseTables, Phase
+from fox_envs.games.outfoxed.records import (
+    CARDS_A_REVEAL,
+    REVEAL,
+    SEARCH,
+    CaseState,
+    CaseTables,
+    Phase,
+)
 from fox_envs.games.outfoxed.view import members
 
 
 def is_consistent(case: CaseTables, state: CaseState) -> bool:
-    if not (_in_range(case, state) and _fits_answers(case, state)):
+    if not (_in_range(case, state) and _fits_answers(case, state) and _fits_dice(case, state)):
         return False
     return state.ending != Ending.NOT_YET or _can_go_on(case, state)
 
@@ -24,6 +31,15 @@ def _in_range(case: CaseTables, state: CaseState) -> bool:
         and all(0 <= items < 1 << int(case.items) for items in (state.answered, state.worn))
         and 0 <= state.unused < 1 << int(case.paw_spaces)
     )
+
+
+def _fits_dice(case: CaseTables, state: CaseState) -> bool:
+    chances = {
+        NONE: [1.0],
+        SEARCH: case.search_chance.tolist(),
+        REVEAL: [1 - case.reveal_chance, case.reveal_chance],
+    }.get(int(state.thrown_for), [])
+    return bool(0 <= state.throw < len(chances) and chances[state.throw] > 0)
 
 
 def _fits_answers(case: CaseTables, state: CaseState) -> bool:

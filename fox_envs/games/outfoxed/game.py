@@ -39,7 +39,7 @@ class Outfoxed(Game[OutfoxedRules]):
     losses = Loss
     cooperative = True
     baseline = detective.detective.__name__
-    history_fields = ("marker_on",)
+    history_fields = ("marker_on", "thrown_for", "throw", "throw_look")
 
     def __init__(self, rules: OutfoxedRules) -> None:
         self.board = parse_board(rules.board)
@@ -106,6 +106,10 @@ class Outfoxed(Game[OutfoxedRules]):
         items = np.arange(len(self.rules.items) if self.rules.from_memory else 0)
         return np.array(2 * (state.worn >> items & 1) - (state.answered >> items & 1), np.float32)
 
+    def deductions(self, state: CaseState) -> str:
+        names = [self.rules.suspects[suspect].name for suspect in view.members(state.possible)]
+        return f"Still possible ({len(names)}): {', '.join(names)}"
+
     def is_playable(self, state: CaseState) -> bool:
         return is_consistent(first_record(self.tables), state)
 
@@ -135,4 +139,6 @@ class Outfoxed(Game[OutfoxedRules]):
         return view.text(self.rules, self.board, state)
 
     def scene(self, state: CaseState) -> Scene:
-        return view.scene(self.rules, self.board, state)
+        from fox_envs.games.outfoxed.picture import scene
+
+        return scene(self, state)

@@ -29,6 +29,9 @@ def set_up(case: CaseTables, state: CaseState) -> None:
     state.accused = NONE
     state.thief = NONE
     state.fox = 0
+    state.thrown_for = NONE
+    state.throw = MISS
+    state.throw_look = 0
     state.face_up = 0
     state.face_down = everyone(case.suspects)
     state.just_turned = 0
@@ -130,6 +133,10 @@ def apply_chance(case: CaseTables, state: CaseState, outcome: int) -> None:
 
 @compiled
 def finish_throw(case: CaseTables, state: CaseState, outcome: int) -> None:
+    state.thrown_for = SEARCH if state.phase == Phase.SEARCH_THROW else REVEAL
+    state.throw = outcome
+    look = state.face_down + 7919 * state.decisions + 613 * signed(state.hat[state.player])
+    state.throw_look = look & 0x7FFF
     if outcome == MISS:
         move_fox(case, state)
     elif state.phase == Phase.SEARCH_THROW:

@@ -75,6 +75,9 @@ class CaseState(GameState):
     thief: Int8  # NONE until the end
     fox: Int16
     hat: Annotated[Array, (np.uint16, MAX_HATS)]
+    thrown_for: Int8  # SEARCH or REVEAL, in the latest throw; NONE before the first
+    throw: Int8  # its outcome
+    throw_look: Int16  # seeds the faces that pictures show for it
     face_up: BitSet
     face_down: BitSet
     just_turned: BitSet  # by the reveal in progress, and not yet kept or removed

@@ -12,9 +12,12 @@ from fox_envs import FoxError
 from fox_train.cli.bench import bench_command
 from fox_train.cli.eval import eval_command
 from fox_train.cli.options import with_notes
+from fox_train.cli.play import play_command
 from fox_train.cli.plot import plot_command
+from fox_train.cli.replay import replay_command
 from fox_train.cli.report import report_command
 from fox_train.cli.rules import rules_command
+from fox_train.cli.serve import serve_command
 from fox_train.cli.solve import solve_command
 from fox_train.cli.sweep import sweep_command
 from fox_train.cli.tournament import tournament_command
@@ -23,7 +26,7 @@ from fox_train.cli.train import train_command
 USAGE_ERROR = 2
 
 app = typer.Typer(
-    help="Train and compare agents on Outfoxed! and Fleeting Foxes, and solve the games.",
+    help="Outfoxed! and Fleeting Foxes: train and compare agents, and solve and play the games.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -36,6 +39,9 @@ app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)
 app.command("plot")(plot_command)
 app.command("report")(report_command)
+app.command("replay")(replay_command)
+app.command("play")(play_command)
+app.command("serve")(serve_command)
 app.command("bench")(bench_command)
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -11,9 +13,10 @@ import typer
 
 from fox_agents.registry import runs_code
 from fox_agents.terminal import printable
-from fox_envs import FoxError, Rules, load_rules
+from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.config_files import parse_yaml
 from fox_envs.validation import whole_number
+from fox_train.classroom.record import MAX_RECORD_BYTES
 
 
 def _number(text: str) -> int:
@@ -30,6 +33,9 @@ def number_option(help: str) -> Any:
 
 RulesArgument = Annotated[
     str, typer.Argument(metavar="RULES", help="A preset name or a YAML file.", show_default=False)
+]
+RulesOrRecordArgument = Annotated[
+    str, typer.Argument(metavar="RULES", help="A preset name, a YAML file or a game record.")
 ]
 SetOption = Annotated[
     list[str] | None,
@@ -64,6 +70,16 @@ def rules_from(rules: str, settings: list[str] | None) -> Rules:
             raise FoxError(f"--set takes key=value, not {setting!r}")
         overrides[key] = parse_yaml(value, f"--set {key}") if value[0] in "[{\"'" else value
     return load_rules(rules, **overrides)
+
+
+def is_record(name: str) -> bool:
+    """Rules may be JSON too, but only a record has actions."""
+    if name in preset_names() or not os.path.isfile(name):  # noqa: PTH113 (Path.is_file can raise)
+        return False
+    with Path(name).open("rb") as file:
+        # Without its zero bytes, UTF-16 reads as ASCII.
+        content = file.read(MAX_RECORD_BYTES).replace(b"\0", b"")
+    return re.search(rb'"actions"\s*:\s*\[\s*[-\d\]]', content) is not None
 
 
 @contextlib.contextmanager

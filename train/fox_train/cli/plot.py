@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field
 from fox_agents.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.evaluation.tournament import Standing
-from fox_train.extras import require_extra
 from fox_train.reports import runs
 from fox_train.training.run_folder import read_json, write_json
 
@@ -30,7 +29,6 @@ def plot_command(
     ] = None,
 ) -> None:
     """Draw learning curves over seeds, or a tournament's cross-table."""
-    require_extra("train", "plotting", ["matplotlib"])
     from fox_train.reports import plots
 
     if len(paths) == 1 and paths[0].is_file():

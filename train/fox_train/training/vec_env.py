@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from fox_envs import FoxError, Rules
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, checked_render_mode, render
+from fox_envs.adapters.rendering import RENDER_METADATA, Renderer, frame_of
 from fox_envs.arrays import Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
@@ -40,7 +40,7 @@ class FoxVecEnv(VecEnv):
     ) -> None:
         game = load_game(rules, **overrides)
         self.rules: Rules = game.rules
-        self.render_mode = checked_render_mode(render_mode)
+        self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self._batch = one_seat_batch(
             game,
             num_envs,
@@ -93,10 +93,10 @@ class FoxVecEnv(VecEnv):
         return self._batch.legal_masks()
 
     def get_images(self) -> Sequence[Any]:
-        return [render(self._batch.state(row), "rgb_array") for row in range(self.num_envs)]
+        return [frame_of(self._batch.state(row)) for row in range(self.num_envs)]
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._renderer.close()
 
     def has_attr(self, attr_name: str) -> bool:
         return hasattr(self, attr_name)
@@ -118,7 +118,7 @@ class FoxVecEnv(VecEnv):
         if method_name == "get_state":
             return [self._batch.state(row) for row in rows]
         if method_name == "render":
-            return [render(self._batch.state(row), self.render_mode) for row in rows]
+            return list(self._renderer([self._batch.state(row) for row in rows]))
         raise AttributeError(
             f"each game offers action_masks, get_state and render, not {method_name!r}"
         )

@@ -66,6 +66,10 @@ class _Problem:
         self.memory = 12 * self.positions + _BYTES_A_NODE * sum(sizes)
         self.memory += _BYTES_A_MOVE * spaces * max(routes)
 
+    @property
+    def is_bearable(self) -> bool:
+        return self.work <= _BEARABLE and self.memory <= available_memory()
+
     def require_room(self) -> None:
         require_memory(self.memory, f"solving {float(self.positions):.1e} positions exactly")
 
@@ -94,11 +98,17 @@ def upper_bound(rules: OutfoxedRules, report: Report, followed: int) -> Solution
 
 def best_known(rules: OutfoxedRules, report: Report) -> Solution:
     problem = _Problem(rules)
-    if problem.work <= _BEARABLE and problem.memory <= available_memory():
+    if problem.is_bearable:
         return _optimum(problem, report)
     if (tables := _exact_entry(rules).load()) is not None:
         return _solution(problem, problem.knowledge(), tables)
     return _cached_bound(problem, report)
+
+
+def is_within_reach(rules: OutfoxedRules) -> bool:
+    with contextlib.suppress(TooLargeError):
+        return _Problem(rules, _QUICK_NODES).is_bearable
+    return False
 
 
 def at_hand(rules: OutfoxedRules, report: Report) -> Solution | None:

@@ -26,6 +26,8 @@ from fox_envs.games.fleeting_foxes.rules import RaceRules
 VERSION = 1
 # Opponents that we know solve in about a second on a grid of this many positions and die faces.
 _QUICK = 100_000
+# And in a minute or two on this many.
+_BEARABLE = 50_000_000
 _BEST = Mover(Rule.BEST)
 
 
@@ -50,6 +52,11 @@ def best_response_at_hand(rules: RaceRules, opponent: Policy, report: Report) ->
         return _response(grid, opponent, tables)
     quick = entry is not None and grid.size * len(grid.faces) <= _QUICK
     return best_response(rules, opponent, report) if quick else None
+
+
+def is_within_reach(rules: RaceRules) -> bool:
+    grid = Grid(rules)
+    return bool(grid.size * len(grid.faces) <= _BEARABLE)
 
 
 def policy_value(rules: RaceRules, policy: Policy, opponent: Policy, report: Report) -> Solution:

@@ -1,0 +1,97 @@
+"""The suspect cards and the clues."""
+
+import math
+
+from fox_envs.drawing import art
+from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.scene import FAINT, GOLD, GREY, INK, PAPER, WHITE, Area, Panel
+from fox_envs.engine.records import NONE, Ending
+from fox_envs.games.outfoxed.game import Outfoxed
+from fox_envs.games.outfoxed.picture import pieces
+from fox_envs.games.outfoxed.picture.clothes import draw_item
+from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, CaseState, Phase
+from fox_envs.games.outfoxed.rules import OutfoxedRules, Suspect
+from fox_envs.games.outfoxed.view import members
+
+_CARDS = Area(4, 4, 592, 440)
+_CLUES = Area(4, 448, 592, 152)
+_BACK = "#2b4668"
+_FURS = ("#ee7f2d", "#d9602a", "#f0a04b", "#b9774a", "#a9a6a3")
+# A card is drawn this wide and high, and scaled to its place.
+_WIDTH, _HEIGHT = 148, 110
+
+
+def grid(area: Area, count: int, shape: float) -> list[Area]:
+    """The largest equal cells, `shape` times as wide as high, centred in rows."""
+
+    def height_with(columns: int) -> float:
+        return min(area.width / columns / shape, area.height / math.ceil(count / columns))
+
+    columns = max(range(1, count + 1), key=height_with)
+    height = height_with(columns)
+    left = area.x + (area.width - columns * height * shape) / 2
+    top = area.y + (area.height - math.ceil(count / columns) * height) / 2
+    places = (divmod(cell, columns) for cell in range(count))
+    width = height * shape
+    return [
+        Area(left + column * width, top + row * height, width, height) for row, column in places
+    ]
+
+
+def draw_cards(panel: Panel, game: Outfoxed, state: CaseState) -> None:
+    suspects = game.rules.suspects
+    choosing = state.phase == Phase.CHOOSE and state.ending == Ending.NOT_YET
+    marked = [state.thief] if state.thief != NONE else members(state.just_turned)[:1]
+    for card, place in enumerate(grid(_CARDS, len(suspects), _WIDTH / _HEIGHT)):
+        pen, face = Pen(panel, place.x, place.y, place.width / _WIDTH), (4, 4, 140, 102)
+        if card == state.thief or state.face_up >> card & 1:
+            pen.thick(4 if card in marked else 2).box(
+                face, GOLD if card in marked else WHITE, INK, 9
+            )
+            _draw_face(pen, suspects[card], _FURS[card % len(_FURS)], card == state.thief)
+            action = FIRST_ACCUSATION + card
+        elif state.face_down >> card & 1:
+            pen.box(face, _BACK, INK, 9)
+            pen.box((11, 11, 126, 88), None, "#54739b", 5)
+            pieces.magnifier(pen.at(_WIDTH / 2, _HEIGHT / 2, 31), "#c9daf0")
+            action = REVEAL
+        else:
+            _draw_removed(pen, suspects[card])
+            continue
+        if choosing:
+            pen.target(action, face)
+
+
+def _draw_face(pen: Pen, suspect: Suspect, fur: str, is_thief: bool) -> None:
+    art.fox(pen.at(27, 29, 18), fur, masked=is_thief)
+    pen.text(94, 28, suspect.name, 19, room=92)
+    _draw_outfit(pen, suspect, Area(8, 52, 132, 50))
+
+
+def _draw_removed(pen: Pen, suspect: Suspect) -> None:
+    pen.box((4, 4, 140, 102), PAPER, FAINT, 9)
+    pen.text(_WIDTH / 2, 26, suspect.name, 16, GREY, room=124)
+    pen.line([(12, 27), (136, 27)], GREY)
+    pen.text(_WIDTH / 2, 90, "out", 15, GREY)
+    _draw_outfit(pen, suspect, Area(12, 44, 124, 30))
+
+
+def _draw_outfit(pen: Pen, suspect: Suspect, area: Area) -> None:
+    places = grid(area, len(suspect.wears), 1) if suspect.wears else []
+    for item, (x, y, side, _) in zip(suspect.wears, places, strict=True):
+        draw_item(pen.at(x + side / 2, y + side / 2, side * 0.46), item)
+
+
+def draw_clues(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
+    items = rules.items
+    for item, place in enumerate(grid(_CLUES, len(items), 98 / 76)):
+        pen = Pen(panel, place.x, place.y, place.width / 98)
+        asked = state.answered >> item & 1
+        fill = GOLD if item == state.marker else WHITE if asked else PAPER
+        pen.box((3, 3, 92, 70), fill, INK if asked else FAINT, 8)
+        draw_item(pen.at(30 if asked else 49, 29, 21), items[item])
+        pen.text(49, 62, items[item], 15, INK if asked else GREY, room=86)
+        if asked and rules.from_memory and item != state.marker:
+            art.badge(pen.at(73, 29, 18), "?", GREY)
+        elif asked:
+            pieces.verdict(pen.at(73, 29, 19), bool(state.worn >> item & 1))

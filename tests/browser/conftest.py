@@ -1,0 +1,70 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from fox_train import train
+from support.names import marked_up_rules
+from support.runs import BRIEF
+
+SIZES = {"laptop": {"width": 1366, "height": 768}, "phone": {"width": 390, "height": 844}}
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# The first request compiles the game.
+PATIENCE = 180_000
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="session")
+def address(tmp_path_factory, private_cache):
+    """A real `fox serve`, with rules of its own and a run on offer."""
+    folder = tmp_path_factory.mktemp("served")
+    (folder / "names.yaml").write_text(marked_up_rules().to_yaml(), encoding="utf-8")
+    train("fleeting-foxes-mini", BRIEF["maskable-ppo"], evaluations=2, out=folder / "run")
+    command = [sys.executable, "-m", "fox_train", "serve", "names.yaml", "--agent=run", "--port=0"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """$CHROMIUM, the one on the path, or Playwright's own."""
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def size():
+    return "laptop"
+
+
+@pytest.fixture
+def page(browser, address, size, request):
+    """It fails the test on any console error, and on any request to another server."""
+    context = browser.new_context(viewport=SIZES[size], has_touch=size == "phone")
+    page = context.new_page()
+    page.set_default_timeout(PATIENCE)
+    page.problems = []
+    page.on("console", lambda said: said.type == "error" and page.problems.append(said.text))
+    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    page.on("request", lambda to: to.url.startswith(address) or page.problems.append(to.url))
+    page.goto(address)
+    expect(page.locator("#moves button").first).to_be_visible()
+
+    def photograph(moment):
+        if folder := os.environ.get("SCREENSHOTS"):
+            name = re.sub(r"\W+", "-", f"{request.node.name}{moment}")
+            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+
+    page.photograph = photograph
+    yield page
+    context.close()
+    assert page.problems == []

@@ -1,0 +1,1 @@
+"""Watching and playing single games: records, replays, the terminal and the web page."""

@@ -1,0 +1,138 @@
+"""The win chance of each move: estimated at once, and exact when a solve has ended."""
+
+import copy
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from fox_agents import Network, ValuePolicy
+from fox_agents.pretrained import load_pretrained, pretrained_preset
+from fox_agents.registry import load_opponent
+from fox_agents.solvers import by_game
+from fox_agents.value_policy import TIE
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Floats
+from fox_envs.catalog import load_game
+from fox_train.classroom.match import Match
+
+_MISTAKES_LISTED = 5
+# One solve uses every core.
+_solving = threading.Lock()
+
+
+class Chance(NamedTuple):
+    """The mover's win chance at one decision."""
+
+    move: int
+    seat: int
+    best: float
+    best_action: int
+
+
+class Mistake(NamedTuple):
+    move: int
+    seat: int
+    chosen: str
+    best: str
+    loss: float
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Advisor:
+    """In a race, its chances are for a mover who plays on perfectly against the baseline."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self._rival = rules, load_opponent(None, rules)
+        # The shipped race agents estimate far better than a script, but not as well as the planner.
+        shipped = self._rival is not None and pretrained_preset(rules) is not None
+        estimator = load_pretrained(rules) if shipped else by_game.estimator(rules)
+        assert isinstance(estimator, ValuePolicy)
+        self.values: ValuePolicy = estimator
+        self.optimal: ValuePolicy | None = None
+        #: The share of the solve that is done, while one is going on.
+        self.progress: float | None = None
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    def start_solving(self) -> None:
+        """In the background, if the game is small enough. Later calls do nothing."""
+        if self._thread is None:
+            self._thread = threading.Thread(target=self._solve, daemon=True)
+            if by_game.is_within_reach(self.rules):
+                self.progress = 0.0
+                self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.wait(None)
+
+    def wait(self, seconds: float | None) -> None:
+        if self._thread is not None and self._thread.is_alive():
+            self._thread.join(seconds)
+
+    def basis(self, values: ValuePolicy) -> str:
+        """What the chances that came from these values are."""
+        words = "exact" if values.exact else f"estimated by {values.name}"
+        if self._rival is not None:
+            words += f", if the others play {self._rival.name}"
+        return words + ", with perfect recall" * load_game(self.rules).hides_the_past
+
+    def _solve(self) -> None:
+        def report(_activity: str, share: float) -> None:
+            if self._stopping.is_set():
+                raise _StoppedError
+            self.progress = share
+
+        try:
+            with _solving:
+                report("", 0.0)
+                self.optimal = by_game.optimum(self.rules, self._rival, report).policy
+            self.values = self.optimal or self.values
+        except (_StoppedError, FoxError):
+            # With too little memory, the estimates stay, and are labelled as such.
+            pass
+        finally:
+            self.progress = None
+
+
+def move_values(match: Match, values: ValuePolicy) -> Floats:
+    chances: Floats = values.action_values(match.decisions_for(values))[0]
+    return chances
+
+
+def probabilities(match: Match, policy: Policy) -> Floats:
+    """For a PPO network, those that it learnt, although it always plays its likeliest action."""
+    asked = policy
+    if isinstance(policy, Network) and policy.value_layers:
+        asked = copy.copy(policy)
+        asked.deterministic = False
+    decisions = match.decisions_for(policy)
+    found = asked.probabilities(decisions)
+    if found is None:
+        found = Policy.certainly(np.array([match.choice_of(policy)]), decisions)
+    shares: Floats = np.asarray(found, float)[0] / np.sum(found)
+    return shares
+
+
+def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Mistake]]:
+    """The chance at every decision so far, and the moves that lost the most of it."""
+    states = [move.before for move in match.moves] + [match.state] * (not match.state.is_over)
+    if not states:
+        return [], []
+    rows = values.action_values(Decisions.of(states))
+    chances = [
+        Chance(number, state.player, float(np.nanmax(row)), int(np.nanargmax(row)))
+        for number, (state, row) in enumerate(zip(states, rows, strict=True), start=1)
+    ]
+    mistakes = [
+        Mistake(
+            chance.move, chance.seat, move.name, move.before.action_name(chance.best_action), loss
+        )
+        for chance, move, row in zip(chances, match.moves, rows, strict=False)
+        if (loss := chance.best - float(row[move.action])) > TIE
+    ]
+    return chances, sorted(mistakes, key=lambda each: -each.loss)[:_MISTAKES_LISTED]

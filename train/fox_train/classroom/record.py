@@ -1,0 +1,57 @@
+"""A game as a file: its rules, its seed and its actions, from which all else follows."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from fox_envs import FoxError
+from fox_envs.engine.chance import LAST_GAME
+from fox_envs.validation import Settings, Whole
+
+MAX_RECORD_BYTES = 256 * 1024
+MAX_ACTIONS = 10_000
+
+
+class GameRecord(Settings):
+    rules: dict[str, Any]
+    seed: Annotated[Whole, Field(ge=0)]
+    #: Which of the seed's games it is.
+    game: Annotated[Whole, Field(ge=0, le=LAST_GAME)] = 0
+    actions: list[Whole] = Field(max_length=MAX_ACTIONS)
+
+    @classmethod
+    def parse(cls, content: bytes | str) -> Self:
+        if len(content) > MAX_RECORD_BYTES:
+            raise FoxError(f"larger than a game record's limit of {MAX_RECORD_BYTES // 1024} kB")
+        try:
+            values = json.loads(content, object_pairs_hook=_without_repeats)
+        except json.JSONDecodeError as error:
+            raise FoxError(f"not a game record: line {error.lineno}: {error.msg}") from None
+        except FoxError:
+            raise
+        except (ValueError, RecursionError):
+            values = None
+        if not isinstance(values, dict) or "actions" not in values:
+            raise FoxError("not a game record: expected JSON with rules, a seed and actions")
+        return cls.from_mapping(values)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            return cls.parse(file.read(MAX_RECORD_BYTES + 1))
+
+    def to_json(self) -> str:
+        values = self.to_dict().items()
+        lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in values)
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values:
+            raise FoxError(f"{key!r} is given twice; remove one")
+        values[key] = value
+    return values

@@ -1,0 +1,80 @@
+"""A game as a transcript, or as a moving picture."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from fox_agents.files import atomic_file, write_atomically
+from fox_envs import FoxError, State
+from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.raster import rasterise
+from fox_envs.drawing.scene import Panel, Scene
+from fox_train.classroom.match import Match
+from fox_train.evaluation.tables import title
+
+_CAPTION_HEIGHT = 44
+_COLOURS = 128
+# The last frame stays this many times as long.
+_LAST_FRAME = 4
+# Pillow holds every frame until the file is written.
+_MOST_FRAMES = 1000
+
+
+def transcript(match: Match) -> str:
+    numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
+    heading = f"{title(match.rules)}, seed {match.seed}"
+    return "\n".join([heading, match.lines()[0], *numbered, "", str(match.state), ""])
+
+
+def check_file_name(path: Path) -> None:
+    if path.suffix.lower() not in (".gif", ".txt", ".json"):
+        raise FoxError(f"{path}: --out takes a .gif, a .txt transcript or a .json record")
+
+
+def write_replay(match: Match, path: Path, seconds: float, width: int) -> None:
+    """In the form that the file's name asks for."""
+    check_file_name(path)
+    if path.suffix.lower() == ".json":
+        match.save(path)
+    elif path.suffix.lower() == ".txt":
+        write_atomically(path, transcript(match).encode())
+    else:
+        _write_gif(match, path, seconds, width)
+
+
+def _write_gif(match: Match, path: Path, seconds: float, width: int) -> None:
+    if len(match.moves) >= _MOST_FRAMES:
+        raise FoxError(f"a GIF has at most {_MOST_FRAMES:,} frames; write a .txt instead")
+    # One palette for all frames lets the file hold only what changes between them.
+    ends = [_frame(state, "", width) for state in (next(_states(match)), match.state)]
+    both = Image.new("RGB", (2 * width, ends[0].height))
+    for number, frame in enumerate(ends):
+        both.paste(frame, (number * width, 0))
+    palette = both.quantize(_COLOURS, Image.Quantize.FASTOCTREE)
+    first, *rest = (
+        _frame(state, line, width).quantize(palette=palette, dither=Image.Dither.NONE)
+        for state, line in zip(_states(match), match.lines(), strict=True)
+    )
+    durations = [round(1000 * seconds * times) for times in [1] * len(rest) + [_LAST_FRAME]]
+    with atomic_file(path) as file:
+        duration = durations if rest else durations[0]
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
+
+
+def _states(match: Match) -> Iterator[State]:
+    yield from (move.before for move in match.moves)
+    yield match.state
+
+
+def _frame(state: State, caption: str, width: int) -> Image.Image:
+    picture = rasterise(state.scene())
+    below = Panel(picture.width, _CAPTION_HEIGHT)
+    Pen(below).text(
+        16, _CAPTION_HEIGHT / 2 - 2, caption, 24, align="start", room=picture.width - 32
+    )
+    frame = Image.new("RGB", (picture.width, picture.height + _CAPTION_HEIGHT))
+    frame.paste(picture)
+    frame.paste(rasterise(Scene(caption, [below])), (0, picture.height))
+    height = round(frame.height * width / frame.width)
+    return frame.resize((width, height), Image.Resampling.BOX if width < frame.width else None)

@@ -1,0 +1,119 @@
+"""Playing a game at the terminal."""
+
+import contextlib
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fox_agents.terminal import console, printable
+from fox_envs import FoxError, Policy
+from fox_train.classroom.advice import Advisor, move_values, review
+from fox_train.classroom.match import Match
+from fox_train.classroom.move_names import action_named, is_plain_square, numbered_moves
+
+_HELP = """Type a move's number, or enough words of its name, such as 'fox 2' or 'space h'.
+Or: hint, moves, undo, save FILE, help, quit."""
+_COMMANDS = ("hint", "moves", "undo", "save", "help", "quit")
+_LISTED = 20
+_HINTS = 5
+
+
+class Terminal:
+    """`seats` has None for a person."""
+
+    def __init__(self, match: Match, seats: Sequence[Policy | None]) -> None:
+        self._match, self._seats, self._console = match, seats, console()
+
+    def play(self) -> None:
+        match = self._match
+        self._say(f"{_HELP}\n\n{match.lines()[-1]}")
+        try:
+            while not match.state.is_over:
+                if (policy := self._seats[match.state.player]) is not None:
+                    self._say(str(match.play(match.choice_of(policy))))
+                elif not self._take_turn():
+                    return
+            self._say(f"\n{match.state}")
+            self._review()
+        finally:
+            if "_advisor" in vars(self):
+                self._advisor.stop()
+
+    @functools.cached_property
+    def _advisor(self) -> Advisor:
+        advisor = Advisor(self._match.rules)
+        advisor.start_solving()
+        advisor.wait(seconds=2)
+        return advisor
+
+    def _take_turn(self) -> bool:
+        """Ask until the position changes. False if the person leaves."""
+        match, state = self._match, self._match.state
+        self._say(f"\n{state}\n")
+        self._list_moves(every=False)
+        while match.state is state:
+            try:
+                typed = input(f"Player {state.player}> ").strip()
+            except EOFError:
+                return False
+            except UnicodeDecodeError:
+                continue
+            if typed.lower() == "quit":
+                return False
+            try:
+                self._obey(typed)
+            except (FoxError, OSError) as error:
+                self._say(printable(str(error)))
+        return True
+
+    def _obey(self, typed: str) -> None:
+        match = self._match
+        command, _, rest = typed.partition(" ")
+        if command.lower() == "save":
+            if not rest.strip().lower().endswith(".json") or not rest.isprintable():
+                raise FoxError("name a .json file, as in: save game.json")
+            match.save(Path(rest.strip()))
+            self._say(f"Saved {rest.strip()}")
+        elif typed.lower() == "undo":
+            match.undo(lambda seat: self._seats[seat] is None)
+        elif typed.lower() == "hint":
+            self._hint()
+        elif typed.lower() == "moves":
+            self._list_moves(every=True)
+        elif typed.lower() in ("help", "?", ""):
+            self._say(_HELP)
+        else:
+            self._say(str(match.play(action_named(match.state, typed, _COMMANDS))))
+
+    def _list_moves(self, every: bool) -> None:
+        moves = numbered_moves(self._match.state)
+        shown = [
+            f"{number:4}  {name}"
+            for number, (_, name) in moves.items()
+            if every or len(moves) <= _LISTED or not is_plain_square(name)
+        ]
+        if hidden := len(moves) - len(shown):
+            shown.append(f"      or one of {hidden} squares, as 'ROW COLUMN'; 'moves' lists them")
+        self._say("\n".join(shown))
+
+    def _hint(self) -> None:
+        values = self._advisor.values
+        chances = move_values(self._match, values)
+        ranked = sorted(numbered_moves(self._match.state).items(), key=lambda m: -chances[m[1][0]])
+        self._say(f"Win chances ({self._advisor.basis(values)}):")
+        for number, (action, name) in ranked[:_HINTS]:
+            self._say(f"{number:4}  {np.clip(chances[action], 0, 1):6.1%}  {name}")
+
+    def _review(self) -> None:
+        with contextlib.suppress(FoxError):  # A game of one's own has no estimator.
+            values = self._advisor.values
+            if mistakes := review(self._match, values)[1]:
+                self._say(f"\nThe costliest moves ({self._advisor.basis(values)}):")
+            for move, seat, chosen, best, loss in mistakes:
+                lost = f"lost {100 * loss:.1f} points"
+                self._say(f"  Move {move}, player {seat}: '{chosen}' {lost}; '{best}' was best")
+
+    def _say(self, text: str) -> None:
+        self._console.print(text, soft_wrap=True)

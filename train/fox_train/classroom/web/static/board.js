@@ -1,0 +1,82 @@
+// The picture of the game, with the places to click and their win chances.
+
+import { byId, percent, svg } from "./dom.js";
+
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const SMALL_AREA = 60;
+
+export function showBoard(view, play) {
+  const names = new Map(view.moves.map((move) => [move.action, move.name]));
+  const panels = view.panels.map((panel) => {
+    const picture = new DOMParser().parseFromString(panel.svg, "image/svg+xml").documentElement;
+    picture.style.flex = `${panel.size[0]} 1 0`;
+    for (const { action, area: [x, y, width, height] } of view.awaits_person ? panel.targets : []) {
+      const place = { x, y, width, height, rx: 6, class: "target", tabindex: -1, role: "button" };
+      const target = svg("rect", { ...place, "data-action": action }, svg("title", {}, names.get(action)));
+      target.onclick = () => play(action);
+      target.onkeydown = (event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        play(action);
+      };
+      picture.append(target);
+    }
+    picture.append(svg("g", { class: "tags" }));
+    return picture;
+  });
+  byId("scene").replaceChildren(...panels);
+  document.querySelector(".target")?.setAttribute("tabindex", 0);
+}
+
+/** Label each action's largest place with its win chance; with no chances, clear the labels. */
+export function showTags(view, chances) {
+  const best = Math.max(...chances.values());
+  const places = view.panels.flatMap((panel, number) => panel.targets.map((each) => ({ ...each, number })));
+  const size = ({ area }) => area[2] * area[3];
+  const layers = [...document.querySelectorAll(".tags")];
+  for (const layer of layers) layer.replaceChildren();
+  for (const [action, chance] of chances) {
+    const [place] = places.filter((each) => each.action === action).sort((a, b) => size(b) - size(a));
+    if (place) layers[place.number].append(tag(place.area, chance, chance > best - 1e-6));
+  }
+}
+
+function tag([x, y, width, height], chance, isBest) {
+  const isSmall = width < SMALL_AREA;
+  const text = isSmall ? (100 * chance).toFixed(0) : percent(chance, width < 2 * SMALL_AREA ? 0 : 1);
+  const words = isBest && !isSmall ? `★${text}` : text;
+  const size = isSmall ? width * 0.44 : Math.min(width / 3.8, 24);
+  const isRow = width > 3 * height && !isSmall;
+  const [middle, level] = isRow ? [x + width * 0.77, y + 28] : [x + width / 2, y + height / 2];
+  const [wide, high] = [size * (0.66 * words.length + 0.45), size * 1.35];
+  // On a card, the label sits on the lower edge, clear of the name and the clothes.
+  const centre = isRow || isSmall ? level : y + height - high * 0.1;
+  return svg(
+    "g",
+    { class: isBest ? "tag best" : "tag" },
+    svg("rect", { x: middle - wide / 2, y: centre - high / 2, width: wide, height: high, rx: 5 }),
+    svg("text", { x: middle, y: centre + size * 0.35, "font-size": size }, words),
+  );
+}
+
+/** Move the focus to the nearest place in an arrow's direction. Returns whether there are any. */
+export function steer(key) {
+  const targets = [...document.querySelectorAll(".target")];
+  if (!(key in ARROWS) || !targets.length) return false;
+  const middle = (element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+  };
+  let next = targets[0];
+  if (targets.includes(document.activeElement)) {
+    const [[x, y], [right, down]] = [middle(document.activeElement), ARROWS[key]];
+    const cost = (target) => {
+      const [across, along] = middle(target).map((value, axis) => value - [x, y][axis]);
+      const ahead = across * right + along * down;
+      return ahead > 1 ? ahead + 3 * Math.abs(across * down + along * right) : Infinity;
+    };
+    next = targets.reduce((best, each) => (cost(each) < cost(best) ? each : best), document.activeElement);
+  }
+  next.focus();
+  return true;
+}

@@ -1,0 +1,152 @@
+// The page's state, and what each control does to it.
+
+import { ask } from "./api.js";
+import { showBoard, showTags, steer } from "./board.js";
+import { showHistory } from "./chart.js";
+import { byId, html, offer } from "./dom.js";
+import { showAdvice, showMoves } from "./moves.js";
+import { prepareSetup } from "./setup.js";
+
+const AUTO_PLAY_MS = 900;
+const SOLVE_POLL_MS = 1000;
+const SHORTCUTS = { n: "new", s: "step", a: "auto", u: "undo", o: "overlay" };
+
+let view = null;
+let isBusy = false;
+let autoTimer, pollTimer;
+let latestAnalysis = 0;
+
+const isOn = (id) => byId(id).getAttribute("aria-pressed") === "true";
+const turn = (id, on) => byId(id).setAttribute("aria-pressed", on);
+
+function tell(problem) {
+  byId("message").textContent = problem;
+  byId("message").hidden = !problem;
+}
+
+/** Make one request that gives a new view. A click during another request is dropped. */
+async function change(path, body) {
+  if (isBusy) return;
+  isBusy = true;
+  clearTimeout(autoTimer);
+  document.body.setAttribute("aria-busy", true);
+  try {
+    show(await ask(path, body));
+    tell("");
+  } catch (error) {
+    turn("auto", false);
+    tell(error.message);
+    if (error.status === 409) await ask(`/games/${view.id}`).then(show, () => {});
+  } finally {
+    isBusy = false;
+    document.body.setAttribute("aria-busy", false);
+  }
+}
+
+const act = (verb, more) => change(`/games/${view.id}/${verb}`, { revision: view.revision, ...more });
+const play = (action) => act("move", { action });
+const step = () => act("step", { stand_in: byId("agent").value });
+const start = (wish) => change("/games", { ...wish, replaces: view?.id });
+
+function show(next) {
+  const isSame = next.id === view?.id && next.revision === view.revision;
+  view = next;
+  history.replaceState(null, "", `#${view.id}`);
+  const holder = view.seats[view.player];
+  byId("title").textContent = view.rules + (view.seed === null ? "" : `, seed ${view.seed}`);
+  byId("status").textContent = view.status;
+  byId("latest").textContent = view.log.at(-1);
+  byId("turn").textContent = view.over
+    ? view.status
+    : `Player ${view.player}: ${view.awaits_person ? "your move" : holder}${isSame ? " (solving…)" : ""}`;
+  byId("log").replaceChildren(...view.log.map((line) => html("li", {}, line)));
+  byId("step").disabled = view.over;
+  byId("undo").disabled = !view.can_undo;
+  byId("save").href = `/api/games/${view.id}/record`;
+  offer(byId("agent"), view.agents);
+  showBoard(view, play);
+  showMoves(view, null, play);
+  analyse();
+  planAutoPlay();
+}
+
+function planAutoPlay() {
+  clearTimeout(autoTimer);
+  if (view && isOn("auto") && !view.over && !view.awaits_person) autoTimer = setTimeout(step, AUTO_PLAY_MS);
+}
+
+async function analyse() {
+  clearTimeout(pollTimer);
+  const [asked, about] = [++latestAnalysis, view];
+  const isWanted = isOn("overlay") || view.over;
+  let analysis = null;
+  if (isWanted) {
+    const query = new URLSearchParams({ agent: byId("agent").value });
+    analysis = await ask(`/games/${view.id}/analysis?${query}`).catch((error) => {
+      if (asked === latestAnalysis) tell(error.message);
+    });
+  }
+  if (asked !== latestAnalysis || (analysis && analysis.revision !== about.revision)) return;
+  byId("advice").hidden = !analysis;
+  byId("agent").parentElement.hidden = view.over;
+  showAdvice(analysis);
+  showMoves(view, analysis, play);
+  showTags(view, new Map((analysis?.moves ?? []).map((each) => [each.action, each.win_chance])));
+  showHistory(view, analysis);
+  if (analysis && analysis.solving !== null) pollTimer = setTimeout(analyse, SOLVE_POLL_MS);
+}
+
+async function load(file) {
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]] ?? "utf-8";
+  await start({ record: new TextDecoder(encoding).decode(bytes) });
+}
+
+function onKey(event) {
+  const isTyping = event.target.closest("input, select, dialog");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  const numbered = /^\d$/.test(event.key) && document.querySelector(`[data-number="${event.key}"]`);
+  const button = numbered || byId(SHORTCUTS[event.key.toLowerCase()]);
+  if (button) button.click();
+  if (button || steer(event.key)) event.preventDefault();
+}
+
+async function begin() {
+  const menu = await ask("/menu");
+  prepareSetup(menu, (wish) => {
+    turn("auto", true);
+    start(wish);
+  });
+  const id = location.hash.slice(1);
+  const earlier = id && (await ask(`/games/${encodeURIComponent(id)}`).catch(() => null));
+  if (earlier) show(earlier);
+  else await start({ rules: menu.rules[0].name });
+  if (!view) return;
+
+  byId("step").onclick = () => {
+    turn("auto", false);
+    step();
+  };
+  byId("undo").onclick = () => {
+    // With no person at the table, the move would at once be made again.
+    if (!view.seats.includes("person")) turn("auto", false);
+    act("undo");
+  };
+  byId("auto").onclick = () => {
+    turn("auto", !isOn("auto"));
+    planAutoPlay();
+  };
+  byId("overlay").onclick = () => {
+    turn("overlay", !isOn("overlay"));
+    analyse();
+  };
+  byId("agent").onchange = analyse;
+  byId("load").onclick = () => byId("file").click();
+  byId("file").onchange = async ({ target }) => {
+    if (target.files.length) await load(target.files[0]);
+    target.value = "";
+  };
+  document.onkeydown = onKey;
+}
+
+begin().catch((error) => tell(error.message));

@@ -1,0 +1,58 @@
+"""`fox play`."""
+
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fox_agents import load_agent
+from fox_agents.terminal import console
+from fox_envs import FoxError
+from fox_train.classroom.match import Match
+from fox_train.classroom.terminal import Terminal
+from fox_train.cli import options
+
+PERSON = "human"
+_SEAT_HELP = (
+    f"'{PERSON}' or an agent, once for each seat in order; the last one holds the rest.  "
+    "[default: you against the baseline, or you as the whole team]"
+)
+
+
+def play_command(
+    rules: options.RulesOrRecordArgument,
+    seats: Annotated[
+        list[str] | None, typer.Option("--seat", metavar="WHO", help=_SEAT_HELP)
+    ] = None,
+    seed: Annotated[int | None, options.number_option("Chooses the game.  [default: any]")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the record here, however it ends.")
+    ] = None,
+    settings: options.SetOption = None,
+) -> None:
+    """Play in the terminal, with any mix of people and agents."""
+    if not options.is_record(rules):
+        drawn = secrets.randbelow(1_000_000) if seed is None else seed
+        match = Match(options.rules_from(rules, settings), drawn)
+    elif settings or seed is not None:
+        raise FoxError("a record has its own rules and seed, so it takes no others")
+    else:
+        match = Match.load(Path(rules))
+    game, players = match.state.game, match.rules.players
+    seats = seats or [PERSON, PERSON if game.cooperative else game.baseline]
+    if len(seats) > players:
+        raise FoxError(f"these rules have {players} seats, not {len(seats)}")
+    if out is not None and (out.suffix.lower() != ".json" or not out.parent.is_dir()):
+        raise FoxError(f"{out}: --out takes a .json file in a folder that exists")
+    with options.running_agents(seats):
+        agents = {
+            name: load_agent(name, match.rules, progress=True) for name in {*seats} - {PERSON}
+        }
+    holders = seats + seats[-1:] * (players - len(seats))
+    try:
+        Terminal(match, [agents.get(name) for name in holders]).play()
+    finally:
+        if out is not None:
+            match.save(out)
+    console().print(f"\nThat was seed {match.seed}.")
