@@ -18,3 +18,11 @@ def test_the_training_script_saves_an_agent_that_the_evaluation_script_plays(tmp
     assert rate in trained
     assert rate in evaluated
     assert "first_legal" in evaluated
+
+
+def test_the_policy_of_ones_own_improves_on_greedy(capsys):
+    example = runpy.run_path(str(SCRIPTS.with_name("examples") / "own_policy.py"))
+    example["main"](games=10)
+    assert "Finisher" in capsys.readouterr().out
+    compared = evaluate("fleeting-foxes-duel", [example["Finisher"](), "greedy"], games=500)
+    assert compared.differences[0].ci95[0] > 0

@@ -3,7 +3,6 @@
 import random
 
 from fox_envs import Decisions, State
-from fox_envs.engine.records import first_record
 from fox_envs.engine.scripted import as_policy
 
 
@@ -53,10 +52,6 @@ def stored(state, name):
 
 def outcomes(state):
     return [state.outcome(seat) for seat in range(state.rules.players)]
-
-
-def scene(state):
-    return state.game.scene(first_record(state.record))
 
 
 def baseline_action(state):

@@ -22,7 +22,6 @@ from support.table import (
     outcomes,
     patient_action,
     random_walk,
-    scene,
 )
 
 
@@ -91,9 +90,9 @@ def test_every_position_survives_json_and_goes_on_alike(rules, seed):
 @for_any_rules(16)
 def test_every_position_can_be_told_and_drawn(rules, seed):
     walk = list(random_walk(State(rules), seed, most_moves=30))
-    pictures = [scene(state) for state in walk]
-    assert len({(picture.width, picture.height) for picture in pictures}) == 1
-    assert rasterise(pictures[-1]).shape == (pictures[0].height, pictures[0].width, 3)
+    pictures = [state.scene() for state in walk]
+    assert len({picture.size for picture in pictures}) == 1
+    assert rasterise(pictures[-1]).size == pictures[0].size
     for state in walk:
         assert str(state).strip()
         some = moves(state)[:12]

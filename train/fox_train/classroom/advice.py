@@ -88,9 +88,13 @@ class Advisor:
             self.progress = share
 
         try:
-            with _solving:
-                report("", 0.0)
-                self.optimal = by_game.optimum(self.rules, self._rival, report).policy
+            # What is cached or quick does not wait behind another game's long solve.
+            found = by_game.at_hand(self.rules, self._rival, report)
+            if found is None or found.policy is None:
+                with _solving:
+                    report("", 0.0)
+                    found = by_game.optimum(self.rules, self._rival, report)
+            self.optimal = found.policy
             self.values = self.optimal or self.values
         except (_StoppedError, FoxError):
             # With too little memory, the estimates stay, and are labelled as such.

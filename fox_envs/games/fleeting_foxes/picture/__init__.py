@@ -52,7 +52,7 @@ def _spot(rules: RaceRules, square: float, radius: float) -> Point:
 
 
 def _square_radius(rules: RaceRules) -> float:
-    return min(35.0, 0.92 * math.pi * _RADIUS / len(rules.track))
+    return min(38.0, 0.92 * math.pi * _RADIUS / len(rules.track))
 
 
 def _draw_track(pen: Pen, rules: RaceRules) -> None:

@@ -16,6 +16,8 @@ from fox_envs.games.outfoxed.rules import OutfoxedRules
 _ROOM = Area(16, art.HEADING_HEIGHT + 6, 648, 648)
 _STRIP_HEIGHT = 110
 _LARGEST_SQUARE = 110
+# Hats overflow squares up to this size, to be seen from afar.
+_HAT_ROOM = 42
 _GRASS, _GRID, _IN_REACH = "#cfe5b4", "#b1cf93", "#fdfde9"
 _TRAIL, _EARTH, _START, _USED = "#d9b783", "#7a5230", "#bfe3f7", "#e7e1d3"
 
@@ -146,7 +148,7 @@ def _draw_hats(pen: Pen, game: Outfoxed, state: CaseState) -> None:
         for place, seat in enumerate(seats):
             # From the bottom right, which leaves a paw space's letter and marker in view longest.
             right, down = [(1, 1), (-1, 1), (1, -1), (-1, -1)][place] if is_crowded else (0, 0)
-            size = 0.56 if radius > 0.5 or not is_crowded else 0.38
+            size = (0.56 if radius > 0.5 or not is_crowded else 0.38) * min(1, _HAT_ROOM / pen.scale)
             hat = pen.at(x + right * radius * 0.55, y + down * radius * 0.55, size)
             if seat == state.player and state.ending == Ending.NOT_YET:
                 hat.thick(0.14).disc(0, 0, 1.3, WHITE)

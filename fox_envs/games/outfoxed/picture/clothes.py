@@ -1,6 +1,7 @@
 """What suspects wear. An item without artwork of its own is a tag with its name."""
 
 import math
+import textwrap
 import zlib
 from collections.abc import Callable
 
@@ -10,7 +11,7 @@ from fox_envs.drawing.scene import GOLD, INK, RED, WHITE
 _GLASS = "#cdeaf7"
 _BRASS = "#b98600"
 _TAG_COLOURS = ("#ffe08a", "#bfe3f7", "#cdebc5", "#f7cfe0", "#ffd0ad", "#ddd2f5")
-_LETTERS_ON_A_TAG = 4
+_LETTERS_ON_A_TAG = 7
 
 
 def draw_item(pen: Pen, name: str) -> None:
@@ -19,9 +20,9 @@ def draw_item(pen: Pen, name: str) -> None:
         return
     colour = _TAG_COLOURS[zlib.crc32(name.encode()) % len(_TAG_COLOURS)]
     pen.box((-0.95, -0.8, 1.9, 1.6), colour, rounding=0.3)
-    size = _LETTERS_ON_A_TAG
     # The end of a long name is kept, because that is where numbered names differ.
-    lines = [name] if len(name) <= size else [name[:size], name[size:][-size:]]
+    first, *rest = textwrap.wrap(name, _LETTERS_ON_A_TAG)
+    lines = [first, *rest[-1:]]
     for number, line in enumerate(lines):
         pen.text(0, 0.68 * (number - (len(lines) - 1) / 2), line, 0.7, room=1.7)
 

@@ -4,6 +4,8 @@ import { byId, percent, svg } from "./dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const SMALL_AREA = 60;
+// More would hide the hats. The list of moves has every chance.
+const MOST_SMALL_TAGS = 3;
 
 export function showBoard(view, play) {
   const names = new Map(view.moves.map((move) => [move.action, move.name]));
@@ -31,31 +33,40 @@ export function showBoard(view, play) {
 /** Label each action's largest place with its win chance; with no chances, clear the labels. */
 export function showTags(view, chances) {
   const best = Math.max(...chances.values());
+  const names = new Map(view.moves.map((move) => [move.action, move.name]));
   const places = view.panels.flatMap((panel, number) => panel.targets.map((each) => ({ ...each, number })));
   const size = ({ area }) => area[2] * area[3];
   const layers = [...document.querySelectorAll(".tags")];
   for (const layer of layers) layer.replaceChildren();
-  for (const [action, chance] of chances) {
+  let smallTags = 0;
+  for (const [action, chance] of [...chances].sort((a, b) => b[1] - a[1])) {
     const [place] = places.filter((each) => each.action === action).sort((a, b) => size(b) - size(a));
-    if (place) layers[place.number].append(tag(place.area, chance, chance > best - 1e-6));
+    if (!place || (place.area[2] < SMALL_AREA && ++smallTags > MOST_SMALL_TAGS)) continue;
+    // A one-word move, such as "search", is not plain from its place alone.
+    const word = /^\w+$/.test(names.get(action)) && !isRow(place.area) ? `${names.get(action)} ` : "";
+    layers[place.number].append(tag(place.area, word, chance, chance > best - 1e-6));
   }
 }
 
-function tag([x, y, width, height], chance, isBest) {
-  const isSmall = width < SMALL_AREA;
-  const text = isSmall ? (100 * chance).toFixed(0) : percent(chance, width < 2 * SMALL_AREA ? 0 : 1);
-  const words = isBest && !isSmall ? `★${text}` : text;
-  const size = isSmall ? width * 0.44 : Math.min(width / 3.8, 24);
-  const isRow = width > 3 * height && !isSmall;
-  const [middle, level] = isRow ? [x + width * 0.77, y + 28] : [x + width / 2, y + height / 2];
-  const [wide, high] = [size * (0.66 * words.length + 0.45), size * 1.35];
-  // On a card, the label sits on the lower edge, clear of the name and the clothes.
-  const centre = isRow || isSmall ? level : y + height - high * 0.1;
+const isRow = ([, , width, height]) => width > 2.5 * height && width >= SMALL_AREA;
+
+function tag(area, word, chance, isBest) {
+  const [x, y, width, height] = area;
+  const isSmall = width < SMALL_AREA && !word;
+  const figure = isSmall ? (100 * chance).toFixed(0) : percent(chance, width < 2 * SMALL_AREA && !word ? 0 : 1);
+  const words = `${isBest && !isSmall ? "★" : ""}${word}${figure}`;
+  const size = isSmall ? width * 0.44 : Math.max(Math.min(width / 3.8, height / 2.2, isRow(area) ? 24 : 18), 15);
+  const [wide, high] = [size * (0.66 * words.length + 0.45), size * 1.3];
+  let [middle, level] = [x + width / 2, y + height / 2];
+  if (isRow(area) && width > 3 * wide) [middle, level] = [x + width * 0.77, y + 28];
+  // Below its place, a label leaves the name and the clothes in view.
+  else if (!isSmall) level = y + height + high * 0.2;
+  middle = Math.max(middle, wide / 2 + 2);
   return svg(
     "g",
     { class: isBest ? "tag best" : "tag" },
-    svg("rect", { x: middle - wide / 2, y: centre - high / 2, width: wide, height: high, rx: 5 }),
-    svg("text", { x: middle, y: centre + size * 0.35, "font-size": size }, words),
+    svg("rect", { x: middle - wide / 2, y: level - high / 2, width: wide, height: high, rx: 5 }),
+    svg("text", { x: middle, y: level + size * 0.35, "font-size": size }, words),
   );
 }
 

@@ -1,0 +1,85 @@
+import pickle
+
+import numpy as np
+import pyspiel
+import pytest
+from open_spiel.python.algorithms import best_response, mcts, value_iteration
+from open_spiel.python.policy import Policy
+
+from fox_agents import solve
+from fox_envs import FoxError, load_rules, preset_names
+from fox_envs.open_spiel import load_game, state_of
+from support.names import marked_up_rules
+from support.small_rules import tiny_outfoxed, tiny_race
+from support.table import baseline_action
+
+
+@pytest.mark.parametrize("rules", [*preset_names(), marked_up_rules(), tiny_race(neutral_fox=True)])
+def test_random_sim(rules):
+    pyspiel.random_sim_test(load_game(rules), num_sims=3, serialize=True, verbose=False)
+
+
+def test_random_sim_solo():
+    game = load_game("outfoxed-mini", solo=True)
+    pyspiel.random_sim_test(game, num_sims=5, serialize=True, verbose=False)
+
+
+def test_a_game_string_names_the_rules():
+    game = pyspiel.load_game("fox_outfoxed(rules=outfoxed-hard,players=3)")
+    assert state_of(game.new_initial_state()).rules == load_rules("outfoxed-hard", players=3)
+    assert pickle.loads(pickle.dumps(game)).new_initial_state().num_players() == 3
+    assert pyspiel.load_game("fox_fleeting_foxes").num_players() == 4
+    with pytest.raises(FoxError, match="cannot be played solo"):
+        load_game("fleeting-foxes", solo=True)
+
+
+@pytest.mark.parametrize("rules", ["outfoxed-mini", "fleeting-foxes-mini"])
+def test_its_mcts_plays_better_than_chance(rules):
+    game, rng, wins = load_game(rules), np.random.RandomState(0), 0
+    evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
+    bot = mcts.MCTSBot(game, 2, 30, evaluator, solve=False, random_state=rng)
+    for number in range(40):
+        state, seat = game.new_initial_state(), number % 2
+        while not state.is_terminal():
+            if state.is_chance_node():
+                outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+                state.apply_action(rng.choice(outcomes, p=chances))
+            elif rules == "outfoxed-mini" or state.current_player() == seat:
+                assert state.observation_tensor() == state_of(state).observation().tolist()
+                state.apply_action(bot.step(state))
+            else:
+                state.apply_action(rng.choice(state.legal_actions()))
+        wins += state.returns()[seat] > 0
+    assert wins > {"outfoxed-mini": 10, "fleeting-foxes-mini": 22}[rules]
+
+
+class Greedy(Policy):
+    def action_probabilities(self, state, player_id=None):
+        chosen = baseline_action(state_of(state))
+        return {action: float(action == chosen) for action in state.legal_actions()}
+
+
+def test_its_best_response_agrees_with_our_solver():
+    # Every fox gains on the hen, so the game tree is finite.
+    rules = tiny_race(track="......", hen_start=4, fox_die=[2, 4], hen_die=[1])
+    game, ours = load_game(rules), solve(rules).by_seat
+    assert all(0 < chance < 1 for chance in ours[:2])
+    for seat, chance in enumerate(ours):
+        response = best_response.BestResponsePolicy(game, seat, Greedy(game, [0, 1, 2]))
+        assert response.value(game.new_initial_state()) == pytest.approx(2 * chance - 1, abs=1e-6)
+
+
+def test_its_value_iteration_agrees_with_our_solver():
+    # A die of paws alone never lets the fox out, so this one is mostly eyes.
+    rules = tiny_outfoxed(board="aS", track_length=3, die=["eye", "eye", 1], max_turns=12)
+    game = load_game(rules, solo=True)
+    values = value_iteration.value_iteration(game, -1, 1e-9, cyclic_game=True)
+
+    def value(state):
+        if not state.is_chance_node():
+            return values[str(state)]
+        return sum(chance * value(state.child(move)) for move, chance in state.chance_outcomes())
+
+    ours = solve(rules).value
+    assert 0.4 < ours < 0.9
+    assert value(game.new_initial_state()) == pytest.approx(2 * ours - 1, abs=1e-6)

@@ -1,0 +1,91 @@
+"""Real installs, used from outside the checkout."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BRIEF = "{envs: 16, n_steps: 8, batch_size: 64, evaluations: 1, curve_games: 99, final_games: 99}"
+
+
+def run(*command, folder=None, status=0):
+    own = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=folder, env=own, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+class Installation:
+    def __init__(self, folder, requirement):
+        self.folder, self.programs = folder, folder / "venv" / "bin"
+        venv.create(folder / "venv", with_pip=True)
+        self.pip("install", requirement)
+
+    def pip(self, *arguments):
+        quick = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
+        run(self.programs / "python", "-m", "pip", *arguments, *quick, folder=self.folder)
+
+    def fox(self, line, status=0):
+        return run(self.programs / "fox", *shlex.split(line), folder=self.folder, status=status)
+
+    def assert_trains_and_evaluates(self):
+        (self.folder / "brief.yaml").write_text(BRIEF)
+        self.fox("train fleeting-foxes-mini --config brief.yaml --steps 256 --out run")
+        found = json.loads(self.fox("eval fleeting-foxes-mini --agent run --json").stdout)
+        assert 0 < found["results"][0]["win_rate"] < found["reference"]["value"]
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """The working tree, as a repository of its own."""
+    folder = tmp_path_factory.mktemp("source") / "fox-envs"
+    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "runs"))
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for step in (["init"], ["add", "."], [*author, "commit", "--message=All"]):
+        run("git", *step, folder=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(source):
+    run(sys.executable, "-m", "build", "--outdir", source.parent, source)
+    (wheel,) = source.parent.glob("*.whl")
+    return wheel
+
+
+def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
+    names = set(zipfile.ZipFile(wheel).namelist())
+    packages = {name.partition("/")[0] for name in names if ".dist-info" not in name}
+    assert packages == {"fox_envs", "fox_agents", "fox_train"}
+    assert {f"{package}/py.typed" for package in packages} < names
+    assert "fox_train/classroom/web/static/index.html" in names
+
+
+def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(wheel, tmp_path):
+    installed = Installation(tmp_path, wheel)
+    assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
+    found = json.loads(installed.fox("eval fleeting-foxes-duel --agent pretrained --json").stdout)
+    assert found["results"][0]["win_rate"] > 0.7
+    assert json.loads(installed.fox("solve fleeting-foxes-mini --json").stdout)["exact"]
+    cup = installed.fox("tournament fleeting-foxes-mini --games 100 --json").stdout
+    (tmp_path / "cup.json").write_text(cup)
+    installed.fox("plot cup.json --out cup.png")
+    installed.fox("replay fleeting-foxes-mini --out game.gif")
+    assert all((tmp_path / name).stat().st_size > 5000 for name in ("cup.png", "game.gif"))
+    assert "fox-envs[minari]" in installed.fox("export fleeting-foxes", status=2).stderr
+
+    advice = installed.fox("train fleeting-foxes-mini", status=2).stderr
+    installed.pip(*shlex.split(advice.partition("run: pip ")[2]))
+    installed.assert_trains_and_evaluates()
+
+
+def test_an_install_from_git_trains_and_evaluates(source, tmp_path):
+    Installation(tmp_path, f"fox-envs[train] @ git+{source.as_uri()}").assert_trains_and_evaluates()

@@ -1,0 +1,71 @@
+import io
+
+import pytest
+
+from fox_agents import load_agent
+from fox_envs import load_rules
+from fox_train.classroom.match import Match
+from support.names import OTHER, ZOE, marked_up_rules
+
+
+@pytest.fixture
+def play(fox, monkeypatch, tmp_path):
+    """Types these lines, and returns what was printed and the game that was saved."""
+
+    def run(lines, *arguments):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        status, printed, error = fox("play", *arguments, "--out=game.json")
+        assert status == 0, error
+        return printed, Match.load(tmp_path / "game.json")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("rules", "agent"), [("outfoxed-mini", "detective"), ("fleeting-foxes-mini", "greedy")]
+)
+def test_a_person_plays_beside_an_agent_by_naming_moves(play, rules, agent):
+    twin = Match(load_rules(rules), 7)
+    twin.play_out([load_agent(agent, rules)] * 2)
+    typed = [move.name.upper() for move in twin.moves if move.before.player == 1]
+    printed, match = play(typed, rules, "--seed=7", "--seat", agent, "--seat=human")
+    assert match.lines() == twin.lines()
+    assert str(twin.state) in printed
+
+
+def test_a_typo_asks_again(play):
+    printed, match = play(["serch", "99", "accuse", "search"], "outfoxed", "--seed=1")
+    assert "did you mean 'search'?" in printed
+    assert "no legal move has the number 99" in printed
+    assert "'accuse' fits 2 moves" in printed
+    assert [move.name for move in match.moves] == ["search"]
+
+
+def test_undo_takes_back_the_agents_replies_too(play):
+    printed, match = play(["undo", "0", "1", "2", "undo"], "fleeting-foxes-mini", "--seed=1")
+    assert "there is no move to undo" in printed
+    assert "Player 1: move" in printed
+    assert [move.action for move in match.moves] == [0, 1]
+
+
+def test_a_hint_ranks_the_moves(play):
+    printed, _ = play(["hint"], "outfoxed", "--seed=1")
+    lines = printed.partition("Win chances (estimated by planner):\n")[2].splitlines()[:4]
+    chances = [float(line.split()[1].removesuffix("%")) for line in lines]
+    assert chances == sorted(chances, reverse=True)
+    assert chances[0] > 90
+    assert chances[-1] == pytest.approx(100 / 16, abs=0.1)
+
+
+def test_a_saved_game_goes_on(play):
+    _, first = play(["search", "save half.json", "quit", "1"], "outfoxed", "--seed=1")
+    _, second = play(["1"], "half.json")
+    assert second.lines()[:-1] == first.lines()
+
+
+def test_names_stay_text(play, tmp_path):
+    (tmp_path / "names.yaml").write_text(marked_up_rules().to_yaml(), encoding="utf-8")
+    printed, match = play([f"accuse {ZOE}"], "names.yaml")
+    assert f"accuse {OTHER}" in printed
+    assert f"Player 0: accuse {ZOE}" in printed
+    assert match.state.is_over

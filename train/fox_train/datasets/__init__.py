@@ -1,0 +1,1 @@
+"""Games as datasets for offline learning."""

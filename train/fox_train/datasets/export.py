@@ -1,0 +1,116 @@
+"""Writing an agent's games as a Minari dataset."""
+
+import dataclasses
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from fox_agents.registry import AgentLike, load_agent, load_opponent
+from fox_agents.terminal import reporting
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.catalog import RulesLike, gymnasium_id, load_game
+from fox_envs.extras import require_extra
+from fox_envs.validation import checked_number
+from fox_train.datasets.episodes import Episode, play_episodes
+from fox_train.training.run_folder import rules_label
+from fox_train.versions import versions
+
+FORMAT_VERSION = 1
+DEFAULT_GAMES = 1000
+_MAX_GAMES = 10_000_000
+_AT_ONCE = 256
+_ID = re.compile(r"([-\w]{2,80}/){0,4}[-\w]{1,80}-v\d{1,9}", re.ASCII)
+
+
+def export(
+    rules: RulesLike,
+    agent: AgentLike,
+    *,
+    opponent: AgentLike | None = None,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    name: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+) -> str:
+    """Write a dataset under `out`, or else where Minari keeps its own, and return its id."""
+    require_extra("minari", "exporting a dataset", ["minari", "h5py"])
+    from minari.dataset.minari_storage import MinariStorage
+    from minari.storage import get_dataset_path
+
+    game, games = load_game(rules), checked_number("games", games, 1, _MAX_GAMES)
+    seed = checked_number("seed", seed, lowest=0)
+    if name is not None and not _ID.fullmatch(name):
+        raise FoxError(f"a dataset's name looks like fox/my-games-v0, not {name!r}")
+    rival = load_opponent(opponent, game.rules, progress=progress)
+    policy = load_agent(agent, game.rules, opponent=rival, progress=progress)
+    label = re.sub(r"[^a-zA-Z0-9]+", "-", policy.name)[-80:].strip("-") or "agent"
+    name = name or f"fox/{rules_label(game.rules)}/{label}-v0"
+    folder = get_dataset_path(name) if out is None else Path(out) / name
+    if folder.exists():
+        raise FoxError(f"{folder} exists, and an export never overwrites; choose another name")
+
+    # HDF5 keeps a seed as a signed number.
+    seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as draft,
+        reporting(progress) as report,
+    ):
+        (whole := Path(draft, folder.name)).mkdir()
+        storage = MinariStorage.new(whole / "data", env_spec=_spec(game.rules, rival), **_spaces(game))
+        for first in range(0, games, _AT_ONCE):
+            report("Playing", first / games)
+            episodes = play_episodes(game, policy, rival, seeds[first : first + _AT_ONCE].tolist())
+            storage.update_episodes(map(_buffer, episodes))
+        storage.update_metadata(_metadata(name, game.rules, policy, seed))
+        whole.rename(folder)
+    return name
+
+
+def _spec(rules: Rules, opponent: Policy | None) -> Any:
+    arguments: dict[str, Any] = {"rules": rules.to_dict()}
+    if opponent is not None:
+        arguments["opponent"] = opponent.name
+    spec = gymnasium.spec(gymnasium_id(rules))
+    return dataclasses.replace(spec, kwargs=spec.kwargs | arguments)
+
+
+def _spaces(game: Any) -> dict[str, Any]:
+    actions = gymnasium.spaces.Discrete(game.action_count)
+    return {"observation_space": game.layout.space(), "action_space": actions}
+
+
+def _buffer(episode: Episode) -> Any:
+    from minari.data_collector import EpisodeBuffer
+
+    return EpisodeBuffer(
+        seed=episode.seed,
+        observations=episode.observations,
+        actions=episode.actions,
+        rewards=episode.rewards,
+        terminations=episode.terminations,
+        truncations=episode.truncations,
+        infos={"action_mask": episode.masks, "seat": episode.seats},
+    )
+
+
+def _metadata(name: str, rules: Rules, agent: Policy, seed: int) -> dict[str, Any]:
+    installed = versions("minari")
+    return {
+        "dataset_id": name,
+        "algorithm_name": agent.name,
+        "description": f"Games of {rules_label(rules)}, played by {agent.name}.",
+        "minari_version": installed["minari"],
+        "fox_envs": {
+            "version": FORMAT_VERSION,
+            "rules_hash": rules.hash,
+            "seed": seed,
+            "versions": installed,
+        },
+    }

@@ -1,0 +1,99 @@
+"""JSON Schemas of the files that people write, for editors to complete and check them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema
+
+from fox_envs.catalog import game_names, game_type
+from fox_envs.validation import Settings
+from fox_train.sweeps.plan import SweepFile
+from fox_train.training.recipe import ALGORITHMS, DEFAULT_ALGORITHM
+
+Schema = dict[str, Any]
+
+_LIMITS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
+_NUMBER_AS_TEXT = r"^[+-]?[0-9_.]+([eE][+-]?[0-9]+)?$"
+
+
+class _Generator(GenerateJsonSchema):
+    """An editor's YAML reads `1_000_000`, and perhaps `1e6`, as text."""
+
+    def int_schema(self, schema: Any) -> Schema:
+        return super().int_schema(schema) | _or_text("integer")
+
+    def float_schema(self, schema: Any) -> Schema:
+        return super().float_schema(schema) | _or_text("number")
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _or_text(kind: str) -> Schema:
+    return {"type": [kind, "string"], "pattern": _NUMBER_AS_TEXT}
+
+
+def _tidied(schema: Any) -> Any:
+    """Pydantic keeps its own names for the limits of a value that has a validator."""
+    if isinstance(schema, dict):
+        return {_LIMITS.get(key, key): _tidied(value) for key, value in schema.items()}
+    return schema
+
+
+def _keys(settings: type[Settings]) -> Schema:
+    found = settings.model_json_schema(schema_generator=_Generator)["properties"]
+    # Defaults depend on the game and the preset, and `fox rules` prints them.
+    keys = {name: _tidied(key) for name, key in found.items()}
+    return {name: {k: v for k, v in key.items() if k != "default"} for name, key in keys.items()}
+
+
+def _only(keys: Schema) -> Schema:
+    return {"type": "object", "properties": keys | {"$schema": {}}, "additionalProperties": False}
+
+
+def _by(key: str, kinds: dict[str, type[Settings]], default: str | None = None) -> Schema:
+    """The value of one key decides which others there are."""
+    return {
+        "type": "object",
+        "properties": {key: {"enum": list(kinds)}},
+        "required": [] if default else [key],
+        "allOf": [
+            {
+                "if": {"properties": {key: {"const": name}}, "required": [key] * (name != default)},
+                "then": _only(_keys(settings)),
+            }
+            for name, settings in kinds.items()
+        ],
+    }
+
+
+def _rules() -> Schema:
+    return _by("game", {name: game_type(name).rules_type for name in game_names()})
+
+
+def _recipe() -> Schema:
+    return _by("algorithm", dict(ALGORITHMS), DEFAULT_ALGORITHM)
+
+
+def _sweep() -> Schema:
+    keys = _keys(SweepFile)
+    any_recipe = {name: key for each in ALGORITHMS.values() for name, key in _keys(each).items()}
+    any_recipe["algorithm"] = {"enum": list(ALGORITHMS)}
+    del any_recipe["seed"]
+    rules = [{"type": "string"}, {"$ref": "#/definitions/rules"}]
+    shapes = {
+        "rules": {"anyOf": [*rules, {"type": "array", "items": {"anyOf": rules}}]},
+        "seeds": {"anyOf": [_or_text("integer"), {"type": "array", "items": _or_text("integer")}]},
+        "recipe": _only(any_recipe),
+        "grid": _only({name: {"type": "array", "items": key} for name, key in any_recipe.items()}),
+    }
+    keys |= {name: {"description": keys[name]["description"], **shapes[name]} for name in shapes}
+    return _only(keys) | {"required": ["rules"], "definitions": {"rules": _rules()}}
+
+
+KINDS: dict[str, Callable[[], Schema]] = {"rules": _rules, "recipe": _recipe, "sweep": _sweep}
+
+
+def schema(kind: str) -> Schema:
+    draft = "http://json-schema.org/draft-07/schema#"
+    return {"$schema": draft, "title": f"fox-envs {kind}, format 1", **KINDS[kind]()}
