@@ -1,6 +1,7 @@
 """Write the tables that come from the code and the benchmarks into the pages beside this file.
 
-A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`.
+A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`. This also
+writes the JSON Schemas in schemas/.
 """
 
 import json
@@ -15,11 +16,13 @@ from fox_envs.catalog import load_game
 from fox_train import Recipe, load_recipe
 from fox_train.reports.page import markdown_table, page
 from fox_train.reports.report import Report
+from fox_train.schemas import KINDS, schema
 from fox_train.training.recipe import ALGORITHMS
 from fox_train.training.run_folder import read_json
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
+_SCHEMAS = Path(__file__).parents[1] / "schemas"
 _PLACE = re.compile(r"(<!-- table: (\S+) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -150,3 +153,6 @@ def regenerated(text: str) -> str:
 if __name__ == "__main__":
     for path in PAGES:
         path.write_text(regenerated(path.read_text(encoding="utf-8")), encoding="utf-8")
+    for kind in KINDS:
+        text = json.dumps(schema(kind), indent=2, ensure_ascii=False)
+        (_SCHEMAS / f"{kind}.json").write_text(f"{text}\n", encoding="utf-8")

@@ -33,7 +33,9 @@ def main(rules: str = "outfoxed-mini") -> float:
     network, values = (MLP(inputs, outputs, num_cells=[64]) for outputs in (actions, 1))
     actor = ProbabilisticActor(
         TensorDictModule(
-            lambda mask, logits: (mask.bool(), logits), ["action_mask", "logits"], ["mask", "logits"]
+            lambda mask, logits: (mask.bool(), logits),
+            ["action_mask", "logits"],
+            ["mask", "logits"],
         ),
         in_keys=["logits", "mask"],
         distribution_class=MaskedCategorical,

@@ -3,6 +3,7 @@
 Importing this package registers the environments. Its public surface is `__all__`.
 """
 
+from fox_envs.adapters.observe_mask import ObserveMask
 from fox_envs.catalog import load_rules, preset_names, register_game
 from fox_envs.errors import FoxError, IllegalActionError, RulesError
 from fox_envs.policy import Decisions, Policy
@@ -14,6 +15,7 @@ __all__ = [
     "Decisions",
     "FoxError",
     "IllegalActionError",
+    "ObserveMask",
     "Policy",
     "Rules",
     "RulesError",

@@ -11,8 +11,10 @@ import gymnasium
 import pettingzoo
 
 from fox_envs.config_files import CONFIGS, read_mapping
-from fox_envs.errors import FoxError, RulesError, suggest
+from fox_envs.documents import folded, naming_source
+from fox_envs.errors import FoxError, RulesError, SettingError, suggest
 from fox_envs.rules import Rules
+from fox_envs.validation import lower_case
 
 if TYPE_CHECKING:
     from fox_envs.engine.game import Game
@@ -46,6 +48,10 @@ def gymnasium_id(rules: Rules) -> str:
     return _gymnasium_ids[rules.game]
 
 
+def game_names() -> list[str]:
+    return list(_entry_points)
+
+
 def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
 
@@ -58,16 +64,21 @@ def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
     if isinstance(rules, Rules) and not overrides:
         return rules
     try:
-        values, prefix = _given_values(rules)
+        values, overrides = _given_values(rules), folded(overrides)
+        with naming_source(values, overridden=overrides):
+            return rules_of(values, overrides)
     except FoxError as error:
         raise RulesError(str(error)) from None
-    try:
-        if "game" in values and overrides.get("game", values["game"]) != values["game"]:
-            raise FoxError(f"these rules are for {values['game']!r}, not {overrides['game']!r}")
-        values |= overrides
-        return _game_type(values.get("game")).rules_type.from_mapping(values)
-    except FoxError as error:
-        raise RulesError(f"{prefix}{error}") from None
+
+
+def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Rules:
+    """Its faults are `SettingError`s, for the caller to find in a file."""
+    given = folded(values)
+    merged = {**given, **(overrides or {})}
+    name = lower_case(merged.get("game"))
+    if lower_case(given.get("game", name)) != name:
+        raise FoxError(f"these rules are for {given['game']!r}, not {name!r}")
+    return game_type(name).rules_type.from_mapping(merged | {"game": name})
 
 
 def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> "Game[Any]":
@@ -77,35 +88,36 @@ def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> "Game[Any]
 
 @functools.lru_cache(maxsize=32)
 def _game_of(rules: Rules) -> "Game[Any]":
-    return _game_type(rules.game)(rules)
+    return game_type(rules.game)(rules)
 
 
-def _game_type(name: object) -> "type[Game[Any]]":
+def game_type(name: object) -> "type[Game[Any]]":
     if name is None:
         raise FoxError(f"the key 'game' is missing; choose from {', '.join(_entry_points)}")
     if not isinstance(name, str) or name not in _entry_points:
-        raise FoxError(f"unknown game {name!r}; {suggest(str(name), _entry_points)}")
+        raise SettingError(f"unknown game {name!r}; {suggest(str(name), _entry_points)}", "game")
     module, _, class_name = _entry_points[name].partition(":")
-    game_type: type[Game[Any]] = getattr(importlib.import_module(module), class_name)
-    return game_type
+    found: type[Game[Any]] = getattr(importlib.import_module(module), class_name)
+    return found
 
 
-def _given_values(rules: RulesLike | None) -> tuple[dict[str, Any], str]:
-    """The keys that `rules` gives, and how a message about them starts."""
+def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
     if rules is None:
-        return {}, ""
+        return {}
     if isinstance(rules, Rules):
-        return rules.to_dict(), ""
+        return rules.to_dict()
     if isinstance(rules, Mapping):
-        return dict(rules), ""
-    if not isinstance(rules, str | os.PathLike):
+        return rules
+    if isinstance(rules, os.PathLike):
+        return read_mapping(Path(rules))
+    if not isinstance(rules, str):
         raise FoxError(
             f"rules should be a preset name, a YAML path or a mapping, not {type(rules).__name__}"
         )
-    if rules in preset_names():
-        return read_mapping(_PRESETS / f"{rules}.yaml"), ""
-    if isinstance(rules, str) and rules in _entry_points:
-        return {"game": rules}, ""
-    if isinstance(rules, str) and not os.path.exists(rules):  # noqa: PTH110 (Path.exists can raise)
-        raise FoxError(f"no preset or file named {rules!r}; {suggest(rules, preset_names())}")
-    return read_mapping(Path(rules)), f"{rules}: "
+    if rules not in preset_names() + game_names() and os.path.exists(rules):  # noqa: PTH110 (Path.exists can raise)
+        return read_mapping(Path(rules))
+    if (name := lower_case(rules)) in preset_names():
+        return dict(read_mapping(_PRESETS / f"{name}.yaml"))
+    if name in _entry_points:
+        return {"game": name}
+    raise FoxError(f"no preset or file named {rules!r}; {suggest(name, preset_names())}")

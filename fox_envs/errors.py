@@ -12,6 +12,14 @@ class RulesError(FoxError):
     """Rules that cannot be read or played."""
 
 
+class SettingError(FoxError):
+    """A wrong value. `where` holds the keys, and the places in lists or rows, that lead to it."""
+
+    def __init__(self, message: str, *where: str | int) -> None:
+        super().__init__(message)
+        self.where = where
+
+
 class IllegalActionError(FoxError):
     """An action or chance outcome that the position does not allow."""
 

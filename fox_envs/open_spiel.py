@@ -49,7 +49,9 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         given = _PARAMETERS | (params or {})
         players = {"players": given["players"]} if given["players"] else {}
-        self.fox_game = game = catalog.load_game(_decoded(given["rules"]), game=self.name, **players)
+        self.fox_game = game = catalog.load_game(
+            _decoded(given["rules"]), game=self.name, **players
+        )
         self.solo = given["solo"]
         if self.solo and not game.cooperative:
             raise FoxError(f"{self.name} is not co-operative, so it cannot be played solo")

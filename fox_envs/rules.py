@@ -17,8 +17,10 @@ class Rules(Settings):
     """A validated, immutable rule set. `load_rules` makes one."""
 
     game: str
-    players: Annotated[Whole, Field(ge=2, le=MAX_PLAYERS)] = 4
-    max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = 500
+    players: Annotated[Whole, Field(ge=2, le=MAX_PLAYERS, description="Seats at the table")] = 4
+    max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = Field(
+        500, description="A game that reaches this many turns is truncated"
+    )
 
     @property
     def hash(self) -> str:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
-from fox_envs.errors import FoxError, suggest
+from fox_envs.errors import FoxError, SettingError, suggest
 
 _WHOLE_NUMBER = re.compile(r"[+-]?\d{1,30}(_\d{3}){0,9}(\.0{1,2}|(\.\d{1,9})?[eE]\+?\d{1,2})?")
 
@@ -42,6 +42,11 @@ def checked_number(name: str, value: Any, lowest: int, highest: int | None = Non
     return number
 
 
+def lower_case(value: Any) -> Any:
+    """For a word from a fixed list, which people write in any case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 Whole = Annotated[int, BeforeValidator(whole_number)]
 
 
@@ -51,7 +56,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     format_version: ClassVar[int] = 1
 
-    version: Whole = 1
+    version: Whole = Field(1, description="Of this file's format")
 
     @field_validator("version")
     @classmethod
@@ -67,7 +72,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(dict(values))
         except ValidationError as error:
-            raise FoxError(first_problem(error, cls)) from None
+            raise _first_problem(error, cls) from None
 
     def to_dict(self) -> dict[str, Any]:
         """Every key, as JSON values."""
@@ -78,19 +83,21 @@ class Settings(BaseModel):
         return self.from_mapping({**self.to_dict(), **(update or {})})
 
 
-def first_problem(error: ValidationError, model: type[BaseModel]) -> str:
+def _first_problem(error: ValidationError, model: type[BaseModel]) -> SettingError:
     """One line on the first fault that pydantic found."""
     problem = error.errors(include_url=False)[0]
     location = problem["loc"]
     if problem["type"] in ("extra_forbidden", "invalid_key"):
         key = str(location[-1])
-        return f"unknown key {key!r}; {suggest(key, model.model_fields)}"
+        return SettingError(f"unknown key {key!r}; {suggest(key, model.model_fields)}", *location)
+    within: tuple[str | int, ...] = ()
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"])
+        within = getattr(problem["ctx"]["error"], "where", ())
     elif problem["type"] == "missing":
         cause = "is missing"
     else:
         wanted = problem["msg"].removeprefix("Input ").replace("valid tuple", "list")
         cause = f"{wanted}, not {reprlib.repr(problem['input'])}"
     where = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in location)
-    return f"{where}: {cause}" if where else cause
+    return SettingError(f"{where}: {cause}" if where else cause, *location, *within)

@@ -7,6 +7,8 @@ os.environ.pop("DISPLAY", None)
 
 import pytest
 
+pytest.register_assert_rewrite("support")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):

@@ -71,6 +71,8 @@ def load_agent(
     `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
     """
     game = load_game(rules)
+    if isinstance(agent, str):
+        agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent)
     elif isinstance(agent, str) and agent in _SOLVED.get(game.rules.game, []):
@@ -88,6 +90,12 @@ def load_opponent(
     if opponent is None or game.cooperative:
         return opponent_for(game, None if opponent is None else str(opponent))
     return load_agent(opponent, game.rules, progress=progress)
+
+
+def respelt(agent: str, rules: RulesLike) -> str:
+    """A built-in name in its own letter case. Any other name stays as it is."""
+    is_built_in = agent.lower() in agent_names(rules) and not os.path.exists(agent)  # noqa: PTH110
+    return agent.lower() if is_built_in else agent
 
 
 def runs_code(agent: str) -> bool:

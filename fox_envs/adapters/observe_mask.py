@@ -24,7 +24,9 @@ class ObserveMask(
         super().__init__(env)
         assert isinstance(env.action_space, spaces.Discrete)
         masks = spaces.Box(0, 1, (int(env.action_space.n),), np.int8)
-        self.observation_space = spaces.Dict({observation_key: env.observation_space, mask_key: masks})
+        self.observation_space = spaces.Dict(
+            {observation_key: env.observation_space, mask_key: masks}
+        )
         self._observation_key, self._mask_key = observation_key, mask_key
 
     def observation(self, observation: Any) -> dict[str, Any]:

@@ -39,6 +39,8 @@ class Game(ABC, Generic[RulesT]):
     baseline: ClassVar[str]  # the name of `hooks.baseline_action`
     # State fields that only tell how the position came about.
     history_fields: ClassVar[tuple[str, ...]] = ()
+    # No turn has more actions than this.
+    most_moves_a_turn: ClassVar[int] = 8
     # The N of the environment ids' -vN, which weights are checked against.
     version: ClassVar[int] = 0
 

@@ -139,7 +139,11 @@ def validator(kind):
 
 def test_the_schemas_accept_every_shipped_file():
     recipes = ROOT / "configs" / "recipes"
-    files = {"rules": ROOT / "configs/rules", "recipe": recipes, "sweep": ROOT / "benchmarks/sweeps"}
+    files = {
+        "rules": ROOT / "configs/rules",
+        "recipe": recipes,
+        "sweep": ROOT / "benchmarks/sweeps",
+    }
     for kind, folder in files.items():
         paths = list(folder.rglob("*.yaml"))
         assert paths

@@ -22,7 +22,7 @@ from support.table import random_walk
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
 ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 2**70, 0.5, 1e308, "", "x", "\ud800", [], [[]], {}]
-ODD_BYTES = [*(bytes([each]) for each in b"\0\t\n \"#&*-09:<[\\]{|}\xff"), b"!!", b"1e99", b"\\U"]
+ODD_BYTES = [*(bytes([each]) for each in b'\0\t\n "#&*-09:<[\\]{|}\xff'), b"!!", b"1e99", b"\\U"]
 
 
 @contextlib.contextmanager
@@ -130,6 +130,8 @@ def test_damaged_weights(path, tmp_path):
         write_tensors(damaged := tmp_path / path.name, stored, tensors | changed)
         with refusing_clearly():
             agent = load_weights(damaged)
-            states = [each for each in random_walk(State(agent.rules), 0, 9) if each.legal_actions()]
+            states = [
+                each for each in random_walk(State(agent.rules), 0, 9) if each.legal_actions()
+            ]
             decisions = Decisions.of(states, seed=0)
             assert len(agent.act(decisions)) == len(states)

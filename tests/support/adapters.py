@@ -8,8 +8,16 @@ import pytest
 from fox_envs import Policy, load_rules
 
 GAMES = ["outfoxed", "fleeting-foxes"]
-GYMNASIUM_IDS = {"outfoxed": "fox/Outfoxed-v0", "fleeting-foxes": "fox/FleetingFoxes-v0"}
-PETTINGZOO_IDS = {"outfoxed": "fox/outfoxed-v0", "fleeting-foxes": "fox/fleeting_foxes-v0"}
+GYMNASIUM_IDS = {
+    "outfoxed": "fox/Outfoxed-v0",
+    "fleeting-foxes": "fox/FleetingFoxes-v0",
+    "pig": "fox/Pig-v0",
+}
+PETTINGZOO_IDS = {
+    "outfoxed": "fox/outfoxed-v0",
+    "fleeting-foxes": "fox/fleeting_foxes-v0",
+    "pig": "fox/pig-v0",
+}
 
 allow_substitutes = pytest.mark.filterwarnings("ignore:An illegal action was replaced")
 

@@ -118,4 +118,5 @@ def test_weights_are_evaluated_without_torch_and_training_names_the_extra(tmp_pa
     expected = evaluate("fleeting-foxes-mini", network).results[0]
     assert json.loads(done.stdout)["results"][0]["wins"] == expected.wins
     assert done.returncode == 2
-    assert "pip install '.[train]'" in done.stderr
+    assert "run: pip install " in done.stderr
+    assert "[train]" in done.stderr

@@ -48,7 +48,9 @@ def test_minari_loads_the_episodes_and_they_replay_exactly(rules):
 
 def test_another_opponent_is_given_again(fox):
     rules = "fleeting-foxes-mini"
-    status, printed, _ = fox("export", rules, "--opponent=lookahead", "--games=300", "--out=datasets")
+    status, printed, _ = fox(
+        "export", rules, "--opponent=lookahead", "--games=300", "--out=datasets"
+    )
     assert status == 0
     assert (name := f"fox/{rules}/greedy-v0") in printed
     assert list(minari.list_local_datasets()) == [name]

@@ -6,12 +6,13 @@ Only the names that need Stable-Baselines3 import torch, and only when they are 
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from fox_train.datasets.export import export
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.results import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
-from fox_train.extras import require_training_extra
 from fox_train.reports.runs import scores
 from fox_train.sweeps.sweep import sweep
+from fox_train.training import require_training_extra
 from fox_train.training.recipe import Recipe, load_recipe
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ __all__ = [
     "Run",
     "Tournament",
     "evaluate",
+    "export",
     "load_recipe",
     "resume",
     "scores",

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from fox_envs.errors import SettingError
 from fox_envs.games.fleeting_foxes.records import MAX_FACES, MAX_FOXES, MAX_PIPS, MAX_SQUARES
 from fox_envs.rules import Rules
 from fox_envs.validation import Whole
@@ -16,11 +17,13 @@ Die = tuple[Annotated[Whole, Field(ge=1, le=MAX_PIPS)], ...]
 
 class RaceRules(Rules):
     game: Literal["fleeting-foxes"] = "fleeting-foxes"
-    neutral_fox: bool = False
-    track: str = "...E..H....E..H....E..H."
-    hen_start: Whole = 12
-    fox_die: Die = (1, 2, 3, 4, 5, 6)
-    hen_die: Die = (2, 2, 3, 3, 4, 4)
+    neutral_fox: bool = Field(False, description="With three players, a fourth fox runs unowned")
+    track: str = Field(
+        "...E..H....E..H....E..H.", description="A loop of '.', E (eggs) and H (hunter)"
+    )
+    hen_start: Whole = Field(12, description="The hen's first square; the foxes start on 0")
+    fox_die: Die = Field((1, 2, 3, 4, 5, 6), description="The faces of each fox die")
+    hen_die: Die = Field((2, 2, 3, 3, 4, 4), description="The faces of the hen's die")
 
     @property
     def foxes(self) -> int:
@@ -54,7 +57,7 @@ class RaceRules(Rules):
     @field_validator("track")
     @classmethod
     def _check_track(cls, track: str) -> str:
-        track = track.strip()
+        track = track.strip().replace("e", "E").replace("h", "H")
         if not 2 <= len(track) <= MAX_SQUARES:
             raise ValueError(f"a track has 2 to {MAX_SQUARES} squares, not {len(track)}")
         for square, kind in enumerate(track):
@@ -74,12 +77,15 @@ class RaceRules(Rules):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.neutral_fox and self.players != 3:
-            raise ValueError(f"neutral_fox needs 3 players, not {self.players}")
+            raise SettingError(f"neutral_fox needs 3 players, not {self.players}", "neutral_fox")
         if not 1 <= self.hen_start < len(self.track):
-            raise ValueError(
+            raise SettingError(
                 f"hen_start should be from 1 to {len(self.track) - 1} on this track, "
-                f"not {self.hen_start}"
+                f"not {self.hen_start}",
+                "hen_start",
             )
         if self.track[self.hen_start] != ".":
-            raise ValueError(f"hen_start: square {self.hen_start} must be plain")
+            raise SettingError(
+                f"hen_start: square {self.hen_start} must be plain; choose a '.'", "hen_start"
+            )
         return self

@@ -1,6 +1,7 @@
 """A board as typed, turned into spaces and the steps between them."""
 
 import functools
+import statistics
 import string
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -8,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fox_envs.errors import SettingError
 from fox_envs.games.outfoxed.records import MAX_SIDE, MAX_SPACES
 
 Square: TypeAlias = tuple[int, int]
@@ -22,7 +24,7 @@ class Board:
     """Spaces are numbered in reading order of their first square. Raises ValueError."""
 
     def __init__(self, text: str) -> None:
-        self.rows = [row.strip() for row in text.strip().splitlines()]
+        self.rows = [row.strip() for row in text.split("\n") if row.strip()]
         self._check_squares()
         self.height, self.width = len(self.rows), len(self.rows[0])
 
@@ -104,7 +106,7 @@ class Board:
     def _check_squares(self) -> None:
         if not self.rows:
             raise ValueError("it is empty")
-        width = len(self.rows[0])
+        width = statistics.mode(map(len, self.rows))
         if max(width, len(self.rows)) > MAX_SIDE:
             raise ValueError(
                 f"at most {MAX_SIDE} rows and columns, not {len(self.rows)} by {width}"
@@ -113,12 +115,17 @@ class Board:
             for column, kind in enumerate(row, start=1):
                 if kind not in _KNOWN:
                     hint = " (in YAML, start a board with 'board: |')" if kind == " " else ""
-                    raise ValueError(
+                    raise SettingError(
                         f"row {number}, column {column} is {kind!r}; "
-                        f"use '.', a to z, S, F, # or O{hint}"
+                        f"use '.', a to z, S, F, # or O{hint}",
+                        number - 1,
                     )
             if len(row) != width:
-                raise ValueError(f"row {number} has {len(row)} squares, but row 1 has {width}")
+                fix = f"{'add' if len(row) < width else 'remove'} {abs(width - len(row))}"
+                raise SettingError(
+                    f"row {number} has {len(row)} squares, but others have {width}; {fix}",
+                    number - 1,
+                )
 
     def _check_spaces(self) -> None:
         if not self.paw_spaces:
@@ -134,9 +141,11 @@ class Board:
                 frontier += joined
             if apart:
                 row, column = min(apart)
-                raise ValueError(
+                raise SettingError(
                     f"{self.space_name(space)} is split: its square at row {row + 1}, "
-                    f"column {column + 1} is not joined to its first"
+                    f"column {column + 1} is apart from its first; "
+                    "join them side to side, or give it a letter of its own",
+                    row,
                 )
 
 

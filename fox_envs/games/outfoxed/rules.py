@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, field_serializer, field_validator
+from pydantic import Field, WithJsonSchema, field_serializer, field_validator
 
+from fox_envs.documents import inside
+from fox_envs.errors import FoxError
 from fox_envs.games.outfoxed import components
 from fox_envs.games.outfoxed.board import parse_board
 from fox_envs.games.outfoxed.records import (
@@ -17,10 +19,13 @@ from fox_envs.games.outfoxed.records import (
     MAX_TRACK,
 )
 from fox_envs.rules import Rules
-from fox_envs.validation import Whole, whole_number
+from fox_envs.validation import Whole, lower_case, whole_number
 
 EYE: Literal["eye"] = "eye"
 MAX_NAME_LENGTH = 40
+
+_Steps = Annotated[Whole, Field(ge=1, le=MAX_TRACK)]
+_DECK_SCHEMA = {"type": "object", "additionalProperties": {"type": "array"}}
 
 
 class Suspect(NamedTuple):
@@ -30,13 +35,19 @@ class Suspect(NamedTuple):
 
 class OutfoxedRules(Rules):
     game: Literal["outfoxed"] = "outfoxed"
-    fox_steps: Annotated[Whole, Field(ge=1, le=MAX_TRACK)] = 3
-    track_length: Annotated[Whole, Field(ge=1, le=MAX_TRACK)] = 36
-    die: tuple[Literal["eye"] | int, ...] = (EYE, EYE, EYE, 1, 1, 2)
-    accuse_unseen: bool = False
-    from_memory: bool = False
-    board: str = components.BOARD
-    suspects: tuple[Suspect, ...] = tuple(map(Suspect._make, components.SUSPECTS.items()))
+    fox_steps: _Steps = Field(3, description="How far the fox moves on a miss")
+    track_length: _Steps = Field(36, description="All lose when the fox has gone this far")
+    die: tuple[Literal["eye"] | int, ...] = Field(
+        (EYE, EYE, EYE, 1, 1, 2), description="The faces of each die: eye, or a number of paws"
+    )
+    accuse_unseen: bool = Field(False, description="A face-down suspect may be accused")
+    from_memory: bool = Field(False, description="An answer is shown only until the next action")
+    board: str = Field(
+        components.BOARD, description="Rows of '.', S (start), a to z (paw spaces), F, # and O"
+    )
+    suspects: Annotated[tuple[Suspect, ...], WithJsonSchema(_DECK_SCHEMA)] = Field(
+        tuple(map(Suspect._make, components.SUSPECTS.items())), description="What each one wears"
+    )
 
     @property
     def items(self) -> list[str]:
@@ -53,7 +64,7 @@ class OutfoxedRules(Rules):
     def _read_die(cls, faces: Any) -> list[str | int]:
         if not isinstance(faces, list | tuple) or not 1 <= len(faces) <= MAX_FACES:
             raise ValueError(f"should be a list of 1 to {MAX_FACES} faces, such as [eye, 1, 2]")
-        paws = sorted(_paws(face) for face in faces if face != EYE)
+        paws = sorted(_paws(face) for face in faces if lower_case(face) != EYE)
         return [*[EYE] * (len(faces) - len(paws)), *paws]
 
     @field_validator("suspects", mode="before")
@@ -65,16 +76,10 @@ class OutfoxedRules(Rules):
             raise ValueError("should map each name to a list of items, such as Ash: [hat, scarf]")
         if not 2 <= len(deck) <= MAX_SUSPECTS:
             raise ValueError(f"a deck has 2 to {MAX_SUSPECTS} suspects, not {len(deck)}")
-        suspects = [_suspect(name, wears) for name, wears in deck.items()]
-        for number, suspect in enumerate(suspects):
-            for earlier in suspects[:number]:
-                if earlier.name == suspect.name:
-                    raise ValueError(f"two suspects are called {suspect.name!r}")
-                if earlier.wears == suspect.wears:
-                    raise ValueError(
-                        f"{earlier.name} and {suspect.name} are dressed alike, "
-                        "so no clue could tell them apart"
-                    )
+        suspects: list[Suspect] = []
+        for name, wears in deck.items():
+            with inside(str(name)):
+                suspects.append(_distinct(_suspect(name, wears), suspects))
         items = {item for suspect in suspects for item in suspect.wears}
         if len(items) > MAX_ITEMS:
             raise ValueError(f"at most {MAX_ITEMS} different items, not {len(items)}")
@@ -100,18 +105,34 @@ def _paws(face: Any) -> int:
 def _suspect(name: Any, wears: Any) -> Suspect:
     name = _name(name)
     if not isinstance(wears, list | tuple | set | frozenset):
-        raise ValueError(f"{name} should wear a list, such as [hat], not {reprlib.repr(wears)}")
+        raise FoxError(f"{name} should wear a list, such as [hat], not {reprlib.repr(wears)}")
     items = sorted(map(_name, wears))
     if len(set(items)) < len(items):
-        raise ValueError(f"{name} wears {max(items, key=items.count)!r} twice")
+        raise FoxError(f"{name} wears {max(items, key=items.count)!r} twice; remove one")
     return Suspect(name, tuple(items))
+
+
+def _distinct(suspect: Suspect, others: list[Suspect]) -> Suspect:
+    for other in others:
+        if other.name == suspect.name:
+            raise FoxError(f"two suspects are called {suspect.name!r}; rename one")
+        if other.wears == suspect.wears:
+            raise FoxError(
+                f"{other.name} and {suspect.name} are dressed alike, "
+                "so no clue could tell them apart; change an item"
+            )
+    spellings: dict[str, str] = {}
+    for item in (item for each in (*others, suspect) for item in each.wears):
+        if (first := spellings.setdefault(item.casefold(), item)) != item:
+            raise FoxError(f"{item!r} and {first!r} differ only in case; spell them alike")
+    return suspect
 
 
 def _name(text: Any) -> str:
     # One spelling for each accented letter, and nothing that a terminal would obey.
     name = unicodedata.normalize("NFC", text).strip() if isinstance(text, str) else ""
     if not (1 <= len(name) <= MAX_NAME_LENGTH and name.isprintable()):
-        raise ValueError(
+        raise FoxError(
             f"a name is 1 to {MAX_NAME_LENGTH} printable characters, not {reprlib.repr(text)}"
         )
     return name

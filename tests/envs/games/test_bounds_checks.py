@@ -5,11 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 
-def test_no_property_test_reads_or_writes_outside_an_array():
-    properties = Path(__file__).with_name("test_properties.py")
+TESTS = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("tests", ["envs/games/test_properties.py", "project/test_fuzzing.py"])
+def test_no_property_test_reads_or_writes_outside_an_array(tests):
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", str(properties)],
+        [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", str(TESTS / tests)],
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTEST_ADDOPTS": ""},
         capture_output=True,
         text=True,

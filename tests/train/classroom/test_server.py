@@ -35,7 +35,9 @@ def start(client, rules="outfoxed-mini", **wish):
 
 
 def act(client, view, verb, **body):
-    return client.post(f"/api/games/{view['id']}/{verb}", json={"revision": view["revision"]} | body)
+    return client.post(
+        f"/api/games/{view['id']}/{verb}", json={"revision": view["revision"]} | body
+    )
 
 
 @pytest.fixture(scope="module")

@@ -11,12 +11,14 @@ from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.bench import bench_command
 from fox_train.cli.eval import eval_command
+from fox_train.cli.export import export_command
 from fox_train.cli.options import with_notes
 from fox_train.cli.play import play_command
 from fox_train.cli.plot import plot_command
 from fox_train.cli.replay import replay_command
 from fox_train.cli.report import report_command
 from fox_train.cli.rules import rules_command
+from fox_train.cli.schema import schema_command
 from fox_train.cli.serve import serve_command
 from fox_train.cli.solve import solve_command
 from fox_train.cli.sweep import sweep_command
@@ -42,6 +44,8 @@ app.command("report")(report_command)
 app.command("replay")(replay_command)
 app.command("play")(play_command)
 app.command("serve")(serve_command)
+app.command("export")(export_command)
+app.command("schema")(schema_command)
 app.command("bench")(bench_command)
 
 

@@ -12,7 +12,7 @@ from fox_train.bench import workloads
 from fox_train.bench.timing import Spread, Workload, in_turns, one_core, processor
 from fox_train.cli import options
 from fox_train.evaluation.tables import table
-from fox_train.extras import versions
+from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 SECONDS = 0.2

@@ -50,6 +50,9 @@ AgentsOption = Annotated[
         "[default: the baselines]",
     ),
 ]
+AgentOption = Annotated[
+    str | None, typer.Option(metavar="AGENT", help="Who plays.  [default: the baseline]")
+]
 CsvOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also write every game's result here.")
 ]

@@ -22,9 +22,7 @@ _GAME_HELP = "Play this game of fox eval, from the seat that the agent has there
 
 def replay_command(
     rules: options.RulesOrRecordArgument,
-    agent: Annotated[
-        str | None, typer.Option(metavar="AGENT", help="Who plays.  [default: the baseline]")
-    ] = None,
+    agent: options.AgentOption = None,
     opponent: options.OpponentOption = None,
     seed: Annotated[int | None, options.number_option("Chooses the game.  [default: 0]")] = None,
     game: Annotated[int | None, options.number_option(_GAME_HELP)] = None,

@@ -12,7 +12,7 @@ from fox_agents.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_train.cli import options
 from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title
-from fox_train.extras import versions
+from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 _FACTS = ["kind", "opponent", "value", "by_seat", "exact", "converged", "residual"]

@@ -63,7 +63,9 @@ def export(
         reporting(progress) as report,
     ):
         (whole := Path(draft, folder.name)).mkdir()
-        storage = MinariStorage.new(whole / "data", env_spec=_spec(game.rules, rival), **_spaces(game))
+        storage = MinariStorage.new(
+            whole / "data", env_spec=_spec(game.rules, rival), **_spaces(game)
+        )
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
             episodes = play_episodes(game, policy, rival, seeds[first : first + _AT_ONCE].tolist())

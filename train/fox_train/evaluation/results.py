@@ -10,7 +10,7 @@ from rich.console import Console
 from fox_agents import Solution
 from fox_envs import Rules
 from fox_train.evaluation.intervals import Interval
-from fox_train.extras import versions
+from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 

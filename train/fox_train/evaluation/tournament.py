@@ -21,7 +21,7 @@ from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, ent
 from fox_train.evaluation.game_log import GameLog, csv_writer
 from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.ratings import ratings
-from fox_train.extras import versions
+from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 # The bootstrap draws whole blocks of games, the same for every pairing, since they share dice.

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -12,9 +12,10 @@ from pydantic import Field, field_validator
 
 from fox_agents.registry import agent_names, runs_code
 from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.catalog import load_game
+from fox_envs.catalog import load_game, rules_of
 from fox_envs.config_files import read_mapping
-from fox_envs.errors import suggest
+from fox_envs.documents import folded, inside, naming_source
+from fox_envs.errors import SettingError, suggest
 from fox_envs.validation import Settings, Whole, checked_number
 from fox_train.training.recipe import Recipe, check_fit, load_recipe
 from fox_train.training.run_folder import rules_label
@@ -24,11 +25,24 @@ MAX_RUNS = 10_000
 SweepLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 
-class _Sweep(Settings):
-    rules: list[str | dict[str, Any]] = Field(min_length=1)
-    seeds: list[Annotated[Whole, Field(ge=0)]] = Field([0], min_length=1)
-    recipe: dict[str, Any] = Field({})
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field({})
+class SweepFile(Settings):
+    rules: list[str | dict[str, Any]] = Field(
+        min_length=1, description="A preset, a rules file or the rules' keys; or a list of them"
+    )
+    seeds: list[Annotated[Whole, Field(ge=0)]] = Field(
+        [0], min_length=1, description="How many, or a list of them"
+    )
+    recipe: dict[str, Any] = Field({}, description="Recipe keys for every run")
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        {}, description="Recipe keys with a list of values each; every combination is run"
+    )
+
+    @field_validator("recipe", "grid")
+    @classmethod
+    def _recipe_keys(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if "seed" in (values := folded(given)):
+            raise SettingError("give the seeds under 'seeds'", "seed")
+        return values
 
     @field_validator("rules", mode="before")
     @classmethod
@@ -58,47 +72,66 @@ class Job(NamedTuple):
 def plan(sweep: SweepLike) -> list[Job]:
     """Every run, the first seed of each setting first. All are checked before any starts."""
     if isinstance(sweep, Mapping):
-        return _jobs(_Sweep.from_mapping(sweep), Path())
-    values = read_mapping(Path(sweep))
-    try:
-        return _jobs(_Sweep.from_mapping(values), Path(sweep).parent)
-    except FoxError as error:
-        raise FoxError(f"{sweep}: {error}") from None
+        values, beside = sweep, Path()
+    else:
+        values, beside = read_mapping(Path(sweep)), Path(sweep).parent
+    with naming_source(values):
+        return _jobs(SweepFile.from_mapping(folded(values)), beside)
 
 
-def _jobs(sweep: _Sweep, beside: Path) -> list[Job]:
-    if "seed" in sweep.recipe | sweep.grid:
-        raise FoxError("give the seeds under 'seeds', not in the recipe or the grid")
+def _jobs(sweep: SweepFile, beside: Path) -> list[Job]:
     count = len(sweep.rules) * len(sweep.seeds) * math.prod(map(len, sweep.grid.values()))
     if count > MAX_RUNS:
         raise FoxError(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}")
-    games = [load_game(_located(rules, beside)) for rules in sweep.rules]
+    rule_sets = []
+    for number, entry in enumerate(sweep.rules):
+        with inside("rules", number):
+            rule_sets.append(_rules(entry, beside))
     jobs = {}
-    for seed, game, *chosen in itertools.product(sweep.seeds, games, *sweep.grid.values()):
-        values = sweep.recipe | dict(zip(sweep.grid, chosen, strict=True)) | {"seed": seed}
-        if not game.cooperative and not values.get("opponent"):
-            values["opponent"] = game.baseline
-        job = Job(game.rules, load_recipe(game.rules, values))
-        if runs_code(job.recipe.opponent):
-            raise FoxError("a sweep may not name code to run")
-        check_fit(game.rules, job.recipe)
-        _check_agents(job)
+    for seed, rules, *chosen in itertools.product(sweep.seeds, rule_sets, *sweep.grid.values()):
+        varied = dict(zip(sweep.grid, chosen, strict=True))
+        try:
+            job = _job(rules, sweep.recipe | varied | {"seed": seed})
+        except SettingError as error:
+            key = str(error.where[0]) if error.where else ""
+            if key in varied:
+                raise SettingError(
+                    str(error), "grid", key, sweep.grid[key].index(varied[key])
+                ) from None
+            raise SettingError(str(error), "recipe", *error.where) from None
         jobs[job.name] = job
     return list(jobs.values())
 
 
-def _check_agents(job: Job) -> None:
+def _job(rules: Rules, values: dict[str, Any]) -> Job:
+    game = load_game(rules)
+    if not game.cooperative and not values.get("opponent"):
+        values["opponent"] = game.baseline
+    recipe = load_recipe(rules, values)
+    if runs_code(recipe.opponent):
+        raise SettingError("a sweep may not name code to run", "opponent")
+    check_fit(rules, recipe)
+    if recipe.opponent and game.cooperative:
+        raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
+    _check_agents([recipe.opponent], rules, "opponent")
+    _check_agents(recipe.pool_baselines, rules, "pool_baselines")
+    return Job(rules, recipe)
+
+
+def _check_agents(names: Iterable[str], rules: Rules, key: str) -> None:
     """By name alone, because loading one can mean a long solve."""
-    recipe, known = job.recipe, agent_names(job.rules)
-    if recipe.opponent and load_game(job.rules).cooperative:
-        raise FoxError(f"{job.rules.game} is co-operative, so it takes no opponent")
-    for name in filter(None, (recipe.opponent, *recipe.pool_baselines)):
+    known = agent_names(rules)
+    for name in filter(None, names):
         if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-            raise FoxError(f"no file, folder or agent named {name!r}; {suggest(name, known)}")
+            raise SettingError(
+                f"no file, folder or agent named {name!r}; {suggest(name, known)}", key
+            )
 
 
-def _located(rules: str | dict[str, Any], beside: Path) -> Rules:
+def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:
     """A file is looked for beside the sweep file first."""
-    if isinstance(rules, str) and rules not in preset_names() and os.path.exists(beside / rules):  # noqa: PTH110
-        return load_rules(beside / rules)
-    return load_rules(rules)
+    if isinstance(entry, dict):
+        return rules_of(entry)
+    if entry not in preset_names() and os.path.exists(beside / entry):  # noqa: PTH110
+        return load_rules(beside / entry)
+    return load_rules(entry)

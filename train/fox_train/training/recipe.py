@@ -5,18 +5,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fox_agents.network import Activation
-from fox_agents.registry import runs_code
+from fox_agents.registry import respelt, runs_code
 from fox_agents.values import VALUE_AGENTS
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.config_files import CONFIGS, read_mapping
-from fox_envs.errors import suggest
-from fox_envs.validation import Settings, Whole
+from fox_envs.documents import folded, naming_source
+from fox_envs.errors import SettingError, suggest
+from fox_envs.validation import Settings, Whole, lower_case
 
 _RECIPES = CONFIGS / "recipes"
+DEFAULT_ALGORITHM = "maskable-ppo"
 MAX_ROLLOUT = 1 << 22
 
 
@@ -30,6 +32,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Widths = tuple[Annotated[Whole, Field(ge=1, le=4096)], ...]
+_Activation = Annotated[Activation, BeforeValidator(lower_case)]
 
 _RATE = "At the start; it falls evenly to 0"
 _GAMMA = "Below 1, an early guess looks better than it is"
@@ -42,7 +45,9 @@ class Recipe(Settings):
     steps: Count = Field(1_000_000, description="Steps to learn from, in whole rollouts")
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
     opponent: str = Field("", description="Who holds the other seats; empty for the default")
-    device: str = Field("cpu", description="Passed to torch")
+    device: Annotated[str, BeforeValidator(lower_case)] = Field(
+        "cpu", description="Passed to torch"
+    )
     envs: Count = Field(512, description="Games played at once")
     n_steps: Count = Field(32, description="Steps of each game in one rollout")
     evaluations: Count = Field(20, description="Points on the curve after the one at step 0")
@@ -71,7 +76,9 @@ class Recipe(Settings):
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
         if self.rollout > MAX_ROLLOUT:
-            raise ValueError(f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}")
+            raise SettingError(
+                f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}", "envs"
+            )
         return self
 
 
@@ -89,14 +96,15 @@ class PPORecipe(Recipe):
     net_arch: Widths = Field(
         (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
     )
-    activation: Activation = Field("relu", description="`relu` or `tanh`")
+    activation: _Activation = Field("relu", description="`relu` or `tanh`")
     memory: bool = Field(False, description="Also see the highest that each value has been")
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:
         if self.rollout % self.batch_size:
-            raise ValueError(
-                f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}"
+            raise SettingError(
+                f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}",
+                "batch_size",
             )
         return self
 
@@ -120,7 +128,7 @@ class DQNRecipe(_Exploring):
     learning_rate: Positive = Field(1e-3, description=_RATE)
     gamma: Share = Field(1.0, description=_GAMMA)
     net_arch: Widths = Field((64, 64), max_length=16, description="Hidden layers")
-    activation: Activation = Field("relu", description="`relu` or `tanh`")
+    activation: _Activation = Field("relu", description="`relu` or `tanh`")
 
 
 class QLearningRecipe(_Exploring):
@@ -154,47 +162,50 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
     `recipe` is the name of a shipped recipe, a YAML path or a mapping.
     """
     given: Mapping[str, Any]
-    prefix = ""
     if isinstance(recipe, Recipe):
         given = recipe.to_dict()
     elif recipe is None or isinstance(recipe, Mapping):
         given = recipe or {}
     else:
-        given, prefix = _read(recipe), f"{recipe}: "
-    rules, values = load_rules(rules), {**given, **overrides}
-    try:
-        algorithm = str(values.get("algorithm", "maskable-ppo"))
+        given = _read(recipe)
+    rules, overrides = load_rules(rules), folded(overrides)
+    with naming_source(given, overridden=overrides):
+        values = folded(given) | overrides
+        algorithm = lower_case(str(values.get("algorithm", DEFAULT_ALGORITHM)))
         if algorithm not in ALGORITHMS:
-            raise FoxError(f"unknown algorithm {algorithm!r}; {suggest(algorithm, ALGORITHMS)}")
-        return ALGORITHMS[algorithm].from_mapping(_default_values(rules, algorithm) | values)
-    except FoxError as error:
-        raise FoxError(f"{prefix}{error}") from None
+            advice = suggest(algorithm, ALGORITHMS)
+            raise SettingError(f"unknown algorithm {algorithm!r}; {advice}", "algorithm")
+        values = _default_values(rules, algorithm) | values | {"algorithm": algorithm}
+        found = ALGORITHMS[algorithm].from_mapping(values)
+    pool = [respelt(name, rules) for name in found.pool_baselines]
+    return found.model_copy(
+        update={"opponent": respelt(found.opponent, rules), "pool_baselines": pool}
+    )
 
 
 def check_fit(rules: Rules, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
     if recipe.self_play and load_game(rules).cooperative:
-        raise FoxError(f"{rules.game} is co-operative, so it has no self_play")
+        raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
     if isinstance(recipe, ValueRecipe):
         if rules.game not in VALUE_AGENTS:
             raise FoxError(f"the value learner does not know {rules.game}")
         VALUE_AGENTS[rules.game].inputs_for(rules)
     if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
-        raise FoxError("self_play cannot be combined with memory")
+        raise SettingError("self_play cannot be combined with memory", "memory")
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     if recipe in recipe_names():
-        return read_mapping(_RECIPES / f"{recipe}.yaml")
+        return dict(read_mapping(_RECIPES / f"{recipe}.yaml"))
     if not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
         name = os.fspath(recipe)
         raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
     values = read_mapping(Path(recipe))
-    if runs_code(str(values.get("opponent"))):
-        raise FoxError(
-            f"{recipe}: a file may not name code to run; "
-            f"remove its opponent and pass --opponent {values['opponent']}"
-        )
+    with naming_source(values):
+        if runs_code(opponent := str(folded(values).get("opponent"))):
+            fix = f"remove its opponent and pass --opponent {opponent}"
+            raise SettingError(f"a file may not name code to run; {fix}", "opponent")
     return values
 
 

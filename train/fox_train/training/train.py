@@ -13,13 +13,13 @@ from fox_envs.catalog import RulesLike, load_game
 from fox_envs.config_files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
 from fox_train.evaluation.results import Evaluation
-from fox_train.extras import versions
 from fox_train.reports.plots import draw_curves
 from fox_train.reports.runs import StoredRun
 from fox_train.training import run_folder
 from fox_train.training.checkpoint import Checkpoint
 from fox_train.training.recipe import RecipeLike, load_recipe
 from fox_train.training.trainer import Trainer
+from fox_train.versions import versions
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,9 @@ def _draw_hats(pen: Pen, game: Outfoxed, state: CaseState) -> None:
         for place, seat in enumerate(seats):
             # From the bottom right, which leaves a paw space's letter and marker in view longest.
             right, down = [(1, 1), (-1, 1), (1, -1), (-1, -1)][place] if is_crowded else (0, 0)
-            size = (0.56 if radius > 0.5 or not is_crowded else 0.38) * min(1, _HAT_ROOM / pen.scale)
+            size = (0.56 if radius > 0.5 or not is_crowded else 0.38) * min(
+                1, _HAT_ROOM / pen.scale
+            )
             hat = pen.at(x + right * radius * 0.55, y + down * radius * 0.55, size)
             if seat == state.player and state.ending == Ending.NOT_YET:
                 hat.thick(0.14).disc(0, 0, 1.3, WHITE)
