@@ -1,23 +1,28 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.14
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PEERS := .venv-bench
+TRAINERS := rllib torchrl tianshou
+EXTRAS := train,ray,openspiel,minari,test
+RUNS ?= runs/benchmark
 
-.PHONY: install demo test lint docs bench
+PIP := python -m pip install --quiet
+PYTEST := pytest --numprocesses 2 --dist worksteal
+
+.PHONY: install demo lint test browser notebooks packaging interop $(TRAINERS) lowest newest \
+	docs bench results
 
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[train,ray,openspiel,minari,test,dev]'
+	$(BIN)/$(PIP) --constraint constraints.txt --editable '.[$(EXTRAS),dev]'
 	touch $@
 
 demo: $(INSTALLED)
 	$(BIN)/fox train fleeting-foxes-duel --steps 1_000_000
-
-test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -25,12 +30,39 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+test: $(INSTALLED)
+	$(BIN)/$(PYTEST)
+
+browser notebooks packaging: $(INSTALLED)
+	$(BIN)/pytest tests/$@
+
+# The trainers pin versions that conflict, so each has an environment of its own.
+interop: $(TRAINERS)
+	.venv-rllib/bin/pytest tests/envs/adapters --ignore-glob '*maskable_ppo.py'
+
+$(TRAINERS):
+	$(PYTHON) -m venv .venv-$@
+	.venv-$@/bin/$(PIP) --constraint constraints.txt --editable . --requirement tests/interop/$@.txt
+	.venv-$@/bin/pytest tests/interop -k $@
+
+# These two may use a torch that came with the given Python.
+lowest:
+	$(PYTHON) -m venv --system-site-packages .venv-$@
+	$(PYTHON) tests/packaging/lowest.py > .venv-$@/constraints.txt
+	.venv-$@/bin/$(PIP) --constraint .venv-$@/constraints.txt --editable '.[$(EXTRAS)]'
+	.venv-$@/bin/$(PYTEST)
+
+newest:
+	$(NEWEST_PYTHON) -m venv --system-site-packages .venv-$@
+	.venv-$@/bin/$(PIP) --editable '.[$(EXTRAS)]'
+	.venv-$@/bin/$(PYTEST)
+
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
 
 $(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/python -m pip install --quiet --editable . --requirement benchmarks/requirements.txt
+	$(PEERS)/bin/$(PIP) --editable . --requirement benchmarks/requirements.txt
 	touch $@
 
 bench: $(INSTALLED) $(PEERS)/.installed
@@ -38,4 +70,11 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/training_rate.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/chart.py
+	$(BIN)/python docs/generate.py
+
+results: $(INSTALLED)
+	for sweep in benchmarks/sweeps/*.yaml; do $(BIN)/fox sweep $$sweep --out $(RUNS) || exit; done
+	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
+	$(BIN)/fox report $(RUNS) --games 200_000 --json > $(RUNS)/report.json
+	cp $(RUNS)/report.json benchmarks/learning.json
 	$(BIN)/python docs/generate.py

@@ -13,11 +13,11 @@ from fox_train import evaluate
 
 
 class Finisher(Policy):
-    """Plays as `greedy` does, but takes a win at once, and never hands one over if it can help it."""
+    """Plays as `greedy` does, but takes a win at once, and avoids handing one over."""
 
     reads_state = True
 
-    def act(self, decisions: Decisions) -> NDArray[np.int64]:
+    def act(self, decisions: Decisions) -> NDArray[np.integer]:
         actions = load_agent("greedy", decisions.rules).act(decisions)
         for row, usual in enumerate(actions):
             state = decisions.state(row)

@@ -51,7 +51,7 @@ def main(rules: str = "outfoxed-mini") -> float:
     for _ in range(20):
         with torch.no_grad():
             steps = advantage(envs.rollout(96, actor, break_when_any_done=False)).reshape(-1)
-        for rows in torch.cat([torch.randperm(len(steps)) for _ in range(4)]).split(256):
+        for rows in torch.cat([torch.randperm(len(steps)) for _ in range(4)]).view(-1, 256):
             terms = loss(steps[rows])
             optimiser.zero_grad()
             (terms["loss_objective"] + terms["loss_critic"] + terms["loss_entropy"]).backward()

@@ -25,7 +25,7 @@ __all__ = ["load_game", "state_of"]
 
 # OpenSpiel copies a game through a string in which commas and brackets cannot be escaped.
 _ENCODED = "base32."
-_PARAMETERS = {"rules": "", "players": 0, "solo": False}
+_PARAMETERS: dict[str, Any] = {"rules": "", "players": 0, "solo": False}
 
 
 def load_game(

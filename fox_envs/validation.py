@@ -56,7 +56,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
     format_version: ClassVar[int] = 1
 
-    version: Whole = Field(1, description="Of this file's format")
+    version: Whole = Field(default=1, description="Of this file's format")
 
     @field_validator("version")
     @classmethod

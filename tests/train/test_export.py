@@ -52,7 +52,8 @@ def test_another_opponent_is_given_again(fox):
         "export", rules, "--opponent=lookahead", "--games=300", "--out=datasets"
     )
     assert status == 0
-    assert (name := f"fox/{rules}/greedy-v0") in printed
+    name = f"fox/{rules}/greedy-v0"
+    assert name in printed
     assert list(minari.list_local_datasets()) == [name]
     dataset = minari.load_dataset(name)
     with pytest.raises(FoxError, match=r"pass fox_agents\.load_agent"):

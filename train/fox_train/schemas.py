@@ -81,7 +81,7 @@ def _sweep() -> Schema:
     any_recipe["algorithm"] = {"enum": list(ALGORITHMS)}
     del any_recipe["seed"]
     rules = [{"type": "string"}, {"$ref": "#/definitions/rules"}]
-    shapes = {
+    shapes: dict[str, Schema] = {
         "rules": {"anyOf": [*rules, {"type": "array", "items": {"anyOf": rules}}]},
         "seeds": {"anyOf": [_or_text("integer"), {"type": "array", "items": _or_text("integer")}]},
         "recipe": _only(any_recipe),

@@ -6,19 +6,14 @@ import warnings
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 import platformdirs
-import safetensors
-import safetensors.numpy
-from numpy.typing import NDArray
 
-from fox_agents.files import write_atomically
+from fox_agents.files import read_tensors, write_tensors
+from fox_agents.trained import Tensors
 from fox_agents.value_policy import solved_form
 from fox_envs import FoxError, Rules
-
-Tables: TypeAlias = dict[str, NDArray[Any]]
 
 
 def cache_folder() -> Path:
@@ -37,27 +32,25 @@ class CacheEntry:
         digest = hashlib.sha256(repr(self._header).encode()).hexdigest()[:16]
         self.path = cache_folder() / f"{rules.game}-{digest}.safetensors"
 
-    def load(self) -> Tables | None:
+    def load(self) -> Tensors | None:
         """None if the file is missing or damaged."""
         try:
-            with safetensors.safe_open(self.path, framework="numpy") as file:
-                names, header = file.keys(), file.metadata()
-                tables = {name: file.get_tensor(name) for name in names}
-        except (safetensors.SafetensorError, OSError, TypeError):
+            header, tables = read_tensors(self.path, "solution")
+        except (FoxError, OSError):
             return None
         return tables if header == self._signed(tables) else None
 
-    def load_or_build(self, build: Callable[[], Tables]) -> Tables:
+    def load_or_build(self, build: Callable[[], Tensors]) -> Tensors:
         if (tables := self.load()) is None:
             tables = {name: np.ascontiguousarray(table) for name, table in build().items()}
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self.path, safetensors.numpy.save(tables, self._signed(tables)))
+                write_tensors(self.path, self._signed(tables), tables)
             except (OSError, FoxError) as error:
                 warnings.warn(f"the solution could not be cached: {error}", stacklevel=2)
         return tables
 
-    def _signed(self, tables: Tables) -> dict[str, str]:
+    def _signed(self, tables: Tensors) -> dict[str, str]:
         checksum = 0
         for name, table in sorted(tables.items()):
             checksum = zlib.crc32(f"{name} {table.dtype} {table.shape}".encode(), checksum)

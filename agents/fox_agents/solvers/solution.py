@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, Self, TypeAlias
 
-from fox_agents.solvers.cache import Tables
+from fox_agents.trained import Tensors
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import Rules
 from fox_envs.catalog import load_game
@@ -33,7 +33,7 @@ class Solution:
     exploitability: float | None = None
 
     @classmethod
-    def of_tables(cls, rules: Rules, kind: Kind, tables: Tables, **more: Any) -> Self:
+    def of_tables(cls, rules: Rules, kind: Kind, tables: Tensors, **more: Any) -> Self:
         """From arrays named after the fields, as the cache holds them."""
         scalars = ("residual", "converged", "exploitability")
         stored = {name: tables[name].item() for name in scalars if name in tables}

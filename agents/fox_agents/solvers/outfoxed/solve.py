@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fox_agents.solvers.cache import CacheEntry, Tables
+from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.memoryless import plays_by_chance
 from fox_agents.solvers.outfoxed import chain
 from fox_agents.solvers.outfoxed.knowledge import Deductions, Knowledge
@@ -27,6 +27,7 @@ from fox_agents.solvers.resources import (
     too_large,
 )
 from fox_agents.solvers.solution import Solution
+from fox_agents.trained import Tensors
 from fox_envs import Policy
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
@@ -146,7 +147,7 @@ def _optimum(problem: _Problem, report: Report) -> Solution:
         problem.require_room()
     knowledge, board = problem.knowledge(), problem.board
 
-    def build() -> Tables:
+    def build() -> Tensors:
         problem.require_room()
         kept = all_lives(problem.sweeps(knowledge, board, report, "Solving"), problem.lives)
         value = opening_value(knowledge[0], kept[0][-1], board.opening)
@@ -155,7 +156,7 @@ def _optimum(problem: _Problem, report: Report) -> Solution:
     return _solution(problem, knowledge, entry.load_or_build(build))
 
 
-def _solution(problem: _Problem, knowledge: Sequence[Knowledge], tables: Tables) -> Solution:
+def _solution(problem: _Problem, knowledge: Sequence[Knowledge], tables: Tensors) -> Solution:
     layers = [tables[f"clues {clues}"] for clues in range(len(knowledge))]
     policy = TablePolicy(problem.game, problem.deductions, knowledge, problem.board, layers)
     return Solution.of_tables(problem.rules, "optimum", tables, policy=policy)
@@ -168,7 +169,7 @@ def _cached_bound(problem: _Problem, report: Report) -> Solution:
     return Solution.of_tables(problem.rules, "upper_bound", tables)
 
 
-def _bound(problem: _Problem, followed: int, report: Report) -> Tables:
+def _bound(problem: _Problem, followed: int, report: Report) -> Tensors:
     board, nodes = RelaxedMap(problem.game, followed), sum(problem.deductions.sizes)
     needed = 4 * _values(problem, board) + _BYTES_A_NODE * nodes
     require_memory(needed, f"a bound over {nodes:,} states of knowledge")

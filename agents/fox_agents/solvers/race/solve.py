@@ -8,7 +8,7 @@ import numpy as np
 from fox_agents.lookahead import Lookahead
 from fox_agents.network import Network
 from fox_agents.q_table import QTable
-from fox_agents.solvers.cache import CacheEntry, Tables
+from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.race.grid import Grid
 from fox_agents.solvers.race.iteration import Values, equilibrium_values, seat_values
 from fox_agents.solvers.race.kernels import Rule
@@ -17,7 +17,7 @@ from fox_agents.solvers.race.sweeper import Mover, Sweeper, scratch_bytes
 from fox_agents.solvers.race.table_policy import TablePolicy
 from fox_agents.solvers.resources import Report, require_memory
 from fox_agents.solvers.solution import Solution
-from fox_agents.trained import TrainedAgent
+from fox_agents.trained import Tensors, TrainedAgent
 from fox_agents.values import RaceValues
 from fox_envs import Policy
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
@@ -34,7 +34,7 @@ _BEST = Mover(Rule.BEST)
 def best_response(rules: RaceRules, opponent: Policy, report: Report) -> Solution:
     grid = Grid(rules, is_symmetric(opponent))
 
-    def build() -> Tables:
+    def build() -> Tensors:
         _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
         sweeper = Sweeper(grid)
         rivals = _movers(sweeper, opponent, report)
@@ -82,7 +82,7 @@ def equilibrium(rules: RaceRules, report: Report) -> Solution:
     """The values and the exploitability are measured on the policy, settled or not."""
     grid = Grid(rules)
 
-    def build() -> Tables:
+    def build() -> Tensors:
         _require_memory(
             grid, [], rules.players + 3, extra=np.prod(choices_shape(grid), dtype=float)
         )
@@ -101,7 +101,7 @@ def equilibrium(rules: RaceRules, report: Report) -> Solution:
     return Solution.of_tables(rules, "equilibrium", tables, opponent=policy.name, policy=policy)
 
 
-def _response(grid: Grid, opponent: Policy, tables: Tables) -> Solution:
+def _response(grid: Grid, opponent: Policy, tables: Tensors) -> Solution:
     policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
     return Solution.of_tables(grid.rules, "optimum", tables, opponent=opponent.name, policy=policy)
 
@@ -143,7 +143,7 @@ def _for_each_seat(
     ]
 
 
-def _self_play(sweeper: Sweeper, movers: list[Mover], report: Report) -> Tables:
+def _self_play(sweeper: Sweeper, movers: list[Mover], report: Report) -> Tensors:
     played = _summary(_for_each_seat(sweeper, movers, movers, report))
     best = _summary(_for_each_seat(sweeper, [_BEST] * len(movers), movers, report))
     return {
@@ -154,7 +154,7 @@ def _self_play(sweeper: Sweeper, movers: list[Mover], report: Report) -> Tables:
     }
 
 
-def _summary(values: Sequence[Values]) -> Tables:
+def _summary(values: Sequence[Values]) -> Tensors:
     seats = range(len(values[0].opening))
     return {
         "by_seat": np.array([values[seat % len(values)].opening[seat] for seat in seats]),

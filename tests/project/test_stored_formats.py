@@ -1,0 +1,86 @@
+"""What users stored with a release opens, whole, in every later one.
+
+The files in tests/stored/N are of format N. Never write them again: add a folder.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+from fox_agents import load_weights
+from fox_agents.files import read_tensors
+from fox_envs import State, load_rules
+from fox_train import evaluate, load_recipe, resume, scores
+from fox_train.classroom.match import Match
+from fox_train.sweeps.plan import plan
+
+STORED = Path(__file__).parents[1] / "stored" / "1"
+EXPECTED = json.loads((STORED / "expected.json").read_bytes())
+
+
+def written(name):
+    return yaml.safe_load((STORED / name).read_bytes())
+
+
+def each(kind):
+    return pytest.mark.parametrize(("name", "expected"), EXPECTED[kind].items(), ids=EXPECTED[kind])
+
+
+@each("rules hash")
+def test_rules(name, expected):
+    rules = load_rules(STORED / name)
+    assert written(name).items() <= rules.to_dict().items()
+    assert rules.hash == expected
+
+
+def test_a_recipe():
+    recipe = load_recipe("fleeting-foxes", STORED / "recipe.yaml")
+    assert written("recipe.yaml").items() <= recipe.to_dict().items()
+
+
+def test_a_sweep_finds_the_folders_of_its_runs():
+    assert [job.name for job in plan(STORED / "sweep.yaml")] == EXPECTED["sweep folders"]
+
+
+@each("legal actions")
+def test_a_saved_state(name, expected):
+    saved = json.loads((STORED / name).read_bytes())
+    state = State.restore(saved)
+    assert saved["state"].items() <= state.save()["state"].items()
+    assert state.legal_actions() == expected
+
+
+@each("turns and outcome")
+def test_a_game_record(name, expected):
+    state = Match.load(STORED / name).state
+    assert [state.save()["state"]["turns"], state.outcome(0)] == expected
+
+
+@each("wins of 200")
+def test_weights(name, expected):
+    agent = load_weights(STORED / name)
+    assert agent.tensors().keys() == read_tensors(STORED / name, "weights file")[1].keys()
+    (result,) = evaluate(agent.rules, agent, games=200, regret=False).results
+    # Another processor may round a near tie the other way.
+    assert result.wins == pytest.approx(expected, abs=2)
+
+
+@pytest.mark.parametrize("folder", sorted((STORED / "stopped").iterdir()), ids=lambda at: at.name)
+def test_a_checkpoint_resumes(folder, tmp_path):
+    run = resume(shutil.copytree(folder, tmp_path / "run"))
+    before, after = (json.loads((at / "curve.json").read_bytes()) for at in (folder, run.folder))
+    assert after["points"][:-1] == before["points"]
+    assert [point["steps"] for point in after["points"]] == [0, 512, 1024]
+
+
+def test_results(fox, tmp_path):
+    rate = json.loads((STORED / "finished/run.json").read_bytes())["evaluation"]["results"][0][
+        "win_rate"
+    ]
+    assert scores(STORED / "finished").by_method["maskable-ppo"].tolist() == [[rate]]
+    assert f"| {rate:.2%} |" in fox("report", STORED / "report.json")[1]
+    assert fox("plot", STORED / "tournament.json")[0] == 0
+    assert (tmp_path / "plot.png").stat().st_size > 5000
