@@ -53,14 +53,14 @@ def test_names_are_text_in_the_picture():
 
 
 def test_face_down_cards_have_no_name():
-    state = opened("Ash", "Birch")
+    state = opened("Alice", "Daisy")
     names = {suspect.name for suspect in state.rules.suspects}
-    assert names & set(labels(state)) == {"Ash", "Birch"}
+    assert names & set(labels(state)) == {"Alice", "Daisy"}
 
 
 @pytest.mark.parametrize(("action", "throw"), [("search", "4 paws"), ("reveal", "miss")])
 def test_the_faces_fit_the_throw(action, throw):
-    record = first_record(play(opened("Ash", "Birch"), action, throw).record)
+    record = first_record(play(opened("Alice", "Daisy"), action, throw).record)
     die, is_search = State("outfoxed").rules.die, action == "search"
     for record.throw_look in range(100):
         rolls = rolls_behind(die, record)
@@ -72,7 +72,7 @@ def test_the_faces_fit_the_throw(action, throw):
 
 
 def test_first_rolls_look_like_fair_dice():
-    rng, start, seen, throws = random.Random(0), play(opened("Ash", "Birch"), "search"), [], 2000
+    rng, start, seen, throws = random.Random(0), play(opened("Alice", "Daisy"), "search"), [], 2000
     outcomes, chances = zip(*start.chance_outcomes(), strict=True)
     for outcome in rng.choices(outcomes, chances, k=throws):
         (state := start.clone()).force(outcome)

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import signal
@@ -40,7 +41,7 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
         ({"recipe": {"opponent": "os:getcwd"}}, "may not name code"),
         ({"seeds": 10_000, "grid": {"gamma": [1, 0.9]}}, "the limit is 10,000"),
         ({"recipe": {"opponent": "gredy"}}, "did you mean 'greedy'"),
-        ({"rules": CASE, "recipe": {"algorithm": "values"}}, "plays fleeting-foxes"),
+        ({"rules": "outfoxed-memory", "recipe": {"algorithm": "values"}}, "from.memory"),
         ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
         ({"seeds": "many"}, "whole number"),
         ({"rules": "chess"}, "no preset or file"),
@@ -82,7 +83,7 @@ def test_a_method_has_one_name_on_every_task():
     jobs = plan({"rules": [RACE, CASE], "seeds": 2, "grid": {"gae_lambda": [0.6, 0.7]}})
     runs = [StoredRun(Path(job.name), *job, None, 0, 0.5) for job in jobs]
     with pytest.warns(UserWarning, match="left out"):
-        groups = by_task_and_method([*runs, runs[0]])
+        groups = by_task_and_method([*runs, copy.copy(runs[0])])
     for methods in groups.values():
         counts = {method: len(repeats) for method, repeats in methods.items()}
         assert counts == {"maskable-ppo, gae_lambda 0.6": 2, "maskable-ppo, gae_lambda 0.7": 2}

@@ -10,9 +10,9 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
-from support.adapters import GYMNASIUM_IDS
+from support.adapters import GAMES, GYMNASIUM_IDS
 
-both_ids = pytest.mark.parametrize("env_id", GYMNASIUM_IDS.values())
+both_ids = pytest.mark.parametrize("env_id", [GYMNASIUM_IDS[game] for game in GAMES])
 
 
 def train_briefly(env):

@@ -42,7 +42,7 @@ def test_a_typo_asks_again(play):
 
 
 def test_undo_takes_back_the_agents_replies_too(play):
-    printed, match = play(["undo", "0", "1", "2", "undo"], "fleeting-foxes-mini", "--seed=1")
+    printed, match = play(["undo", "0", "1", "2", "undo"], "fleeting-foxes-duel", "--seed=1")
     assert "there is no move to undo" in printed
     assert "Player 1: move" in printed
     assert [move.action for move in match.moves] == [0, 1]

@@ -59,7 +59,8 @@ def export(
     seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as draft,
+        # Minari cannot write to a relative path.
+        tempfile.TemporaryDirectory(prefix=".", dir=folder.parent.absolute()) as draft,
         reporting(progress) as report,
     ):
         (whole := Path(draft, folder.name)).mkdir()

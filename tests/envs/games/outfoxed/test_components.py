@@ -19,8 +19,8 @@ def test_the_board_has_285_spaces_and_the_measured_distances():
 
 
 def test_the_drawn_path_is_used_only_if_it_has_the_tracks_length():
-    assert "X" in str(State("outfoxed")).splitlines()[1]
-    assert "X" not in "".join(str(State("outfoxed", track_length=35)).splitlines()[1:19])
+    assert "X" in str(State("outfoxed")).splitlines()[2]
+    assert "X" not in "".join(str(State("outfoxed", track_length=35)).splitlines()[2:20])
 
 
 def test_spaces_are_numbered_in_reading_order_of_their_first_square():

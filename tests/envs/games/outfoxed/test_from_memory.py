@@ -6,7 +6,7 @@ import pettingzoo
 import pytest
 
 from fox_envs.engine.records import first_record
-from support.table import clue, field, legal, odds, opened, outcomes, play, reveal, scene
+from support.table import clue, field, legal, odds, opened, outcomes, play, reveal
 
 
 def mini(*cards, **overrides):
@@ -122,7 +122,7 @@ def twin_tables(**overrides):
 
 def looks(state):
     views = [state.observation(seat).tolist() for seat in range(state.rules.players)]
-    return views, state.action_mask().tolist(), legal(state), str(state), scene(state)
+    return views, state.action_mask().tolist(), legal(state), str(state), state.scene()
 
 
 @pytest.mark.parametrize("accuse_unseen", [False, True])

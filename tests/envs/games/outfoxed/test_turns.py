@@ -62,7 +62,8 @@ def test_every_kind_of_turn_passes_to_the_next_seat(players):
 def test_a_miss_moves_the_fox_and_nothing_else(rules, steps, choice):
     before = opened("Alice", "Daisy", rules=rules).save()["state"]
     after = play(opened("Alice", "Daisy", rules=rules), choice, "miss").save()["state"]
-    assert after == before | {"fox": steps, "player": 1, "turns": 1, "decisions": 1}
+    shown = {name: after[name] for name in ("thrown_for", "throw_look")}
+    assert after == before | shown | {"fox": steps, "player": 1, "turns": 1, "decisions": 1}
 
 
 def test_a_match_leaves_the_fox_where_it_is():
