@@ -65,6 +65,10 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
         )
         super().__init__(_game_type(self.name), info, params or {})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own way would skip `__init__`."""
+        return type(self), (self.get_parameters(),)
+
     def new_initial_state(self) -> "_State":
         return _State(self)
 

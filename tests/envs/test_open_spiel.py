@@ -11,7 +11,7 @@ from fox_envs import FoxError, load_rules, preset_names
 from fox_envs.open_spiel import load_game, state_of
 from support.names import marked_up_rules
 from support.small_rules import tiny_outfoxed, tiny_race
-from support.table import baseline_action
+from support.table import baseline_action, baseline_choice
 
 
 @pytest.mark.parametrize("rules", [*preset_names(), marked_up_rules(), tiny_race(neutral_fox=True)])
@@ -33,24 +33,50 @@ def test_a_game_string_names_the_rules():
         load_game("fleeting-foxes", solo=True)
 
 
-@pytest.mark.parametrize("rules", ["outfoxed-mini", "fleeting-foxes-mini"])
-def test_its_mcts_plays_better_than_chance(rules):
-    game, rng, wins = load_game(rules), np.random.RandomState(0), 0
+def searcher(game, simulations):
+    rng = np.random.RandomState(0)
     evaluator = mcts.RandomRolloutEvaluator(random_state=rng)
-    bot = mcts.MCTSBot(game, 2, 30, evaluator, solve=False, random_state=rng)
-    for number in range(40):
-        state, seat = game.new_initial_state(), number % 2
-        while not state.is_terminal():
-            if state.is_chance_node():
-                outcomes, chances = zip(*state.chance_outcomes(), strict=True)
-                state.apply_action(rng.choice(outcomes, p=chances))
-            elif rules == "outfoxed-mini" or state.current_player() == seat:
-                assert state.observation_tensor() == state_of(state).observation().tolist()
-                state.apply_action(bot.step(state))
-            else:
-                state.apply_action(rng.choice(state.legal_actions()))
-        wins += state.returns()[seat] > 0
-    assert wins > {"outfoxed-mini": 10, "fleeting-foxes-mini": 22}[rules]
+    return mcts.MCTSBot(game, 2, simulations, evaluator, solve=False, random_state=rng)
+
+
+def played_out(game, choose, rng):
+    state = game.new_initial_state()
+    while not state.is_terminal():
+        if state.is_chance_node():
+            outcomes, chances = zip(*state.chance_outcomes(), strict=True)
+            state.apply_action(rng.choice(outcomes, p=chances))
+        else:
+            assert state.observation_tensor() == state_of(state).observation().tolist()
+            state.apply_action(choose(state))
+    return state
+
+
+def test_its_mcts_beats_a_random_racer():
+    game, rng = load_game("fleeting-foxes-mini"), np.random.RandomState(0)
+    bot = searcher(game, 30)
+
+    def wins(seat):
+        def choose(state):
+            is_ours = state.current_player() == seat
+            return bot.step(state) if is_ours else rng.choice(state.legal_actions())
+
+        return played_out(game, choose, rng).returns()[seat] > 0
+
+    assert sum(wins(number % 2) for number in range(40)) > 22
+
+
+def test_its_mcts_names_the_thief_once_the_clues_do():
+    # Its random rollouts accuse at once, so they cannot see the worth of a distant clue.
+    game, rng = load_game(tiny_outfoxed(board="aSb", track_length=30)), np.random.RandomState(0)
+    bot = searcher(game, 100)
+
+    def choose(state):
+        position = state_of(state)
+        is_time = baseline_choice(position).startswith("accuse")
+        return bot.step(state) if is_time else baseline_action(position)
+
+    assert [played_out(game, choose, rng).returns() for _ in range(10)] == [[1, 1]] * 10
+    assert played_out(game, bot.step, rng).returns() in ([1, 1], [-1, -1])
 
 
 class Greedy(Policy):
@@ -70,8 +96,7 @@ def test_its_best_response_agrees_with_our_solver():
 
 
 def test_its_value_iteration_agrees_with_our_solver():
-    # A die of paws alone never lets the fox out, so this one is mostly eyes.
-    rules = tiny_outfoxed(board="aS", track_length=3, die=["eye", "eye", 1], max_turns=12)
+    rules = tiny_outfoxed(board="aS", track_length=6, max_turns=12)
     game = load_game(rules, solo=True)
     values = value_iteration.value_iteration(game, -1, 1e-9, cyclic_game=True)
 
