@@ -36,5 +36,7 @@ def _install_command(extra: str) -> str:
         return f"pip install --editable {shlex.quote(f'{folder}[{extra}]')}"
     url = origin["url"]
     if control := origin.get("vcs_info"):
+        # Older pips refuse such a URL without a host.
+        url = url.replace("file:///", "file://localhost/", 1)
         url = f"{control['vcs']}+{url}@{control['commit_id']}"
     return f"pip install {shlex.quote(f'fox-envs[{extra}] @ {url}')}"

@@ -10,3 +10,4 @@ rules:
   - fleeting-foxes
   - fleeting-foxes-long
 seeds: 5
+recipe: {evaluations: 4}

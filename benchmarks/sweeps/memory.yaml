@@ -1,3 +1,3 @@
 rules: outfoxed-memory
 seeds: 5
-recipe: {memory: true}
+recipe: {memory: true, evaluations: 4}

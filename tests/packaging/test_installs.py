@@ -36,7 +36,9 @@ class Installation:
     def fox(self, line, status=0):
         return run(self.programs / "fox", *shlex.split(line), folder=self.folder, status=status)
 
-    def assert_trains_and_evaluates(self):
+    def assert_trains_once_its_advice_is_taken(self):
+        advice = self.fox("train fleeting-foxes-mini", status=2).stderr
+        self.pip(*shlex.split(advice.partition("run: pip ")[2]))
         (self.folder / "brief.yaml").write_text(BRIEF)
         self.fox("train fleeting-foxes-mini --config brief.yaml --steps 256 --out run")
         found = json.loads(self.fox("eval fleeting-foxes-mini --agent run --json").stdout)
@@ -81,11 +83,8 @@ def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(w
     installed.fox("replay fleeting-foxes-mini --out game.gif")
     assert all((tmp_path / name).stat().st_size > 5000 for name in ("cup.png", "game.gif"))
     assert "fox-envs[minari]" in installed.fox("export fleeting-foxes", status=2).stderr
-
-    advice = installed.fox("train fleeting-foxes-mini", status=2).stderr
-    installed.pip(*shlex.split(advice.partition("run: pip ")[2]))
-    installed.assert_trains_and_evaluates()
+    installed.assert_trains_once_its_advice_is_taken()
 
 
 def test_an_install_from_git_trains_and_evaluates(source, tmp_path):
-    Installation(tmp_path, f"fox-envs[train] @ git+{source.as_uri()}").assert_trains_and_evaluates()
+    Installation(tmp_path, f"git+{source.as_uri()}").assert_trains_once_its_advice_is_taken()
