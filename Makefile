@@ -12,7 +12,7 @@ PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install demo lint test browser notebooks packaging interop $(TRAINERS) lowest newest \
-	docs bench results
+	docs gifs bench results
 
 install: $(INSTALLED)
 
@@ -59,6 +59,10 @@ newest:
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
+
+gifs: $(INSTALLED)
+	$(BIN)/fox replay outfoxed-expert --agent pretrained --seed 1 --width 800 --out docs/outfoxed.gif
+	$(BIN)/fox replay fleeting-foxes-duel --agent pretrained --seed 2 --width 800 --out docs/fleeting-foxes.gif
 
 $(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
