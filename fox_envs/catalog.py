@@ -1,5 +1,6 @@
 """The registered games and presets, and the way from a user's `rules` argument to a game."""
 
+import difflib
 import functools
 import importlib
 import os
@@ -14,7 +15,7 @@ from fox_envs.config_files import CONFIGS, read_mapping
 from fox_envs.documents import folded, naming_source
 from fox_envs.errors import FoxError, RulesError, SettingError, suggest
 from fox_envs.rules import Rules
-from fox_envs.validation import lower_case
+from fox_envs.validation import check_version, lower_case
 
 if TYPE_CHECKING:
     from fox_envs.engine.game import Game
@@ -75,7 +76,10 @@ def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = No
     """Its faults are `SettingError`s, for the caller to find in a file."""
     given = folded(values)
     merged = {**given, **(overrides or {})}
+    check_version(merged.get("version", 1))
     name = lower_case(merged.get("game"))
+    if name is None and (typos := difflib.get_close_matches("game", merged, n=1, cutoff=0.7)):
+        raise SettingError(f"unknown key {typos[0]!r}; did you mean 'game'?", typos[0])
     if lower_case(given.get("game", name)) != name:
         raise FoxError(f"these rules are for {given['game']!r}, not {name!r}")
     return game_type(name).rules_type.from_mapping(merged | {"game": name})

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from fox_envs import yaml_slips
 from fox_envs.documents import Document
 from fox_envs.errors import FoxError
 
@@ -14,18 +15,6 @@ MAX_FILE_BYTES = 256 * 1024
 MAX_VALUES = 20_000
 MAX_DEPTH = 16
 MAX_CHARACTERS = 4 * MAX_FILE_BYTES
-
-# By the words of PyYAML's complaint.
-_FIXES = {
-    "'\\t'": "indent with spaces",
-    "mapping values are not allowed": "line the keys up, and quote a value that has ': ' in it",
-    "could not find expected ':'": "write 'key: value', and indent a board's rows",
-    "expected <block end>": "line the keys up, and indent a board's rows alike",
-    "expected ','": "close every bracket, and put commas between the entries",
-    "another document": "remove the '---'",
-    "escape": "put a path in single quotes",
-    "end of stream": "close every quote and bracket",
-}
 
 _PACKAGE = Path(__file__).parent
 # A wheel holds configs/ inside the package, and a checkout beside it.
@@ -44,7 +33,9 @@ def read_mapping(path: Path) -> Document:
     if len(content) > MAX_FILE_BYTES:
         raise FoxError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
     source = str(path)
-    root = _compose(_decoded(content, source), source)
+    root = _compose(text := _decoded(content, source), source)
+    if root is None and "#" in text:
+        root = yaml.MappingNode("", [], yaml.Mark(source, 0, 0, 0, None, 0))
     if not isinstance(root, yaml.MappingNode):
         raise FoxError(f"{path}: expected lines of the form 'key: value'")
     return Document(_Builder(source).build(root, depth=0), source, root)
@@ -70,11 +61,7 @@ def _decoded(content: bytes, source: str) -> str:
 
 
 def _compose(text: str, source: str) -> yaml.Node | None:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    # YAML refuses a tab at the end of a line, and anywhere in JSON.
-    text = "\n".join(line.rstrip() for line in lines)
-    if text.lstrip().startswith("{"):
-        text = text.replace("\t", " ")
+    text = yaml_slips.mended(text)
     try:
         return _Composer(text, source).get_single_node()
     except yaml.reader.ReaderError as error:
@@ -84,10 +71,7 @@ def _compose(text: str, source: str) -> yaml.Node | None:
             "remove that, and save it as UTF-8"
         ) from None
     except yaml.MarkedYAMLError as error:
-        at = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        fixes = [fix for words, fix in _FIXES.items() if words in str(error.problem)]
-        problem = "; ".join([str(error.problem), *fixes[:1]])
-        raise FoxError(f"{source}{at}: not valid YAML: {problem}") from None
+        raise FoxError(yaml_slips.explained(error, source)) from None
     except FoxError:
         raise
     except (ValueError, OverflowError):
@@ -146,6 +130,13 @@ class _Builder(_Limits):
                 raise self.error(key.start_mark, "a key must be plain text")
             if (name := self.build(key, depth + 1)) in mapping:
                 raise self.error(key.start_mark, f"{name!r} is given twice; remove one")
+            if name == "<<" and key.style is None:
+                raise self.error(key.start_mark, "'<<' merges nothing here; write the keys out")
+            if line := yaml_slips.row_taken_for_a_comment(key, child):
+                raise FoxError(
+                    f"{self._source}, line {line}: YAML takes this row for a comment; "
+                    f"write '{name}: |', and indent every row alike"
+                )
             mapping[name] = self.build(child, depth + 1)
         return mapping
 

@@ -41,7 +41,8 @@ def naming_source(values: Mapping[str, Any], overridden: Collection[str] = ()) -
     try:
         yield
     except FoxError as error:
-        where = error.where if isinstance(error, SettingError) else ()
+        keys = {*map(_fold, values), *overridden}
+        where = error.where_among(keys) if isinstance(error, SettingError) else ()
         if not isinstance(values, Document) or (where and where[0] in overridden):
             raise
         raise FoxError(f"{values.source_of(where)}: {error}") from None

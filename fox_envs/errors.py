@@ -1,7 +1,7 @@
 """The errors that a user's mistake can cause. Each message is one line."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 
 class FoxError(ValueError):
@@ -13,11 +13,19 @@ class RulesError(FoxError):
 
 
 class SettingError(FoxError):
-    """A wrong value. `where` holds the keys, and the places in lists or rows, that lead to it."""
+    """A wrong value. `where` holds the keys, and the places in lists or rows, that lead to it.
 
-    def __init__(self, message: str, *where: str | int) -> None:
+    If it is wrong only beside the values of other keys, `together_with` names them.
+    """
+
+    def __init__(self, message: str, *where: str | int, together_with: Iterable[str] = ()) -> None:
         super().__init__(message)
-        self.where = where
+        self.where, self.together_with = where, tuple(together_with)
+
+    def where_among(self, keys: Container[str | int]) -> tuple[str | int, ...]:
+        """A key that the user gave is blamed before one that has its default."""
+        places = [self.where, *((key,) for key in self.together_with)]
+        return next((place for place in places if place and place[0] in keys), self.where)
 
 
 class IllegalActionError(FoxError):

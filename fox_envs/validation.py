@@ -42,6 +42,18 @@ def checked_number(name: str, value: Any, lowest: int, highest: int | None = Non
     return number
 
 
+def check_version(version: Any, readable: int = 1) -> None:
+    """This comes before other checks, because a later format may fail any of them."""
+    try:
+        number = whole_number(version)
+    except ValueError:
+        number = 0
+    if number != readable:
+        fix = "; upgrade fox-envs" if number > readable else ""
+        problem = f"this release reads format {readable}, not {number or reprlib.repr(version)}"
+        raise SettingError(f"version: {problem}{fix}", "version")
+
+
 def lower_case(value: Any) -> Any:
     """For a word from a fixed list, which people write in any case."""
     return value.strip().lower() if isinstance(value, str) else value
@@ -61,14 +73,13 @@ class Settings(BaseModel):
     @field_validator("version")
     @classmethod
     def _readable_version(cls, version: int) -> int:
-        if version != cls.format_version:
-            raise ValueError(
-                f"this release reads format {cls.format_version}, not {version}; upgrade fox-envs"
-            )
+        # For the constructor, which does not go through `from_mapping`.
+        check_version(version, cls.format_version)
         return version
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        check_version(values.get("version", cls.format_version), cls.format_version)
         try:
             return cls.model_validate(dict(values))
         except ValidationError as error:
@@ -90,14 +101,18 @@ def _first_problem(error: ValidationError, model: type[BaseModel]) -> SettingErr
     if problem["type"] in ("extra_forbidden", "invalid_key"):
         key = str(location[-1])
         return SettingError(f"unknown key {key!r}; {suggest(key, model.model_fields)}", *location)
-    within: tuple[str | int, ...] = ()
+    inner = problem.get("ctx", {}).get("error")
     if problem["type"] == "value_error":
-        cause = str(problem["ctx"]["error"])
-        within = getattr(problem["ctx"]["error"], "where", ())
+        cause = str(inner)
     elif problem["type"] == "missing":
         cause = "is missing"
     else:
         wanted = problem["msg"].removeprefix("Input ").replace("valid tuple", "list")
         cause = f"{wanted}, not {reprlib.repr(problem['input'])}"
     where = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in location)
-    return SettingError(f"{where}: {cause}" if where else cause, *location, *within)
+    return SettingError(
+        f"{where}: {cause}" if where else cause,
+        *location,
+        *getattr(inner, "where", ()),
+        together_with=getattr(inner, "together_with", ()),
+    )

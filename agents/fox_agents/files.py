@@ -15,6 +15,16 @@ from fox_agents.trained import Tensors
 from fox_envs import FoxError
 
 _HEADER_KEY = "fox-envs"
+# A kind of number that NumPy lacks raises an AttributeError or a TypeError.
+_DAMAGE = (
+    safetensors.SafetensorError,
+    OSError,
+    KeyError,
+    AttributeError,
+    TypeError,
+    ValueError,
+    RecursionError,
+)
 
 
 @contextlib.contextmanager
@@ -51,7 +61,7 @@ def read_tensors(path: Path, what: str) -> tuple[dict[str, Any], Tensors]:
         with safetensors.safe_open(path, framework="numpy") as file:
             header, names = json.loads((file.metadata() or {})[_HEADER_KEY]), file.keys()
             tensors = {name: file.get_tensor(name) for name in names}
-    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError, RecursionError):
+    except _DAMAGE:
         header = None
     if not isinstance(header, dict):
         raise FoxError(f"not a fox-envs {what}, or a damaged one")

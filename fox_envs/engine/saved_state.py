@@ -10,6 +10,7 @@ from fox_envs.catalog import load_game
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.errors import FoxError
+from fox_envs.validation import check_version
 
 FORMAT_VERSION = 1
 _MAX_DECISIONS = 1 << 30
@@ -24,15 +25,13 @@ def write_state(game: Game[Any], record: Records) -> dict[str, Any]:
 
 
 def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
-    if not isinstance(saved, Mapping) or not all(
-        isinstance(saved.get(key), Mapping) for key in ("rules", "state")
+    if isinstance(saved, Mapping) and "version" in saved:
+        check_version(saved["version"], FORMAT_VERSION)
+    if not isinstance(saved, Mapping) or not (
+        "version" in saved
+        and all(isinstance(saved.get(key), Mapping) for key in ("rules", "state"))
     ):
         raise FoxError("not a saved state: expected the keys 'version', 'rules' and 'state'")
-    if saved.get("version") != FORMAT_VERSION:
-        raise FoxError(
-            f"this release reads saved states of version {FORMAT_VERSION}, "
-            f"not {saved.get('version')!r}"
-        )
     game = load_game(saved["rules"])
     record = game.state_type.zeros()
     names = record.dtype.names or ()

@@ -103,7 +103,9 @@ def test_the_overlay_turns_exact_and_shows_an_agents_probabilities(page):
     expect(page.locator("#basis")).to_contain_text("exact, if the others play greedy")
     page.select_option("#agent", "run (step 0)")
     expect(page.locator("#moves .share")).to_have_count(4)
-    shares = [int(re.search(r"\d+", text)[0]) for text in page.locator(".share").all_inner_texts()]
+    shares = [
+        int(re.search(r"(\d+)%", text)[1]) for text in page.locator(".share").all_inner_texts()
+    ]
     assert sum(shares) == pytest.approx(100, abs=2)
     page.photograph("")
 
@@ -121,6 +123,9 @@ def test_a_record_is_saved_and_loaded_and_a_reload_keeps_the_game(page, tmp_path
     start(page, "fleeting-foxes-mini", 0)
     with changing(page):
         page.set_input_files("#file", path)
+    page.select_option("#seat-3", "planner")
+    with changing(page):
+        page.click("#start")
     assert logged(page) == played
     page.reload()
     expect(page.locator("#log li")).to_have_text(played)
@@ -131,6 +136,37 @@ def test_a_record_is_saved_and_loaded_and_a_reload_keeps_the_game(page, tmp_path
     expect(page.locator("#message")).to_contain_text("move 1: action 9999 is outside")
     assert logged(page) == played
     assert "400" in page.problems.pop()
+
+
+def test_a_double_click_or_a_held_key_makes_one_move(page):
+    start(page, "outfoxed", 1)
+    with changing(page):
+        page.locator("#moves button").first.click()
+    page.locator("#moves button").first.dispatch_event("click", {"detail": 2})
+    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+    assert len(logged(page)) == 2
+    for _ in range(2):
+        page.keyboard.down("1")
+        expect(page.locator("body")).to_have_attribute("aria-busy", "false")
+    assert len(logged(page)) == 3
+
+
+def test_a_shared_address_gives_a_game_of_ones_own(page):
+    start(page, "outfoxed-mini", 1)
+    other = page.context.new_page()
+    other.goto(page.url)
+    start(other, "fleeting-foxes-mini", 2)
+    with changing(page):
+        page.click("#step")
+    assert len(logged(page)) == 2
+
+
+def test_an_agents_turn_shows_its_own_probabilities_and_the_chart_is_in_view(page):
+    start(page, "fleeting-foxes-mini", 3, ["random", "random"])
+    page.click("#auto")
+    page.click("#overlay")
+    expect(page.locator("#moves .share").first).to_contain_text("random: ")
+    expect(page.locator("#chart")).to_be_in_viewport(ratio=0.95)
 
 
 def test_names_show_as_text(page):

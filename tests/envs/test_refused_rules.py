@@ -146,7 +146,7 @@ def test_a_limit_is_accepted_and_one_beyond_it_is_not(game, key, value, least, m
 FILES = {
     "empty": (b"", "expected lines of the form 'key: value'"),
     "a list": (b"- game", "expected lines of the form 'key: value'"),
-    "broken": (b"game: outfoxed\nplayers: [2\n", "line 3: not valid YAML"),
+    "broken": (b"game: outfoxed\nplayers: [2\n", "line 2: not valid YAML"),
     "two documents": (b"game: outfoxed\n---\nplayers: 2", "line 2: not valid YAML"),
     "not text": (b"game: \x80\x81", "save it as UTF-8"),
     "a key twice": (b"game: outfoxed\nplayers: 2\nplayers: 3", "line 3: 'players' is given twice"),

@@ -112,7 +112,7 @@ def test_a_race_won_on_a_special_square_can_be_restored():
     [
         (lambda saved: None, "not a saved state"),
         (lambda saved: saved | {"rules": "outfoxed"}, "not a saved state"),
-        (lambda saved: saved | {"version": 2}, "version 1, not 2"),
+        (lambda saved: saved | {"version": 2}, "format 1, not 2; upgrade"),
         (lambda saved: saved | {"rules": {"game": "chess"}}, "unknown game"),
         (lambda saved: saved | {"rules": {"game": "fleeting-foxes"}}, "has the fields"),
         (lambda saved: saved | {"state": {}}, "has the fields"),

@@ -58,6 +58,13 @@ def test_commands_are_well_formed(page):
         commands[name].make_context(name, arguments)
 
 
+def test_the_first_look_runs(fox):
+    block = TEXTS[ROOT / "docs" / "getting-started.md"].partition("## A first look")[2]
+    lines = re.findall(r"^fox (?!serve)([^#\n]+)", block, re.MULTILINE)
+    assert len(lines) > 2
+    assert [fox(*shlex.split(line))[0] for line in lines] == [0] * len(lines)
+
+
 def test_links_lead_to_headings():
     links = [
         ((page.parent / target).resolve() if target else page, heading)

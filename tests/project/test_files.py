@@ -73,6 +73,9 @@ SAVED_AS = {
     "a bare no": replacing('"no"', "no"),
     "trailing spaces": replacing("$", " \t"),
     "blank lines": replacing("\n", "\n        \n"),
+    "tabs after colons": replacing(": ", ":\t"),
+    "no-break spaces after colons": replacing(": ", ":\xa0"),
+    "a tab before a comment": replacing("1000$", "1000\t# enough"),
     "no last line end": str.rstrip,
 }
 
@@ -102,8 +105,25 @@ def test_it_reads_as_the_clean_file_does(tmp_path, save):
         ("rules", CASE.replace("..b", "..B"), 7, "use '.', a to z"),
         ("rules", CASE.replace("board: |", "board:"), 5, "board: |"),
         ("rules", CASE.replace("[béret]", "[béret, no]"), 10, "change an item"),
-        ("rules", CASE.replace("  Zoë", "\tZoë"), 9, "indent with spaces"),
+        ("rules", CASE.replace("  Zoë", "\tZoë"), 9, "use spaces"),
         ("rules", CASE.replace("🦊", "").encode("cp1252"), 9, "save it as UTF-8"),
+        ("rules", CASE.replace("  ..b", "  ..b\n#.c"), 8, "for a comment"),
+        ("rules", CASE.replace("  a.S\n  ..b", "   a.S\n  #.b"), 7, "for a comment"),
+        ("rules", CASE.replace(" |", "").replace("..b", "#.b"), 7, "board: |"),
+        ("rules", CASE.replace(" |\n", "\n  #.c\n"), 6, "for a comment"),
+        ("rules", CASE.replace("game", "gmae"), 1, "did you mean 'game'?"),
+        ("rules", CASE.replace("turns: ", "turns:"), 2, "with a space"),
+        ("rules", CASE.replace("1]", "1"), 3, "close every bracket"),
+        ("rules", RACE.replace('H."', "H."), 3, "close every quote"),
+        ("rules", "version: 2\ngame: chess", 1, "upgrade"),
+        ("rules", "game: fleeting-foxes\ntrack: ..E...", 2, "hen_start should be"),
+        ("recipe", "version: 2\nalgorithm: muzero", 1, "upgrade"),
+        ("recipe", RECIPE.replace("random", "gredy"), 5, "did you mean 'greedy'?"),
+        ("recipe", "seed: 1\nenvs: 100", 2, "should divide"),
+        ("recipe", "seed: 1\nbuffer_size: 100", 2, "set the algorithm to dqn"),
+        ("recipe", "memory: yes\nself_play: yes", 1, "cannot be combined"),
+        ("sweep", SWEEP.replace("algorithm: [dqn, values]", "envs: [100]"), 9, "should divide"),
+        ("sweep", SWEEP.replace("  steps", "  <<: {}\n  steps"), 7, "write the keys out"),
         ("rules", RACE.replace("1000", "1,000"), 2, "a whole number"),
         ("rules", RACE.replace("5", "4"), 4, "must be plain"),
         ("rules", as_json(RACE, indent=1).replace("5", "4"), 6, "must be plain"),
@@ -123,6 +143,18 @@ def test_what_is_ambiguous_names_the_file_the_line_and_the_fix(tmp_path, kind, t
         READERS[kind](path)
     assert str(refusal.value).startswith(f"{path}, line {line}: ")
     assert fix in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "same"),
+    [
+        ("recipe", "# steps: 5", {}),
+        ("recipe", '{"opponent": null}', {}),
+        ("sweep", "rules: outfoxed\nrecipe:\ngrid:", {"rules": "outfoxed"}),
+    ],
+)
+def test_what_is_left_empty_takes_its_default(tmp_path, kind, text, same):
+    assert READERS[kind](saved(tmp_path, text)) == READERS[kind](same)
 
 
 def test_a_file_is_not_blamed_for_an_override(tmp_path):
@@ -148,8 +180,9 @@ def test_the_schemas_accept_every_shipped_file():
         paths = list(folder.rglob("*.yaml"))
         assert paths
         for path in paths:
-            implied = {"algorithm": path.parent.name} if path.parent.parent == recipes else {}
-            validator(kind).validate(implied | yaml.safe_load(path.read_bytes()))
+            validator(kind).validate(yaml.safe_load(path.read_bytes()))
+    for path in recipes.glob("*/*.yaml"):
+        assert load_recipe(path.stem, path).algorithm == path.parent.name
     for kind, text in [*SAMPLES, ("rules", load_rules("outfoxed").to_yaml())]:
         validator(kind).validate(yaml.safe_load(text.replace("1000", "1e3")))
 

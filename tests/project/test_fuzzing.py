@@ -22,6 +22,7 @@ from support.table import random_walk
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
 ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31, 2**70, 0.5, 1e308, "", "x", "\ud800", [], [[]], {}]
+PIECES_OF_TRACK = [".", "..", "....", "..E..", "..h..", "e", "H", " ", "ß", "\n"]
 ODD_BYTES = [*(bytes([each]) for each in b'\0\t\n "#&*-09:<[\\]{|}\xff'), b"!!", b"1e99", b"\\U"]
 
 
@@ -32,6 +33,13 @@ def refusing_clearly():
     except FoxError as error:
         if len(str(error).splitlines()) != 1:
             raise
+
+
+@pytest.fixture
+def accepted():
+    """If all were refused, nothing after the reading would have been tried."""
+    yield (inputs := [])
+    assert inputs
 
 
 def play_a_little(rules, seed):
@@ -77,17 +85,20 @@ def damaged_tensor(tensor, rng):
 
 @seeded(300)
 @given(st.lists(st.text("....SSaabzF#OA é\t\r\x85", max_size=5), max_size=4), seeds)
-def test_boards(rows, seed):
+def test_boards(accepted, rows, seed):
     for board in ("\n".join(rows), "\n".join(f"{row:.<5}" for row in ["Sc", *rows])):
         with refusing_clearly():
             play_a_little(load_rules("outfoxed-mini", board=board, track_length=2), seed)
+            accepted.append(board)
 
 
 @seeded(300)
-@given(st.text("........EHeh ß\n", max_size=110), st.integers(-1, 12), seeds)
-def test_tracks(track, hen_start, seed):
+@given(st.lists(st.sampled_from(PIECES_OF_TRACK), max_size=30), st.integers(-1, 12), seeds)
+def test_tracks(accepted, pieces, hen_start, seed):
+    track = "".join([".", *pieces])
     with refusing_clearly():
-        play_a_little(load_rules("fleeting-foxes", track=f".{track}", hen_start=hen_start), seed)
+        play_a_little(load_rules("fleeting-foxes", track=track, hen_start=hen_start), seed)
+        accepted.append(track)
 
 
 @pytest.mark.parametrize(
@@ -111,17 +122,17 @@ def test_damaged_files(name, read, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["record-outfoxed.json", "record-race.json"])
-def test_damaged_records(name):
+def test_damaged_records(name, accepted):
     rng, record = random.Random(0), json.loads((STORED / name).read_bytes())
     for _ in range(200):
         with refusing_clearly():
             match = Match.of_record(GameRecord.parse(json.dumps(damaged_value(record, rng))))
-            assert match.lines()
+            accepted.append(match.lines())
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.safetensors")), ids=lambda path: path.stem)
-def test_damaged_weights(path, tmp_path):
+def test_damaged_weights(path, tmp_path, accepted):
     rng, (header, tensors) = random.Random(0), read_tensors(path, "weights file")
     for number in range(120):
         name = rng.choice(sorted(tensors))
@@ -135,3 +146,16 @@ def test_damaged_weights(path, tmp_path):
             ]
             decisions = Decisions.of(states, seed=0)
             assert len(agent.act(decisions)) == len(states)
+            accepted.append(number)
+
+
+@pytest.mark.parametrize("kind", ["BF16", "F8_E4M3", "F8_E8M0", "F4"])
+def test_weights_of_a_kind_that_numpy_lacks(kind, tmp_path):
+    size = {"BF16": 4, "F4": 1}.get(kind, 2)
+    tensor = {"dtype": kind, "shape": [2], "data_offsets": [0, size]}
+    header = json.dumps({"__metadata__": {"fox-envs": "{}"}, "w": tensor}).encode()
+    (path := tmp_path / "w.safetensors").write_bytes(
+        len(header).to_bytes(8, "little") + header + bytes(size)
+    )
+    with pytest.raises(FoxError, match="not a fox-envs"):
+        load_weights(path)

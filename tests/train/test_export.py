@@ -63,6 +63,15 @@ def test_another_opponent_is_given_again(fox):
     assert_replays(last, dataset.recover_environment(opponent=load_agent("lookahead", rules)))
 
 
+def test_a_namesake_of_a_baseline_is_not_taken_for_it():
+    def greedy(observation, mask):
+        return mask.argmax()
+
+    name = export("fleeting-foxes-mini", "random", opponent=greedy, games=2)
+    with pytest.raises(FoxError, match="unknown baseline"):
+        minari.load_dataset(name).recover_environment()
+
+
 def test_seeds_choose_the_games():
     def openings(seed, name):
         dataset = minari.load_dataset(export("outfoxed", "random", games=20, seed=seed, name=name))

@@ -17,6 +17,10 @@ from support.runs import BRIEF
 
 RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
 TABLE = BRIEF["q-learning"] | {"evaluations": 2}
+SIZES = {
+    "recipe": {key: value for key, value in TABLE.items() if key != "max_states"},
+    "grid": {"max_states": [20, 5000]},
+}
 
 
 def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
@@ -43,6 +47,8 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
         ({"recipe": {"opponent": "gredy"}}, "did you mean 'greedy'"),
         ({"rules": "outfoxed-memory", "recipe": {"algorithm": "values"}}, "from.memory"),
         ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
+        ({"recipe": {"steps": 1}, "grid": {"steps": [2]}}, "under 'recipe' too"),
+        ({"seeds": [1, 1]}, "given twice"),
         ({"seeds": "many"}, "whole number"),
         ({"rules": "chess"}, "no preset or file"),
     ],
@@ -54,7 +60,7 @@ def test_a_bad_sweep_starts_nothing(tmp_path, changes, cause):
 
 
 def test_a_failure_loses_no_other_run_and_finished_runs_are_not_repeated(fox, tmp_path):
-    settings = {"rules": RACE, "recipe": TABLE, "grid": {"max_states": [20, 5000]}}
+    settings = {"rules": RACE} | SIZES
     (tmp_path / "small.yaml").write_text(json.dumps(settings))
     status, out, err = fox("sweep", "small.yaml")
     assert status == 1
@@ -63,7 +69,7 @@ def test_a_failure_loses_no_other_run_and_finished_runs_are_not_repeated(fox, tm
 
     (finished,) = (tmp_path / "runs" / "small").glob("*/curve.png")
     written = finished.stat().st_mtime_ns
-    (tmp_path / "small.yaml").write_text(json.dumps(settings | {"grid": {}}))
+    (tmp_path / "small.yaml").write_text(json.dumps({"rules": RACE, "recipe": TABLE}))
     assert fox("sweep", "small.yaml")[0] == 0
     assert finished.stat().st_mtime_ns == written
 
@@ -104,7 +110,7 @@ def test_on_ray_a_killed_worker_loses_nothing(tmp_path):
                     killed.append(process.pid)
                     break
 
-    settings = {"rules": RACE, "recipe": TABLE, "seeds": 2, "grid": {"max_states": [20, 5000]}}
+    settings = {"rules": RACE, "seeds": 2} | SIZES
     killer = threading.Thread(target=kill_a_worker)
     with on_ray.cluster(None, workers=1) as ray:
         assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
@@ -119,6 +125,8 @@ def test_on_ray_a_killed_worker_loses_nothing(tmp_path):
     here = train(RACE, TABLE, seed=1, out=tmp_path / "here").folder
     weights = [(folder / "agent.safetensors").read_bytes() for folder in (*found.finished, here)]
     assert weights[0] != weights[1] == weights[2]
+    # A second cluster in the same process.
+    assert sweep({"rules": RACE, "recipe": TABLE}, tmp_path / "again", ray=True).finished
 
 
 def test_runs_are_plotted_over_seeds_and_scored_for_rliable(fox, tmp_path):

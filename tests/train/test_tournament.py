@@ -13,7 +13,7 @@ RACE, AGENTS = "fleeting-foxes-duel", ["random", "lookahead", "greedy"]
 
 
 def rows_of(path):
-    with path.open(newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -69,10 +69,10 @@ def test_the_command_prints_exports_and_plots(fox, tmp_path):
 
 
 def test_exported_games_match_the_result_and_names_stay_text(tmp_path):
-    named = {"=1+1": "greedy", 'Zoë, "the" fox': "random"}
+    named = {"=1+1": "greedy", 'Zoë, "the" fox': "random", "2024-03-01": "random"}
     results = evaluate("fleeting-foxes", named, games=40, csv=tmp_path / "games.csv").results
     rows = rows_of(tmp_path / "games.csv")
-    assert {row["agent"] for row in rows} == {"'=1+1", 'Zoë, "the" fox'}
+    assert {row["agent"] for row in rows} == {"'=1+1", 'Zoë, "the" fox', "'2024-03-01"}
     assert [(row["game"], row["seat"]) for row in rows[3:6]] == [("3", "3"), ("4", "0"), ("5", "1")]
     assert sum(row["outcome"] == "win" for row in rows[:40]) == results[0].wins
 

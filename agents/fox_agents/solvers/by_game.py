@@ -57,6 +57,10 @@ def equilibrium(rules: Rules, report: Report) -> Solution:
     return race.equilibrium(_race(rules), report)
 
 
+def has_solver(rules: Rules) -> bool:
+    return isinstance(rules, OutfoxedRules | RaceRules)
+
+
 def estimator(rules: Rules) -> ValuePolicy:
     """The best source of action values that needs no solve."""
     return Planner(rules) if isinstance(rules, OutfoxedRules) else Lookahead(_race(rules))

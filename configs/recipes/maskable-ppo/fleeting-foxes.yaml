@@ -1,5 +1,6 @@
 # The default for every Fleeting Foxes rule set. docs/training.md lists all the keys.
 version: 1
+algorithm: maskable-ppo
 steps: 10_000_000
 envs: 1024
 gae_lambda: 0.7

@@ -1,5 +1,6 @@
 # The default for every Outfoxed! rule set. docs/training.md lists all the keys.
 version: 1
+algorithm: maskable-ppo
 steps: 8_000_000
 envs: 512
 gae_lambda: 0.6

@@ -1,5 +1,6 @@
 # For rule sets about as small as fleeting-foxes-mini.
 version: 1
+algorithm: q-learning
 steps: 150_000_000
 envs: 4096
 n_steps: 64

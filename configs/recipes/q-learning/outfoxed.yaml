@@ -1,5 +1,6 @@
 # For rule sets about as small as outfoxed-mini.
 version: 1
+algorithm: q-learning
 steps: 150_000_000
 envs: 4096
 n_steps: 64

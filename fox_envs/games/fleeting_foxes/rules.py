@@ -83,9 +83,12 @@ class RaceRules(Rules):
                 f"hen_start should be from 1 to {len(self.track) - 1} on this track, "
                 f"not {self.hen_start}",
                 "hen_start",
+                together_with=["track"],
             )
         if self.track[self.hen_start] != ".":
             raise SettingError(
-                f"hen_start: square {self.hen_start} must be plain; choose a '.'", "hen_start"
+                f"hen_start: square {self.hen_start} must be plain; choose a '.'",
+                "hen_start",
+                together_with=["track"],
             )
         return self

@@ -36,8 +36,48 @@ def test_replay_shows_the_games_of_an_evaluation(fox, tmp_path, rules):
         rows = list(csv.DictReader(file))
     assert len({row["outcome"] for row in rows}) > 1
     for row in rows:
-        fox("replay", rules, "--agent=random", "--seed=4", "--game", row["game"], "--out=a.json")
-        assert Match.load(tmp_path / "a.json").state.outcome(int(row["seat"])) == row["outcome"]
+        path = tmp_path / f"{row['game']}.json"
+        fox("replay", rules, "--agent=random", "--seed=4", "--game", row["game"], "--out", path)
+        assert Match.load(path).state.outcome(int(row["seat"])) == row["outcome"]
+        assert f"seed 4, game {row['game']} of fox eval" in fox("replay", path)[1]
+
+
+def test_a_record_never_replaces_another(fox, tmp_path):
+    path = tmp_path / "game.json"
+    assert [fox("replay", "outfoxed-mini", "--out", path)[0] for _ in range(2)] == [0, 0]
+    saved = path.read_bytes()
+    for command in ("replay", "play"):
+        status, _, error = fox(command, "outfoxed-mini", "--seed=1", "--out", path)
+        assert (status, path.read_bytes()) == (2, saved)
+        assert "never replaces another" in error
+    (match := Match.load(path)).undo(lambda seat: True)
+    match.save(path)
+    assert Match.load(path).lines() == match.lines()
+
+
+def test_a_record_whose_suspects_were_reordered_is_refused():
+    values = Match(load_rules("outfoxed-mini"), 0).record().to_dict()
+    values["rules"]["suspects"] = dict(reversed(values["rules"]["suspects"].items()))
+    with pytest.raises(FoxError, match="another order"):
+        Match.of_record(GameRecord.from_mapping(values))
+
+
+@pytest.mark.parametrize("rules", ["outfoxed", "fleeting-foxes"])
+def test_with_a_new_seed_a_record_has_the_same_past_and_another_future(rules):
+    match = Match(load_rules(rules), 0)
+    agent = load_agent(match.state.game.baseline, rules)
+    for _ in range(6):
+        match.play(match.choice_of(agent))
+    twin = Match.of_record(record := match.record(new_seed=1))
+    assert twin.lines() == match.lines()
+    twin.undo(lambda seat: True)
+    for each in (match, twin):
+        each.play_out([agent] * 4)
+    assert twin.lines()[:6] == match.lines()[:6]
+    assert twin.lines() != match.lines()
+    assert Match.of_record(twin.record()).lines() == twin.lines()
+    with pytest.raises(FoxError, match="more outcomes"):
+        Match.of_record(record.model_copy(update={"actions": []}))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

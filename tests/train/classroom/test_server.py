@@ -159,16 +159,19 @@ def test_replies_are_the_same_whoever_the_thief_is_and_whatever_dice_come(client
         view = start(client).json
         analysis = client.get(f"/api/games/{view['id']}/analysis?agent=random").json
         shown = [analysis["deductions"], [move["probability"] for move in analysis["moves"]]]
-        replies.append([view | {"id": ""}, shown])
+        monkeypatch.setattr("secrets.randbelow", lambda limit: 0)
+        record = client.get(f"/api/games/{view['id']}/record").json
+        replies.append([view | {"id": ""}, shown, record])
     assert replies[0] == replies[1]
 
 
 def test_a_drawn_seed_is_told_at_the_end(client):
     view = start(client).json
-    assert view["seed"] is None
+    assert view["origin"] is None
     view = act(client, view, "move", action=view["moves"][-1]["action"]).json
     assert view["over"]
-    assert client.get(f"/api/games/{view['id']}/record").json["seed"] == int(view["seed"])
+    seed = client.get(f"/api/games/{view['id']}/record").json["seed"]
+    assert view["origin"] == f"seed {seed}"
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rul
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.player import require_legal
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
+from fox_train.evaluation.games import FIRST_GAME
 
 
 class Move(NamedTuple):
@@ -32,9 +33,12 @@ class Move(NamedTuple):
 class Match:
     """Its states are never changed once it has handed them out."""
 
-    def __init__(self, rules: Rules, seed: int, game: int = 0) -> None:
+    def __init__(self, rules: Rules, seed: int, game: int = 0, given: Sequence[int] = ()) -> None:
+        """Chance makes the `given` moves first, and then those of the seed."""
         self.rules, self.seed, self._game_number = rules, seed, game
-        self._dealer = Dealer(seed, game)
+        self._dealer, self._given = Dealer(seed, game), list(given)
+        self._dealt: list[int] = []
+        self._own_files: set[Path] = set()
         self.state = State(rules)
         self.opening = self._deal(self.state)
         self.moves: list[Move] = []
@@ -43,29 +47,59 @@ class Match:
 
     @classmethod
     def of_record(cls, record: GameRecord) -> Self:
-        match = cls(load_rules(record.rules), record.seed, record.game)
+        rules = load_rules(record.rules)
+        if record.rules_hash not in ("", rules.hash):
+            raise FoxError(
+                "its rules have been changed or put in another order; "
+                "remove 'rules_hash' to play its actions under them anyway"
+            )
+        match = cls(rules, record.seed, record.game, record.outcomes)
         for number, action in enumerate(record.actions, start=1):
             try:
                 match.play(action)
             except FoxError as error:
                 raise FoxError(f"move {number}: {error}") from None
+        if len(record.outcomes) > len(match._dealt):
+            raise FoxError("it has more outcomes than its actions lead to")
         return match
 
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            return cls.of_record(GameRecord.read(path))
+            match = cls.of_record(GameRecord.read(path))
         except FoxError as error:
             raise FoxError(f"{path}: {error}") from None
+        match._own_files.add(path.resolve())
+        return match
 
-    def record(self) -> GameRecord:
-        actions = [move.action for move in self.moves]
+    @property
+    def origin(self) -> str:
+        """Where its dice and cards come from."""
+        if self._given:
+            return "a saved game"
+        if self._game_number >= FIRST_GAME:
+            return f"seed {self.seed}, game {self._game_number - FIRST_GAME} of fox eval"
+        return f"seed {self.seed}" + (f", game {self._game_number}" if self._game_number else "")
+
+    def record(self, new_seed: int | None = None) -> GameRecord:
+        """With a new seed, it holds the game so far and nothing of what is to come in this one."""
         return GameRecord(
-            rules=self.rules.to_dict(), seed=self.seed, game=self._game_number, actions=actions
+            rules=self.rules.to_dict(),
+            rules_hash=self.rules.hash,
+            seed=self.seed if new_seed is None else new_seed,
+            game=self._game_number,
+            actions=[move.action for move in self.moves],
+            outcomes=self._given if new_seed is None else self._dealt,
         )
 
     def save(self, path: Path) -> None:
-        write_atomically(path, self.record().to_json().encode())
+        """It replaces only a file that this game came from or has been saved to."""
+        content = self.record().to_json().encode()
+        is_anothers = path.is_file() and path.resolve() not in self._own_files
+        if is_anothers and (path.stat().st_size != len(content) or path.read_bytes() != content):
+            raise FoxError(f"{path} exists, and a record never replaces another; choose a new name")
+        write_atomically(path, content)
+        self._own_files.add(path.resolve())
 
     def play(self, action: int) -> Move:
         if len(self.moves) == MAX_ACTIONS:
@@ -88,6 +122,8 @@ class Match:
             raise FoxError("there is no move to undo")
         self.state = self.moves[own[-1]].before
         del self.moves[own[-1] :]
+        kept = len(self.opening) + sum(len(move.events) for move in self.moves)
+        del self._dealt[kept:], self._given[kept:]
         self._memories.clear()
 
     def choice_of(self, policy: Policy) -> int:
@@ -128,7 +164,9 @@ class Match:
     def _deal(self, state: State) -> list[str]:
         events = []
         while state.is_chance:
-            outcome = self._dealer.outcome(state)
+            at = len(self._dealt)
+            outcome = self._given[at] if at < len(self._given) else self._dealer.outcome(state)
             events.append(state.outcome_name(outcome))
             state.force(outcome)
+            self._dealt.append(outcome)
         return events

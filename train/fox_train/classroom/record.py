@@ -8,7 +8,7 @@ from pydantic import Field
 
 from fox_envs import FoxError
 from fox_envs.engine.chance import LAST_GAME
-from fox_envs.validation import Settings, Whole
+from fox_envs.validation import Settings, Whole, check_version
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_ACTIONS = 10_000
@@ -16,10 +16,14 @@ MAX_ACTIONS = 10_000
 
 class GameRecord(Settings):
     rules: dict[str, Any]
+    #: A tool that sorts JSON would renumber the suspects, and so change the game.
+    rules_hash: str = ""
     seed: Annotated[Whole, Field(ge=0)]
     #: Which of the seed's games it is.
     game: Annotated[Whole, Field(ge=0, le=LAST_GAME)] = 0
     actions: list[Whole] = Field(max_length=MAX_ACTIONS)
+    #: Chance's first moves, if they did not come from this seed.
+    outcomes: list[Whole] = Field(default_factory=list)
 
     @classmethod
     def parse(cls, content: bytes | str) -> Self:
@@ -33,6 +37,8 @@ class GameRecord(Settings):
             raise
         except (ValueError, RecursionError):
             values = None
+        if isinstance(values, dict):
+            check_version(values.get("version", cls.format_version), cls.format_version)
         if not isinstance(values, dict) or "actions" not in values:
             raise FoxError("not a game record: expected JSON with rules, a seed and actions")
         return cls.from_mapping(values)

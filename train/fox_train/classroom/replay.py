@@ -23,7 +23,7 @@ _MOST_FRAMES = 1000
 
 def transcript(match: Match) -> str:
     numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
-    heading = f"{title(match.rules)}, seed {match.seed}"
+    heading = f"{title(match.rules)}, {match.origin}"
     return "\n".join([heading, match.lines()[0], *numbered, "", str(match.state), ""])
 
 

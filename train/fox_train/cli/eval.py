@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fox_agents.registry import baseline_names, runs_code
+from fox_agents.solvers.by_game import has_solver
 from fox_agents.terminal import console, printable
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
@@ -59,7 +60,7 @@ def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Itera
                 yield f"No mistakes of {printable(result.agent)} were found."
     if explain and not any(result.adjusted for result in evaluation.results):
         yield "Without an exact table, planner or lookahead judges, and misses its own mistakes."
-    if evaluation.reference is None and opponent != "mcts":
+    if evaluation.reference is None and opponent != "mcts" and has_solver(evaluation.rules):
         if runs_code(opponent or ""):
             yield "For the regret against perfect play, add --agent optimal, which solves the game."
         else:

@@ -71,6 +71,8 @@ def rules_from(rules: str, settings: list[str] | None) -> Rules:
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not (key and equals and value):
             raise FoxError(f"--set takes key=value, not {setting!r}")
+        if key in overrides:
+            raise FoxError(f"--set {key} is given twice; remove one")
         overrides[key] = parse_yaml(value, f"--set {key}") if value[0] in "[{\"'" else value
     return load_rules(rules, **overrides)
 
@@ -82,7 +84,8 @@ def is_record(name: str) -> bool:
     with Path(name).open("rb") as file:
         # Without its zero bytes, UTF-16 reads as ASCII.
         content = file.read(MAX_RECORD_BYTES).replace(b"\0", b"")
-    return re.search(rb'"actions"\s*:\s*\[\s*[-\d\]]', content) is not None
+    # One that was cut short has lost them, but still opens with its rules.
+    return re.search(rb'"actions"\s*:\s*\[\s*[-\d\]]|"rules"\s*:\s*\{', content) is not None
 
 
 @contextlib.contextmanager

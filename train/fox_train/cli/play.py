@@ -50,9 +50,12 @@ def play_command(
             name: load_agent(name, match.rules, progress=True) for name in {*seats} - {PERSON}
         }
     holders = seats + seats[-1:] * (players - len(seats))
+    if out is not None:
+        # Any trouble with the file shows now, and not after the game.
+        match.save(out)
     try:
         Terminal(match, [agents.get(name) for name in holders]).play()
     finally:
         if out is not None:
             match.save(out)
-    console().print(f"\nThat was seed {match.seed}.")
+    console().print(f"\nThat was {match.origin}.")

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from fox_envs.engine.records import Ending
 
 FORMAT_VERSION = 1
 _COLUMNS = ("version", "agent", "opponent", "game", "seat", "outcome", "won")
+_NOT_TEXT = re.compile(r"[-=+@].*|[$.]?\d[-+\d.,:/%et ]*|true|false", re.IGNORECASE)
 
 
 class GameLog:
@@ -41,7 +43,8 @@ def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
         yield None
         return
     with atomic_file(Path(path)) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        # Without the BOM, Excel misreads accents.
+        text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
         writer = csv.writer(text)
         writer.writerow(_COLUMNS)
         yield writer
@@ -49,6 +52,6 @@ def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
 
 
 def _as_text(name: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
+    """A spreadsheet would run a formula, and rewrite a number or a date."""
     name = printable(name)
-    return f"'{name}" if name.lstrip().startswith(("=", "+", "-", "@")) else name
+    return f"'{name}" if _NOT_TEXT.fullmatch(name.strip()) else name

@@ -15,7 +15,7 @@ from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.intervals import Interval, student
 from fox_train.evaluation.results import Reference
 from fox_train.reports.runs import Paths, StoredRun, find_runs, without_repeats
-from fox_train.training.recipe import load_recipe
+from fox_train.training.recipe_files import load_recipe
 from fox_train.versions import versions
 
 # These have a column of their own, or do not change what is learnt.

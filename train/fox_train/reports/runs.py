@@ -17,7 +17,8 @@ from fox_envs.arrays import Floats
 from fox_envs.config_files import read_mapping
 from fox_train.training import run_folder
 from fox_train.training.curve import Curve
-from fox_train.training.recipe import Recipe, load_recipe
+from fox_train.training.recipe import Recipe
+from fox_train.training.recipe_files import load_recipe
 
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 

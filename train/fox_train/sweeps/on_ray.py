@@ -1,7 +1,10 @@
 """Finishing run folders on a Ray cluster. Files travel there and back, so no disk is shared."""
 
+import atexit
 import contextlib
+import functools
 import os
+import shutil
 import site
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -43,29 +46,36 @@ def finish_all(
 @contextlib.contextmanager
 def cluster(address: str | None, workers: int | None) -> Iterator[Any]:
     """The `ray` module, joined to a cluster."""
-    with tempfile.TemporaryDirectory() as home:
-        with _environment(_keeping_local(Path(home)) if address is None else {}):
-            import ray
+    with _environment(_keeping_local() if address is None else {}):
+        import ray
 
-            if joins := not ray.is_initialized():
-                local = {"num_cpus": workers, "include_dashboard": False}
-                try:
-                    ray.init(address or "local", log_to_driver=False, **({} if address else local))
-                except (ConnectionError, ValueError) as error:
-                    raise FoxError(f"cannot join Ray: {str(error).splitlines()[0]}") from None
-        try:
-            yield ray
-        finally:
-            if joins:
-                ray.shutdown()
+        if joins := not ray.is_initialized():
+            local = {"num_cpus": workers, "include_dashboard": False}
+            try:
+                ray.init(address or "local", log_to_driver=False, **({} if address else local))
+            except (ConnectionError, ValueError) as error:
+                raise FoxError(f"cannot join Ray: {str(error).splitlines()[0]}") from None
+    try:
+        yield ray
+    finally:
+        if joins:
+            ray.shutdown()
 
 
-def _keeping_local(home: Path) -> dict[str, str]:
-    """Settings under which a local cluster listens on loopback, and calls no other host."""
+@functools.cache
+def _private_home() -> Path:
+    """One for the process: Ray writes its token there once, and every later cluster needs it."""
+    home = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
     # Without this file in its home folder, Ray asks the clouds' metadata services where it runs.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return home
+
+
+def _keeping_local() -> dict[str, str]:
+    """Settings under which a local cluster listens on loopback, and calls no other host."""
     return {
-        "HOME": str(home),
+        "HOME": str(_private_home()),
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": platformdirs.user_cache_dir(),
         "RAY_USAGE_STATS_ENABLED": "0",

@@ -4,20 +4,21 @@ import hashlib
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from fox_agents.registry import agent_names, runs_code
+from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.catalog import load_game, rules_of
 from fox_envs.config_files import read_mapping
 from fox_envs.documents import folded, inside, naming_source
-from fox_envs.errors import SettingError, suggest
+from fox_envs.errors import SettingError
 from fox_envs.validation import Settings, Whole, checked_number
-from fox_train.training.recipe import Recipe, check_fit, load_recipe
+from fox_train.training.recipe import Recipe
+from fox_train.training.recipe_files import check_agents, load_recipe
 from fox_train.training.run_folder import rules_label
 
 MAX_RUNS = 10_000
@@ -43,6 +44,20 @@ class SweepFile(Settings):
         if "seed" in (values := folded(given)):
             raise SettingError("give the seeds under 'seeds'", "seed")
         return values
+
+    @field_validator("recipe", "grid", mode="before")
+    @classmethod
+    def _may_be_empty(cls, given: Any) -> Any:
+        return {} if given in (None, "", "null", "~") else given
+
+    @model_validator(mode="after")
+    def _nothing_twice(self) -> Self:
+        for key in self.grid:
+            if key in self.recipe:
+                raise SettingError(f"{key!r} is under 'recipe' too; remove one", "grid", key)
+        if len(set(self.seeds)) < len(self.seeds):
+            raise SettingError("a seed is given twice; remove one", "seeds")
+        return self
 
     @field_validator("rules", mode="before")
     @classmethod
@@ -93,12 +108,13 @@ def _jobs(sweep: SweepFile, beside: Path) -> list[Job]:
         try:
             job = _job(rules, sweep.recipe | varied | {"seed": seed})
         except SettingError as error:
-            key = str(error.where[0]) if error.where else ""
+            where = error.where_among({*varied, *sweep.recipe})
+            key = str(where[0]) if where else ""
             if key in varied:
                 raise SettingError(
                     str(error), "grid", key, sweep.grid[key].index(varied[key])
                 ) from None
-            raise SettingError(str(error), "recipe", *error.where) from None
+            raise SettingError(str(error), "recipe", *where) from None
         jobs[job.name] = job
     return list(jobs.values())
 
@@ -110,22 +126,8 @@ def _job(rules: Rules, values: dict[str, Any]) -> Job:
     recipe = load_recipe(rules, values)
     if runs_code(recipe.opponent):
         raise SettingError("a sweep may not name code to run", "opponent")
-    check_fit(rules, recipe)
-    if recipe.opponent and game.cooperative:
-        raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
-    _check_agents([recipe.opponent], rules, "opponent")
-    _check_agents(recipe.pool_baselines, rules, "pool_baselines")
+    check_agents(rules, recipe)
     return Job(rules, recipe)
-
-
-def _check_agents(names: Iterable[str], rules: Rules, key: str) -> None:
-    """By name alone, because loading one can mean a long solve."""
-    known = agent_names(rules)
-    for name in filter(None, names):
-        if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-            raise SettingError(
-                f"no file, folder or agent named {name!r}; {suggest(name, known)}", key
-            )
 
 
 def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:

@@ -1,23 +1,14 @@
 """Recipes: how to train, as validated settings."""
 
-import os
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fox_agents.network import Activation
-from fox_agents.registry import respelt, runs_code
-from fox_agents.values import VALUE_AGENTS
-from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.catalog import RulesLike, load_game
-from fox_envs.config_files import CONFIGS, read_mapping
-from fox_envs.documents import folded, naming_source
-from fox_envs.errors import SettingError, suggest
+from fox_agents.registry import runs_code
+from fox_envs.errors import SettingError
 from fox_envs.validation import Settings, Whole, lower_case
 
-_RECIPES = CONFIGS / "recipes"
 DEFAULT_ALGORITHM = "maskable-ppo"
 MAX_ROLLOUT = 1 << 22
 
@@ -26,6 +17,10 @@ def _not_code(agent: str) -> str:
     if runs_code(agent):
         raise ValueError("a recipe may not name code to run")
     return agent
+
+
+def _empty_if_null(agent: Any) -> Any:
+    return "" if agent in (None, "null", "~") else agent
 
 
 Count = Annotated[Whole, Field(ge=1)]
@@ -44,7 +39,9 @@ class Recipe(Settings):
     algorithm: str
     steps: Count = Field(1_000_000, description="Steps to learn from, in whole rollouts")
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
-    opponent: str = Field("", description="Who holds the other seats; empty for the default")
+    opponent: Annotated[str, BeforeValidator(_empty_if_null)] = Field(
+        "", description="Who holds the other seats; empty for the default"
+    )
     device: Annotated[str, BeforeValidator(lower_case)] = Field(
         "cpu", description="Passed to torch"
     )
@@ -77,7 +74,9 @@ class Recipe(Settings):
     def _check_rollout(self) -> Self:
         if self.rollout > MAX_ROLLOUT:
             raise SettingError(
-                f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}", "envs"
+                f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}",
+                "envs",
+                together_with=["n_steps"],
             )
         return self
 
@@ -105,6 +104,7 @@ class PPORecipe(Recipe):
             raise SettingError(
                 f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}",
                 "batch_size",
+                together_with=["envs", "n_steps"],
             )
         return self
 
@@ -149,71 +149,3 @@ ALGORITHMS: dict[str, type[Recipe]] = {
     each.model_fields["algorithm"].default: each
     for each in (PPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
 }
-RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any]
-
-
-def recipe_names() -> list[str]:
-    return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
-
-
-def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrides: Any) -> Recipe:
-    """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
-
-    `recipe` is the name of a shipped recipe, a YAML path or a mapping.
-    """
-    given: Mapping[str, Any]
-    if isinstance(recipe, Recipe):
-        given = recipe.to_dict()
-    elif recipe is None or isinstance(recipe, Mapping):
-        given = recipe or {}
-    else:
-        given = _read(recipe)
-    rules, overrides = load_rules(rules), folded(overrides)
-    with naming_source(given, overridden=overrides):
-        values = folded(given) | overrides
-        algorithm = lower_case(str(values.get("algorithm", DEFAULT_ALGORITHM)))
-        if algorithm not in ALGORITHMS:
-            advice = suggest(algorithm, ALGORITHMS)
-            raise SettingError(f"unknown algorithm {algorithm!r}; {advice}", "algorithm")
-        values = _default_values(rules, algorithm) | values | {"algorithm": algorithm}
-        found = ALGORITHMS[algorithm].from_mapping(values)
-    pool = [respelt(name, rules) for name in found.pool_baselines]
-    return found.model_copy(
-        update={"opponent": respelt(found.opponent, rules), "pool_baselines": pool}
-    )
-
-
-def check_fit(rules: Rules, recipe: Recipe) -> None:
-    """Refuse a recipe that cannot train on these rules."""
-    if recipe.self_play and load_game(rules).cooperative:
-        raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
-    if isinstance(recipe, ValueRecipe):
-        if rules.game not in VALUE_AGENTS:
-            raise FoxError(f"the value learner does not know {rules.game}")
-        VALUE_AGENTS[rules.game].inputs_for(rules)
-    if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
-        raise SettingError("self_play cannot be combined with memory", "memory")
-
-
-def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
-    if recipe in recipe_names():
-        return dict(read_mapping(_RECIPES / f"{recipe}.yaml"))
-    if not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
-        name = os.fspath(recipe)
-        raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
-    values = read_mapping(Path(recipe))
-    with naming_source(values):
-        if runs_code(opponent := str(folded(values).get("opponent"))):
-            fix = f"remove its opponent and pass --opponent {opponent}"
-            raise SettingError(f"a file may not name code to run; {fix}", "opponent")
-    return values
-
-
-def _default_values(rules: Rules, algorithm: str) -> dict[str, Any]:
-    """The game's recipe, with that of the preset that these rules equal on top."""
-    values: dict[str, Any] = {}
-    for name in preset_names():
-        path = _RECIPES / algorithm / f"{name}.yaml"
-        if path.exists() and (name == rules.game or load_rules(name) == rules):
-            values |= read_mapping(path)
-    return values

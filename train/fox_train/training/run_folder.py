@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from fox_agents.files import write_atomically
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.config_files import to_yaml
+from fox_envs.validation import check_version
 from fox_train.training.recipe import Recipe
 
 Shape = TypeVar("Shape")
@@ -71,11 +72,10 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
     """What `write_json` or a command's `--json` wrote."""
     try:
         values = json.loads(path.read_bytes())
-        if (version := values["version"]) != FORMAT_VERSION:
-            raise FoxError(f"{path} has format {version!r}; upgrade fox-envs to read it")
+        check_version(values["version"], FORMAT_VERSION)
         return TypeAdapter(shape).validate_python(values)
-    except FoxError:
-        raise
+    except FoxError as error:
+        raise FoxError(f"{path}: {error}") from None
     except (ValueError, TypeError, KeyError, RecursionError):
         raise FoxError(f"{path} is damaged, or is not what this command reads") from None
 

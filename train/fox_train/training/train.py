@@ -17,7 +17,7 @@ from fox_train.reports.plots import draw_curves
 from fox_train.reports.runs import StoredRun
 from fox_train.training import run_folder
 from fox_train.training.checkpoint import Checkpoint
-from fox_train.training.recipe import RecipeLike, load_recipe
+from fox_train.training.recipe_files import RecipeLike, load_recipe
 from fox_train.training.trainer import Trainer
 from fox_train.versions import versions
 

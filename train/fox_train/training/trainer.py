@@ -27,7 +27,7 @@ from fox_train.training.learners.ppo import PPOLearner
 from fox_train.training.learners.q_learning import QLearner
 from fox_train.training.learners.race_values import RaceValueLearner
 from fox_train.training.pool import Pool
-from fox_train.training.recipe import Recipe, check_fit
+from fox_train.training.recipe import Recipe
 
 _VALUE_LEARNERS = {"outfoxed": CaseValueLearner, "fleeting-foxes": RaceValueLearner}
 _LEARNERS: dict[str, Callable[[Any, Setting], Learner[Any]]] = {
@@ -50,12 +50,11 @@ class Seeds(NamedTuple):
 
 
 class Trainer:
-    """Making one checks the recipe against the rules, and writes nothing."""
+    """Making one writes nothing."""
 
     def __init__(
         self, rules: Rules, recipe: Recipe, rival: Policy | None, saved: Checkpoint | None = None
     ) -> None:
-        check_fit(rules, recipe)
         self.rules, self.recipe, self.rival = rules, recipe, rival
         self.seeds = Seeds.of_run(recipe.seed)
         settled = rules.hash + recipe.model_dump_json(exclude={"device"})

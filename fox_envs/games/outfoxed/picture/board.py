@@ -13,9 +13,10 @@ from fox_envs.games.outfoxed.picture.clothes import draw_item
 from fox_envs.games.outfoxed.records import SEARCH, CaseState, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
-_ROOM = Area(16, art.HEADING_HEIGHT + 6, 648, 648)
+_ROOM = Area(28, art.HEADING_HEIGHT + 18, 636, 636)
 _STRIP_HEIGHT = 110
 _LARGEST_SQUARE = 110
+_NUMBER_SIZE = 14
 # Hats overflow squares up to this size, to be seen from afar.
 _HAT_ROOM = 42
 _GRASS, _GRID, _IN_REACH = "#cfe5b4", "#b1cf93", "#fdfde9"
@@ -31,6 +32,7 @@ def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
     pen = Pen(panel, left, _ROOM.y + (height - side * board.height) / 2, side, 0.035)
 
     _draw_ground(pen, game, state)
+    _number_squares(pen, board)
     if path:
         _draw_trail(pen, game.rules, state, [_middle(square) for square in path])
     else:
@@ -58,6 +60,16 @@ def _draw_ground(pen: Pen, game: Outfoxed, state: CaseState) -> None:
     for column in range(1, board.width):
         pen.line([(column, 0), (column, board.height)], _GRID)
     pen.thick(0.06).box((0, 0, board.width, board.height), None)
+
+
+def _number_squares(pen: Pen, board: Board) -> None:
+    """Moves are named by row and column."""
+    size = _NUMBER_SIZE / pen.scale
+    every = 1 if size < 0.6 else 5
+    for row in range(every, board.height + 1, every):
+        pen.text(-0.85 * size, row - 0.5, str(row), size, GREY)
+    for column in range(every, board.width + 1, every):
+        pen.text(column - 0.5, -0.7 * size, str(column), size, GREY)
 
 
 def _in_reach(game: Outfoxed, state: CaseState) -> list[int]:

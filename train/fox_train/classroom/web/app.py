@@ -119,7 +119,8 @@ def _api(menu: Menu) -> Blueprint:
     @route("GET", "/games/<table>/record")
     def record(table: Table) -> Any:
         saving = {"Content-Disposition": f"attachment; filename={table.match.rules.game}.json"}
-        return Response(table.match.record().to_json(), 200, saving, "application/json")
+        new_seed = None if table.may_tell_seed else secrets.randbelow(_SEEDS)
+        return Response(table.match.record(new_seed).to_json(), 200, saving, "application/json")
 
     return api
 

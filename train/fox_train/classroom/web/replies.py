@@ -22,8 +22,7 @@ def view(table: Table) -> dict[str, Any]:
         "id": table.id,
         "revision": table.revision,
         "rules": rules_label(match.rules),
-        # As text, because JavaScript would round a large number.
-        "seed": str(match.seed) if table.tells_seed or state.is_over else None,
+        "origin": match.origin if table.may_tell_seed else None,
         "seats": table.seats,
         "agents": table.offer.names,
         "team": state.game.cooperative,
@@ -73,7 +72,7 @@ def analysis(table: Table, agent: str | None) -> dict[str, Any]:
         "basis": advisor.basis(values),
         "solving": progress,
         "moves": moves,
-        "deductions": state.game.deductions(first_record(state.record)),
+        "deductions": "" if state.is_over else state.game.deductions(first_record(state.record)),
         "chart": [{"move": each.move, "seat": each.seat, "chance": each.best} for each in chances],
         "won": [reward > 0 for reward in state.rewards()] if state.is_over else None,
         "review": [each._asdict() for each in mistakes] if state.is_over else None,

@@ -30,6 +30,11 @@ class Table:
     def awaits_person(self) -> bool:
         return not self.match.state.is_over and self.seats[self.match.state.player] == PERSON
 
+    @property
+    def may_tell_seed(self) -> bool:
+        """One that the server drew would give away the thief and the coming dice."""
+        return self.tells_seed or self.match.state.is_over
+
     def move(self, revision: int, action: int) -> None:
         self._check(revision)
         if not self.awaits_person and not self.match.state.is_over:

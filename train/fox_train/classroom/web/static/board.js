@@ -15,11 +15,11 @@ export function showBoard(view, play) {
     for (const { action, area: [x, y, width, height] } of view.awaits_person ? panel.targets : []) {
       const place = { x, y, width, height, rx: 6, class: "target", tabindex: -1, role: "button" };
       const target = svg("rect", { ...place, "data-action": action }, svg("title", {}, names.get(action)));
-      target.onclick = () => play(action);
+      target.onclick = (event) => play(action, event);
       target.onkeydown = (event) => {
         if (event.key !== "Enter" && event.key !== " ") return;
         event.preventDefault();
-        play(action);
+        play(action, event);
       };
       picture.append(target);
     }

@@ -5,10 +5,11 @@ import { showBoard, showTags, steer } from "./board.js";
 import { showHistory } from "./chart.js";
 import { byId, html, offer } from "./dom.js";
 import { showAdvice, showMoves } from "./moves.js";
-import { prepareSetup } from "./setup.js";
+import { askForSeats, prepareSetup } from "./setup.js";
 
 const AUTO_PLAY_MS = 900;
 const SOLVE_POLL_MS = 1000;
+const MAX_RECORD_BYTES = 256 * 1024;
 const SHORTCUTS = { n: "new", s: "step", a: "auto", u: "undo", o: "overlay" };
 
 let view = null;
@@ -43,17 +44,19 @@ async function change(path, body) {
   }
 }
 
-const act = (verb, more) => change(`/games/${view.id}/${verb}`, { revision: view.revision, ...more });
-const play = (action) => act("move", { action });
+const act = (verb, more) => view && change(`/games/${view.id}/${verb}`, { revision: view.revision, ...more });
+// The second half of a double click would land on the next position's moves.
+const play = (action, event) => event.detail > 1 || event.repeat || act("move", { action });
 const step = () => act("step", { stand_in: byId("agent").value });
 const start = (wish) => change("/games", { ...wish, replaces: view?.id });
 
 function show(next) {
   const isSame = next.id === view?.id && next.revision === view.revision;
   view = next;
-  history.replaceState(null, "", `#${view.id}`);
+  // Not in the address, which a teacher will share.
+  sessionStorage.setItem("game", view.id);
   const holder = view.seats[view.player];
-  byId("title").textContent = view.rules + (view.seed === null ? "" : `, seed ${view.seed}`);
+  byId("title").textContent = view.rules + (view.origin === null ? "" : `, ${view.origin}`);
   byId("status").textContent = view.status;
   byId("latest").textContent = view.log.at(-1);
   byId("turn").textContent = view.over
@@ -76,30 +79,40 @@ function planAutoPlay() {
 }
 
 async function analyse() {
+  if (!view) return;
   clearTimeout(pollTimer);
   const [asked, about] = [++latestAnalysis, view];
   const isWanted = isOn("overlay") || view.over;
+  const agent = view.awaits_person || view.over ? byId("agent").value : view.seats[view.player];
   let analysis = null;
   if (isWanted) {
-    const query = new URLSearchParams({ agent: byId("agent").value });
+    const query = new URLSearchParams({ agent });
     analysis = await ask(`/games/${view.id}/analysis?${query}`).catch((error) => {
       if (asked === latestAnalysis) tell(error.message);
     });
   }
   if (asked !== latestAnalysis || (analysis && analysis.revision !== about.revision)) return;
   byId("advice").hidden = !analysis;
-  byId("agent").parentElement.hidden = view.over;
+  byId("agent").parentElement.hidden = !view.awaits_person;
   showAdvice(analysis);
-  showMoves(view, analysis, play);
+  showMoves(view, analysis && { ...analysis, agent }, play);
   showTags(view, new Map((analysis?.moves ?? []).map((each) => [each.action, each.win_chance])));
   showHistory(view, analysis);
   if (analysis && analysis.solving !== null) pollTimer = setTimeout(analyse, SOLVE_POLL_MS);
 }
 
 async function load(file) {
+  if (file.size > MAX_RECORD_BYTES) return tell("That is larger than a game record's limit of 256 kB.");
   const bytes = new Uint8Array(await file.arrayBuffer());
   const encoding = { 0xff: "utf-16le", 0xfe: "utf-16be" }[bytes[0]] ?? "utf-8";
-  await start({ record: new TextDecoder(encoding).decode(bytes) });
+  const [record, before] = [new TextDecoder(encoding).decode(bytes), view];
+  turn("auto", false);
+  await start({ record });
+  if (view === before || view.over) return;
+  askForSeats(view, (seats) => {
+    turn("auto", seats.includes("person"));
+    start({ record, seats });
+  });
 }
 
 function onKey(event) {
@@ -107,29 +120,19 @@ function onKey(event) {
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const numbered = /^\d$/.test(event.key) && document.querySelector(`[data-number="${event.key}"]`);
   const button = numbered || byId(SHORTCUTS[event.key.toLowerCase()]);
-  if (button) button.click();
-  if (button || steer(event.key)) event.preventDefault();
+  const isHeld = event.repeat && (numbered || event.key === "Enter");
+  if (button && !isHeld) button.click();
+  if (button || isHeld || steer(event.key)) event.preventDefault();
 }
 
-async function begin() {
-  const menu = await ask("/menu");
-  prepareSetup(menu, (wish) => {
-    turn("auto", true);
-    start(wish);
-  });
-  const id = location.hash.slice(1);
-  const earlier = id && (await ask(`/games/${encodeURIComponent(id)}`).catch(() => null));
-  if (earlier) show(earlier);
-  else await start({ rules: menu.rules[0].name });
-  if (!view) return;
-
+function connectControls() {
   byId("step").onclick = () => {
     turn("auto", false);
     step();
   };
   byId("undo").onclick = () => {
     // With no person at the table, the move would at once be made again.
-    if (!view.seats.includes("person")) turn("auto", false);
+    if (!view?.seats.includes("person")) turn("auto", false);
     act("undo");
   };
   byId("auto").onclick = () => {
@@ -147,6 +150,20 @@ async function begin() {
     target.value = "";
   };
   document.onkeydown = onKey;
+}
+
+async function begin() {
+  const menu = await ask("/menu");
+  prepareSetup(menu, (wish) => {
+    turn("auto", true);
+    start(wish);
+  });
+  connectControls();
+  const id = sessionStorage.getItem("game");
+  const earlier = id && (await ask(`/games/${encodeURIComponent(id)}`).catch(() => null));
+  if (!earlier) return start({ rules: menu.rules[0].name });
+  turn("auto", earlier.seats.includes("person"));
+  show(earlier);
 }
 
 begin().catch((error) => tell(error.message));

@@ -17,11 +17,11 @@ export function showMoves(view, analysis, play) {
       button.append(html("span", { class: "chance" }, star + percent(chance(move))));
       if (probability !== null && probability >= 0.005) {
         const bar = html("progress", { value: probability, "aria-hidden": true });
-        button.append(html("span", { class: "share" }, `agent: ${percent(probability, 0)}`, bar));
+        button.append(html("span", { class: "share" }, `${analysis.agent}: ${percent(probability, 0)}`, bar));
       }
     }
     button.disabled = !view.awaits_person;
-    button.onclick = () => play(move.action);
+    button.onclick = (event) => play(move.action, event);
     return button;
   });
   byId("moves").replaceChildren(...buttons);

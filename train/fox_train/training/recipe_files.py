@@ -1,0 +1,116 @@
+"""Finding a recipe, putting it on top of the defaults, and checking it against the rules."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from fox_agents.registry import agent_names, respelt, runs_code
+from fox_agents.values import VALUE_AGENTS
+from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.config_files import CONFIGS, read_mapping
+from fox_envs.documents import folded, inside, naming_source
+from fox_envs.errors import SettingError, suggest
+from fox_envs.validation import check_version, lower_case
+from fox_train.training.recipe import ALGORITHMS, DEFAULT_ALGORITHM, PPORecipe, Recipe, ValueRecipe
+
+_RECIPES = CONFIGS / "recipes"
+
+RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
+
+
+def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrides: Any) -> Recipe:
+    """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
+
+    `recipe` is the name of a shipped recipe, a YAML path or a mapping.
+    """
+    given: Mapping[str, Any]
+    if isinstance(recipe, Recipe):
+        given = recipe.to_dict()
+    elif recipe is None or isinstance(recipe, Mapping):
+        given = recipe or {}
+    else:
+        given = _read(recipe)
+    rules, overrides = load_rules(rules), folded(overrides)
+    with naming_source(given, overridden=overrides):
+        values = folded(given) | overrides
+        check_version(values.get("version", 1))
+        algorithm = _algorithm_of(values)
+        values = _default_values(rules, algorithm) | values | {"algorithm": algorithm}
+        found = ALGORITHMS[algorithm].from_mapping(values)
+        pool = [respelt(name, rules) for name in found.pool_baselines]
+        found = found.model_copy(
+            update={"opponent": respelt(found.opponent, rules), "pool_baselines": pool}
+        )
+        _check_fit(rules, found)
+        # A stored run's opponent may be long gone, and its recipe comes as a mapping.
+        if isinstance(recipe, str | os.PathLike) and "opponent" not in overrides:
+            check_agents(rules, found)
+    return found
+
+
+def check_agents(rules: Rules, recipe: Recipe) -> None:
+    """By name alone, because loading one can mean a long solve."""
+    if recipe.opponent and load_game(rules).cooperative:
+        raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
+    known = agent_names(rules)
+    for key, names in ("opponent", [recipe.opponent]), ("pool_baselines", recipe.pool_baselines):
+        for name in filter(None, names):
+            if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
+                advice = suggest(name, known)
+                raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
+
+
+def _algorithm_of(values: Mapping[str, Any]) -> str:
+    algorithm: str = lower_case(str(values.get("algorithm", DEFAULT_ALGORITHM)))
+    if algorithm not in ALGORITHMS:
+        advice = suggest(algorithm, ALGORITHMS)
+        raise SettingError(f"unknown algorithm {algorithm!r}; {advice}", "algorithm")
+    for key in values:
+        takers = [name for name, kind in ALGORITHMS.items() if key in kind.model_fields]
+        if takers and algorithm not in takers:
+            fix = f"remove it, or set the algorithm to {' or '.join(takers)}"
+            raise SettingError(f"unknown key {key!r} for {algorithm}; {fix}", key)
+    return algorithm
+
+
+def _check_fit(rules: Rules, recipe: Recipe) -> None:
+    """Refuse a recipe that cannot train on these rules."""
+    if recipe.self_play and load_game(rules).cooperative:
+        raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
+    if isinstance(recipe, ValueRecipe):
+        if rules.game not in VALUE_AGENTS:
+            raise SettingError(f"the value learner does not know {rules.game}", "algorithm")
+        with inside("algorithm"):
+            VALUE_AGENTS[rules.game].inputs_for(rules)
+    if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
+        raise SettingError("self_play cannot be combined with memory", "memory")
+
+
+def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
+    if recipe in recipe_names() or not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
+        if (shipped := lower_case(recipe)) in recipe_names():
+            return dict(read_mapping(_RECIPES / f"{shipped}.yaml"))
+        name = os.fspath(recipe)
+        raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
+    values = read_mapping(Path(recipe))
+    with naming_source(values):
+        if runs_code(opponent := str(folded(values).get("opponent"))):
+            fix = f"remove its opponent and pass --opponent {opponent}"
+            raise SettingError(f"a file may not name code to run; {fix}", "opponent")
+    return values
+
+
+def _default_values(rules: Rules, algorithm: str) -> dict[str, Any]:
+    """The game's recipe, with that of the preset that these rules equal on top."""
+    values: dict[str, Any] = {}
+    for name in preset_names():
+        path = _RECIPES / algorithm / f"{name}.yaml"
+        if path.exists() and (name == rules.game or load_rules(name) == rules):
+            values |= read_mapping(path)
+    return values
