@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import re
 
 import pytest
@@ -11,6 +12,8 @@ from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_train.classroom.match import Match
 from support.names import OTHER, ZOE
+
+DOUBLE_TAP_PIXELS, DOUBLE_TAP_MS = 30, 500
 
 
 @contextlib.contextmanager
@@ -32,6 +35,17 @@ def start(page, preset, seed, seats=()):
     return Match(load_rules(preset), seed)
 
 
+def tap(page, target, before):
+    """Returns where. The page ignores a second tap that comes at once and close by."""
+    target.scroll_into_view_if_needed()
+    box = target.bounding_box()
+    place = (box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    if math.dist(place, before) < DOUBLE_TAP_PIXELS:
+        page.wait_for_timeout(DOUBLE_TAP_MS)
+    target.tap()
+    return place
+
+
 def logged(page):
     return page.locator("#log li").all_text_contents()
 
@@ -49,6 +63,7 @@ def test_a_game_is_played_to_its_end_by_clicking_on_the_board(page, size, preset
     twin = start(page, preset, 5, ["person"] * 4)
     policy = load_agent(agent, preset)
     page.click("#overlay")
+    finger = (0, 0)
     while not twin.state.is_over:
         if len(twin.moves) in (6, 7):
             expect(page.locator(".tag.best").first).to_be_visible()
@@ -56,7 +71,10 @@ def test_a_game_is_played_to_its_end_by_clicking_on_the_board(page, size, preset
         action = twin.play(twin.choice_of(policy)).action
         with changing(page):
             target = page.locator(f'.target[data-action="{action}"]').first
-            target.tap() if size == "phone" else target.click()
+            if size == "phone":
+                finger = tap(page, target, finger)
+            else:
+                target.click()
     expect(page.locator("#review")).to_be_visible()
     assert logged(page) == twin.lines()
     assert page.text_content("#turn") == twin.state.scene().description
