@@ -4,7 +4,7 @@ import { byId, html, svg } from "./dom.js";
 
 const COLOURS = ["#d55e00", "#0072b2", "#009e73", "#b9569a"];
 const DASHES = ["none", "9 4", "2 5", "10 4 2 4"];
-const [LEFT, RIGHT, TOP, BOTTOM] = [46, 440, 10, 144];
+const [LEFT, RIGHT, TOP, BOTTOM] = [54, 440, 10, 144];
 const LINE_HEIGHT = 15;
 
 export function showHistory(view, analysis) {
