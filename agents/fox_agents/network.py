@@ -5,6 +5,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
+from fox_agents.blas import one_blas_thread
 from fox_agents.trained import (
     Layer,
     Tensors,
@@ -106,6 +107,7 @@ class Network(TrainedAgent):
             inputs = np.concatenate([inputs, memory], axis=1)
         return np.where(decisions.masks, self._forward(self.policy_layers, inputs), -np.inf)
 
+    @one_blas_thread()
     def _forward(self, layers: Sequence[Layer], values: Floats) -> Floats:
         for number, (weight, bias) in enumerate(layers):
             values = (_ACTIVATIONS[self.activation](values) if number else values) @ weight.T

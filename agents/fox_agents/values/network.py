@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from fox_agents.blas import one_blas_thread
 from fox_agents.trained import (
     Layer,
     Tensors,
@@ -38,6 +39,7 @@ class SparseNetwork:
         self._first = np.zeros((weight.shape[1] + 1, len(weight)), np.float32)
         self._first[:-1] = weight.T
 
+    @one_blas_thread()
     def __call__(self, inputs: Ints) -> Floats:
         """The first output for each row, as a chance."""
         logits = np.empty(len(inputs))

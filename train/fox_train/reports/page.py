@@ -31,7 +31,9 @@ def page(report: Report) -> str:
         "a bound. Core-seconds count learning alone. "
         + _text(f"Reported on {report.processor}, with {packages}.")
     )
-    return "\n".join([textwrap.fill(method, 100) + "\n", *map(_section, report.tasks)])
+    return "\n".join(
+        [textwrap.fill(method, 100, break_on_hyphens=False) + "\n", *map(_section, report.tasks)]
+    )
 
 
 def _section(task: Task) -> str:
