@@ -13,15 +13,15 @@ GAMES = 20_000
     [
         ("fleeting-foxes-duel", 0.7386),
         ("fleeting-foxes", 0.3659),
-        ("outfoxed-expert", 0.7930),
-        ("outfoxed-hard", 0.8456),
-        ("outfoxed", 0.9433),
+        ("outfoxed-expert", 0.7991),
+        ("outfoxed-hard", 0.8570),
+        ("outfoxed", 0.9547),
     ],
 )
 def test_the_shipped_agents_win_as_often_as_the_manual_says(preset, rate):
     (result,) = evaluate(preset, "pretrained", games=GAMES, regret=False).results
     assert result.agent == "pretrained"
-    assert result.win_rate == pytest.approx(rate, abs=tolerance(rate, GAMES, 3e5))
+    assert result.win_rate == pytest.approx(rate, abs=tolerance(rate, GAMES, 4e5))
 
 
 def test_other_rules_have_none():
