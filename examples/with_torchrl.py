@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import torch
-from tensordict.nn import TensorDictModule
+from tensordict.nn import TensorDictModule, TensorDictSequential
 from torchrl.envs import GymWrapper, SerialEnv
 from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
@@ -32,17 +32,15 @@ def main(rules: str = "outfoxed-mini") -> float:
     inputs, actions = envs.observation_spec["observation"].shape[-1], envs.action_spec.n
     network, values = (MLP(inputs, outputs, num_cells=[64]) for outputs in (actions, 1))
     actor = ProbabilisticActor(
-        TensorDictModule(
-            lambda mask, logits: (mask.bool(), logits),
-            ["action_mask", "logits"],
-            ["mask", "logits"],
+        TensorDictSequential(
+            TensorDictModule(network, ["observation"], ["logits"]),
+            TensorDictModule(torch.Tensor.bool, ["action_mask"], ["mask"]),
         ),
         in_keys=["logits", "mask"],
         distribution_class=MaskedCategorical,
         return_log_prob=True,
         default_interaction_type="random",
     )
-    actor.insert(0, TensorDictModule(network, ["observation"], ["logits"]))
     critic = ValueOperator(values)
     advantage = GAE(gamma=1.0, lmbda=0.7, value_network=critic, average_gae=True)
     loss = ClipPPOLoss(actor, critic, entropy_coeff=0.01)
