@@ -12,7 +12,7 @@ import torch
 from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.data import Collector, VectorReplayBuffer
+from tianshou.data import Batch, Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
@@ -23,11 +23,20 @@ from fox_train import evaluate
 IDS = {"outfoxed": "fox/Outfoxed-v0", "fleeting-foxes": "fox/FleetingFoxes-v0"}
 
 
+class WithoutOutcome(gym.Wrapper):
+    """Tianshou fills a text that only some infos hold with None, and takes that for a NaN."""
+
+    def step(self, action: Any) -> Any:
+        *step, info = self.env.step(action)
+        info.pop("outcome", None)
+        return *step, info
+
+
 def main(rules: str = "outfoxed-mini") -> float:
     def make_env() -> Any:
         # Tianshou looks for these two keys. An illegal move stops the training.
         env = gym.make(IDS[load_rules(rules).game], rules=rules, illegal="raise")
-        return ObserveMask(env, observation_key="obs", mask_key="mask")
+        return ObserveMask(WithoutOutcome(env), observation_key="obs", mask_key="mask")
 
     np.random.seed(0)
     torch.manual_seed(0)
@@ -37,13 +46,13 @@ def main(rules: str = "outfoxed-mini") -> float:
     network = Net(state_shape=inputs, action_shape=actions.n, hidden_sizes=[64, 64])
     policy = DiscreteQLearningPolicy(model=network, action_space=actions, eps_training=0.3)
     dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), gamma=1.0, target_update_freq=50)
-    collector = Collector(dqn, envs, VectorReplayBuffer(100_000, 32), exploration_noise=True)
+    collector = Collector(dqn, envs, VectorReplayBuffer(30_000, 32), exploration_noise=True)
     dqn.run_training(
         OffPolicyTrainerParams(
             training_collector=collector,
             max_epochs=1,
             epoch_num_steps=80_000,
-            collection_step_num_env_steps=64,
+            collection_step_num_env_steps=256,
             update_step_num_gradient_steps_per_sample=1 / 32,
             batch_size=256,
             show_progress=False,
@@ -51,7 +60,8 @@ def main(rules: str = "outfoxed-mini") -> float:
     )
 
     def tianshou_dqn(observation: Any, mask: Any) -> int:
-        return int(policy.compute_action({"obs": observation, "mask": mask}))
+        seen = Batch(obs=observation[None], mask=mask[None])
+        return int(policy(Batch(obs=seen, info={})).act[0])
 
     print(evaluation := evaluate(rules, [tianshou_dqn, "random"], games=5000))
     return evaluation.results[0].win_rate

@@ -124,7 +124,9 @@ class FoxVectorEnv(VectorEnv):
         return tuple(self._renderer([self.get_state(row) for row in range(self.num_envs)]))
 
     def close_extras(self, **_: Any) -> None:
-        self._renderer.close()
+        # Gymnasium 1.2 also closes an environment whose arguments were refused.
+        if hasattr(self, "_renderer"):
+            self._renderer.close()
 
     def _show(self) -> None:
         if self.render_mode == "human":

@@ -1,5 +1,6 @@
 """Gymnasium's common wrappers."""
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium import wrappers
@@ -39,6 +40,8 @@ def test_a_spec_makes_the_same_environment_again():
 def test_vector_episode_statistics(mode):
     envs = make_vector("fleeting-foxes-mini", 5, autoreset_mode=mode)
     envs = wrappers.vector.RecordEpisodeStatistics(envs)
+    if mode == AutoresetMode.SAME_STEP and gymnasium.__version__.startswith("1.2."):
+        pytest.skip("this Gymnasium's wrapper drops the first step of a game in this mode")
     envs.reset(seed=0)
     lengths = np.zeros(5, int)
     for _ in range(40):
