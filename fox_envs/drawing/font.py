@@ -20,7 +20,7 @@ def font_file() -> Path:
 
 @functools.lru_cache(maxsize=128)
 def font(size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(font_file(), max(size, 1))
+    return ImageFont.truetype(str(font_file()), max(size, 1))
 
 
 @functools.lru_cache(maxsize=4096)

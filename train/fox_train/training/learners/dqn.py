@@ -28,7 +28,8 @@ _ILLEGAL = -1e8
 class _MaskedQNetwork(QNetwork):
     def forward(self, obs: Any) -> torch.Tensor:
         values: torch.Tensor = self.q_net(obs[:, : self.features_dim])
-        return values.masked_fill(obs[:, self.features_dim :] == 0, _ILLEGAL)
+        # Adding is several times faster than `masked_fill`.
+        return values.add(1 - obs[:, self.features_dim :], alpha=_ILLEGAL)
 
 
 class _MaskedPolicy(DQNPolicy):
@@ -43,10 +44,10 @@ class MaskedDQN(DQN):
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
         observations = np.asarray(self._last_obs)
-        masks = observations[:, -spaces.flatdim(self.action_space) :]
-        any_legal = (masks + np.random.random(masks.shape)).argmax(axis=1)
-        best, _state = self.policy.predict(observations, deterministic=True)
-        actions = np.where(np.random.random(len(masks)) < self.exploration_rate, any_legal, best)
+        actions, _state = self.policy.predict(observations, deterministic=True)
+        exploring = np.random.random(len(actions)) < self.exploration_rate
+        masks = observations[exploring, -spaces.flatdim(self.action_space) :]
+        actions[exploring] = (masks + np.random.random(masks.shape)).argmax(axis=1)
         return actions, actions
 
 
