@@ -6,7 +6,7 @@ INSTALLED := $(VENV)/.installed
 PEERS := .venv-bench
 TRAINERS := rllib torchrl tianshou
 EXTRAS := train,ray,openspiel,minari,test
-RUNS ?= runs/benchmark
+RUNS ?= benchmarks/runs
 
 PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
@@ -79,6 +79,6 @@ bench: $(INSTALLED) $(PEERS)/.installed
 results: $(INSTALLED)
 	for sweep in benchmarks/sweeps/*.yaml; do $(BIN)/fox sweep $$sweep --out $(RUNS) || exit; done
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
-	$(BIN)/fox report $(RUNS) --games 200_000 --json > $(RUNS)/report.json
+	$(BIN)/fox report $(RUNS) --games 100_000 --json > $(RUNS)/report.json
 	cp $(RUNS)/report.json benchmarks/learning.json
 	$(BIN)/python docs/generate.py

@@ -1,0 +1,20 @@
+version: 1
+algorithm: values
+steps: 2000000
+seed: 1
+opponent: ''
+device: cpu
+envs: 256
+n_steps: 32
+evaluations: 4
+curve_games: 2000
+final_games: 50000
+self_play: false
+snapshots: 100
+pool_size: 8
+pool_baselines: [random]
+latest_share: 0.5
+exploration: 0.15
+final_exploration: 0.05
+learning_rate: 0.003
+net_arch: [64, 32]
