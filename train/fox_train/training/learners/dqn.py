@@ -16,20 +16,17 @@ from fox_agents import Network
 from fox_envs.arrays import Ints
 from fox_train.training.conversion import ACTIVATIONS, layers_of
 from fox_train.training.learners.learner import Setting
+from fox_train.training.learners.masking import masked
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
 from fox_train.training.recipe import DQNRecipe
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import ShowingMasks
 
-_ILLEGAL = -1e8
-
 
 class _MaskedQNetwork(QNetwork):
     def forward(self, obs: Any) -> torch.Tensor:
-        values: torch.Tensor = self.q_net(obs[:, : self.features_dim])
-        # Adding is several times faster than `masked_fill`.
-        return values.add(1 - obs[:, self.features_dim :], alpha=_ILLEGAL)
+        return masked(self.q_net(obs[:, : self.features_dim]), obs[:, self.features_dim :])
 
 
 class _MaskedPolicy(DQNPolicy):

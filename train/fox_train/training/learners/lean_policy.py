@@ -10,9 +10,7 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Tensor
 
 from fox_envs import FoxError
-
-# A masked logit. Its probability is exactly 0, yet 0 times it is not NaN, as with infinity.
-_IMPOSSIBLE = -1e8
+from fox_train.training.learners.masking import masked
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
@@ -45,9 +43,7 @@ class LeanPolicy(MaskableActorCriticPolicy):
         for_policy, for_value = self.mlp_extractor(self.extract_features(obs))
         logits = self.action_net(for_policy)
         if masks is not None:
-            # An addition costs nothing on the way back, where a selection would.
-            penalty = torch.as_tensor(masks, device=logits.device).to(logits.dtype, copy=True)
-            logits = logits + penalty.sub_(1).mul_(-_IMPOSSIBLE)
+            logits = masked(logits, masks)
         return logits, self.value_net(for_value)
 
 
