@@ -92,7 +92,8 @@ def test_action_values_are_the_mean_of_what_follows():
 def test_a_network_is_valued_as_expectimax_values_it(name, deterministic):
     network = random_network(TINY[name], seed=3, deterministic=deterministic)
     expected = played_value(TINY[name], network)
-    assert exact_value(TINY[name], network).value == pytest.approx(expected, abs=1e-6)
+    rounding = 1e-8 if deterministic else 1e-6  # its probabilities are single precision
+    assert exact_value(TINY[name], network).value == pytest.approx(expected, abs=rounding)
 
 
 def test_optimal_does_not_dawdle_when_time_costs_nothing():
