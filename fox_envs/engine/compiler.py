@@ -36,6 +36,13 @@ def compiled(function: F) -> F:
     return function
 
 
+def summing(function: F) -> F:
+    """A helper whose sums may be regrouped, so that they run on machine vectors."""
+    register_jitable(**_INLINED, fastmath={"reassoc", "contract"})(function)
+    _helpers.add(function)
+    return function
+
+
 def hook(declaration: F) -> F:
     """Compiled calls go to the implementation for the type of their first argument, the tables."""
     by_tables = _implementations[declaration] = {}

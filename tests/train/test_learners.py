@@ -57,12 +57,13 @@ def test_dqn_targets_never_use_an_illegal_action():
     )
     learner.learn(0)  # its environment raises at an illegal action
     following = learner.model.replay_buffer.sample(500).next_observations
-    masks = following[:, -learner.model.action_space.n :]
+    masks, target = following[:, -learner.model.action_space.n :], learner.model.q_net_target
     with torch.no_grad():
         # The move to the far end of the board is seldom legal, and now looks best by far.
-        learner.model.q_net_target.q_net[-1].bias[-1] = 100
-        best, actions = learner.model.q_net_target(following).max(dim=1)
-    assert masks[torch.arange(500), actions].all()
+        target.q_net[-1].bias[-1] = 100
+        best = target(following).amax(dim=1)
+        values = target.q_net(following[:, : -masks.shape[1]])
+    torch.testing.assert_close(best, values.masked_fill(masks == 0, -torch.inf).amax(dim=1))
     assert torch.equal(best > 50, masks[:, -1] == 1)
 
 

@@ -107,3 +107,13 @@ def test_an_update_has_the_stock_losses_and_weights(preset):
     after = list(lean.policy.parameters())
     torch.testing.assert_close(after, list(stock.policy.parameters()), atol=1e-4, rtol=0)
     assert all((new - old).abs().max() > 1e-3 for new, old in zip(after, before, strict=True))
+
+
+def test_the_lean_policy_refuses_masks_that_its_loops_cannot_follow(stock_and_lean, decisions):
+    lean, observations = stock_and_lean[1], torch.tensor(decisions.observations)
+    masks = decisions.masks.copy()
+    with pytest.raises(FoxError, match="not in its mask"):
+        lean.evaluate_actions(observations, torch.tensor(masks.argmin(axis=1)), masks)
+    masks[-1] = 0
+    with pytest.raises(FoxError, match="allows no action"):
+        lean(observations, action_masks=masks)

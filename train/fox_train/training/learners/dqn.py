@@ -1,7 +1,7 @@
 """SB3's DQN, with masks honoured in acting and in its targets.
 
-The mask rides at the end of the observation, and the Q-network gives illegal actions a value that
-no maximum takes. So the stock update needs no change.
+The mask rides at the end of the observation, and a Q-network that is asked for its best action
+looks only at the legal ones. So the stock update needs no change.
 """
 
 from typing import Any
@@ -10,13 +10,14 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3 import DQN
+from stable_baselines3.common.buffers import ReplayBuffer
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from fox_agents import Network
-from fox_envs.arrays import Ints
+from fox_envs.arrays import Floats, Ints
 from fox_train.training.conversion import ACTIVATIONS, layers_of
 from fox_train.training.learners.learner import Setting
-from fox_train.training.learners.masking import masked
+from fox_train.training.learners.legal_scores import LegalScores
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
 from fox_train.training.recipe import DQNRecipe
@@ -26,22 +27,50 @@ from fox_train.training.wrappers import ShowingMasks
 
 class _MaskedQNetwork(QNetwork):
     def forward(self, obs: Any) -> torch.Tensor:
-        return masked(self.q_net(obs[:, : self.features_dim]), obs[:, self.features_dim :])
+        """For the loss, which reads only the action that was taken."""
+        values: torch.Tensor = self.q_net(obs[:, : self.features_dim])
+        return values
+
+    def best_legal(self, obs: torch.Tensor) -> tuple[Ints, Floats]:
+        """The actions and their values."""
+        *body, last = self.q_net
+        hidden = obs[:, : self.features_dim]
+        with torch.no_grad():
+            for layer in body:
+                hidden = layer(hidden)
+        masks = obs[:, self.features_dim :].cpu().numpy() != 0
+        return LegalScores(hidden, last.weight, last.bias, masks).best()
+
+
+class _TargetNetwork(_MaskedQNetwork):
+    def forward(self, obs: Any) -> torch.Tensor:
+        """One column, the best legal value, because the update takes each row's maximum."""
+        return torch.as_tensor(self.best_legal(obs)[1], device=obs.device)[:, None]
+
+
+class _Replay(ReplayBuffer):
+    def to_torch(self, array: Any, copy: bool = False) -> torch.Tensor:
+        # A sample is a copy already.
+        return super().to_torch(array, copy)
 
 
 class _MaskedPolicy(DQNPolicy):
     def make_q_net(self) -> QNetwork:
         arguments = self._update_features_extractor(self.net_args, features_extractor=None)
         arguments["features_dim"] -= spaces.flatdim(self.action_space)
-        return _MaskedQNetwork(**arguments).to(self.device)
+        # SB3 makes the learning network first.
+        kind = _TargetNetwork if hasattr(self, "q_net") else _MaskedQNetwork
+        return kind(**arguments).to(self.device)
 
 
 class MaskedDQN(DQN):
     """For an environment inside `ShowingMasks`."""
 
+    q_net: _MaskedQNetwork
+
     def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
         observations = np.asarray(self._last_obs)
-        actions, _state = self.policy.predict(observations, deterministic=True)
+        actions, _values = self.q_net.best_legal(torch.as_tensor(observations, device=self.device))
         exploring = np.random.random(len(actions)) < self.exploration_rate
         masks = observations[exploring, -spaces.flatdim(self.action_space) :]
         actions[exploring] = (masks + np.random.random(masks.shape)).argmax(axis=1)
@@ -64,6 +93,7 @@ class DQNLearner(SB3Learner[DQNRecipe]):
             gradient_steps=1,
             train_freq=1,
             target_update_interval=recipe.target_update_interval,
+            replay_buffer_class=_Replay,
             # A truncated game pays 0 and is over, so there is nothing to bootstrap from.
             replay_buffer_kwargs={"handle_timeout_termination": False},
             stats_window_size=RECENT_GAMES,
