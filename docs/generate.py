@@ -133,7 +133,13 @@ def setting(sections: str) -> str:
     found = [_benchmarks()[section] for section in sections.split()]
     versions = {name: version for each in found for name, version in each["versions"].items()}
     listed = ", ".join(f"{name} {version}" for name, version in versions.items())
-    return textwrap.fill(f"Measured on {found[0]['processor']}, with {listed}.", 100) + "\n"
+    first = found[0]["processor"]
+    others = "".join(
+        f" ({section} on {each['processor']})"
+        for section, each in zip(sections.split(), found, strict=True)
+        if each["processor"] != first
+    )
+    return textwrap.fill(f"Measured on {first}{others}, with {listed}.", 100) + "\n"
 
 
 def report(file: str) -> str:

@@ -1,6 +1,7 @@
 """How Python functions become machine code.
 
 - `@compiled` marks a helper, which is inlined into its compiled callers.
+- `@summing` marks a helper whose floating-point sums may be regrouped for speed.
 - `@hook` declares a function that each game supplies with `@implements`.
 - `@kernel` marks a loop that Python calls. It is compiled for each game and cached on disk.
 """
