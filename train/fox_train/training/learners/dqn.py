@@ -34,6 +34,7 @@ class _MaskedQNetwork(QNetwork):
     def best_legal(self, obs: torch.Tensor) -> tuple[Ints, Floats]:
         """The actions and their values."""
         *body, last = self.q_net
+        assert isinstance(last, torch.nn.Linear)
         hidden = obs[:, : self.features_dim]
         with torch.no_grad():
             for layer in body:

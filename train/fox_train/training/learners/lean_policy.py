@@ -6,13 +6,15 @@ import numpy as np
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.buffers import RolloutBuffer
-from torch import Tensor
+from torch import Tensor, nn
 
 from fox_train.training.learners import legal_softmax
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
     """Scores only legal actions. The stock policy builds three distributions over them all."""
+
+    action_net: nn.Linear
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
