@@ -1,5 +1,11 @@
 # On top of outfoxed.yaml.
 version: 1
 algorithm: maskable-ppo
-# With less, a run may stop revealing before it has learnt which cards to keep.
+# Which cards to keep is a faint signal: with the smaller default, most runs settle for guessing.
+steps: 14_000_000
+envs: 1024
+batch_size: 4096
+n_epochs: 3
+learning_rate: 0.003
 ent_coef: 0.04
+net_arch: [128, 64]
