@@ -1,0 +1,25 @@
+version: 1
+algorithm: dqn
+steps: 4000000
+seed: 4
+opponent: greedy
+device: cpu
+envs: 256
+n_steps: 32
+evaluations: 4
+curve_games: 10000
+final_games: 100000
+self_play: false
+snapshots: 100
+pool_size: 8
+pool_baselines: [random]
+latest_share: 0.5
+exploration: 0.3
+final_exploration: 0.05
+batch_size: 512
+buffer_size: 100000
+target_update_interval: 8192
+learning_rate: 0.001
+gamma: 1.0
+net_arch: [64, 64]
+activation: relu
