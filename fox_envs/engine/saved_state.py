@@ -20,6 +20,7 @@ def write_state(game: Game[Any], record: Records) -> dict[str, Any]:
     return {
         "version": FORMAT_VERSION,
         "rules": game.rules.to_dict(),
+        "rules_hash": game.rules.hash,
         "state": {name: record[name][0].tolist() for name in record.dtype.names or ()},
     }
 
@@ -33,6 +34,9 @@ def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
     ):
         raise FoxError("not a saved state: expected the keys 'version', 'rules' and 'state'")
     game = load_game(saved["rules"])
+    # The order of a deck's keys numbers its cards, and many writers sort keys.
+    if saved.get("rules_hash", game.rules.hash) != game.rules.hash:
+        raise FoxError("the saved state's rules were changed, or their keys were sorted")
     record = game.state_type.zeros()
     names = record.dtype.names or ()
     if set(saved["state"]) != set(names):

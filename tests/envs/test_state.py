@@ -1,6 +1,7 @@
 """The search interface."""
 
 import copy
+import json
 import pickle
 
 import numpy as np
@@ -114,13 +115,20 @@ def test_a_race_won_on_a_special_square_can_be_restored():
         (lambda saved: saved | {"rules": "outfoxed"}, "not a saved state"),
         (lambda saved: saved | {"version": 2}, "format 1, not 2; upgrade"),
         (lambda saved: saved | {"rules": {"game": "chess"}}, "unknown game"),
-        (lambda saved: saved | {"rules": {"game": "fleeting-foxes"}}, "has the fields"),
+        (lambda saved: saved | {"rules": {"game": "fleeting-foxes"}}, "rules were changed"),
         (lambda saved: saved | {"state": {}}, "has the fields"),
     ],
 )
 def test_what_is_not_a_saved_state_is_refused(change, cause):
     with pytest.raises(FoxError, match=cause):
         State.restore(change(choosing().save()))
+
+
+def test_sorting_the_keys_of_a_saved_deck_does_not_make_another_position():
+    deck = {"Zed": ["hat"], "Bo": ["cape"], "Ann": ["hat", "cape"], "Cy": ["cane"]}
+    saved = State("outfoxed-mini", suspects=deck).save()
+    with pytest.raises(FoxError, match="keys were sorted"):
+        State.restore(json.loads(json.dumps(saved, sort_keys=True)))
 
 
 def racing():
