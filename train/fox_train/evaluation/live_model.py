@@ -26,14 +26,20 @@ class ModelPolicy(Policy):
                 "f(observation, mask) that returns a legal action"
             )
         self._model = model
+        # A model that learnt under VecNormalize has never seen a raw observation.
+        self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
 
     def check(self, rules: Rules) -> None:
         shape, size = self._model.observation_space.shape, load_game(rules).layout.size
         if shape != (size,):
-            raise FoxError(f"{self.name} reads observations of shape {shape}, not ({size},)")
+            fix = "; a model with memory plays through to_network" * (shape == (2 * size,))
+            raise FoxError(f"{self.name} reads observations of shape {shape}, not ({size},){fix}")
 
     def act(self, decisions: Decisions) -> Ints:
+        observations = decisions.observations
+        if self._normaliser is not None:
+            observations = self._normaliser.normalize_obs(observations)
         actions: Ints = self._model.predict(
-            decisions.observations, deterministic=True, action_masks=decisions.masks
+            observations, deterministic=True, action_masks=decisions.masks
         )[0]
         return actions

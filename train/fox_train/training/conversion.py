@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
+from stable_baselines3.common.vec_env import is_vecenv_wrapped
 from torch import nn
 
 from fox_agents.network import Activation, Network
@@ -24,9 +25,11 @@ def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
     policy = model.policy
     if type(policy.features_extractor) is not FlattenExtractor or policy.activation_fn not in names:
         raise FoxError("only a plain MlpPolicy with ReLU or Tanh can become a network")
+    if (normaliser := model.get_vec_normalize_env()) is not None and normaliser.norm_obs:
+        raise FoxError("a network reads raw observations; train with VecNormalize(norm_obs=False)")
     rules = load_rules(rules)
     policy_layers, value_layers = map(layers_of, _linears(model))
-    memory = isinstance(model.env, Remembering)
+    memory = model.env is not None and is_vecenv_wrapped(model.env, Remembering)
     return Network(rules, policy_layers, value_layers, names[policy.activation_fn], memory=memory)
 
 
