@@ -77,6 +77,21 @@ def test_exported_games_match_the_result_and_names_stay_text(tmp_path):
     assert sum(row["outcome"] == "win" for row in rows[:40]) == results[0].wins
 
 
+def test_names_like_dates_and_numbers_stay_text_and_others_stay_bare(tmp_path):
+    misread = ["dec-27", "1-mar", "Jan5", "March 2024", "(5)", "€5", "1e5", "3pm", "50%"]
+    plain = ["march", "dqn-3", "run 5", "5 seeds"]
+    evaluate(RACE, dict.fromkeys(misread + plain, "random"), games=2, csv=tmp_path / "games.csv")
+    written = [row["agent"] for row in rows_of(tmp_path / "games.csv")[::2]]
+    assert written == [f"'{name}" for name in misread] + plain
+
+
+def test_an_export_replaces_no_other_kind_of_file(tmp_path):
+    (rules := tmp_path / "mine.yaml").write_text("game: outfoxed")
+    with pytest.raises(FoxError, match="choose a new file"):
+        evaluate(rules, "random", csv=rules)
+    assert rules.read_text() == "game: outfoxed"
+
+
 def test_a_failed_evaluation_leaves_the_old_export(tmp_path):
     (tmp_path / "games.csv").write_text("old")
     with pytest.raises(FoxError, match="outside the action space"):

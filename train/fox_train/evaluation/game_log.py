@@ -11,13 +11,17 @@ from typing import Any
 
 from fox_agents.files import atomic_file
 from fox_agents.terminal import printable
+from fox_envs import FoxError
 from fox_envs.arrays import Ints
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
 
 FORMAT_VERSION = 1
 _COLUMNS = ("version", "agent", "opponent", "game", "seat", "outcome", "won")
-_NOT_TEXT = re.compile(r"[-=+@].*|[$.]?\d[-+\d.,:/%et ]*|true|false", re.IGNORECASE)
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DIGITS = r"[-+\d.,:/%et ]*"
+_NUMBER = rf"\(?[$€£]?\.?\d{_DIGITS}(\)|[ap]m?|{_MONTH}{_DIGITS})?"
+_NOT_TEXT = re.compile(rf"[-=+@].*|{_NUMBER}|{_MONTH}[-./ ]*\d{_DIGITS}|true|false", re.IGNORECASE)
 
 
 class GameLog:
@@ -42,7 +46,10 @@ def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
     if path is None:
         yield None
         return
-    with atomic_file(Path(path)) as file:
+    path = Path(path)
+    if path.suffix.lower() != ".csv" and path.is_file() and path.stat().st_size:
+        raise FoxError(f"{path} exists, and only a .csv file is replaced; choose a new file")
+    with atomic_file(path) as file:
         # Without the BOM, Excel misreads accents.
         text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
         writer = csv.writer(text)
