@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import subprocess
 import sys
@@ -120,3 +121,16 @@ def test_weights_are_evaluated_without_torch_and_training_names_the_extra(tmp_pa
     assert done.returncode == 2
     assert "run: pip install " in done.stderr
     assert "[train]" in done.stderr
+
+
+def test_the_version_and_short_help(fox):
+    assert fox("--version")[:2] == (0, f"fox-envs {importlib.metadata.version('fox-envs')}\n")
+    assert fox("eval", "-h") == fox("eval", "--help")
+
+
+def test_a_message_that_quotes_something_huge_keeps_its_place_and_its_fix(fox, tmp_path):
+    (tmp_path / "mine.yaml").write_text(f"game: {'x' * 50_000}")
+    _, _, err = fox("rules", "mine.yaml")
+    assert len(err) < 1100
+    assert "mine.yaml" in err
+    assert "choose from" in err

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -24,12 +24,15 @@ from fox_train.cli.solve import solve_command
 from fox_train.cli.sweep import sweep_command
 from fox_train.cli.tournament import tournament_command
 from fox_train.cli.train import train_command
+from fox_train.versions import versions
 
 USAGE_ERROR = 2
+_LONGEST_MESSAGE = 1000
 
 app = typer.Typer(
     help="Outfoxed! and Fleeting Foxes: train and compare agents, and solve and play the games.",
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -49,6 +52,21 @@ app.command("schema")(schema_command)
 app.command("bench")(bench_command)
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"fox-envs {versions()['fox-envs']}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """`--version` is answered as it is parsed."""
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one line on stderr, and exit status 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -63,6 +81,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if getattr(error, "exit_code", None) != USAGE_ERROR:
                 raise
             message = error.format_message()  # type: ignore[attr-defined]
+    if len(message) > _LONGEST_MESSAGE:
+        # It quotes something huge. The place comes first, and the fix last.
+        message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"
     print(f"fox: {printable(message)}", file=sys.stderr)
     return USAGE_ERROR
 
