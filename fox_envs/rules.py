@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
 from fox_envs.config_files import to_yaml
+from fox_envs.errors import RulesError
 from fox_envs.validation import Settings, Whole
 
 MAX_PLAYERS = 4
@@ -21,6 +22,11 @@ class Rules(Settings):
     max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = Field(
         500, description="A game that reaches this many turns is truncated"
     )
+
+    def __new__(cls, **_: Any) -> Self:
+        if cls is Rules:
+            raise RulesError("Rules is only a type; make one with load_rules")
+        return super().__new__(cls)
 
     @property
     def hash(self) -> str:

@@ -48,6 +48,8 @@ class Header(Settings):
 
 
 def save_weights(agent: TrainedAgent, path: str | os.PathLike[str]) -> None:
+    if not isinstance(agent, TrainedAgent):
+        raise FoxError(f"only a trained agent has weights to save, not a {type(agent).__name__}")
     write_tensors(Path(path), Header.of(agent).to_dict(), agent.tensors())
 
 

@@ -54,3 +54,12 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require_training_extra()
     return getattr(importlib.import_module(f"fox_train.training.{_NEEDS_TORCH[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    """`help()` reads every name, so it gets those that need torch only when they can load."""
+    try:
+        require_training_extra()
+    except ImportError:
+        return list(globals())
+    return [*globals(), *_NEEDS_TORCH]

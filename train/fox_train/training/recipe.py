@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from fox_agents.network import Activation
 from fox_agents.registry import runs_code
-from fox_envs.errors import SettingError
+from fox_envs.errors import FoxError, SettingError
 from fox_envs.validation import Settings, Whole, lower_case
 
 DEFAULT_ALGORITHM = "maskable-ppo"
@@ -57,6 +57,11 @@ class Recipe(Settings):
         ("random",), description="The pool's other members"
     )
     latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
+
+    def __new__(cls, **_: Any) -> Self:
+        if cls is Recipe:
+            raise FoxError("Recipe is only a type; make one with load_recipe")
+        return super().__new__(cls)
 
     @property
     def rollout(self) -> int:
