@@ -7,6 +7,8 @@ import json
 import shutil
 from pathlib import Path
 
+import gymnasium
+import minari
 import pytest
 import yaml
 
@@ -16,6 +18,7 @@ from fox_envs import State, load_rules
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.sweeps.plan import plan
+from support.datasets import assert_replays
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
 EXPECTED = json.loads((STORED / "expected.json").read_bytes())
@@ -43,6 +46,13 @@ def test_a_recipe():
 
 def test_a_sweep_finds_the_folders_of_its_runs():
     assert [job.name for job in plan(STORED / "sweep.yaml")] == EXPECTED["sweep folders"]
+
+
+@each("default recipes")
+def test_the_default_recipes_stay(name, expected):
+    """A sweep that gives few keys would otherwise train its finished runs again."""
+    jobs = plan({"rules": name, "grid": {"algorithm": list(expected)}})
+    assert {job.recipe.algorithm: job.name.split("-")[-2] for job in jobs} == expected
 
 
 @each("legal actions")
@@ -74,6 +84,13 @@ def test_a_checkpoint_resumes(folder, tmp_path):
     before, after = (json.loads((at / "curve.json").read_bytes()) for at in (folder, run.folder))
     assert after["points"][:-1] == before["points"]
     assert [point["steps"] for point in after["points"]] == [0, 512, 1024]
+
+
+def test_a_dataset_recovers_its_environment_and_replays(tmp_path):
+    dataset = minari.MinariDataset(shutil.copytree(STORED / "dataset", tmp_path / "data"))
+    assert dataset.total_episodes == 1
+    assert_replays(dataset, dataset.recover_environment(illegal="raise"))
+    assert gymnasium.make_vec(dataset.env_spec, 2).reset()[0].shape[0] == 2
 
 
 def test_results(fox, tmp_path):

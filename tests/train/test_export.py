@@ -1,11 +1,11 @@
 import minari
-import numpy as np
 import pytest
 
 from fox_agents import load_agent
 from fox_envs import FoxError, load_rules
 from fox_train import export
 from support.adapters import Restless
+from support.datasets import assert_replays
 from support.names import marked_up_rules
 
 
@@ -13,21 +13,6 @@ from support.names import marked_up_rules
 def datasets(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
     return tmp_path / "datasets"
-
-
-def assert_replays(dataset, env):
-    for episode in dataset.iterate_episodes():
-        (about,) = dataset.storage.get_episode_metadata([episode.id])
-        observation, info = env.reset(seed=about["seed"])
-        steps = [env.step(action) for action in episode.actions]
-        observations, rewards, terminations, truncations, infos = zip(*steps, strict=True)
-        assert np.array_equal(episode.observations, [observation, *observations])
-        assert np.array_equal(episode.rewards, rewards)
-        assert np.array_equal(episode.terminations, terminations)
-        assert np.array_equal(episode.truncations, truncations)
-        for key in ("action_mask", "seat"):
-            assert np.array_equal(episode.infos[key], [each[key] for each in (info, *infos)])
-        assert terminations[-1] or truncations[-1]
 
 
 @pytest.mark.parametrize(
