@@ -14,11 +14,11 @@ from typing import Any
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
 from fox_train import Recipe, load_recipe
+from fox_train.json_files import read_json
 from fox_train.reports.page import markdown_table, page
-from fox_train.reports.report import Report
+from fox_train.reports.report import FORMAT_VERSION, Report
 from fox_train.schemas import KINDS, schema
 from fox_train.training.recipe import ALGORITHMS
-from fox_train.training.run_folder import read_json
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
@@ -143,7 +143,7 @@ def setting(sections: str) -> str:
 
 
 def report(file: str) -> str:
-    return page(read_json(_RESULTS.with_name(file), Report))
+    return page(read_json(_RESULTS.with_name(file), Report, FORMAT_VERSION))
 
 
 _KINDS: dict[str, Callable[[str], str]] = {

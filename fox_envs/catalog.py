@@ -105,6 +105,12 @@ def game_type(name: object) -> "type[Game[Any]]":
     return found
 
 
+def names_a_file(name: str, folder: Path = Path()) -> bool:
+    """A preset or a game comes before a file of the same name."""
+    is_built_in = name in preset_names() + game_names()
+    return bool(name) and not is_built_in and os.path.exists(folder / name)  # noqa: PTH110 (Path.exists can raise)
+
+
 def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
     if rules is None:
         return {}
@@ -118,7 +124,7 @@ def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
         raise FoxError(
             f"rules should be a preset name, a YAML path or a mapping, not {type(rules).__name__}"
         )
-    if rules not in preset_names() + game_names() and os.path.exists(rules):  # noqa: PTH110 (Path.exists can raise)
+    if names_a_file(rules):
         return read_mapping(Path(rules))
     if (name := lower_case(rules)) in preset_names():
         return dict(read_mapping(_PRESETS / f"{name}.yaml"))

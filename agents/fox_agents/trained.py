@@ -15,6 +15,10 @@ from fox_envs.catalog import load_game
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
 
+class NotFiniteError(FoxError):
+    """Weights, or what they compute, have overflowed."""
+
+
 class TrainedAgent(Policy, ABC):
     #: What a weights file calls this class.
     kind: ClassVar[str]
@@ -66,7 +70,7 @@ def check_layers(role: str, layers: Sequence[Layer], inputs: int, outputs: int) 
         if bias.ndim != 1 or weight.shape != (len(bias), inputs):
             raise FoxError(f"{role} layer {number} has shape {weight.shape}, for {inputs} inputs")
         if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
-            raise FoxError(f"{role} layer {number} holds values that are not finite")
+            raise NotFiniteError(f"{role} layer {number} holds values that are not finite")
         inputs = len(bias)
     if not layers or inputs != outputs:
         raise FoxError(f"the {role} network should end in a layer of {outputs} outputs")

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from fox_agents import MCTS
-from fox_envs import State, catalog, load_rules
-from fox_train import evaluate, train
+from fox_envs import FoxError, State, catalog, load_rules
+from fox_train import evaluate, sweep, train
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.app import make_app
 from fox_train.classroom.web.guard import Guard
@@ -57,6 +57,12 @@ def test_it_is_searched_trained_on_and_evaluated(tmp_path):
     run = train(rules, BRIEF["maskable-ppo"], out=tmp_path / "run")
     searching, random, _ = evaluate(rules, [MCTS(50), "random", run.folder], games=400).results
     assert searching.ci95[0] > random.ci95[1]
+
+
+def test_a_sweep_says_that_it_cannot_train_on_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)  # where a folder has the game's name
+    with pytest.raises(FoxError, match="only the built-in games"):
+        sweep({"rules": "pig"}, tmp_path)
 
 
 def test_the_web_page_plays_it():

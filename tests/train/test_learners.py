@@ -169,6 +169,7 @@ def test_self_play_needs_no_baseline(tmp_path):
     assert run.agent.values.any()
 
 
-def test_divergence_is_named(tmp_path):
-    with pytest.raises(FoxError, match=r"diverged|not finite"):
-        train(RACE, BRIEF["maskable-ppo"], learning_rate=1e12, out=tmp_path, **QUIET)
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "dqn", "values"])
+def test_divergence_is_named(tmp_path, algorithm):
+    with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):
+        train(RACE, BRIEF[algorithm], learning_rate=1e20, out=tmp_path, **QUIET)

@@ -3,8 +3,10 @@ from statistics import fmean
 
 import pytest
 
+from fox_agents import save_weights
 from fox_train import train
 from fox_train.evaluation.intervals import student
+from support.networks import random_network
 from support.runs import BRIEF
 
 
@@ -14,7 +16,7 @@ def runs(tmp_path_factory):
     recipe = BRIEF["q-learning"] | {"evaluations": 1}
     return [
         train("outfoxed-mini", recipe, seed=seed, steps=steps, out=folder / f"{steps}-{seed}")
-        for steps, seed in [(256, 0), (256, 1), (512, 0)]
+        for steps, seed in [(256, 0), (300, 1), (512, 0)]
     ]
 
 
@@ -49,6 +51,18 @@ def test_stored_results_give_the_same_page_and_names_stay_text(fox, runs, tmp_pa
         2,
         f"fox: {stored} is damaged, or is not what this command reads\n",
     )
+
+
+@pytest.mark.parametrize("opponent", ["rival", lambda observation, mask: mask.argmax()])
+def test_a_run_whose_opponent_is_gone_is_shown_without_baselines(fox, runs, tmp_path, opponent):
+    save_weights(random_network("fleeting-foxes-mini"), "rival")
+    train("fleeting-foxes-mini", BRIEF["q-learning"], opponent=opponent, final_games=9, out="run")
+    (tmp_path / "rival").unlink()
+    status, printed, err = fox("report", "run", runs[0].folder, "--games", 200, "--json")
+    race, case = json.loads(printed)["tasks"]
+    assert (status, race["baselines"], len(case["baselines"])) == (0, [], 4)
+    assert race["methods"][0]["seeds"][0]["games"] == 10
+    assert "run is shown without baselines" in err
 
 
 @pytest.mark.parametrize(("count", "quantile"), [(2, 12.706), (5, 2.776), (30, 2.045)])

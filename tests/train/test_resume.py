@@ -47,6 +47,24 @@ def before_rollout(monkeypatch):
     return arrange
 
 
+@pytest.fixture
+def stopped(tmp_path, monkeypatch, before_rollout):
+    """Makes a run that was killed half way."""
+    monkeypatch.chdir(tmp_path)
+
+    def make(**settings):
+        before_rollout(5, kill)
+        with pytest.raises(Killed):
+            train(RACE, PPO, out="run", **settings)
+        return tmp_path / "run"
+
+    return make
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("[!.]*") if path.is_file()}
+
+
 def kill():
     raise Killed
 
@@ -135,13 +153,42 @@ def test_the_command_says_how_to_go_on_after_ctrl_c(fox, tmp_path, before_rollou
         ("recipe.yaml", lambda old: old.replace(b"greedy", b"os:getcwd"), "may not name code"),
     ],
 )
-def test_a_folder_that_does_not_fit_is_refused_and_left_alone(tmp_path, name, change, cause):
-    train(RACE, PPO, steps=1, out=tmp_path)
-    (tmp_path / name).write_bytes(change((tmp_path / name).read_bytes()))
-    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+def test_a_folder_that_does_not_fit_is_refused_and_left_alone(stopped, name, change, cause):
+    folder = stopped()
+    (folder / name).write_bytes(change((folder / name).read_bytes()))
+    before = contents(folder)
     with pytest.raises(FoxError, match=cause):
-        resume(tmp_path)
-    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+        resume(folder)
+    assert contents(folder) == before
+
+
+def test_a_run_that_lost_its_checkpoint_is_not_started_again(stopped):
+    folder = stopped()
+    (folder / "checkpoint.safetensors").unlink()
+    with pytest.raises(FoxError, match="is missing"):
+        resume(folder)
+    assert curve_steps(folder) == [0, 512]
+
+
+def test_a_finished_run_is_left_as_it_is(tmp_path):
+    first = train(RACE, PPO, steps=1, out=tmp_path)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    before = contents(tmp_path)
+    assert resume(tmp_path).evaluation == first.evaluation
+    assert contents(tmp_path) == before
+
+
+def test_a_second_command_is_kept_out_of_a_run_in_progress(tmp_path, before_rollout):
+    refusals = []
+
+    def second_command():
+        with pytest.raises(FoxError) as refusal:
+            resume(tmp_path)
+        refusals.append(str(refusal.value))
+
+    before_rollout(5, second_command)
+    train(RACE, PPO, out=tmp_path)
+    assert ["in use by another command" in each for each in refusals] == [True]
 
 
 @pytest.mark.parametrize(
@@ -158,9 +205,35 @@ def test_a_mistake_is_one_line(fox, arguments, cause):
     assert cause in err
 
 
-def test_a_run_against_stored_weights_resumes_from_another_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    save_weights(random_network(RACE), "rival.safetensors")
-    first = train(RACE, PPO, steps=1, opponent="rival.safetensors", out="run").evaluation
-    monkeypatch.chdir("run")
-    assert resume(".").evaluation.results[0].wins == first.results[0].wins
+STORED_RIVALS = [{"opponent": "rival"}, {"self_play": True, "pool_baselines": ["rival"]}]
+
+
+@pytest.mark.parametrize("settings", STORED_RIVALS)
+def test_stored_rivals_are_found_from_another_folder(stopped, settings, monkeypatch):
+    save_weights(random_network(RACE), "rival")
+    monkeypatch.chdir(folder := stopped(**settings))
+    resume(".")
+    assert curve_steps(folder) == [0, 512, 1024]
+
+
+@pytest.mark.parametrize("settings", STORED_RIVALS)
+def test_a_rival_whose_weights_have_changed_is_refused(stopped, settings):
+    save_weights(rival := random_network(RACE), "rival")
+    folder = stopped(**settings)
+    rival.policy_layers[0].bias[0] += 1
+    save_weights(rival, "rival")
+    with pytest.raises(FoxError, match="weights have changed"):
+        resume(folder)
+
+
+def test_a_namesake_of_a_baseline_is_not_taken_for_it(stopped):
+    def greedy(observation, mask):
+        return mask.argmax()
+
+    folder = stopped(opponent=greedy)
+    with pytest.raises(FoxError, match="give the opponent again"):
+        resume(folder)
+    with pytest.raises(FoxError, match="against the agent greedy, not greedy"):
+        resume(folder, opponent="greedy")
+    resume(folder, opponent=greedy)
+    assert curve_steps(folder) == [0, 512, 1024]

@@ -1,18 +1,25 @@
 import copy
+import dataclasses
 import json
 import os
 import signal
+import subprocess
+import sys
 import threading
+import time
 from pathlib import Path
 
 import psutil
 import pytest
 
+from fox_agents import save_weights
 from fox_envs import FoxError, load_rules
 from fox_train import scores, sweep, train
+from fox_train.reports import plots
 from fox_train.reports.runs import StoredRun, by_task_and_method
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.plan import plan
+from support.networks import random_network
 from support.runs import BRIEF
 
 RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
@@ -48,6 +55,7 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
         ({"rules": "outfoxed-memory", "recipe": {"algorithm": "values"}}, "from.memory"),
         ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
         ({"recipe": {"steps": 1}, "grid": {"steps": [2]}}, "under 'recipe' too"),
+        ({"recipe": {"opponent": "pretrained"}}, "no pretrained agent"),
         ({"seeds": [1, 1]}, "given twice"),
         ({"seeds": "many"}, "whole number"),
         ({"rules": "chess"}, "no preset or file"),
@@ -83,6 +91,51 @@ def test_a_damaged_run_is_listed_and_a_corrected_device_is_used(tmp_path, monkey
     found = sweep({"rules": RACE, "seeds": 2}, tmp_path)
     assert (found.finished, list(found.failed)) == ([second], [first])
     assert "device: cpu" in (second / "recipe.yaml").read_text()
+
+
+def test_an_opponents_path_starts_from_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_weights(random_network(RACE), "rival")
+    found = sweep({"rules": RACE, "recipe": TABLE | {"opponent": "rival"}}, "out")
+    assert (len(found.finished), found.failed) == (1, {})
+
+
+def test_a_sweep_that_is_ended_takes_its_workers_with_it(tmp_path):
+    endless = {"rules": RACE, "seeds": 2, "recipe": TABLE | {"steps": 10**12}}
+    (tmp_path / "long.yaml").write_text(json.dumps(endless))
+    command = [sys.executable, "-m", "fox_train", "sweep", "long.yaml", "--workers=1"]
+    with subprocess.Popen(command, cwd=tmp_path) as parent:
+        while parent.poll() is None and not list(tmp_path.rglob("run.json")):
+            time.sleep(0.1)
+        (worker,) = psutil.Process(parent.pid).children()
+        parent.terminate()
+    # A container may have no process that collects an orphan's exit status.
+    psutil.wait_procs([worker], timeout=3)
+    if survives := worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE:
+        worker.kill()
+    assert (parent.returncode, survives) == (-signal.SIGTERM, False)
+
+
+def test_a_long_legend_leaves_the_curves_their_room(tmp_path, monkeypatch):
+    run = StoredRun.load(train(RACE, TABLE, out=tmp_path).folder)
+    recipes = (run.recipe.model_copy(update={"envs": n, "max_states": n}) for n in range(1, 25))
+    grid = [dataclasses.replace(run, recipe=recipe) for recipe in recipes]
+    figures = []
+    monkeypatch.setattr(plots, "_save", lambda figure, _: figures.append(figure))
+    for runs in [run], grid:
+        plots.draw_curves(runs, tmp_path / "plot.png")
+        figures[-1].draw_without_rendering()
+    alone, crowded = (figure.axes[0] for figure in figures)
+    assert crowded.bbox.height == pytest.approx(alone.bbox.height, rel=0.1)
+    assert crowded.get_legend().get_window_extent().y1 < crowded.xaxis.label.get_window_extent().y0
+
+
+def test_scores_replace_only_scores(fox, tmp_path):
+    train(RACE, TABLE, out="run")
+    before = (tmp_path / "run" / "run.json").read_bytes()
+    targets = "scores.json", "scores.json", "run/run.json"
+    assert [fox("plot", "run", "--scores", each)[0] for each in targets] == [0, 0, 2]
+    assert (tmp_path / "run" / "run.json").read_bytes() == before
 
 
 def test_a_method_has_one_name_on_every_task():

@@ -98,12 +98,12 @@ def running_agents(agents: Iterable[str | None]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def explaining_interrupts() -> Iterator[None]:
+def explaining_interrupts(*advice: str) -> Iterator[None]:
     """Typer would end without a word about how to go on."""
     try:
         yield
     except KeyboardInterrupt as stop:
-        print(f"fox: {with_notes('stopped', stop)}", file=sys.stderr)
+        print(f"fox: {with_notes('; '.join(['stopped', *advice]), stop)}", file=sys.stderr)
         raise
 
 

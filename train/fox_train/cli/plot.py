@@ -8,15 +8,20 @@ from pydantic import BaseModel, Field
 
 from fox_agents.terminal import console, printable
 from fox_envs import FoxError
-from fox_train.evaluation.tournament import Standing
+from fox_train.evaluation.tournament import FORMAT_VERSION, Standing
+from fox_train.json_files import read_json, write_json
 from fox_train.reports import runs
-from fox_train.training.run_folder import read_json, write_json
 
+_SCORES_VERSION = 1
 _PATHS_HELP = "Folders of runs, or one file from fox tournament --json."
 
 
 class _StoredTournament(BaseModel):
     standings: list[Standing] = Field(min_length=1)
+
+
+class _StoredScores(BaseModel):
+    scores: dict[str, list[list[float]]]
 
 
 def plot_command(
@@ -34,12 +39,21 @@ def plot_command(
     if len(paths) == 1 and paths[0].is_file():
         if scores is not None:
             raise FoxError("--scores needs folders of runs")
-        standings = read_json(paths[0], _StoredTournament).standings
+        standings = read_json(paths[0], _StoredTournament, FORMAT_VERSION).standings
         if any(len(each.against) != len(standings) for each in standings):
             raise FoxError(f"{paths[0]}: its cross-table is not square")
         plots.draw_cross_table(standings, out)
     else:
         if scores is not None:
-            write_json(scores, runs.scores(paths).to_dict())
+            _write_scores(runs.scores(paths), scores)
         plots.draw_curves(runs.find_runs(paths), out)
     console().print(f"Saved {printable(str(out))}")
+
+
+def _write_scores(scores: runs.Scores, path: Path) -> None:
+    if path.is_file() and path.stat().st_size:
+        try:
+            read_json(path, _StoredScores, _SCORES_VERSION)
+        except FoxError:
+            raise FoxError(f"{path} holds something other than scores; choose a new file") from None
+    write_json(path, scores.to_dict(), _SCORES_VERSION)

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from fox_train.cli import options
+from fox_train.json_files import read_json
 from fox_train.reports.page import page
-from fox_train.reports.report import Report, report
-from fox_train.training.run_folder import FORMAT_VERSION, read_json
+from fox_train.reports.report import FORMAT_VERSION, Report, report
 
 _PATHS_HELP = "Folders of runs, or one file from fox report --json."
 
@@ -22,7 +22,7 @@ def report_command(
 ) -> None:
     """Print a Markdown page of runs over seeds, beside the baselines and perfect play."""
     if len(paths) == 1 and paths[0].is_file():
-        found = read_json(paths[0], Report)
+        found = read_json(paths[0], Report, FORMAT_VERSION)
     else:
         found = report(paths, games, seed, progress=True)
     if as_json:

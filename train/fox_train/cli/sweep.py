@@ -34,7 +34,8 @@ def sweep_command(
     if address is not None and not ray:
         raise FoxError(f"unexpected argument {address!r}; an address follows --ray")
     out = out or RUNS / file.stem
-    found = sweep(file, out, workers=workers, ray=address or ray, progress=True)
+    with options.explaining_interrupts("run the sweep again to finish it"):
+        found = sweep(file, out, workers=workers, ray=address or ray, progress=True)
     groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
     rows = [
         [task, method, *_figures(runs)]

@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from fox_agents import Solution
@@ -27,6 +28,7 @@ from fox_train.reports.runs import StoredRun, by_task_and_method
 FORMATS = ("png", "svg", "pdf")
 _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 _LABEL_WIDTH = 36
+_PANEL_WIDTH, _PANEL_HEIGHT = 7, 4.3  # in inches, without the legend
 _MARKERS = "osD^vP*X"
 _PLAIN_TEXT: Any = {"text.parse_math": False}
 
@@ -37,7 +39,8 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
     columns = min(len(tasks), 2)
     rows = math.ceil(len(tasks) / columns)
     with matplotlib.rc_context(_PLAIN_TEXT):
-        figure = Figure(figsize=(7 * columns, 5 * rows), dpi=130, layout="constrained")
+        figure = Figure(dpi=130, layout="constrained")
+        legends = []
         for number, (task, methods) in enumerate(tasks.items(), start=1):
             axes = figure.add_subplot(rows, columns, number, title=printable(task))
             for (method, repeats), marker in zip(methods.items(), itertools.cycle(_MARKERS)):
@@ -47,7 +50,9 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.yaxis.set_major_formatter(PercentFormatter(1.0))
             axes.spines[["top", "right"]].set_visible(False)
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, frameon=False)
+            legends.append(_legend_below(axes))
+        tallest = max(legend.get_window_extent().height for legend in legends) / figure.dpi
+        figure.set_size_inches(_PANEL_WIDTH * columns, (_PANEL_HEIGHT + tallest) * rows)
         _save(figure, path)
 
 
@@ -70,6 +75,13 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
         axes.set_yticks(range(len(names)), rated)
         _save(figure, path)
+
+
+def _legend_below(axes: Axes) -> Legend:
+    # The pad is in font sizes, so it clears the axis label however tall the panel is.
+    return axes.legend(
+        loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=3.5, ncols=2, frameon=False
+    )
 
 
 def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) -> None:

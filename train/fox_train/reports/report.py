@@ -1,5 +1,6 @@
 """Finished runs beside the baselines and perfect play."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fox_agents.registry import standard_names
+from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
 from fox_train.bench.timing import processor
 from fox_train.evaluation.evaluate import evaluate
@@ -16,7 +17,10 @@ from fox_train.evaluation.intervals import Interval, student
 from fox_train.evaluation.results import Reference
 from fox_train.reports.runs import Paths, StoredRun, find_runs, without_repeats
 from fox_train.training.recipe_files import load_recipe
+from fox_train.training.rivals import is_code
 from fox_train.versions import versions
+
+FORMAT_VERSION = 1
 
 # These have a column of their own, or do not change what is learnt.
 _NOT_THE_METHOD = {"algorithm", "steps", "seed", "device", "opponent"}
@@ -86,22 +90,35 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
 
 
 def _task(runs: Sequence[StoredRun], games: int, seed: int, progress: bool) -> Task:
-    rules, opponent = runs[0].rules, runs[0].opponent_to_load()
-    played = evaluate(
-        rules, standard_names(rules), opponent=opponent, games=games, seed=seed, progress=progress
-    )
-    baselines = [
-        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall)
-        for each in played.results
-    ]
     by_method: dict[tuple[str, int], list[StoredRun]] = defaultdict(list)
     for run in runs:
-        by_method[_method(run), run.recipe.steps].append(run)
+        by_method[_method(run), run.steps].append(run)
     methods = [
         Method(*method, [_seed(run) for run in without_repeats(repeats)])
         for method, repeats in sorted(by_method.items())
     ]
-    return Task(runs[0].task, rules.hash, played.reference, baselines, methods)
+    return Task(runs[0].task, runs[0].rules.hash, *_beside(runs[0], games, seed, progress), methods)
+
+
+def _beside(
+    run: StoredRun, games: int, seed: int, progress: bool
+) -> tuple[Reference | None, list[Baseline]]:
+    """Perfect play and the built-in agents, if the run's opponent is still to be had."""
+    rules, opponent = run.rules, run.recipe.opponent
+    try:
+        if is_code(opponent):
+            raise FoxError("its opponent is code, which a file may not name to run")
+        rival = load_opponent(opponent or None, rules, progress=progress)
+    except FoxError as error:
+        warnings.warn(f"{run.folder} is shown without baselines: {error}", stacklevel=2)
+        return None, []
+    played = evaluate(
+        rules, standard_names(rules), opponent=rival, games=games, seed=seed, progress=progress
+    )
+    return played.reference, [
+        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall)
+        for each in played.results
+    ]
 
 
 def _method(run: StoredRun) -> str:
@@ -117,4 +134,4 @@ def _method(run: StoredRun) -> str:
 
 def _seed(run: StoredRun) -> Seed:
     assert run.win_rate is not None
-    return Seed(run.recipe.seed, run.recipe.final_games, run.win_rate, run.core_seconds)
+    return Seed(run.recipe.seed, run.games, run.win_rate, run.core_seconds)

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.arrays import Floats
 from fox_envs.config_files import read_mapping
+from fox_train.json_files import read_json
 from fox_train.training import run_folder
 from fox_train.training.curve import Curve
 from fox_train.training.recipe import Recipe
@@ -27,6 +27,7 @@ _INCIDENTAL = ("seed", "device", "opponent")
 
 
 class _Result(BaseModel):
+    games: int
     win_rate: float
 
 
@@ -48,30 +49,35 @@ class StoredRun:
     core_seconds: float
     #: On the closing evaluation's fresh games; None until the run has finished.
     win_rate: float | None
+    games: int = 0
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         rules = load_rules(folder / run_folder.RULES_FILE)
         recipe = load_recipe(rules, read_mapping(folder / run_folder.RECIPE_FILE))
-        curve = run_folder.read_json(folder / run_folder.CURVE_FILE, Curve)
-        facts = run_folder.read_json(folder / run_folder.RUN_FILE, _Facts)
-        win_rate = facts.evaluation.results[0].win_rate if facts.evaluation else None
-        return cls(folder, rules, recipe, curve, facts.core_seconds, win_rate)
+        curve, facts = Curve.load(folder / run_folder.CURVE_FILE), _facts(folder)
+        if facts.evaluation is None:
+            return cls(folder, rules, recipe, curve, facts.core_seconds, None)
+        final = facts.evaluation.results[0]
+        return cls(folder, rules, recipe, curve, facts.core_seconds, final.win_rate, final.games)
+
+    @property
+    def steps(self) -> int:
+        """Learnt from, which is the recipe's number in whole rollouts."""
+        return max((point.steps for point in self.curve.points), default=0)
 
     @property
     def task(self) -> str:
         against = f" against {self.recipe.opponent}" if self.recipe.opponent else ""
         return run_folder.rules_label(self.rules) + against
 
-    def opponent_to_load(self) -> str | None:
-        if runs_code(self.recipe.opponent):
-            raise FoxError(f"{self.folder}: its opponent is code, which a file may not name to run")
-        return self.recipe.opponent or None
-
 
 def is_finished(folder: Path) -> bool:
-    path = folder / run_folder.RUN_FILE
-    return path.exists() and run_folder.read_json(path, _Facts).evaluation is not None
+    return (folder / run_folder.RUN_FILE).exists() and _facts(folder).evaluation is not None
+
+
+def _facts(folder: Path) -> _Facts:
+    return read_json(folder / run_folder.RUN_FILE, _Facts, run_folder.FORMAT_VERSION)
 
 
 def find_runs(paths: Paths) -> list[StoredRun]:

@@ -16,8 +16,9 @@ import platformdirs
 import fox_train
 from fox_agents.files import write_atomically
 from fox_envs import FoxError
+from fox_train.reports.runs import is_finished
 from fox_train.sweeps.local import ONE_THREAD
-from fox_train.training.run_folder import RUN_FILE
+from fox_train.training.run_folder import LOCK_FILE, RUN_FILE, locked
 
 Files: TypeAlias = dict[str, bytes]
 
@@ -36,8 +37,11 @@ def finish_all(
             (ready,), _ = ray.wait(list(pending))
             folder = pending.pop(ready)
             try:
-                _write_files(folder, ray.get(ready))
-            except (ray.exceptions.RayError, OSError) as error:
+                with locked(folder):
+                    # Another command may have got there first.
+                    if not is_finished(folder):
+                        _write_files(folder, ray.get(ready))
+            except (ray.exceptions.RayError, OSError, FoxError) as error:
                 yield folder, str(getattr(error, "cause", None) or error).splitlines()[0]
             else:
                 yield folder, None
@@ -104,7 +108,7 @@ def _finish(files: Files) -> Files:
 
 
 def _files_in(folder: Path) -> Files:
-    paths = (path for path in folder.rglob("*") if path.is_file())
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK_FILE)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 

@@ -11,14 +11,15 @@ from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 from pydantic import Field, field_validator, model_validator
 
 from fox_agents.registry import runs_code
-from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.catalog import load_game, rules_of
+from fox_envs import FoxError, Rules, load_rules
+from fox_envs.catalog import load_game, names_a_file, rules_of
 from fox_envs.config_files import read_mapping
 from fox_envs.documents import folded, inside, naming_source
 from fox_envs.errors import SettingError
 from fox_envs.validation import Settings, Whole, checked_number
 from fox_train.training.recipe import Recipe
 from fox_train.training.recipe_files import check_agents, load_recipe
+from fox_train.training.rivals import with_full_paths
 from fox_train.training.run_folder import rules_label
 
 MAX_RUNS = 10_000
@@ -127,13 +128,15 @@ def _job(rules: Rules, values: dict[str, Any]) -> Job:
     if runs_code(recipe.opponent):
         raise SettingError("a sweep may not name code to run", "opponent")
     check_agents(rules, recipe)
-    return Job(rules, recipe)
+    return Job(rules, with_full_paths(recipe, rules))
 
 
 def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:
     """A file is looked for beside the sweep file first."""
     if isinstance(entry, dict):
-        return rules_of(entry)
-    if entry not in preset_names() and os.path.exists(beside / entry):  # noqa: PTH110
-        return load_rules(beside / entry)
-    return load_rules(entry)
+        rules = rules_of(entry)
+    else:
+        rules = load_rules(beside / entry if names_a_file(entry, beside) else entry)
+    if not type(rules).__module__.startswith("fox_envs."):
+        raise FoxError(f"a sweep's workers know only the built-in games, not {rules.game}")
+    return rules

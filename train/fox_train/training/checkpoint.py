@@ -33,7 +33,7 @@ class _Contents(Settings):
 
 @dataclass
 class Checkpoint:
-    #: A digest of the rules and the recipe.
+    #: A digest of the rules, the recipe and any trained opponents.
     run: str
     rollouts: int
     cost: Cost

@@ -3,9 +3,11 @@
 import dataclasses
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from fox_train.evaluation.intervals import Interval
-from fox_train.training.run_folder import write_json
+from fox_train.json_files import read_json, write_json
+from fox_train.training.run_folder import FORMAT_VERSION
 
 
 @dataclass(frozen=True)
@@ -24,5 +26,9 @@ class Curve:
     baselines: dict[str, float]
     points: list[Point] = field(default_factory=list)
 
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return read_json(path, cls, FORMAT_VERSION)
+
     def save(self, path: Path) -> None:
-        write_json(path, dataclasses.asdict(self))
+        write_json(path, dataclasses.asdict(self), FORMAT_VERSION)

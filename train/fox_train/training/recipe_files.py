@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from fox_agents.pretrained import load_pretrained
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.values import VALUE_AGENTS
 from fox_envs import FoxError, Rules, load_rules, preset_names
@@ -64,6 +65,9 @@ def check_agents(rules: Rules, recipe: Recipe) -> None:
             if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
                 advice = suggest(name, known)
                 raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
+            if name == "pretrained":
+                with inside(key):
+                    load_pretrained(rules)
 
 
 def _algorithm_of(values: Mapping[str, Any]) -> str:

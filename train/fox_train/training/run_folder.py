@@ -1,21 +1,18 @@
 """The folder that holds one training run."""
 
+import contextlib
 import itertools
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
-from pydantic import TypeAdapter
+import filelock
 
 from fox_agents.files import write_atomically
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.config_files import to_yaml
-from fox_envs.validation import check_version
 from fox_train.training.recipe import Recipe
 
-Shape = TypeVar("Shape")
-
+#: Of the run file and the curve file.
 FORMAT_VERSION = 1
 RUNS = Path("runs")
 RULES_FILE = "rules.yaml"
@@ -24,6 +21,7 @@ RUN_FILE = "run.json"
 CURVE_FILE = "curve.json"
 PICTURE_FILE = "curve.png"
 CHECKPOINT_FILE = "checkpoint.safetensors"
+LOCK_FILE = ".lock"
 TENSORBOARD_FOLDER = "tensorboard"
 PAST_AGENTS_FOLDER = "past"
 
@@ -68,21 +66,15 @@ def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
             write_atomically(folder / name, content)
 
 
-def read_json(path: Path, shape: type[Shape]) -> Shape:
-    """What `write_json` or a command's `--json` wrote."""
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The system lets go of the lock when its process dies."""
     try:
-        values = json.loads(path.read_bytes())
-        check_version(values["version"], FORMAT_VERSION)
-        return TypeAdapter(shape).validate_python(values)
-    except FoxError as error:
-        raise FoxError(f"{path}: {error}") from None
-    except (ValueError, TypeError, KeyError, RecursionError):
-        raise FoxError(f"{path} is damaged, or is not what this command reads") from None
-
-
-def write_json(path: Path, values: Mapping[str, Any]) -> None:
-    text = json.dumps({"version": FORMAT_VERSION, **values}, indent=2)
-    write_atomically(path, f"{text}\n".encode())
+        held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
+    except filelock.Timeout:
+        raise FoxError(f"{folder} is in use by another command; let it end, or stop it") from None
+    with held:
+        yield
 
 
 def _claim(folder: Path, rules: Rules) -> bool:

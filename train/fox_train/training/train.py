@@ -5,20 +5,25 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from fox_agents.registry import baseline_names, runs_code
+from fox_agents import load_weights
+from fox_agents.registry import baseline_names
 from fox_agents.terminal import progress_bar
 from fox_agents.trained import TrainedAgent
 from fox_envs import FoxError, Policy, load_rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.config_files import read_mapping
+from fox_envs.engine.game import Game
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
 from fox_train.evaluation.results import Evaluation
+from fox_train.json_files import write_json
 from fox_train.reports.plots import draw_curves
-from fox_train.reports.runs import StoredRun
-from fox_train.training import run_folder
+from fox_train.reports.runs import StoredRun, is_finished
+from fox_train.training import rivals, run_folder
 from fox_train.training.checkpoint import Checkpoint
+from fox_train.training.curve import Curve
+from fox_train.training.recipe import Recipe
 from fox_train.training.recipe_files import RecipeLike, load_recipe
-from fox_train.training.trainer import Trainer
+from fox_train.training.trainer import Seeds, Trainer
 from fox_train.versions import versions
 
 
@@ -42,10 +47,13 @@ def train(
     game = load_game(rules)
     recipe = load_recipe(game.rules, recipe, **overrides)
     rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
-    recipe = recipe.model_copy(update={"opponent": _stored_name(rival)})
+    recipe = rivals.with_full_paths(recipe, game.rules).model_copy(
+        update={"opponent": rivals.stored_name(rival, opponent, game.rules)}
+    )
     trainer = Trainer(game.rules, recipe, rival)
     folder = run_folder.start_run(None if out is None else Path(out), game.rules, recipe)
-    return _finish(trainer, folder, progress)
+    with run_folder.locked(folder):
+        return _finish(trainer, folder, progress)
 
 
 def resume(
@@ -55,30 +63,54 @@ def resume(
     device: str | None = None,
     progress: bool = False,
 ) -> Run:
-    """Go on from a run's last checkpoint. An opponent that was code must be given again."""
+    """Go on from a run's last checkpoint. An opponent that was code must be given again.
+
+    A finished run is left as it is, and plays its closing comparison again.
+    """
     folder = Path(folder)
     if not (folder / run_folder.RECIPE_FILE).is_file():
         raise FoxError(f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}")
     game = load_game(load_rules(folder / run_folder.RULES_FILE))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     recipe = load_recipe(game.rules, stored, **({} if device is None else {"device": device}))
-    if opponent is None and runs_code(recipe.opponent):
-        raise FoxError(f"a file may not name code to run; pass --opponent {recipe.opponent}")
-    rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
-    if rival is not None and _stored_name(rival) != recipe.opponent:
-        raise FoxError(f"{folder} was trained against {recipe.opponent}, not {rival.name}")
-    path = folder / run_folder.CHECKPOINT_FILE
-    saved = Checkpoint.load(path) if path.exists() else None
-    return _finish(Trainer(game.rules, recipe, rival, saved), folder, progress)
+    rival = _same_rival(folder, game, recipe.opponent, opponent, progress)
+    with run_folder.locked(folder):
+        if not is_finished(folder):
+            return _finish(Trainer(game.rules, recipe, rival, _saved(folder)), folder, progress)
+    agent = load_weights(folder)
+    return Run(folder, agent, _closing_comparison(agent, recipe, rival, progress))
 
 
-def _stored_name(rival: Policy | None) -> str:
-    """A path is stored in full, so that the run can be resumed from anywhere."""
-    if rival is None:
-        return ""
-    is_stored = isinstance(rival, TrainedAgent) and rival.name != "pretrained"
-    return (
-        str(Path(rival.name).resolve()) if is_stored and Path(rival.name).exists() else rival.name
+def _same_rival(
+    folder: Path, game: Game[Any], stored: str, given: Entrant | None, progress: bool
+) -> Policy | None:
+    if given is None and rivals.is_code(stored):
+        raise FoxError(f"a file may not name code to run; give the opponent again: {stored}")
+    rival = opposition(stored or None if given is None else given, game, progress)
+    if given is not None and (name := rivals.stored_name(rival, given, game.rules)) != stored:
+        raise FoxError(f"{folder} was trained against {stored}, not {name}")
+    return rival
+
+
+def _saved(folder: Path) -> Checkpoint | None:
+    if (path := folder / run_folder.CHECKPOINT_FILE).exists():
+        return Checkpoint.load(path)
+    curve = folder / run_folder.CURVE_FILE
+    if curve.exists() and any(point.steps for point in Curve.load(curve).points):
+        raise FoxError(f"{path} is missing; to start this run again, move its folder away")
+    return None
+
+
+def _closing_comparison(
+    agent: TrainedAgent, recipe: Recipe, rival: Policy | None, progress: bool
+) -> Evaluation:
+    return evaluate(
+        agent.rules,
+        [agent, *baseline_names(agent.rules)],
+        opponent=rival,
+        games=recipe.final_games,
+        seed=Seeds.of_run(recipe.seed).final,
+        progress=progress,
     )
 
 
@@ -90,8 +122,8 @@ def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
         "derived_seeds": trainer.seeds._asdict(),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
-    if not (folder / run_folder.RUN_FILE).exists():
-        run_folder.write_json(folder / run_folder.RUN_FILE, facts)
+    if not (run_file := folder / run_folder.RUN_FILE).exists():
+        write_json(run_file, facts, run_folder.FORMAT_VERSION)
     with progress_bar(progress) as bar:
         try:
             # A log has no bar, so it gets a line for each point.
@@ -102,20 +134,12 @@ def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
 
     agent = trainer.learner.agent()
     agent.name = str(folder)
-    evaluation = evaluate(
-        rules,
-        [agent, *baseline_names(rules)],
-        opponent=trainer.rival,
-        games=recipe.final_games,
-        seed=trainer.seeds.final,
-        progress=progress,
-    )
+    evaluation = _closing_comparison(agent, recipe, trainer.rival, progress)
     stored = StoredRun(folder, rules, recipe, trainer.curve, trainer.cost.core_seconds, None)
     draw_curves([stored], folder / run_folder.PICTURE_FILE)
     results = {"steps": trainer.steps}
     results |= {name: round(spent, 2) for name, spent in asdict(trainer.cost).items()}
+    ending = results | {"evaluation": evaluation.to_dict()}
     # Written last, because it marks the run as finished.
-    run_folder.write_json(
-        folder / run_folder.RUN_FILE, facts | results | {"evaluation": evaluation.to_dict()}
-    )
+    write_json(run_file, facts | ending, run_folder.FORMAT_VERSION)
     return Run(folder, agent, evaluation)

@@ -12,6 +12,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from fox_agents import load_agent, save_weights
 from fox_agents.registry import baseline_names
+from fox_agents.trained import NotFiniteError
 from fox_agents.weights import WEIGHTS_FILE
 from fox_envs import FoxError, Policy, Rules
 from fox_train.evaluation.evaluate import Entrant, evaluate
@@ -28,6 +29,7 @@ from fox_train.training.learners.q_learning import QLearner
 from fox_train.training.learners.race_values import RaceValueLearner
 from fox_train.training.pool import Pool
 from fox_train.training.recipe import Recipe
+from fox_train.training.rivals import weights_digest
 
 _VALUE_LEARNERS = {"outfoxed": CaseValueLearner, "fleeting-foxes": RaceValueLearner}
 _LEARNERS: dict[str, Callable[[Any, Setting], Learner[Any]]] = {
@@ -57,14 +59,20 @@ class Trainer:
     ) -> None:
         self.rules, self.recipe, self.rival = rules, recipe, rival
         self.seeds = Seeds.of_run(recipe.seed)
+        baselines = [load_agent(name, rules) for name in recipe.pool_baselines if recipe.self_play]
         settled = rules.hash + recipe.model_dump_json(exclude={"device"})
+        settled += weights_digest([rival, *baselines])
         self._run = hashlib.sha256(settled.encode()).hexdigest()[:16]
         if saved is not None and saved.run != self._run:
-            raise FoxError("the checkpoint was made with other rules or another recipe")
+            raise FoxError(
+                "the checkpoint was made with other rules, another recipe, "
+                "or an opponent whose weights have changed"
+            )
         self.done, self.cost = (0, Cost()) if saved is None else (saved.rollouts, saved.cost)
         self.curve = Curve(0, {}) if saved is None else saved.curve
 
-        self._pool = self._new_pool() if recipe.self_play else None
+        pool = Pool(rules, baselines, recipe.pool_size, recipe.latest_share)
+        self._pool = pool if recipe.self_play else None
         if self._pool is not None and saved is not None:
             self._pool.agents = saved.pool
         # Games in progress are not stored, and a resumed run must not repeat its first ones.
@@ -108,6 +116,8 @@ class Trainer:
                         saved_at = time.perf_counter()
                     if stops:
                         raise KeyboardInterrupt
+        except NotFiniteError:
+            raise FoxError("training has diverged; try a lower learning_rate") from None
         finally:
             self._logger.close()
 
@@ -122,10 +132,6 @@ class Trainer:
         """The start, and this many evenly spaced numbers of rollouts up to the last."""
         points = np.linspace(0, self.recipe.rollouts, min(count, self.recipe.rollouts) + 1)
         return set(points.round().astype(int).tolist())
-
-    def _new_pool(self) -> Pool:
-        baselines = [load_agent(name, self.rules) for name in self.recipe.pool_baselines]
-        return Pool(self.rules, baselines, self.recipe.pool_size, self.recipe.latest_share)
 
     def _add_point(self, folder: Path) -> str:
         if not self.curve.points:

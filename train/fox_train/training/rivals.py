@@ -1,0 +1,55 @@
+"""How a run names the agents that it plays against, so that it meets the same ones on resuming."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from fox_agents.registry import agent_names, runs_code
+from fox_agents.trained import TrainedAgent
+from fox_envs import Policy, Rules
+from fox_envs.engine.drive import Script
+from fox_envs.engine.scripted import script_of
+from fox_train.training.recipe import Recipe
+
+# Before the name of a Python object, which may be that of a built-in agent or of a file.
+_OBJECT = "the agent "
+
+
+def with_full_paths(recipe: Recipe, rules: Rules) -> Recipe:
+    """So that the run can be resumed from any folder."""
+    pool = [_full(name, rules) for name in recipe.pool_baselines]
+    return recipe.model_copy(
+        update={"opponent": _full(recipe.opponent, rules), "pool_baselines": pool}
+    )
+
+
+def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:
+    """`given` is what the caller passed as the opponent, and `rival` what was made of it."""
+    if rival is None:
+        return ""
+    is_named = given is None or isinstance(given, str | os.PathLike)
+    if is_named or script_of(rival) != Script.PYTHON:
+        return _full(rival.name, rules)
+    is_stored = isinstance(rival, TrainedAgent) and os.path.exists(rival.name)  # noqa: PTH110
+    return str(Path(rival.name).resolve()) if is_stored else _OBJECT + rival.name
+
+
+def is_code(name: str) -> bool:
+    """Such an opponent must be given again, because no file may name it."""
+    return runs_code(name) or name.startswith(_OBJECT)
+
+
+def weights_digest(agents: Iterable[Policy | None]) -> str:
+    """Empty unless some are trained agents, whose files can change while their names stay."""
+    return "".join(
+        hashlib.sha256(tensor.tobytes()).hexdigest()
+        for agent in agents
+        if isinstance(agent, TrainedAgent) and agent.name != "pretrained"
+        for _, tensor in sorted(agent.tensors().items())
+    )
+
+
+def _full(name: str, rules: Rules) -> str:
+    is_path = name not in agent_names(rules) and os.path.exists(name)  # noqa: PTH110 (Path.exists can raise)
+    return str(Path(name).resolve()) if is_path else name
