@@ -8,6 +8,7 @@ import pytest
 import typer
 
 from fox_train.cli import app
+from fox_train.sweeps.plan import plan
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -85,3 +86,9 @@ def test_links_lead_to_files():
     ]
     assert links
     assert [link for link in links if not link.exists()] == []
+
+
+def test_the_sweep_example_is_a_sweep(tmp_path):
+    (block,) = re.findall(r"```yaml\n(.*?)```", TEXTS[ROOT / "docs" / "experiments.md"], re.DOTALL)
+    (tmp_path / "compare.yaml").write_text(block)
+    assert len(plan(tmp_path / "compare.yaml")) == 2 * 5 * 2 * 2
