@@ -45,17 +45,17 @@ $(TRAINERS):
 	.venv-$@/bin/$(PIP) --constraint constraints.txt --editable . --requirement tests/interop/$@.txt
 	.venv-$@/bin/pytest tests/interop -k $@
 
-# These two may use a torch that came with the given Python.
+# These two may use a torch, or a pytest, that came with the given Python.
 lowest:
 	$(PYTHON) -m venv --system-site-packages .venv-$@
 	$(PYTHON) tests/packaging/lowest.py > .venv-$@/constraints.txt
 	.venv-$@/bin/$(PIP) --constraint .venv-$@/constraints.txt --editable '.[$(EXTRAS)]'
-	.venv-$@/bin/$(PYTEST)
+	.venv-$@/bin/python -P -m $(PYTEST)
 
 newest:
 	$(NEWEST_PYTHON) -m venv --system-site-packages .venv-$@
 	.venv-$@/bin/$(PIP) --editable '.[$(EXTRAS)]'
-	.venv-$@/bin/$(PYTEST)
+	.venv-$@/bin/python -P -m $(PYTEST)
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
