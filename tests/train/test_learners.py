@@ -169,7 +169,9 @@ def test_self_play_needs_no_baseline(tmp_path):
     assert run.agent.values.any()
 
 
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "dqn", "values"])
-def test_divergence_is_named(tmp_path, algorithm):
+@pytest.mark.parametrize(
+    ("algorithm", "rate"), [("maskable-ppo", 1e12), ("dqn", 1e12), ("values", 1e20)]
+)
+def test_divergence_is_named(tmp_path, algorithm, rate):
     with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):
-        train(RACE, BRIEF[algorithm], learning_rate=1e20, out=tmp_path, **QUIET)
+        train(RACE, BRIEF[algorithm], learning_rate=rate, out=tmp_path, **QUIET)

@@ -205,6 +205,14 @@ def test_a_mistake_is_one_line(fox, arguments, cause):
     assert cause in err
 
 
+def test_a_run_against_stored_weights_resumes_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_weights(random_network(RACE), "rival.safetensors")
+    first = train(RACE, PPO, steps=1, opponent="rival.safetensors", out="run").evaluation
+    monkeypatch.chdir("run")
+    assert resume(".").evaluation.results[0].wins == first.results[0].wins
+
+
 STORED_RIVALS = [{"opponent": "rival"}, {"self_play": True, "pool_baselines": ["rival"]}]
 
 
