@@ -35,7 +35,7 @@ def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
         raise FoxError("not a saved state: expected the keys 'version', 'rules' and 'state'")
     game = load_game(saved["rules"])
     # The order of a deck's keys numbers its cards, and many writers sort keys.
-    if saved.get("rules_hash", game.rules.hash) != game.rules.hash:
+    if "rules_hash" in saved and saved["rules_hash"] != game.rules.hash:
         raise FoxError("the saved state's rules were changed, or their keys were sorted")
     record = game.state_type.zeros()
     names = record.dtype.names or ()

@@ -11,6 +11,8 @@ from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, suggest
 from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
 
+OBJECT_PREFIX = "the agent "
+
 
 class RandomPolicy(Policy):
     """Picks evenly among the legal actions."""
@@ -75,6 +77,11 @@ def script_of(policy: Policy | None) -> Script:
     """How the engine plays a policy. A subclass may decide differently, so it runs in Python."""
     scripts: dict[type, Script] = {RandomPolicy: Script.RANDOM, BaselinePolicy: Script.BASELINE}
     return scripts.get(type(policy), Script.PYTHON)
+
+
+def unmistakable_name(policy: Policy) -> str:
+    """For a file: any policy but a script may share its name with one, or with a path."""
+    return OBJECT_PREFIX + policy.name if script_of(policy) == Script.PYTHON else policy.name
 
 
 def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:

@@ -19,10 +19,14 @@ def pretrained_preset(rules: Rules) -> str | None:
     return next(fitting, None)
 
 
-def load_pretrained(rules: Rules) -> TrainedAgent:
+def pretrained_file(rules: Rules) -> Path:
     if (preset := pretrained_preset(rules)) is None:
         presets = ", ".join(pretrained_presets())
         raise FoxError(f"there is no pretrained agent for these rules, only for {presets}")
-    agent = load_weights(_FOLDER / f"{preset}.safetensors")
+    return _FOLDER / f"{preset}.safetensors"
+
+
+def load_pretrained(rules: Rules) -> TrainedAgent:
+    agent = load_weights(pretrained_file(rules))
     agent.name, agent.rules = "pretrained", rules
     return agent

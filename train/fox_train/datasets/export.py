@@ -14,8 +14,7 @@ from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.terminal import reporting
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import RulesLike, gymnasium_id, load_game
-from fox_envs.engine.drive import Script
-from fox_envs.engine.scripted import script_of
+from fox_envs.engine.scripted import unmistakable_name
 from fox_envs.extras import require_extra
 from fox_envs.validation import checked_number
 from fox_train.datasets.episodes import Episode, play_episodes
@@ -82,8 +81,7 @@ def _spec(rules: Rules, opponent: Policy | None) -> Any:
     arguments: dict[str, Any] = {"rules": rules.to_dict()}
     if opponent is not None:
         # Minari would silently recover a baseline for any other agent of the same name.
-        is_baseline = script_of(opponent) != Script.PYTHON
-        arguments["opponent"] = opponent.name if is_baseline else f"the agent {opponent.name}"
+        arguments["opponent"] = unmistakable_name(opponent)
     spec = gymnasium.spec(gymnasium_id(rules))
     return dataclasses.replace(spec, kwargs=spec.kwargs | arguments)
 

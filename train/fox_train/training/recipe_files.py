@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fox_agents.pretrained import load_pretrained
+from fox_agents.pretrained import pretrained_file
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.values import VALUE_AGENTS
 from fox_envs import FoxError, Rules, load_rules, preset_names
@@ -67,7 +67,7 @@ def check_agents(rules: Rules, recipe: Recipe) -> None:
                 raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
             if name == "pretrained":
                 with inside(key):
-                    load_pretrained(rules)
+                    pretrained_file(rules)
 
 
 def _algorithm_of(values: Mapping[str, Any]) -> str:

@@ -8,12 +8,8 @@ from pathlib import Path
 from fox_agents.registry import agent_names, runs_code
 from fox_agents.trained import TrainedAgent
 from fox_envs import Policy, Rules
-from fox_envs.engine.drive import Script
-from fox_envs.engine.scripted import script_of
+from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_train.training.recipe import Recipe
-
-# Before the name of a Python object, which may be that of a built-in agent or of a file.
-_OBJECT = "the agent "
 
 
 def with_full_paths(recipe: Recipe, rules: Rules) -> Recipe:
@@ -28,16 +24,15 @@ def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:
     """`given` is what the caller passed as the opponent, and `rival` what was made of it."""
     if rival is None:
         return ""
-    is_named = given is None or isinstance(given, str | os.PathLike)
-    if is_named or script_of(rival) != Script.PYTHON:
+    if given is None or isinstance(given, str | os.PathLike):
         return _full(rival.name, rules)
     is_stored = isinstance(rival, TrainedAgent) and os.path.exists(rival.name)  # noqa: PTH110
-    return str(Path(rival.name).resolve()) if is_stored else _OBJECT + rival.name
+    return str(Path(rival.name).resolve()) if is_stored else unmistakable_name(rival)
 
 
 def is_code(name: str) -> bool:
     """Such an opponent must be given again, because no file may name it."""
-    return runs_code(name) or name.startswith(_OBJECT)
+    return runs_code(name) or name.startswith(OBJECT_PREFIX)
 
 
 def weights_digest(agents: Iterable[Policy | None]) -> str:

@@ -5,8 +5,6 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-import filelock
-
 from fox_agents.files import write_atomically
 from fox_envs import FoxError, Rules, load_rules, preset_names
 from fox_envs.config_files import to_yaml
@@ -69,6 +67,8 @@ def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """One writer at a time. The system lets go of the lock when its process dies."""
+    import filelock  # here, so that commands that train nothing start without it
+
     try:
         held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
     except filelock.Timeout:

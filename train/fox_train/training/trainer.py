@@ -71,10 +71,10 @@ class Trainer:
         self.done, self.cost = (0, Cost()) if saved is None else (saved.rollouts, saved.cost)
         self.curve = Curve(0, {}) if saved is None else saved.curve
 
-        pool = Pool(rules, baselines, recipe.pool_size, recipe.latest_share)
-        self._pool = pool if recipe.self_play else None
-        if self._pool is not None and saved is not None:
-            self._pool.agents = saved.pool
+        self._pool: Pool | None = None
+        if recipe.self_play:
+            self._pool = Pool(rules, baselines, recipe.pool_size, recipe.latest_share)
+            self._pool.agents = [] if saved is None else saved.pool
         # Games in progress are not stored, and a resumed run must not repeat its first ones.
         later = np.random.SeedSequence([self.seeds.training, self.done]).generate_state(1).item()
         self._logger = Logger(None, [])

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fox_agents.trained import NotFiniteError
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
@@ -20,7 +21,7 @@ def sample(layer: nn.Linear, hidden: Tensor, masks: Any) -> tuple[Tensor, Tensor
     """An action for each row, and its log-probability."""
     softmax = _Softmax(hidden, layer.weight, layer.bias, masks)
     if not np.isfinite(softmax.entropy).all():
-        raise FoxError("training has diverged; try a lower learning_rate")
+        raise NotFiniteError("the policy's chances are not finite")
     places = np.empty(softmax.rows, np.int64)
     _draw(softmax.starts, softmax.chances, torch.rand(softmax.rows).numpy(), places)
     actions = softmax.actions[places].astype(np.int64)
