@@ -43,29 +43,39 @@ class Player:
         write_policy_luck.of(type(self._game))(states, slots, rows, luck)
         decisions = Decisions(self._game, states.take(rows), luck)
         if self._blank is None:
-            return self._ask(decisions)
+            return _ask(self.policy, decisions)
 
         games = slots["next_game"][rows]
         self._memory[rows[self._remembered_game[rows] != games]] = self._blank
         self._remembered_game[rows] = games
         minds = 0 if self._game.cooperative else decisions.seats
         decisions.memory = self._memory[rows, minds]
-        actions = self._ask(decisions)
+        actions = _ask(self.policy, decisions)
         self._memory[rows, minds] = decisions.memory
         return actions
 
-    def _ask(self, decisions: Decisions) -> Ints:
-        try:
-            return many_actions(self.policy.act(decisions), len(decisions))
-        except IllegalActionError as error:
-            raise IllegalActionError(f"{self.policy.name}: {error}") from None
+
+def checked_actions(policy: Policy, decisions: Decisions) -> Ints:
+    """The policy's actions, all of them legal."""
+    records = decisions.records.copy()
+    actions = _ask(policy, decisions)
+    require_legal(policy, decisions.game, records, actions)
+    return actions
 
 
-def require_legal(policy: Policy, decisions: Decisions, actions: Ints) -> None:
-    """Raise, in the policy's name, unless the masks allow all its actions."""
-    in_space = (actions >= 0) & (actions < decisions.game.action_count)
+def require_legal(policy: Policy, game: Game[Any], records: Records, actions: Ints) -> None:
+    """Raise, in the policy's name. It takes no `Decisions`, whose masks a policy may edit."""
+    decisions = Decisions.of_records(game, records)
+    in_space = (actions >= 0) & (actions < game.action_count)
     legal = in_space & (decisions.masks[np.arange(len(actions)), actions * in_space] == 1)
     if not legal.all():
         row = int(legal.argmin())
         reason = decisions.state(row).why_illegal(int(actions[row]))
         raise IllegalActionError(f"{policy.name}: {reason}")
+
+
+def _ask(policy: Policy, decisions: Decisions) -> Ints:
+    try:
+        return many_actions(policy.act(decisions), len(decisions))
+    except IllegalActionError as error:
+        raise IllegalActionError(f"{policy.name}: {error}") from None

@@ -3,9 +3,8 @@
 import numpy as np
 
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, Rules, State
-from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.actions import many_actions
-from fox_envs.engine.player import require_legal
+from fox_envs.arrays import Floats
+from fox_envs.engine.player import checked_actions
 
 _SAMPLE_GAMES = 20
 
@@ -28,8 +27,8 @@ def action_chances(policy: Policy, decisions: Decisions) -> Floats:
     if chances is None:
         unlucky = Decisions.of_records(decisions.game, records)
         luck = np.random.default_rng(len(records)).random(len(records))
-        actions = _certain_actions(policy, Decisions(decisions.game, records.copy(), luck))
-        if not np.array_equal(actions, _certain_actions(policy, unlucky)):
+        actions = checked_actions(policy, Decisions(decisions.game, records.copy(), luck))
+        if not np.array_equal(actions, checked_actions(policy, unlucky)):
             raise FoxError(
                 f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
             )
@@ -42,14 +41,6 @@ def action_chances(policy: Policy, decisions: Decisions) -> Floats:
         raise FoxError(f"the probabilities of {policy.name} do not add up to 1")
     shares: Floats = chances / totals
     return shares
-
-
-def _certain_actions(policy: Policy, decisions: Decisions) -> Ints:
-    """A deterministic policy's actions, checked."""
-    actions = many_actions(policy.act(decisions), len(decisions))
-    # The policy may have edited its masks.
-    require_legal(policy, Decisions.of_records(decisions.game, decisions.records), actions)
-    return actions
 
 
 def _sample_states(rules: Rules) -> list[State]:

@@ -124,3 +124,18 @@ def test_an_agents_memory_is_rebuilt_after_undo():
     match.play(match.choice_of(policy))
     match.undo(lambda seat: False)
     assert match.decisions_for(policy).memory == memory == 2
+
+
+def test_a_policy_may_edit_its_mask():
+    def rubbing_out(observation, mask):
+        action, mask[:] = mask.argmax(), 0
+        return action
+
+    def filling_in(observation, mask):
+        action, mask[:] = mask.argmin(), 1
+        return action
+
+    match = Match(rules := load_rules("outfoxed-mini"), 0)
+    assert match.choice_of(load_agent(rubbing_out, rules)) == match.state.legal_actions()[0]
+    with pytest.raises(FoxError, match=r"filling_in: .* is illegal"):
+        match.choice_of(load_agent(filling_in, rules))

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from fox_agents.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
-from fox_envs.engine.actions import many_actions
-from fox_envs.engine.player import require_legal
+from fox_envs.engine.player import checked_actions
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
 from fox_train.evaluation.games import FIRST_GAME
 
@@ -127,10 +126,7 @@ class Match:
         self._memories.clear()
 
     def choice_of(self, policy: Policy) -> int:
-        decisions = self.decisions_for(policy)
-        actions = many_actions(policy.act(decisions), 1)
-        require_legal(policy, decisions, actions)
-        return int(actions[0])
+        return int(checked_actions(policy, self.decisions_for(policy))[0])
 
     def decisions_for(self, policy: Policy) -> Decisions:
         """The present decision, with the memory that the policy would have of this game."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fox_envs import Decisions, Policy
+from fox_envs import Policy
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Ints, Masks, Observations
 from fox_envs.engine.drive import AfterEnd
@@ -45,7 +45,7 @@ def play_episodes(
     note_views(rows)
     while len(rows):
         actions = player.decide(batch.states, batch.slots, rows)
-        require_legal(agent, Decisions.of_records(game, batch.states.take(rows)), actions)
+        require_legal(agent, game, batch.states.take(rows), actions)
         batch.step(rows, actions, observations, masks)
         note_views(rows)
         reports = batch.reports[rows]

@@ -52,8 +52,8 @@ class GameRunner:
     def _step(self, rows: Ints, verdict: Verdict | None) -> None:
         batch = self._batch
         actions = self._player.decide(batch.states, batch.slots, rows)
-        decisions = Decisions.of_records(batch.game, batch.states.take(rows))
-        require_legal(self._player.policy, decisions, actions)
+        records = batch.states.take(rows)
+        require_legal(self._player.policy, batch.game, records, actions)
         if verdict is not None:
-            verdict.watch(rows, decisions, actions)
+            verdict.watch(rows, Decisions.of_records(batch.game, records), actions)
         batch.step(rows, actions, *self._outputs)

@@ -12,8 +12,7 @@ from fox_agents.solvers.successors import chances_of, played
 from fox_agents.values.race import RaceInputs
 from fox_envs import Decisions, FoxError, State
 from fox_envs.arrays import Bools, Floats, Ints, Records
-from fox_envs.engine.actions import many_actions
-from fox_envs.engine.player import require_legal
+from fox_envs.engine.player import checked_actions
 from fox_envs.engine.records import Ending
 from fox_envs.games.fleeting_foxes.records import Phase
 from fox_train.training.learners.learner import Setting
@@ -90,11 +89,7 @@ class RaceValueLearner(ValueLearner):
         return values
 
     def _rival_actions(self, decisions: Decisions) -> Ints:
-        if not len(decisions):
-            return np.zeros(0, np.int64)
-        actions = many_actions(self._rival.act(decisions), len(decisions))
-        require_legal(self._rival, decisions, actions)
-        return actions
+        return checked_actions(self._rival, decisions) if len(decisions) else np.zeros(0, np.int64)
 
     def _go_on(self, positions: Records) -> None:
         over = positions["ending"] != Ending.NOT_YET.value
