@@ -28,10 +28,24 @@ def test_a_page_has_the_optimum_the_baselines_and_each_method_over_its_seeds(fox
     assert {"planner", "detective", "random"} < {row[0] for row in rows}
 
     mean = fmean(run.evaluation.results[0].win_rate for run in runs[:2])
-    learners = {row[4]: row for row in rows if row[0].startswith("q-learning, envs 16")}
-    assert (learners["256"][1], learners["256"][5]) == (f"{mean:.2%}", "2")
-    assert float(learners["256"][3]) == pytest.approx(56.381 - 100 * mean, abs=0.01)
-    assert (learners["512"][2], learners["512"][5]) == ("", "1")
+    learners = {row[5]: row for row in rows if row[0].startswith("q-learning, envs 16")}
+    assert (learners["256"][1], learners["256"][6]) == (f"{mean:.2%}", "2")
+    assert (learners["512"][2], learners["512"][6]) == ("", "1")
+
+
+def test_the_regret_is_the_best_estimate_with_its_interval(fox, runs):
+    page = fox("report", runs[0].folder.parent, "--games", 2000)[1]
+    rows = [line.strip("| ").split(" | ") for line in page.splitlines() if line.startswith("|")]
+    regrets = [100 * run.evaluation.results[0].regret for run in runs]
+    assert regrets[2] != pytest.approx(56.381 - 100 * runs[2].evaluation.results[0].win_rate)
+    learners = {row[5]: row[3:5] for row in rows if row[0].startswith("q-learning")}
+    low, high = (100 * end for end in runs[2].evaluation.results[0].regret_ci95)
+    assert learners["512"] == [f"{regrets[2]:.2f}", f"{low:.2f} to {high:.2f}"]
+    assert float(learners["256"][0]) == pytest.approx(fmean(regrets[:2]), abs=0.006)
+
+    # The planner is 0.01 points from perfect, and its plain win rate is uncertain by 2.
+    (planner,) = (row for row in rows if row[0] == "planner")
+    assert float(planner[3]) == pytest.approx(0.01, abs=0.03)
 
 
 def test_stored_results_give_the_same_page_and_names_stay_text(fox, runs, tmp_path):

@@ -113,3 +113,8 @@ def test_a_mistake_is_one_line(fox, arguments, cause):
     status, _, err = fox(*arguments.split())
     assert (status, err.count("\n")) == (2, 1)
     assert cause in err
+
+
+def test_a_tournament_prints_as_the_command_does(fox):
+    printed = fox("tournament", RACE, "--agent", "greedy", "--agent", "random", "--games", 200)[1]
+    assert str(tournament(RACE, ["greedy", "random"], games=200)) == printed.rstrip()

@@ -6,8 +6,7 @@ from fox_agents.registry import baseline_names
 from fox_agents.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES
-from fox_train.evaluation.tables import table, title
-from fox_train.evaluation.tournament import Cell, Tournament, tournament
+from fox_train.evaluation.tournament import tournament
 
 
 def tournament_command(
@@ -30,24 +29,4 @@ def tournament_command(
     if as_json:
         options.print_json(found.to_dict())
     else:
-        _print(found)
-
-
-def _print(found: Tournament) -> None:
-    output, places = console(), range(1, len(found.standings) + 1)
-    output.print(f"{title(found.rules)}: {found.games:,} games a pairing, seed {found.seed}\n")
-    rows = (
-        [
-            f"{place}. {each.agent}",
-            f"{each.rating:+z.0f}",
-            f"{each.ci95[0]:+z.0f} to {each.ci95[1]:+z.0f}",
-            *map(_cell, each.against),
-        ]
-        for place, each in zip(places, found.standings, strict=True)
-    )
-    headings = ["agent", "rating", "95% interval", *(f"% won against {place}" for place in places)]
-    output.print(table(headings, rows))
-
-
-def _cell(cell: Cell) -> str:
-    return f"{100 * cell.win_rate:.1f} ± {50 * (cell.ci95[1] - cell.ci95[0]):.1f}"
+        found.print(console())

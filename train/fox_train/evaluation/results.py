@@ -1,11 +1,8 @@
 """What an evaluation found."""
 
 import dataclasses
-import io
 from dataclasses import dataclass, field
 from typing import Any, Self
-
-from rich.console import Console
 
 from fox_agents import Solution
 from fox_envs import Rules
@@ -100,8 +97,6 @@ class Evaluation:
         }
 
     def __str__(self) -> str:
-        from fox_train.evaluation.tables import print_evaluation
+        from fox_train.evaluation.tables import as_text, print_evaluation
 
-        text = io.StringIO()
-        print_evaluation(self, Console(file=text, width=200, markup=False, emoji=False))
-        return text.getvalue().rstrip()
+        return as_text(lambda console: print_evaluation(self, console))

@@ -1,8 +1,9 @@
 """An evaluation as tables for a terminal."""
 
+import io
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rich import box
 from rich.console import Console
@@ -23,6 +24,12 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1
     for row in rows:
         made.add_row(*(Text(printable(cell)) for cell in row))
     return made
+
+
+def as_text(printing: Callable[[Console], None]) -> str:
+    text = io.StringIO()
+    printing(Console(file=text, width=200, markup=False, emoji=False, force_jupyter=False))
+    return text.getvalue().rstrip()
 
 
 def title(rules: Rules) -> str:

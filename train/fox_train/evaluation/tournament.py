@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from rich.console import Console
 
 from fox_agents.terminal import reporting
 from fox_envs import FoxError, Rules
@@ -21,6 +22,7 @@ from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, ent
 from fox_train.evaluation.game_log import GameLog, csv_writer
 from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.ratings import ratings
+from fox_train.evaluation.tables import as_text, table, title
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -34,6 +36,9 @@ _RESAMPLES = 1000
 class Cell:
     win_rate: float
     ci95: Interval
+
+    def __str__(self) -> str:
+        return f"{100 * self.win_rate:.1f} ± {50 * (self.ci95[1] - self.ci95[0]):.1f}"
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,24 @@ class Tournament:
             "standings": [dataclasses.asdict(standing) for standing in self.standings],
             "versions": versions(),
         }
+
+    def print(self, console: Console) -> None:
+        places = range(1, len(self.standings) + 1)
+        console.print(f"{title(self.rules)}: {self.games:,} games a pairing, seed {self.seed}\n")
+        rows = (
+            [
+                f"{place}. {each.agent}",
+                f"{each.rating:+z.0f}",
+                f"{each.ci95[0]:+z.0f} to {each.ci95[1]:+z.0f}",
+                *map(str, each.against),
+            ]
+            for place, each in zip(places, self.standings, strict=True)
+        )
+        against = (f"% won against {place}" for place in places)
+        console.print(table(["agent", "rating", "95% interval", *against], rows))
+
+    def __str__(self) -> str:
+        return as_text(self.print)
 
 
 def tournament(

@@ -9,9 +9,10 @@ from fox_agents.terminal import printable
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import Reference
 from fox_train.evaluation.tables import recall_label, rounded_up
-from fox_train.reports.report import Method, Report, Task
+from fox_train.reports.report import Baseline, Method, Report, Task
 
-_HEADINGS = ["Agent", "Win rate", "95% interval", "Regret", "Steps", "Seeds", "Core-seconds a run"]
+_HEADINGS = ["Agent", "Win rate", "95% interval", "Regret", "95% interval"]
+_HEADINGS += ["Steps", "Seeds", "Core-seconds a run"]
 
 
 def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -28,7 +29,9 @@ def page(report: Report) -> str:
         f"{' or '.join(f'{games:,}' for games in played)} fresh games, with Student's interval "
         "over those seeds. A learner is named by its algorithm and by where its recipe differs "
         "from the default. Regret is in points below perfect play, and is an upper limit beside "
-        "a bound. Core-seconds count learning alone. "
+        "a bound. Where an exact table judged the games, it leaves out their luck, so it need not "
+        "match the win rate. A single seed's interval is over its games. "
+        "Core-seconds count learning alone. "
         + _text(f"Reported on {report.processor}, with {packages}.")
     )
     return "\n".join(
@@ -39,11 +42,11 @@ def page(report: Report) -> str:
 def _section(task: Task) -> str:
     best = task.reference
     rows = [
-        _row(recall_label(each.agent, each.perfect_recall), each.win_rate, each.ci95, best)
-        for each in task.baselines
+        _row(recall_label(each.agent, each.perfect_recall), each, best) for each in task.baselines
     ]
     rows += [_learner_row(method, best) for method in task.methods]
-    rates = [each.win_rate for each in task.baselines] + [each.win_rate for each in task.methods]
+    entries: list[Baseline | Method] = [*task.baselines, *task.methods]
+    rates = [each.best_estimate[0] for each in entries]
     ranked = [row for _, row in sorted(zip(rates, rows, strict=True), reverse=True)]
     if best is not None:
         value = f"at most {rounded_up(best.value)}" if not best.exact else f"{best.value:.2%}"
@@ -53,19 +56,23 @@ def _section(task: Task) -> str:
     return f"## {_text(task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
 
 
-def _row(name: str, rate: float, interval: Interval | None, best: Reference | None) -> list[str]:
-    return [
-        _text(name),
-        f"{rate:.2%}",
-        "" if interval is None else f"{100 * interval[0]:.2f} to {100 * interval[1]:.2f}",
-        "" if best is None else f"{100 * (best.value - rate):z.2f}",
-    ]
+def _row(name: str, entry: Baseline | Method, best: Reference | None) -> list[str]:
+    played = [_text(name), f"{entry.win_rate:.2%}", _span(entry.ci95)]
+    if best is None:
+        return [*played, "", ""]
+    rate, (low, high) = entry.best_estimate
+    regret = best.value - rate
+    return [*played, f"{100 * regret:z.2f}", _span((best.value - high, best.value - low))]
+
+
+def _span(interval: Interval | None) -> str:
+    return "" if interval is None else f"{100 * interval[0]:z.2f} to {100 * interval[1]:z.2f}"
 
 
 def _learner_row(method: Method, best: Reference | None) -> list[str]:
     cost = fmean(each.core_seconds for each in method.seeds)
     training = [f"{method.steps:,}", str(len(method.seeds)), f"{cost:,.0f}"]
-    return _row(method.name, method.win_rate, method.ci95, best) + training
+    return _row(method.name, method, best) + training
 
 
 def _text(name: str) -> str:

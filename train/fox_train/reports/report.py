@@ -13,8 +13,8 @@ from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
 from fox_train.bench.timing import processor
 from fox_train.evaluation.evaluate import evaluate
-from fox_train.evaluation.intervals import Interval, student
-from fox_train.evaluation.results import Reference
+from fox_train.evaluation.intervals import Interval, student, wilson
+from fox_train.evaluation.results import Estimate, Reference
 from fox_train.reports.runs import Paths, StoredRun, find_runs, without_repeats
 from fox_train.training.recipe_files import load_recipe
 from fox_train.training.rivals import is_code
@@ -33,14 +33,25 @@ class Baseline:
     win_rate: float
     ci95: Interval
     perfect_recall: bool
+    less_luck: Estimate | None = None
+
+    @property
+    def best_estimate(self) -> tuple[float, Interval]:
+        return _narrower(self.win_rate, self.ci95, self.less_luck)
 
 
 @dataclass(frozen=True)
 class Seed:
     seed: int
-    games: int
-    win_rate: float
+    games: Annotated[int, Field(ge=1)]
+    win_rate: Annotated[float, Field(ge=0, le=1)]
     core_seconds: float
+    less_luck: Estimate | None = None
+
+    @property
+    def best_estimate(self) -> tuple[float, Interval]:
+        plain = wilson(round(self.win_rate * self.games), self.games)
+        return _narrower(self.win_rate, plain, self.less_luck)
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,20 @@ class Method:
     @property
     def ci95(self) -> Interval | None:
         return student([each.win_rate for each in self.seeds]) if len(self.seeds) > 1 else None
+
+    @property
+    def best_estimate(self) -> tuple[float, Interval]:
+        """Over the seeds, or else over the only seed's games."""
+        if len(self.seeds) == 1:
+            return self.seeds[0].best_estimate
+        rates = [each.best_estimate[0] for each in self.seeds]
+        return fmean(rates), student(rates)
+
+
+def _narrower(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[float, Interval]:
+    if less_luck is not None and less_luck.ci95[1] - less_luck.ci95[0] < plain[1] - plain[0]:
+        return less_luck.win_rate, less_luck.ci95
+    return rate, plain
 
 
 @dataclass(frozen=True)
@@ -116,7 +141,7 @@ def _beside(
         rules, standard_names(rules), opponent=rival, games=games, seed=seed, progress=progress
     )
     return played.reference, [
-        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall)
+        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall, each.adjusted)
         for each in played.results
     ]
 
@@ -134,4 +159,4 @@ def _method(run: StoredRun) -> str:
 
 def _seed(run: StoredRun) -> Seed:
     assert run.win_rate is not None
-    return Seed(run.recipe.seed, run.games, run.win_rate, run.core_seconds)
+    return Seed(run.recipe.seed, run.games, run.win_rate, run.core_seconds, run.less_luck)

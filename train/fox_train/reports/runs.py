@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.arrays import Floats
 from fox_envs.config_files import read_mapping
+from fox_train.evaluation.results import Estimate
 from fox_train.json_files import read_json
 from fox_train.training import run_folder
 from fox_train.training.curve import Curve
@@ -29,6 +30,7 @@ _INCIDENTAL = ("seed", "device", "opponent")
 class _Result(BaseModel):
     games: int
     win_rate: float
+    adjusted: Estimate | None = None
 
 
 class _Evaluation(BaseModel):
@@ -50,6 +52,7 @@ class StoredRun:
     #: On the closing evaluation's fresh games; None until the run has finished.
     win_rate: float | None
     games: int = 0
+    less_luck: Estimate | None = None
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -59,7 +62,8 @@ class StoredRun:
         if facts.evaluation is None:
             return cls(folder, rules, recipe, curve, facts.core_seconds, None)
         final = facts.evaluation.results[0]
-        return cls(folder, rules, recipe, curve, facts.core_seconds, final.win_rate, final.games)
+        ending = final.win_rate, final.games, final.adjusted
+        return cls(folder, rules, recipe, curve, facts.core_seconds, *ending)
 
     @property
     def steps(self) -> int:
