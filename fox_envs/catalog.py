@@ -1,5 +1,7 @@
 """The registered games and presets, and the way from a user's `rules` argument to a game."""
 
+import contextlib
+import copy
 import difflib
 import functools
 import importlib
@@ -67,9 +69,30 @@ def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
     try:
         values, overrides = _given_values(rules), folded(overrides)
         with naming_source(values, overridden=overrides):
-            return rules_of(values, overrides)
+            loaded = rules_of(values, overrides)
     except FoxError as error:
         raise RulesError(str(error)) from None
+    if overrides:
+        earlier = rules._before_overrides if isinstance(rules, Rules) else None
+        loaded._before_overrides = earlier or dict(values)
+    return loaded
+
+
+def equal_preset(rules: Rules) -> str | None:
+    return next((name for name in preset_names() if _preset(name) == rules), None)
+
+
+def starting_preset(rules: Rules) -> str | None:
+    """The preset that these rules equal, or else the one that they equalled before any override."""
+    if (equal := equal_preset(rules)) is None and rules._before_overrides:
+        with contextlib.suppress(FoxError):  # Only the overrides may have made them valid.
+            return equal_preset(rules_of(rules._before_overrides, {"game": rules.game}))
+    return equal
+
+
+@functools.cache
+def _preset(name: str) -> Rules:
+    return load_rules(name)
 
 
 def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = None) -> Rules:
@@ -92,7 +115,10 @@ def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> "Game[Any]
 
 @functools.lru_cache(maxsize=32)
 def _game_of(rules: Rules) -> "Game[Any]":
-    return game_type(rules.game)(rules)
+    # Equal rules share a game, so it may not remember which of them came first.
+    shared = copy.copy(rules)
+    shared._before_overrides = None
+    return game_type(rules.game)(shared)
 
 
 def game_type(name: object) -> "type[Game[Any]]":

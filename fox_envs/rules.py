@@ -22,6 +22,8 @@ class Rules(Settings):
     max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = Field(
         500, description="A game that reaches this many turns is truncated"
     )
+    #: The values that were first given, if keywords have been put on top of them.
+    _before_overrides: dict[str, Any] | None = None
 
     def __new__(cls, **_: Any) -> Self:
         if cls is Rules:

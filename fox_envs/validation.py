@@ -91,7 +91,14 @@ class Settings(BaseModel):
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         # pydantic's own copy skips validation, and compiled code trusts these values.
-        return self.from_mapping({**self.to_dict(), **(update or {})})
+        copy = self.from_mapping({**self.to_dict(), **(update or {})})
+        for name in self.__private_attributes__:
+            setattr(copy, name, getattr(self, name))
+        return copy
+
+    def __eq__(self, other: object) -> bool:
+        """By the keys alone. Private attributes only tell where the values came from."""
+        return type(other) is type(self) and vars(other) == vars(self)
 
 
 def _first_problem(error: ValidationError, model: type[BaseModel]) -> SettingError:

@@ -10,13 +10,14 @@ from fox_agents.trained import (
     Layer,
     Tensors,
     TrainedAgent,
-    check_layers,
+    check_outputs,
+    checked_layers,
     layer_tensors,
     take_layers,
 )
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints, Observations
-from fox_envs.catalog import load_game
+from fox_envs.catalog import RulesLike, load_game
 
 Activation: TypeAlias = Literal["relu", "tanh"]
 
@@ -42,9 +43,9 @@ class Network(TrainedAgent):
 
     def __init__(
         self,
-        rules: Rules,
-        policy_layers: Sequence[Layer],
-        value_layers: Sequence[Layer],
+        rules: RulesLike,
+        policy_layers: Sequence[tuple[Floats, Floats]],
+        value_layers: Sequence[tuple[Floats, Floats]],
         activation: Activation,
         *,
         name: str = "network",
@@ -53,13 +54,12 @@ class Network(TrainedAgent):
     ) -> None:
         game = load_game(rules)
         inputs = game.layout.size * (1 + memory)
-        check_layers("policy", policy_layers, inputs, game.action_count)
-        if value_layers:
-            check_layers("value", value_layers, inputs, 1)
+        if activation not in _ACTIVATIONS:
+            raise FoxError(f"activation should be 'relu' or 'tanh', not {activation!r}")
         self.memory = memory
-        self.rules = rules
-        self.policy_layers = tuple(policy_layers)
-        self.value_layers = tuple(value_layers)
+        self.rules = game.rules
+        self.policy_layers = checked_layers("policy", policy_layers, inputs, game.action_count)
+        self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
         self.activation = activation
         self.name = name
         self.deterministic = deterministic
@@ -78,6 +78,10 @@ class Network(TrainedAgent):
         shares: Floats = odds / odds.sum(axis=1, keepdims=True)
         return shares
 
+    def logits(self, inputs: Observations) -> Floats:
+        """Of every action, legal or not."""
+        return self._forward(self.policy_layers, inputs)
+
     def values(self, observations: Observations) -> Floats:
         """The return that the network expects after each input."""
         if not self.value_layers:
@@ -92,12 +96,14 @@ class Network(TrainedAgent):
         return policy | layer_tensors("value", self.value_layers)
 
     def options(self) -> dict[str, Any]:
-        return {"activation": self.activation, "memory": self.memory}
+        drawing = {} if self.deterministic else {"deterministic": False}
+        return {"activation": self.activation, "memory": self.memory, **drawing}
 
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
-        return cls(rules, policy, value, options["activation"], memory=options["memory"])
+        flags = {key: options[key] for key in ("memory", "deterministic")}
+        return cls(rules, policy, value, options["activation"], **flags)
 
     def _legal_logits(self, decisions: Decisions) -> Floats:
         inputs = decisions.observations
@@ -105,11 +111,13 @@ class Network(TrainedAgent):
             memory = np.zeros_like(inputs) if decisions.memory is None else decisions.memory
             remember(memory, inputs)
             inputs = np.concatenate([inputs, memory], axis=1)
-        return np.where(decisions.masks, self._forward(self.policy_layers, inputs), -np.inf)
+        return np.where(decisions.masks, self.logits(inputs), -np.inf)
 
     @one_blas_thread()
+    @np.errstate(over="ignore", invalid="ignore")
     def _forward(self, layers: Sequence[Layer], values: Floats) -> Floats:
         for number, (weight, bias) in enumerate(layers):
             values = (_ACTIVATIONS[self.activation](values) if number else values) @ weight.T
             values += bias
+        check_outputs(values)
         return values

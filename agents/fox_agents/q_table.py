@@ -8,7 +8,7 @@ from fox_agents.state_ids import keys_of
 from fox_agents.trained import Tensors, TrainedAgent, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.catalog import load_game
+from fox_envs.catalog import RulesLike, load_game
 
 
 class QTable(TrainedAgent):
@@ -18,14 +18,16 @@ class QTable(TrainedAgent):
     name = "table"
     thread_safe = True
 
-    def __init__(self, rules: Rules, keys: Ints, values: Floats) -> None:
-        shape = (keys.size, load_game(rules).action_count)
+    def __init__(self, rules: RulesLike, keys: Ints, values: Floats) -> None:
+        # In the types that a weights file keeps.
+        game, keys, values = load_game(rules), np.asarray(keys, np.uint64), np.asarray(values, "f4")
+        shape = (keys.size, game.action_count)
         if keys.ndim != 1 or not keys.size or values.shape != shape:
             raise FoxError(f"the table has shape {values.shape}, for keys of shape {keys.shape}")
         if not np.isfinite(values).all():
             raise FoxError("the table holds values that are not finite")
         order = np.argsort(keys)
-        self.rules, self.keys, self.values = rules, keys[order], values[order]
+        self.rules, self.keys, self.values = game.rules, keys[order], values[order]
 
     def tensors(self) -> Tensors:
         return {"keys": self.keys, "values": self.values}

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -14,9 +14,17 @@ from fox_envs.catalog import load_game
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
+_LARGEST_OUTPUT = float(np.sqrt(np.finfo(np.float32).max))
+
 
 class NotFiniteError(FoxError):
     """Weights, or what they compute, have overflowed."""
+
+
+def check_outputs(outputs: Floats) -> None:
+    """Finite weights can still give outputs whose squares, and so any loss, overflow."""
+    if not np.abs(outputs).max(initial=0) < _LARGEST_OUTPUT:
+        raise NotFiniteError("the network's outputs overflow; its training has diverged")
 
 
 class TrainedAgent(Policy, ABC):
@@ -65,7 +73,12 @@ class Layer(NamedTuple):
     bias: Floats
 
 
-def check_layers(role: str, layers: Sequence[Layer], inputs: int, outputs: int) -> None:
+def checked_layers(role: str, given: Iterable[Any], inputs: int, outputs: int) -> tuple[Layer, ...]:
+    """From pairs of any arrays, in the precision that a weights file keeps."""
+    try:
+        layers = tuple(Layer(*(np.asarray(part, np.float32) for part in pair)) for pair in given)
+    except (TypeError, ValueError):
+        raise FoxError(f"the {role} layers should be (weight, bias) pairs of arrays") from None
     for number, (weight, bias) in enumerate(layers):
         if bias.ndim != 1 or weight.shape != (len(bias), inputs):
             raise FoxError(f"{role} layer {number} has shape {weight.shape}, for {inputs} inputs")
@@ -74,6 +87,10 @@ def check_layers(role: str, layers: Sequence[Layer], inputs: int, outputs: int) 
         inputs = len(bias)
     if not layers or inputs != outputs:
         raise FoxError(f"the {role} network should end in a layer of {outputs} outputs")
+    return layers
+
+
+check_layers = checked_layers
 
 
 def layer_tensors(role: str, layers: Sequence[Layer]) -> Tensors:

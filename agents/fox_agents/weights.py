@@ -1,8 +1,11 @@
 """Trained agents on disk: one safetensors file, with JSON in its header. Loading runs no code."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic import model_serializer
 
 from fox_agents.files import read_tensors, write_tensors
 from fox_agents.network import Activation, Network
@@ -26,6 +29,12 @@ class Header(Settings):
     kind: Literal["network", "race-values", "case-values", "q-table"] = "network"
     activation: Activation = "relu"
     memory: bool = False
+    deterministic: bool = True
+
+    @model_serializer(mode="wrap")
+    def _as_first_released(self, dump: Callable[["Header"], dict[str, Any]]) -> dict[str, Any]:
+        """So that the first release can still read all that it could play."""
+        return {k: v for k, v in dump(self).items() if (k, v) != ("deterministic", True)}
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":
@@ -41,7 +50,7 @@ class Header(Settings):
                 f"made for observations of -v{self.observation_version}, "
                 f"but this release has -v{version}"
             )
-        agent = _KINDS[self.kind].from_tensors(rules, unused, self.to_dict())
+        agent = _KINDS[self.kind].from_tensors(rules, unused, dict(self))
         if unused:
             raise FoxError(f"unexpected tensor {min(unused)!r}")
         return agent

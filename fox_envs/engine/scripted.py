@@ -10,6 +10,7 @@ from fox_envs.engine.drive import Script
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, suggest
 from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
+from fox_envs.validation import lower_case
 
 OBJECT_PREFIX = "the agent "
 
@@ -88,12 +89,12 @@ def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
     """A policy for this game, from a policy, a function or a reference baseline's name."""
     if isinstance(policy, str):
         baselines = {known.name: known for known in (RandomPolicy(), BaselinePolicy(game))}
-        if policy not in baselines:
+        if (name := lower_case(policy)) not in baselines:
             raise FoxError(
                 f"unknown baseline {policy!r}; {suggest(policy, baselines)} "
                 "(for any other agent, pass fox_agents.load_agent(name, rules))"
             )
-        return baselines[policy]
+        return baselines[name]
     if isinstance(policy, Policy):
         policy.check(game.rules)
         return policy

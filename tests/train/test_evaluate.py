@@ -188,3 +188,9 @@ def test_memory_does_not_grow_with_the_games():
 
     peak(10_000)
     assert peak(400_000) < 1.1 * peak(40_000)
+
+
+@pytest.mark.parametrize("name", ["optimal", "Optimal", "OPTIMAL"])
+def test_a_name_means_one_agent_in_any_case(name):
+    (result,) = evaluate("fleeting-foxes-mini", name, opponent="Random", games=1000).results
+    assert (result.agent, result.regret) == ("optimal", pytest.approx(0, abs=1e-5))

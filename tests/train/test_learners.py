@@ -1,3 +1,6 @@
+import random
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -169,9 +172,57 @@ def test_self_play_needs_no_baseline(tmp_path):
     assert run.agent.values.any()
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "rate"), [("maskable-ppo", 1e12), ("dqn", 1e12), ("values", 1e20)]
-)
-def test_divergence_is_named(tmp_path, algorithm, rate):
+@pytest.mark.parametrize("rules", [RACE, CASE])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "dqn", "values"])
+@pytest.mark.parametrize("rate", [1e12, 1e20])
+def test_divergence_is_named(tmp_path, rules, algorithm, rate):
     with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):
-        train(RACE, BRIEF[algorithm], learning_rate=rate, out=tmp_path, **QUIET)
+        train(rules, BRIEF[algorithm], learning_rate=rate, out=tmp_path, **QUIET)
+
+
+def test_finite_weights_whose_outputs_overflow_do_not_play():
+    network = random_network(RACE)
+    network.policy_layers[-1].weight[:] = 3e38
+    with pytest.raises(FoxError, match="outputs overflow"):
+        evaluate(RACE, network, games=2)
+
+
+def generators():
+    return random.getstate(), np.random.get_state()[1:], torch.get_rng_state().numpy()
+
+
+@pytest.mark.parametrize("algorithm", BRIEF)
+def test_training_leaves_the_callers_generators_alone(tmp_path, algorithm):
+    before = generators()
+    train(RACE, BRIEF[algorithm], steps=256, out=tmp_path, **QUIET)
+    np.testing.assert_equal(generators(), before)
+
+
+@pytest.mark.parametrize("algorithm", BRIEF)
+def test_runs_on_two_threads_are_those_of_one(tmp_path, algorithm):
+    def weights(seed, folder, opponent):
+        settings = BRIEF[algorithm] | QUIET | {"steps": 256, "seed": seed}
+        run = train(RACE, settings, opponent=opponent, out=tmp_path / f"{folder}-{seed}")
+        return run.agent.tensors()
+
+    class Drawing(Policy):
+        """Uses the global generators in the middle of every step, as another thread might."""
+
+        def act(self, decisions):
+            np.random.random()
+            torch.rand(1)
+            return decisions.masks.argmax(axis=1)
+
+    serial = [weights(seed, "serial", lambda _, mask: mask.argmax()) for seed in (0, 1)]
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(lambda seed: weights(seed, "together", Drawing()), (0, 1)))
+    np.testing.assert_equal(together, serial)
+
+
+def test_the_value_learner_takes_an_opponent_that_edits_its_mask(tmp_path):
+    def first(observation, mask):
+        action, mask[:] = mask.argmax(), 0
+        return action
+
+    run = train(RACE, BRIEF["values"], steps=1, opponent=first, out=tmp_path, **QUIET)
+    assert run.evaluation.opponent == "first"

@@ -6,12 +6,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import PPO
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.vec_env import VecNormalize
 
 from fox_agents import load_agent
 from fox_envs import Decisions, FoxError
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, to_network
-from fox_train.evaluation.live_model import ModelPolicy
 from fox_train.training.learners.lean_policy import LeanPolicy
 from fox_train.training.learners.ppo import make_model, settings
 from support.networks import random_network
@@ -41,18 +39,6 @@ def test_a_live_model_and_its_network_win_the_same_games(preset):
     model = MaskablePPO("MlpPolicy", FoxVecEnv(preset, 8), n_steps=16, seed=0).learn(128)
     live, copied = evaluate(preset, [model, to_network(model, preset)], games=200).results
     assert (live.agent, live.outcomes) == ("MaskablePPO", copied.outcomes)
-
-
-def test_a_model_that_learnt_normalised_observations_gets_them(preset, decisions):
-    env = VecNormalize(FoxVecEnv(preset, 8))
-    model = MaskablePPO("MlpPolicy", env, n_steps=16, seed=0).learn(128)
-    raw, normalised = (
-        model.predict(observations, None, None, True, decisions.masks)[0].tolist()
-        for observations in (decisions.observations, env.normalize_obs(decisions.observations))
-    )
-    assert ModelPolicy(model).act(decisions).tolist() == normalised != raw
-    with pytest.raises(FoxError, match="norm_obs=False"):
-        to_network(model, preset)
 
 
 def test_weights_go_back_into_a_model(preset, decisions):

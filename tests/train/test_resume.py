@@ -1,5 +1,6 @@
 import json
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -245,3 +246,44 @@ def test_a_namesake_of_a_baseline_is_not_taken_for_it(stopped):
         resume(folder, opponent="greedy")
     resume(folder, opponent=greedy)
     assert curve_steps(folder) == [0, 512, 1024]
+
+
+def test_a_namesake_of_a_file_is_not_taken_for_it(stopped):
+    save_weights(random_network(RACE), "network")
+    folder = stopped(opponent=random_network(RACE, seed=1))
+    assert "opponent: the agent network" in (folder / "recipe.yaml").read_text()
+
+
+def test_a_path_with_a_baselines_name_stays_a_path(stopped, tmp_path):
+    save_weights(random_network(RACE), "greedy")
+    folder = stopped(opponent=Path("greedy"))
+    assert resume(folder).evaluation.opponent == str(tmp_path / "greedy")
+
+
+@pytest.mark.parametrize("written", [0, 1, 2, 3])
+def test_a_start_that_was_cut_short_can_be_given_again_or_resumed(tmp_path, written):
+    syncs = iter(range(written))
+
+    def full(_):
+        if next(syncs, None) is None:
+            raise OSError(28, "No space left on device")
+
+    with pytest.MonkeyPatch.context() as disk:
+        disk.setattr("os.fsync", full)
+        with pytest.raises(OSError, match="No space"):
+            train(RACE, PPO, steps=1, out=tmp_path)
+    can_resume = (tmp_path / "recipe.yaml").exists()
+    run = resume(tmp_path) if can_resume else train(RACE, PPO, steps=1, out=tmp_path)
+    assert curve_steps(run.folder) == [0, 128]
+
+
+def test_a_killed_start_is_taken_over_but_a_users_own_rules_are_not(tmp_path):
+    (tmp_path / "rules.yaml").write_text(own := "game: fleeting-foxes # mine")
+    with pytest.raises(FoxError, match="never overwrites"):
+        train(RACE, PPO, steps=1, out=tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"rules.yaml": own}
+
+    (tmp_path / "rules.yaml").write_text(load_rules(RACE).to_yaml()[:40])
+    (tmp_path / ".recipe.yaml.0123abcd.tmp").touch()
+    train(RACE, PPO, steps=1, out=tmp_path)
+    assert load_rules(tmp_path / "rules.yaml") == load_rules(RACE)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from fox_agents import Solution, ValuePolicy, load_agent
-from fox_agents.registry import AgentLike, load_opponent
+from fox_agents.registry import AgentLike, load_opponent, respelt
 from fox_agents.solvers import by_game
 from fox_agents.terminal import reporting
 from fox_envs import FoxError, Policy
@@ -60,7 +60,7 @@ def evaluate(
 
     with reporting(progress) as report:
         # Not every solution is cached, so the one behind `optimal` is kept for the regret.
-        asks_for_it = any(_is_optimal(agent) for _, agent in listed)
+        asks_for_it = any(_is_optimal(agent, game) for _, agent in listed)
         best = by_game.optimum(game.rules, rival, report) if asks_for_it else None
     names, policies = entrants(agents, game, best, progress)
     opponent_name = None if rival is None else rival.name
@@ -93,7 +93,7 @@ def evaluate(
 
 def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False) -> Policy | None:
     """The policy for the other seats, if the game has any."""
-    rival = None if opponent is None else _loadable(opponent)
+    rival = None if opponent is None else _loadable(opponent, game)
     return load_opponent(rival, game.rules, progress=progress)
 
 
@@ -111,17 +111,17 @@ def entrants(
 
 
 def _policy(agent: Entrant, game: Game[Any], best: Solution | None, progress: bool) -> Policy:
-    if best is not None and best.policy is not None and _is_optimal(agent):
+    if best is not None and best.policy is not None and _is_optimal(agent, game):
         return best.policy
-    return load_agent(_loadable(agent), game.rules, progress=progress)
+    return load_agent(_loadable(agent, game), game.rules, progress=progress)
 
 
-def _is_optimal(agent: Entrant) -> bool:
-    return isinstance(agent, str) and agent == "optimal"
+def _is_optimal(agent: Entrant, game: Game[Any]) -> bool:
+    return isinstance(agent, str) and respelt(agent, game.rules) == "optimal"
 
 
-def _loadable(agent: Entrant) -> AgentLike:
-    return ModelPolicy(agent) if isinstance(agent, Model) else agent
+def _loadable(agent: Entrant, game: Game[Any]) -> AgentLike:
+    return ModelPolicy(agent, game) if isinstance(agent, Model) else agent
 
 
 def _listed(

@@ -3,9 +3,12 @@
 import inspect
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from fox_envs import Decisions, FoxError, Policy, Rules
-from fox_envs.arrays import Ints
-from fox_envs.catalog import load_game
+from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.game import Game
+from fox_train.evaluation.model_view import ModelView
 
 
 @runtime_checkable
@@ -18,28 +21,27 @@ class Model(Protocol):
 class ModelPolicy(Policy):
     """Passes the masks, which SB3's own `evaluate_policy` drops."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, game: Game[Any]) -> None:
         self.name = type(model).__name__
         if "action_masks" not in inspect.signature(model.predict).parameters:
             raise FoxError(
                 f"{self.name} takes no action masks; use MaskablePPO, or wrap it in a function "
                 "f(observation, mask) that returns a legal action"
             )
-        self._model = model
-        # A model that learnt under VecNormalize has never seen a raw observation.
-        self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+        self._model, self._view = model, ModelView(model, game)
 
-    def check(self, rules: Rules) -> None:
-        shape, size = self._model.observation_space.shape, load_game(rules).layout.size
-        if shape != (size,):
-            fix = "; a model with memory plays through to_network" * (shape == (2 * size,))
-            raise FoxError(f"{self.name} reads observations of shape {shape}, not ({size},){fix}")
+    def initial_memory(self, rules: Rules) -> Floats | None:
+        size = self._view.memory_size
+        return np.zeros(size, np.float32) if size else None
 
     def act(self, decisions: Decisions) -> Ints:
-        observations = decisions.observations
-        if self._normaliser is not None:
-            observations = self._normaliser.normalize_obs(observations)
-        actions: Ints = self._model.predict(
-            observations, deterministic=True, action_masks=decisions.masks
-        )[0]
-        return actions
+        memory = decisions.memory
+        if memory is None:
+            memory = np.zeros((len(decisions), self._view.memory_size), np.float32)
+        seen = self._view(decisions.observations, decisions.masks, memory)
+        actions, state = self._model.predict(seen, deterministic=True, action_masks=decisions.masks)
+        if state is not None:
+            raise FoxError(
+                f"{self.name} has a recurrent state; wrap it in a Policy with an initial_memory"
+            )
+        return np.asarray(actions)

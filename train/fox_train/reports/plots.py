@@ -1,11 +1,12 @@
 """Pictures of learning curves and of tournaments. Users' names are never read as mathematics."""
 
+import contextlib
 import itertools
 import math
 import textwrap
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import matplotlib
 import numpy as np
@@ -30,7 +31,8 @@ _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 _LABEL_WIDTH = 36
 _PANEL_WIDTH, _PANEL_HEIGHT = 7, 4.3  # in inches, without the legend
 _MARKERS = "osD^vP*X"
-_PLAIN_TEXT: Any = {"text.parse_math": False}
+# Matplotlib's settings are the whole process's, and runs on two threads may end together.
+_drawing = threading.Lock()
 
 
 def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
@@ -38,7 +40,7 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
     tasks = by_task_and_method(runs)
     columns = min(len(tasks), 2)
     rows = math.ceil(len(tasks) / columns)
-    with matplotlib.rc_context(_PLAIN_TEXT):
+    with _plain_text():
         figure = Figure(dpi=130, layout="constrained")
         legends = []
         for number, (task, methods) in enumerate(tasks.items(), start=1):
@@ -59,7 +61,7 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
 def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
     names = [printable(each.agent) for each in standings]
     rates = np.array([[cell.win_rate for cell in each.against] for each in standings])
-    with matplotlib.rc_context(_PLAIN_TEXT):
+    with _plain_text():
         side = 2.5 + 0.9 * len(names)
         figure = Figure(figsize=(side + 1.5, side), dpi=130, layout="constrained")
         axes = figure.add_subplot(title="Win rate, in percent", xlabel="in all the other seats")
@@ -75,6 +77,12 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
         axes.set_yticks(range(len(names)), rated)
         _save(figure, path)
+
+
+@contextlib.contextmanager
+def _plain_text() -> Iterator[None]:
+    with _drawing, matplotlib.rc_context({"text.parse_math": False}):
+        yield
 
 
 def _legend_below(axes: Axes) -> Legend:

@@ -18,7 +18,7 @@ from fox_envs.documents import folded, inside, naming_source
 from fox_envs.errors import SettingError
 from fox_envs.validation import Settings, Whole, checked_number
 from fox_train.training.recipe import Recipe
-from fox_train.training.recipe_files import check_agents, load_recipe
+from fox_train.training.recipe_files import check_before_training, load_recipe
 from fox_train.training.rivals import with_full_paths
 from fox_train.training.run_folder import rules_label
 
@@ -127,7 +127,7 @@ def _job(rules: Rules, values: dict[str, Any]) -> Job:
     recipe = load_recipe(rules, values)
     if runs_code(recipe.opponent):
         raise SettingError("a sweep may not name code to run", "opponent")
-    check_agents(rules, recipe)
+    check_before_training(rules, recipe)
     return Job(rules, with_full_paths(recipe, rules))
 
 

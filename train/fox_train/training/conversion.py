@@ -3,34 +3,61 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
-from stable_baselines3.common.vec_env import is_vecenv_wrapped
 from torch import nn
 
 from fox_agents.network import Activation, Network
 from fox_agents.trained import Layer, TrainedAgent
-from fox_envs import FoxError, load_rules
-from fox_envs.catalog import RulesLike
+from fox_envs import FoxError, Rules
+from fox_envs.catalog import RulesLike, load_game
+from fox_train.evaluation.model_view import ModelView, is_remembering
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import Remembering
 
 ACTIVATIONS: dict[Activation, type[nn.Module]] = {"relu": nn.ReLU, "tanh": nn.Tanh}
+_PROBES = 64
 
 
 def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
     """A copy of an `MlpPolicy` model that plays and saves without torch."""
+    game, policy = load_game(rules), model.policy
+    view = ModelView(model, game)
+    wrappers = [wrapper for wrapper, _ in view.stages]
+    if view.keys or not all(map(is_remembering, wrappers)):
+        raise FoxError(
+            "a network reads raw observations, and this model does not; pass the model itself to "
+            "evaluate, or train without wrappers that change them (VecNormalize: norm_obs=False)"
+        )
+    is_plain = type(policy.features_extractor) is FlattenExtractor
+    if is_plain and policy.activation_fn in ACTIVATIONS.values():
+        network = network_of(model, game.rules, memory=bool(wrappers))
+        if _computes_the_same(model, network):
+            return network
+    raise FoxError(
+        "only a plain MlpPolicy with ReLU or Tanh can become a network; "
+        "pass the model itself to evaluate"
+    )
+
+
+def network_of(model: MaskablePPO, rules: Rules, memory: bool) -> Network:
+    """For a model that is known to be plain."""
     names = {module: name for name, module in ACTIVATIONS.items()}
-    policy = model.policy
-    if type(policy.features_extractor) is not FlattenExtractor or policy.activation_fn not in names:
-        raise FoxError("only a plain MlpPolicy with ReLU or Tanh can become a network")
-    if (normaliser := model.get_vec_normalize_env()) is not None and normaliser.norm_obs:
-        raise FoxError("a network reads raw observations; train with VecNormalize(norm_obs=False)")
-    rules = load_rules(rules)
     policy_layers, value_layers = map(layers_of, _linears(model))
-    memory = model.env is not None and is_vecenv_wrapped(model.env, Remembering)
-    return Network(rules, policy_layers, value_layers, names[policy.activation_fn], memory=memory)
+    activation = names[model.policy.activation_fn]
+    return Network(rules, policy_layers, value_layers, activation, memory=memory)
+
+
+def _computes_the_same(model: MaskablePPO, network: Network) -> bool:
+    """A subclass may hold anything between its linear layers."""
+    shape = _PROBES, network.policy_layers[0].weight.shape[1]
+    inputs = np.random.default_rng(0).random(shape, np.float32)
+    with torch.no_grad():
+        chances: Any = model.policy.get_distribution(torch.tensor(inputs, device=model.device))
+        theirs = chances.distribution.probs.cpu()
+    return torch.allclose(theirs, torch.tensor(network.logits(inputs)).softmax(dim=1), atol=1e-3)
 
 
 def layers_of(modules: Iterable[nn.Module]) -> list[Layer]:

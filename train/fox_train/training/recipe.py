@@ -57,11 +57,17 @@ class Recipe(Settings):
         ("random",), description="The pool's other members"
     )
     latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
+    #: The preset or game whose default recipe gave the keys that the user left out, if any were.
+    _defaults_of: str | None = None
 
     def __new__(cls, **_: Any) -> Self:
         if cls is Recipe:
             raise FoxError("Recipe is only a type; make one with load_recipe")
         return super().__new__(cls)
+
+    @property
+    def defaults_of(self) -> str | None:
+        return self._defaults_of
 
     @property
     def rollout(self) -> int:

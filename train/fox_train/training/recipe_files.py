@@ -8,13 +8,15 @@ from typing import Any, TypeAlias
 from fox_agents.pretrained import pretrained_file
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.values import VALUE_AGENTS
-from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs import FoxError, Rules, load_rules
+from fox_envs.catalog import RulesLike, load_game, starting_preset
 from fox_envs.config_files import CONFIGS, read_mapping
 from fox_envs.documents import folded, inside, naming_source
 from fox_envs.errors import SettingError, suggest
-from fox_envs.validation import check_version, lower_case
+from fox_envs.validation import check_version, checked_number, lower_case
+from fox_train.evaluation.evaluate import MAX_GAMES
 from fox_train.training.recipe import ALGORITHMS, DEFAULT_ALGORITHM, PPORecipe, Recipe, ValueRecipe
+from fox_train.training.recipe_keys import check_keys
 
 _RECIPES = CONFIGS / "recipes"
 
@@ -42,8 +44,13 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
         values = folded(given) | overrides
         check_version(values.get("version", 1))
         algorithm = _algorithm_of(values)
-        values = _default_values(rules, algorithm) | values | {"algorithm": algorithm}
-        found = ALGORITHMS[algorithm].from_mapping(values)
+        check_keys(values, algorithm)
+        source, defaults = _default_recipe(rules, algorithm)
+        found = ALGORITHMS[algorithm].from_mapping(defaults | values | {"algorithm": algorithm})
+        if isinstance(recipe, Recipe):
+            found._defaults_of = recipe.defaults_of
+        elif defaults.keys() - values.keys():
+            found._defaults_of = source
         pool = [respelt(name, rules) for name in found.pool_baselines]
         found = found.model_copy(
             update={"opponent": respelt(found.opponent, rules), "pool_baselines": pool}
@@ -51,12 +58,20 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
         _check_fit(rules, found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
         if isinstance(recipe, str | os.PathLike) and "opponent" not in overrides:
-            check_agents(rules, found)
+            check_before_training(rules, found)
     return found
 
 
-def check_agents(rules: Rules, recipe: Recipe) -> None:
-    """By name alone, because loading one can mean a long solve."""
+def check_games(recipe: Recipe) -> None:
+    """Not part of the recipe's own checks, so that a stored run that breaks it still opens."""
+    for key in ("curve_games", "final_games"):
+        with inside(key):
+            checked_number(key, getattr(recipe, key), 1, MAX_GAMES)
+
+
+def check_before_training(rules: Rules, recipe: Recipe) -> None:
+    """Agents are checked by name alone, because loading one can mean a long solve."""
+    check_games(recipe)
     if recipe.opponent and load_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
     known = agent_names(rules)
@@ -75,11 +90,6 @@ def _algorithm_of(values: Mapping[str, Any]) -> str:
     if algorithm not in ALGORITHMS:
         advice = suggest(algorithm, ALGORITHMS)
         raise SettingError(f"unknown algorithm {algorithm!r}; {advice}", "algorithm")
-    for key in values:
-        takers = [name for name, kind in ALGORITHMS.items() if key in kind.model_fields]
-        if takers and algorithm not in takers:
-            fix = f"remove it, or set the algorithm to {' or '.join(takers)}"
-            raise SettingError(f"unknown key {key!r} for {algorithm}; {fix}", key)
     return algorithm
 
 
@@ -110,11 +120,10 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
     return values
 
 
-def _default_values(rules: Rules, algorithm: str) -> dict[str, Any]:
-    """The game's recipe, with that of the preset that these rules equal on top."""
-    values: dict[str, Any] = {}
-    for name in preset_names():
-        path = _RECIPES / algorithm / f"{name}.yaml"
-        if path.exists() and (name == rules.game or load_rules(name) == rules):
-            values |= read_mapping(path)
-    return values
+def _default_recipe(rules: Rules, algorithm: str) -> tuple[str | None, dict[str, Any]]:
+    """The game's recipe, with that of the preset that the user started from on top."""
+    source, values = None, dict[str, Any]()
+    for name in dict.fromkeys([rules.game, starting_preset(rules) or rules.game]):
+        if (path := _RECIPES / algorithm / f"{name}.yaml").exists():
+            source, values = name, values | read_mapping(path)
+    return source, values

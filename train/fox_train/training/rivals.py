@@ -1,5 +1,6 @@
 """How a run names the agents that it plays against, so that it meets the same ones on resuming."""
 
+import contextlib
 import hashlib
 import os
 from collections.abc import Iterable
@@ -7,7 +8,8 @@ from pathlib import Path
 
 from fox_agents.registry import agent_names, runs_code
 from fox_agents.trained import TrainedAgent
-from fox_envs import Policy, Rules
+from fox_agents.weights import load_weights
+from fox_envs import FoxError, Policy, Rules
 from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_train.training.recipe import Recipe
 
@@ -24,10 +26,17 @@ def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:
     """`given` is what the caller passed as the opponent, and `rival` what was made of it."""
     if rival is None:
         return ""
-    if given is None or isinstance(given, str | os.PathLike):
+    if given is None or isinstance(given, str):
         return _full(rival.name, rules)
-    is_stored = isinstance(rival, TrainedAgent) and os.path.exists(rival.name)  # noqa: PTH110
-    return str(Path(rival.name).resolve()) if is_stored else unmistakable_name(rival)
+    return str(Path(rival.name).resolve()) if _is_stored(rival) else unmistakable_name(rival)
+
+
+def _is_stored(rival: Policy) -> bool:
+    """Whether its name is a path to its own weights, and not that of some other file."""
+    with contextlib.suppress(FoxError, OSError):
+        if isinstance(rival, TrainedAgent):
+            return weights_digest([load_weights(rival.name)]) == weights_digest([rival])
+    return False
 
 
 def is_code(name: str) -> bool:

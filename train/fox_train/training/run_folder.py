@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fox_agents.files import write_atomically
-from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs import FoxError, Rules
+from fox_envs.catalog import equal_preset
 from fox_envs.config_files import to_yaml
+from fox_train.json_files import write_json
 from fox_train.training.recipe import Recipe
 
 #: Of the run file and the curve file.
@@ -26,8 +28,7 @@ PAST_AGENTS_FOLDER = "past"
 
 def rules_label(rules: Rules) -> str:
     """The name of the preset that these rules equal, or else their game and hash."""
-    presets = (name for name in preset_names() if load_rules(name) == rules)
-    return next(presets, f"{rules.game}-{rules.hash[:8]}")
+    return equal_preset(rules) or f"{rules.game}-{rules.hash[:8]}"
 
 
 def past_agent_file(folder: Path, steps: int) -> Path:
@@ -41,27 +42,36 @@ def past_agents(folder: Path) -> dict[int, Path]:
     return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
 
 
-def start_run(out: Path | None, rules: Rules, recipe: Recipe) -> Path:
-    """Claim a folder that holds nothing yet: `out`, or the next free one in `runs/`."""
-    if out is None:
-        label = rules_label(rules)
-        numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
-        folder = next(folder for folder in numbered if _claim(folder, rules))
-    elif _claim(out, rules):
-        folder = out
-    else:
-        raise FoxError(f"{out} is already in use, and a run never overwrites; choose a new folder")
-    describe_run(folder, rules, recipe)
-    return folder
+@contextlib.contextmanager
+def started(out: Path | None, rules: Rules, recipe: Recipe) -> Iterator[Path]:
+    """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
+    label = rules_label(rules)
+    numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
+    for folder in numbered if out is None else [out]:
+        with contextlib.ExitStack() as held:
+            if _claim(folder, rules, held):
+                describe_run(folder, rules, recipe)
+                yield folder
+                return
+    resuming = ", or --resume it" * (folder / RECIPE_FILE).exists()
+    raise FoxError(
+        f"{out} is already in use, and a run never overwrites; choose a new folder{resuming}"
+    )
 
 
 def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
-    """Write the rules and the recipe, unless they are there already."""
+    """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
             write_atomically(folder / name, content)
+    if not (folder / RUN_FILE).exists():
+        write_json(folder / RUN_FILE, {"default_recipe": recipe.defaults_of}, FORMAT_VERSION)
+
+
+class InUseError(FoxError):
+    pass
 
 
 @contextlib.contextmanager
@@ -72,22 +82,32 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
     except filelock.Timeout:
-        raise FoxError(f"{folder} is in use by another command; let it end, or stop it") from None
+        raise InUseError(f"{folder} is in use by another command; let it end, or stop it") from None
     with held:
         yield
 
 
-def _claim(folder: Path, rules: Rules) -> bool:
+def _claim(folder: Path, rules: Rules, held: contextlib.ExitStack) -> bool:
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if not _is_free(folder, rules):
             return False
         folder.mkdir(parents=True, exist_ok=True)
+        held.enter_context(locked(folder))
+    except InUseError:
+        return False
     except OSError as error:
         raise FoxError(f"cannot make the run folder {folder}: {error.strerror}") from None
-    try:
-        # Exclusive, so that of two runs that start together only one gets the folder.
-        with (folder / RULES_FILE).open("x", encoding="utf-8") as file:
-            file.write(rules.to_yaml())
-    except FileExistsError:
-        return False
-    return True
+    # Another run may have come and gone meanwhile.
+    return _is_free(folder, rules)
+
+
+def _is_free(folder: Path, rules: Rules) -> bool:
+    """Whether it holds nothing but what a start on these rules leaves when it is cut short."""
+
+    def is_left_over(path: Path) -> bool:
+        if path.name == RULES_FILE and path.is_file():
+            return rules.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
+        drafts = (f".{name}.*.tmp" for name in (RULES_FILE, RECIPE_FILE))
+        return any(map(path.match, (LOCK_FILE, *drafts)))
+
+    return not folder.exists() or (folder.is_dir() and all(map(is_left_over, folder.iterdir())))

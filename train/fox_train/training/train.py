@@ -7,7 +7,7 @@ from typing import Any
 
 from fox_agents import load_weights
 from fox_agents.registry import baseline_names
-from fox_agents.terminal import progress_bar
+from fox_agents.terminal import console, progress_bar
 from fox_agents.trained import TrainedAgent
 from fox_envs import FoxError, Policy, load_rules
 from fox_envs.catalog import RulesLike, load_game
@@ -15,7 +15,7 @@ from fox_envs.config_files import read_mapping
 from fox_envs.engine.game import Game
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
 from fox_train.evaluation.results import Evaluation
-from fox_train.json_files import write_json
+from fox_train.json_files import read_json, write_json
 from fox_train.reports.plots import draw_curves
 from fox_train.reports.runs import StoredRun, is_finished
 from fox_train.training import rivals, run_folder
@@ -45,14 +45,17 @@ def train(
 ) -> Run:
     """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword."""
     game = load_game(rules)
-    recipe = load_recipe(game.rules, recipe, **overrides)
+    recipe = load_recipe(rules, recipe, **overrides)
     rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
     recipe = rivals.with_full_paths(recipe, game.rules).model_copy(
         update={"opponent": rivals.stored_name(rival, opponent, game.rules)}
     )
     trainer = Trainer(game.rules, recipe, rival)
-    folder = run_folder.start_run(None if out is None else Path(out), game.rules, recipe)
-    with run_folder.locked(folder):
+    with run_folder.started(None if out is None else Path(out), game.rules, recipe) as folder:
+        if progress and recipe.defaults_of:
+            console(stderr=True).print(
+                f"Starting from the {recipe.algorithm} recipe of {recipe.defaults_of}"
+            )
         return _finish(trainer, folder, progress)
 
 
@@ -69,7 +72,10 @@ def resume(
     """
     folder = Path(folder)
     if not (folder / run_folder.RECIPE_FILE).is_file():
-        raise FoxError(f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}")
+        raise FoxError(
+            f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"
+            + "; give the command that started it again" * (folder / run_folder.RULES_FILE).exists()
+        )
     game = load_game(load_rules(folder / run_folder.RULES_FILE))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     recipe = load_recipe(game.rules, stored, **({} if device is None else {"device": device}))
@@ -116,14 +122,15 @@ def _closing_comparison(
 
 def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
     rules, recipe = trainer.rules, trainer.recipe
-    facts = {
+    run_file = folder / run_folder.RUN_FILE
+    facts = read_json(run_file, dict, run_folder.FORMAT_VERSION) if run_file.exists() else {}
+    facts |= {
         "rules_hash": rules.hash,
         "seed": recipe.seed,
         "derived_seeds": trainer.seeds._asdict(),
         "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
     }
-    if not (run_file := folder / run_folder.RUN_FILE).exists():
-        write_json(run_file, facts, run_folder.FORMAT_VERSION)
+    write_json(run_file, facts, run_folder.FORMAT_VERSION)
     with progress_bar(progress) as bar:
         try:
             # A log has no bar, so it gets a line for each point.

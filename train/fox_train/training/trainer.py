@@ -10,7 +10,7 @@ import numpy as np
 from rich.progress import Progress
 from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
-from fox_agents import load_agent, save_weights
+from fox_agents import TooLargeError, load_agent, save_weights
 from fox_agents.registry import baseline_names
 from fox_agents.trained import NotFiniteError
 from fox_agents.weights import WEIGHTS_FILE
@@ -20,6 +20,7 @@ from fox_train.evaluation.results import AgentResult
 from fox_train.training import run_folder
 from fox_train.training.checkpoint import Checkpoint, Cost
 from fox_train.training.curve import Curve, Point
+from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
 from fox_train.training.learners.case_values import CaseValueLearner
 from fox_train.training.learners.dqn import DQNLearner
@@ -29,6 +30,7 @@ from fox_train.training.learners.q_learning import QLearner
 from fox_train.training.learners.race_values import RaceValueLearner
 from fox_train.training.pool import Pool
 from fox_train.training.recipe import Recipe
+from fox_train.training.recipe_files import check_games
 from fox_train.training.rivals import weights_digest
 
 _VALUE_LEARNERS = {"outfoxed": CaseValueLearner, "fleeting-foxes": RaceValueLearner}
@@ -58,6 +60,8 @@ class Trainer:
         self, rules: Rules, recipe: Recipe, rival: Policy | None, saved: Checkpoint | None = None
     ) -> None:
         self.rules, self.recipe, self.rival = rules, recipe, rival
+        check_games(recipe)
+        require_room(rules, recipe)
         self.seeds = Seeds.of_run(recipe.seed)
         baselines = [load_agent(name, rules) for name in recipe.pool_baselines if recipe.self_play]
         settled = rules.hash + recipe.model_dump_json(exclude={"device"})
@@ -118,6 +122,8 @@ class Trainer:
                         raise KeyboardInterrupt
         except NotFiniteError:
             raise FoxError("training has diverged; try a lower learning_rate") from None
+        except MemoryError:
+            raise TooLargeError("training ran out of memory; try fewer envs") from None
         finally:
             self._logger.close()
 

@@ -11,11 +11,13 @@ import torch
 from gymnasium import spaces
 from stable_baselines3 import DQN
 from stable_baselines3.common.buffers import ReplayBuffer
+from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from fox_agents import Network
 from fox_envs.arrays import Floats, Ints
 from fox_train.training.conversion import ACTIVATIONS, layers_of
+from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.legal_scores import LegalScores
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
@@ -50,6 +52,16 @@ class _TargetNetwork(_MaskedQNetwork):
 
 
 class _Replay(ReplayBuffer):
+    generator: np.random.RandomState
+
+    def sample(self, batch_size: int, env: Any = None) -> ReplayBufferSamples:
+        """By its own draws. A truncated game pays 0 and is over, so it ends like any other."""
+        limits = self.size(), self.n_envs
+        at = tuple(self.generator.randint(limit, size=batch_size) for limit in limits)
+        steps = self.observations[at], self.actions[at], self.next_observations[at]
+        endings = self.dones[at][:, None], self.rewards[at][:, None]
+        return ReplayBufferSamples(*map(self.to_torch, (*steps, *endings)))
+
     def to_torch(self, array: Any, copy: bool = False) -> torch.Tensor:
         # A sample is a copy already.
         return super().to_torch(array, copy)
@@ -68,13 +80,15 @@ class MaskedDQN(DQN):
     """For an environment inside `ShowingMasks`."""
 
     q_net: _MaskedQNetwork
+    replay_buffer: _Replay
 
     def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
         observations = np.asarray(self._last_obs)
         actions, _values = self.q_net.best_legal(torch.as_tensor(observations, device=self.device))
-        exploring = np.random.random(len(actions)) < self.exploration_rate
+        generator = self.replay_buffer.generator
+        exploring = generator.random(len(actions)) < self.exploration_rate
         masks = observations[exploring, -spaces.flatdim(self.action_space) :]
-        actions[exploring] = (masks + np.random.random(masks.shape)).argmax(axis=1)
+        actions[exploring] = (masks + generator.random(masks.shape)).argmax(axis=1)
         return actions, actions
 
 
@@ -84,28 +98,29 @@ class DQNLearner(SB3Learner[DQNRecipe]):
     def __init__(self, recipe: DQNRecipe, setting: Setting) -> None:
         super().__init__(recipe, setting)
         env = FoxVecEnv(self.rules, recipe.envs, opponent=setting.rival, illegal="raise")
-        self.model = MaskedDQN(
-            _MaskedPolicy,
-            ShowingMasks(env),
-            buffer_size=recipe.buffer_size,
-            learning_starts=0,
-            batch_size=recipe.batch_size,
-            gamma=recipe.gamma,
-            gradient_steps=1,
-            train_freq=1,
-            target_update_interval=recipe.target_update_interval,
-            replay_buffer_class=_Replay,
-            # A truncated game pays 0 and is over, so there is nothing to bootstrap from.
-            replay_buffer_kwargs={"handle_timeout_termination": False},
-            stats_window_size=RECENT_GAMES,
-            policy_kwargs={
-                "net_arch": list(recipe.net_arch),
-                "activation_fn": ACTIVATIONS[recipe.activation],
-                "optimizer_kwargs": {"fused": True},
-            },
-            seed=setting.seed,
-            device=checked_device(recipe.device),
-        )
+        env.seed(setting.seed)
+        with (draws := Draws(setting.seed)):
+            self.model = MaskedDQN(
+                _MaskedPolicy,
+                ShowingMasks(env),
+                buffer_size=recipe.buffer_size,
+                learning_starts=0,
+                batch_size=recipe.batch_size,
+                gamma=recipe.gamma,
+                gradient_steps=1,
+                train_freq=1,
+                target_update_interval=recipe.target_update_interval,
+                replay_buffer_class=_Replay,
+                replay_buffer_kwargs={"handle_timeout_termination": False},
+                stats_window_size=RECENT_GAMES,
+                policy_kwargs={
+                    "net_arch": list(recipe.net_arch),
+                    "activation_fn": ACTIVATIONS[recipe.activation],
+                    "optimizer_kwargs": {"fused": True},
+                },
+                device=checked_device(recipe.device),
+            )
+        self.model.replay_buffer.generator = draws.numpy
 
     def learn(self, done: int) -> None:
         exploration = self.model.exploration_rate = self.recipe.exploration_after(done)

@@ -1,20 +1,26 @@
 """MaskablePPO's policy and buffer, with the same results for less work."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.buffers import RolloutBuffer
-from torch import Tensor, nn
+from torch import Generator, Tensor, nn
 
+from fox_agents.trained import check_outputs
 from fox_train.training.learners import legal_softmax
+from fox_train.training.learners.legal_scores import as_array
+
+_COLUMNS = ("observations", "actions", "values", "log_probs", "advantages", "returns")
 
 
 class LeanPolicy(MaskableActorCriticPolicy):
     """Scores only legal actions. The stock policy builds three distributions over them all."""
 
     action_net: nn.Linear
+    generator: Generator | None = None
 
     def forward(
         self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
@@ -22,7 +28,9 @@ class LeanPolicy(MaskableActorCriticPolicy):
         if deterministic:
             return super().forward(obs, deterministic, action_masks)
         hidden, values = self._hidden_and_values(obs)
-        actions, log_chances = legal_softmax.sample(self.action_net, hidden, action_masks)
+        actions, log_chances = legal_softmax.sample(
+            self.action_net, hidden, action_masks, self.generator
+        )
         return actions, values, log_chances
 
     def evaluate_actions(
@@ -33,11 +41,23 @@ class LeanPolicy(MaskableActorCriticPolicy):
 
     def _hidden_and_values(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         for_policy, for_value = self.mlp_extractor(self.extract_features(obs))
-        return for_policy, self.value_net(for_value)
+        values = self.value_net(for_value)
+        check_outputs(as_array(values))
+        return for_policy, values
 
 
 class LeanBuffer(MaskableRolloutBuffer):
-    """Keeps masks as bytes, where the stock buffer keeps floats."""
+    """Keeps masks as bytes, where the stock buffer keeps floats, and shuffles by its own draws."""
+
+    generator: np.random.RandomState
+
+    def get(self, batch_size: int) -> Iterator[Any]:  # type: ignore[override]
+        if not self.generator_ready:
+            for name in (*_COLUMNS, "action_masks"):
+                setattr(self, name, self.swap_and_flatten(getattr(self, name)))
+            self.generator_ready = True
+        order = self.generator.permutation(len(self.actions))
+        return map(self._get_samples, np.split(order, len(order) // batch_size))
 
     def reset(self) -> None:
         self.mask_dims = int(self.action_space.n)  # type: ignore[attr-defined]

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fox_agents.trained import check_outputs
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine.compiler import kernel, summing
@@ -34,6 +35,7 @@ class LegalScores:
         if not np.diff(self.starts).all():
             raise FoxError("a mask allows no action")
         _score(self._hidden, self._weight, as_array(bias), self.starts, self.actions, self.scores)
+        check_outputs(self.scores)
 
     def best(self) -> tuple[Ints, Floats]:
         """Each row's highest action, and its score."""

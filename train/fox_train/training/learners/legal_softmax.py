@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fox_agents.trained import NotFiniteError
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
@@ -17,13 +16,13 @@ from fox_train.training.learners.legal_scores import LegalScores, as_array
 _LOWEST_LOG_ODDS = -40.0
 
 
-def sample(layer: nn.Linear, hidden: Tensor, masks: Any) -> tuple[Tensor, Tensor]:
+def sample(
+    layer: nn.Linear, hidden: Tensor, masks: Any, generator: torch.Generator | None
+) -> tuple[Tensor, Tensor]:
     """An action for each row, and its log-probability."""
     softmax = _Softmax(hidden, layer.weight, layer.bias, masks)
-    if not np.isfinite(softmax.entropy).all():
-        raise NotFiniteError("the policy's chances are not finite")
-    places = np.empty(softmax.rows, np.int64)
-    _draw(softmax.starts, softmax.chances, torch.rand(softmax.rows).numpy(), places)
+    places, luck = np.empty(softmax.rows, np.int64), torch.rand(softmax.rows, generator=generator)
+    _draw(softmax.starts, softmax.chances, luck.numpy(), places)
     actions = softmax.actions[places].astype(np.int64)
     return softmax.tensor(actions), softmax.tensor(softmax.log_chances[places])
 

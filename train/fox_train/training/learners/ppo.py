@@ -6,7 +6,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
-from fox_train.training.conversion import ACTIVATIONS, to_network
+from fox_train.training.conversion import ACTIVATIONS, network_of
+from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
 from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
@@ -26,19 +27,24 @@ def settings(recipe: PPORecipe) -> dict[str, Any]:
 
 
 def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> MaskablePPO:
-    return MaskablePPO(
-        LeanPolicy,
-        env,
-        rollout_buffer_class=LeanBuffer,
-        stats_window_size=RECENT_GAMES,
-        policy_kwargs={
-            "net_arch": list(recipe.net_arch),
-            "activation_fn": ACTIVATIONS[recipe.activation],
-            "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-        },
-        seed=seed,
-        **settings(recipe),
-    )
+    env.seed(seed)
+    with (draws := Draws(seed)):
+        model = MaskablePPO(
+            LeanPolicy,
+            env,
+            rollout_buffer_class=LeanBuffer,
+            stats_window_size=RECENT_GAMES,
+            policy_kwargs={
+                "net_arch": list(recipe.net_arch),
+                "activation_fn": ACTIVATIONS[recipe.activation],
+                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+            },
+            **settings(recipe),
+        )
+    assert isinstance(model.policy, LeanPolicy)
+    assert isinstance(model.rollout_buffer, LeanBuffer)
+    model.policy.generator, model.rollout_buffer.generator = draws.torch, draws.numpy
+    return model
 
 
 class PPOLearner(SB3Learner[PPORecipe]):
@@ -53,4 +59,4 @@ class PPOLearner(SB3Learner[PPORecipe]):
         self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
 
     def agent(self) -> Network:
-        return to_network(self.model, self.rules)
+        return network_of(self.model, self.rules, self.recipe.memory)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fox_agents import QTable, StateIds
+from fox_agents import QTable, StateIds, TooLargeError
 from fox_agents.trained import Tensors, take_tensor
 from fox_envs import FoxError
 from fox_envs.adapters.one_seat import one_seat_batch
@@ -66,9 +66,11 @@ class QLearner(Learner[QLearningRecipe]):
         self.observations, self.masks = self.games.new_outputs()
         self.games.seed(self.games.all_rows, self.rng.integers(1 << 62, size=recipe.envs).tolist())
         self.games.reset(self.games.all_rows, self.observations, self.masks)
-        self.ids = StateIds(recipe.max_states)
-        self.q = np.zeros((recipe.max_states, self.masks.shape[1]), np.float32)
-        self.visits = np.zeros(self.q.shape, np.float32)
+        try:
+            self.ids = StateIds(recipe.max_states)
+            self.q, self.visits = np.zeros((2, recipe.max_states, game.action_count), np.float32)
+        except MemoryError:
+            raise TooLargeError("max_states is too large: its table cannot be allocated") from None
 
     def learn(self, done: int) -> None:
         exploration, actions = self.recipe.exploration_after(done), np.zeros(self.recipe.envs, int)

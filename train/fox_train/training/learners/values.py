@@ -8,11 +8,12 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fox_agents.trained import Layer, Tensors
+from fox_agents.trained import Layer, Tensors, check_outputs
 from fox_agents.values.network import Inputs
 from fox_envs.arrays import Floats, Ints, Records
 from fox_train.training.conversion import layers_of
 from fox_train.training.learners import torch_state
+from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.learner import Learner, Setting
 from fox_train.training.recipe import ValueRecipe
 
@@ -35,10 +36,10 @@ class _Values(nn.Module):
 class ValueLearner(Learner[ValueRecipe]):
     def __init__(self, recipe: ValueRecipe, setting: Setting, inputs: Inputs) -> None:
         super().__init__(recipe, setting)
-        torch.manual_seed(setting.seed)
         self._inputs, self._rng = inputs, np.random.default_rng(setting.seed)
         self._device = torch_state.checked_device(recipe.device)
-        self._network = _Values(inputs.size, recipe.net_arch, inputs.outputs).to(self._device)
+        with Draws(setting.seed):
+            self._network = _Values(inputs.size, recipe.net_arch, inputs.outputs).to(self._device)
         self._optimiser = torch.optim.Adam(self._network.parameters(), fused=True)
 
     @abstractmethod
@@ -65,6 +66,7 @@ class ValueLearner(Learner[ValueRecipe]):
 
     def _fit(self, positions: Records, targets: Floats) -> float:
         logits = self._network(self._tensor(self._inputs(positions)))
+        check_outputs(logits.detach().cpu().numpy())
         wanted = self._tensor(targets.astype(np.float32))
         self._optimiser.zero_grad()
         binary_cross_entropy_with_logits(logits, wanted).backward()  # type: ignore[no-untyped-call]

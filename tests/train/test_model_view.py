@@ -1,0 +1,144 @@
+"""A live model gets the observations that it learnt on, or is refused with advice that works."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+
+from fox_envs import Decisions, FoxError, ObserveMask
+from fox_envs.catalog import load_game
+from fox_train import FoxVecEnv, evaluate, to_network
+from fox_train.evaluation.evaluate import opposition
+from fox_train.training.wrappers import Remembering
+
+RACE = "fleeting-foxes-mini"
+
+
+def plain():
+    return FoxVecEnv(RACE, 1)
+
+
+def through(wrapper):
+    return DummyVecEnv([lambda: wrapper(gym.make("fox/FleetingFoxes-v0", rules=RACE))])
+
+
+def changed(change):
+    return through(lambda env: gym.wrappers.TransformObservation(env, change, None))
+
+
+def learnt(env, policy="MlpPolicy"):
+    policy = "MultiInputPolicy" if isinstance(env.observation_space, gym.spaces.Dict) else policy
+    return MaskablePPO(policy, env, n_steps=16, batch_size=16, n_epochs=1, seed=0).learn(32)
+
+
+def loaded(model, folder, **arguments):
+    model.save(folder / "model")
+    return MaskablePPO.load(folder / "model", **arguments)
+
+
+def outcomes(model):
+    return evaluate(RACE, model, games=200, regret=False).results[0].outcomes
+
+
+WRAPPED = {
+    "normalised": lambda: VecNormalize(plain()),
+    "stacked": lambda: VecFrameStack(plain(), 3),
+    "normalised, then stacked": lambda: VecFrameStack(VecNormalize(plain()), 2),
+    "stacked, then normalised": lambda: VecNormalize(VecFrameStack(plain(), 2)),
+    "remembering": lambda: Remembering(plain()),
+    "with masks": lambda: through(lambda env: ObserveMask(env, "seen", "allowed")),
+    "with masks, normalised": lambda: VecNormalize(through(ObserveMask)),
+}
+
+
+@pytest.mark.parametrize("make", WRAPPED.values(), ids=WRAPPED)
+def test_a_model_gets_what_its_environment_would_give_it(make, monkeypatch):
+    model = learnt(env := make())
+    if normaliser := model.get_vec_normalize_env():
+        normaliser.training = False
+    policy, given, predict = opposition(model, load_game(RACE)), [], model.predict
+    monkeypatch.setattr(
+        model, "predict", lambda seen, **k: given.append(seen) or predict(seen, **k)
+    )
+    blank, games = policy.initial_memory(load_game(RACE).rules), 0
+    expected, memory = env.reset(), None
+    while games < 3:
+        decisions = Decisions.of(env.env_method("get_state"))
+        if blank is not None:
+            decisions.memory = memory = blank[None].copy() if memory is None else memory
+        actions = policy.act(decisions)
+        np.testing.assert_equal(given[-1], expected)
+        expected, _, (done,), _ = env.step(actions)
+        memory, games = None if done else memory, games + done
+
+
+@pytest.mark.parametrize("name", [name for name in WRAPPED if name != "remembering"])
+def test_a_network_cannot_stand_for_such_a_model(name):
+    with pytest.raises(FoxError, match="pass the model itself to evaluate"):
+        to_network(learnt(WRAPPED[name]()), RACE)
+
+
+@pytest.mark.parametrize(
+    "env", [lambda: None, plain, lambda: VecNormalize(plain())], ids=["none", "plain", "empty"]
+)
+def test_a_model_that_lost_its_normaliser_is_refused_until_it_has_it(tmp_path, env):
+    model = learnt(VecNormalize(plain()))
+    model.env.save(tmp_path / "statistics")
+    for use in (outcomes, lambda model: to_network(model, RACE)):
+        with pytest.raises(FoxError, match=r"env=VecNormalize\.load"):
+            use(loaded(model, tmp_path, env=env()))
+    again = loaded(model, tmp_path, env=VecNormalize.load(tmp_path / "statistics", plain()))
+    assert outcomes(again) == outcomes(model)
+
+
+@pytest.mark.parametrize("name", ["stacked", "remembering"])
+def test_a_model_that_lost_its_frames_is_refused_until_it_has_them(tmp_path, name):
+    model = learnt(WRAPPED[name]())
+    with pytest.raises(FoxError, match="the wrappers that it learnt under"):
+        outcomes(loaded(model, tmp_path))
+    assert outcomes(loaded(model, tmp_path, env=WRAPPED[name]())) == outcomes(model)
+
+
+@pytest.mark.parametrize(
+    "make", [plain, lambda: VecNormalize(plain(), norm_obs=False), lambda: through(ObserveMask)]
+)
+def test_a_model_that_saw_raw_observations_plays_without_its_environment(tmp_path, make):
+    model = learnt(make())
+    assert outcomes(loaded(model, tmp_path)) == outcomes(model)
+
+
+@pytest.mark.parametrize("change", [lambda seen: 2 * seen - 3, lambda seen: seen / 2])
+def test_a_change_that_cannot_be_repeated_is_refused(tmp_path, change):
+    model = learnt(changed(change))
+    for each in (model, loaded(model, tmp_path)):
+        with pytest.raises(FoxError, match="wrap it in a function"):
+            outcomes(each)
+
+
+def test_a_model_of_other_rules_is_refused():
+    with pytest.raises(FoxError, match="check the rules"):
+        evaluate("fleeting-foxes", learnt(plain()))
+
+
+def test_a_recurrent_state_is_not_dropped():
+    class Recurrent:
+        observation_space = plain().observation_space
+
+        def predict(self, observation, deterministic, action_masks):
+            return action_masks.argmax(axis=1), np.zeros(3)
+
+    with pytest.raises(FoxError, match="initial_memory"):
+        outcomes(Recurrent())
+
+
+def test_a_layer_that_a_network_lacks_is_not_dropped():
+    class Normed(MaskableActorCriticPolicy):
+        def _build_mlp_extractor(self):
+            super()._build_mlp_extractor()
+            self.mlp_extractor.policy_net.append(torch.nn.LayerNorm(64))
+
+    with pytest.raises(FoxError, match="only a plain MlpPolicy"):
+        to_network(learnt(plain(), Normed), RACE)

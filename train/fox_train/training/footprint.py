@@ -1,0 +1,54 @@
+"""The memory that a recipe will take, worked out before anything is allocated."""
+
+import itertools
+from collections import Counter
+
+from fox_agents.solvers.resources import require_memory
+from fox_envs import Rules
+from fox_envs.catalog import load_game
+from fox_train.training.recipe import DQNRecipe, PPORecipe, QLearningRecipe, Recipe, ValueRecipe
+
+_FLOAT = 4
+# Weights, gradients and Adam's two moments, and the copies that go into a checkpoint.
+_COPIES_OF_A_WEIGHT = 10
+# A game's state, its report and the info that SB3 gets.
+_BYTES_A_GAME = 600
+
+
+def require_room(rules: Rules, recipe: Recipe) -> None:
+    """Raises `TooLargeError`, naming the keys that take the most."""
+    parts = _bytes_by_keys(rules, recipe)
+    ((keys, _),) = parts.most_common(1)
+    require_memory(parts.total(), f"{keys} is too large: training")
+
+
+def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
+    game = load_game(rules)
+    inputs, actions = game.layout.size, game.action_count
+    if isinstance(recipe, PPORecipe | DQNRecipe):
+        inputs += inputs * getattr(recipe, "memory", False)
+    step = _FLOAT * inputs + actions
+    parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
+    if isinstance(recipe, QLearningRecipe):
+        # Its table takes memory only as it fills.
+        return parts
+
+    assert isinstance(recipe, PPORecipe | DQNRecipe | ValueRecipe)
+    weights = sum(a * b for a, b in itertools.pairwise((inputs, *recipe.net_arch, actions)))
+    # A row's values in every layer, and their gradients.
+    row = step + 2 * _FLOAT * sum(recipe.net_arch)
+    networks = 1 if isinstance(recipe, ValueRecipe) else 2
+    copies = _COPIES_OF_A_WEIGHT + 3 * recipe.pool_size * recipe.self_play
+    parts["net_arch"] = networks * copies * _FLOAT * weights
+    if isinstance(recipe, PPORecipe):
+        # SB3 copies a rollout to reorder it.
+        parts["envs × n_steps"] = 2 * recipe.rollout * (step + 8 * _FLOAT)
+        parts["batch_size"] = recipe.batch_size * networks * row
+    elif isinstance(recipe, DQNRecipe):
+        both_ends = 2 * _FLOAT * (inputs + actions)
+        parts["buffer_size"] = max(recipe.buffer_size, recipe.envs) * both_ends
+        parts["batch_size"] = recipe.batch_size * (both_ends + row + 2 * _FLOAT * actions)
+    else:
+        # Every outcome and move of each game is rated at once.
+        parts["envs"] += recipe.envs * (game.chance_outcome_count * row + 8 * _FLOAT * actions)
+    return parts
