@@ -105,3 +105,22 @@ def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
         save_weights(random_network(RULES, seed=1), saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: content[:-64] + bytes(32) + content[-32:],
+        lambda content: content.replace(b"relu", b"tanh").replace(b'start\\": 5', b'start\\": 4'),
+    ],
+    ids=["zeroed weights", "header"],
+)
+def test_damage_that_would_still_play_is_refused(saved, damage):
+    saved.write_bytes(damage(saved.read_bytes()))
+    with pytest.raises(FoxError, match="damaged weights file"):
+        load_weights(saved)
+
+
+def test_a_file_without_a_checksum_opens(saved):
+    rewrite(saved)
+    np.testing.assert_equal(load_weights(saved).tensors(), random_network(RULES).tensors())

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import warnings
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -38,21 +37,14 @@ class CacheEntry:
             header, tables = read_tensors(self.path, "solution")
         except (FoxError, OSError):
             return None
-        return tables if header == self._signed(tables) else None
+        return tables if header == self._header else None
 
     def load_or_build(self, build: Callable[[], Tensors]) -> Tensors:
         if (tables := self.load()) is None:
             tables = {name: np.ascontiguousarray(table) for name, table in build().items()}
             try:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                write_tensors(self.path, self._signed(tables), tables)
+                write_tensors(self.path, self._header, tables)
             except (OSError, FoxError) as error:
                 warnings.warn(f"the solution could not be cached: {error}", stacklevel=2)
         return tables
-
-    def _signed(self, tables: Tensors) -> dict[str, str]:
-        checksum = 0
-        for name, table in sorted(tables.items()):
-            checksum = zlib.crc32(f"{name} {table.dtype} {table.shape}".encode(), checksum)
-            checksum = zlib.crc32(table.reshape(-1).view(np.uint8).data, checksum)
-        return {**self._header, "checksum": str(checksum)}

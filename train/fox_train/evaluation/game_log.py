@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fox_agents.files import atomic_file
+from fox_agents.files import atomic_file, link_target
 from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_envs.arrays import Ints
@@ -47,8 +47,9 @@ def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
         yield None
         return
     path = Path(path)
-    if path.suffix.lower() != ".csv" and path.is_file() and path.stat().st_size:
-        raise FoxError(f"{path} exists, and only a .csv file is replaced; choose a new file")
+    target = link_target(path)
+    if target.suffix.lower() != ".csv" and target.is_file() and target.stat().st_size:
+        raise FoxError(f"{target} exists, and only a .csv file is replaced; choose a new file")
     with atomic_file(path) as file:
         # Without the BOM, Excel misreads accents.
         text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
