@@ -1,11 +1,13 @@
 """Running compiled code, which releases the GIL, on several cores."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from fox_envs.control_groups import cpu_quota
 from fox_envs.validation import checked_number
 
 Part = TypeVar("Part")
@@ -13,11 +15,13 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 256
 
+_quota = functools.cache(cpu_quota)
+
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """Those that this process may run on, or fewer if a quota would leave some idle."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(allowed or 1, _quota()))
 
 
 def checked_threads(threads: int | None) -> int:

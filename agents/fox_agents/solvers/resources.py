@@ -1,18 +1,16 @@
 """What a solver may use: memory, cores and the user's attention."""
 
-import contextlib
+import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeAlias
 
 import psutil
 
 from fox_envs import FoxError
+from fox_envs.control_groups import memory_left
 
 #: Called with what a solver is doing, and the share of that which is done.
 Report: TypeAlias = Callable[[str, float], None]
-
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class TooLargeError(FoxError):
@@ -24,11 +22,15 @@ def silent(_activity: str, _share: float) -> None:
 
 
 def available_memory() -> int:
-    limits = [psutil.virtual_memory().available]
-    for path in _CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return min(limits)
+    """The bytes that the machine, any container or job, and `ulimit` all leave to this process."""
+    left = [psutil.virtual_memory().available, memory_left()]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                left.append(limit - size)
+    return max(int(min(left)), 0)
 
 
 def require_memory(needed: float, task: str) -> None:
