@@ -134,3 +134,60 @@ def test_a_message_that_quotes_something_huge_keeps_its_place_and_its_fix(fox, t
     assert len(err) < 1100
     assert "mine.yaml" in err
     assert "choose from" in err
+
+
+FAILING = """
+from fox_envs import Policy
+def reads(observation, mask): open("absent.npy")
+def talks(observation, mask): raise BrokenPipeError(32, "Broken pipe")
+class Loads(Policy):
+    def __init__(self): open("absent.npy")
+"""
+
+
+@pytest.fixture
+def own_code(tmp_path, monkeypatch):
+    (tmp_path / "failing.py").write_text(FAILING)
+    (tmp_path / "unready.py").write_text("open('absent.npy')")
+    monkeypatch.syspath_prepend(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("eval fleeting-foxes-mini --agent failing:reads", "failing:reads"),
+        ("eval fleeting-foxes-mini --opponent failing:reads --csv games.csv", "failing:reads"),
+        ("eval fleeting-foxes-mini --agent failing:talks", "failing:talks"),
+        ("eval fleeting-foxes-mini --agent failing:Loads", "Loads"),
+        ("replay fleeting-foxes-mini --agent failing:reads", "failing:reads"),
+        ("play fleeting-foxes-mini --seat failing:reads", "failing:reads"),
+    ],
+)
+def test_an_os_error_in_a_policy_keeps_its_traceback(fox, own_code, line, name):
+    with pytest.raises(OSError, match=f"raised inside the agent {name}") as raised:
+        fox(*line.split())
+    assert raised.traceback[-1].path.name == "failing.py"
+
+
+def test_an_os_error_in_importing_a_policy_keeps_its_traceback(fox, own_code):
+    with pytest.raises(FileNotFoundError) as raised:
+        fox("eval", "fleeting-foxes-mini", "--agent", "unready:act")
+    assert raised.traceback[-1].path.name == "unready.py"
+
+
+def test_our_own_file_trouble_is_one_line(fox, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full_disk)
+    status, _, err = fox("eval", "fleeting-foxes-mini", "--games=10", "--csv=games.csv")
+    assert (status, err) == (2, "fox: [Errno 28] No space left on device\n")
+
+
+@pytest.mark.parametrize(("target", "status"), [("games.csv", 0), ("notes.txt", 2)])
+def test_a_csv_goes_through_a_link_and_replaces_only_a_csv(fox, tmp_path, target, status):
+    (tmp_path / target).write_text("old")
+    (tmp_path / "link.csv").symlink_to(target)
+    assert fox("eval", "fleeting-foxes-mini", "--games=10", "--csv=link.csv")[0] == status
+    assert (tmp_path / "link.csv").is_symlink()
+    assert ((tmp_path / target).read_bytes() == b"old") == bool(status)

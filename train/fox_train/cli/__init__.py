@@ -1,5 +1,6 @@
 """The `fox` command."""
 
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import typer
 from fox_agents.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.bench import bench_command
+from fox_train.cli.blame import raise_if_from_users_code
 from fox_train.cli.eval import eval_command
 from fox_train.cli.export import export_command
 from fox_train.cli.options import with_notes
@@ -24,6 +26,7 @@ from fox_train.cli.solve import solve_command
 from fox_train.cli.sweep import sweep_command
 from fox_train.cli.tournament import tournament_command
 from fox_train.cli.train import train_command
+from fox_train.training.interrupts import ending_as_first_process
 from fox_train.versions import versions
 
 USAGE_ERROR = 2
@@ -70,12 +73,20 @@ def _common_options(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one line on stderr, and exit status 2."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    with warnings.catch_warnings():
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    with warnings.catch_warnings(), ending_as_first_process():
         warnings.showwarning = _show_warning
         try:
             return int(app(list(arguments) or ["--help"], "fox", standalone_mode=False) or 0)
         except (FoxError, OSError) as error:
+            raise_if_from_users_code(error)
             message = with_notes(str(error), error)
+        except SystemExit as ending:
+            # Typer takes every broken pipe for a closed stdout, and ends without a word.
+            raise_if_from_users_code(ending.__context__)
+            raise
         except Exception as error:
             # Typer's usage errors have no public class.
             if getattr(error, "exit_code", None) != USAGE_ERROR:

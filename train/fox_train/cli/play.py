@@ -1,6 +1,8 @@
 """`fox play`."""
 
+import io
 import secrets
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +55,8 @@ def play_command(
     if out is not None:
         # Any trouble with the file shows now, and not after the game.
         match.save(out)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
     try:
         Terminal(match, [agents.get(name) for name in holders]).play()
     finally:

@@ -41,7 +41,7 @@ def _finish(folder: Path, started: list[subprocess.Popen[str]]) -> str | None:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        text=True,
+        encoding="utf-8",
         errors="replace",
     )
     started.append(process)

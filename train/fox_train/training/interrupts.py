@@ -1,9 +1,12 @@
 """Tidying up when the user presses Ctrl-C or ends the process."""
 
 import contextlib
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
+
+_tidying: list[Callable[[], None]] = []
 
 
 @contextlib.contextmanager
@@ -27,21 +30,35 @@ def deferred_interrupt() -> Iterator[threading.Event]:
 
 @contextlib.contextmanager
 def before_termination(tidy: Callable[[], None]) -> Iterator[None]:
-    """A SIGTERM calls `tidy`, and then ends the process as usual."""
-    if not _may_handle(signal.SIGTERM, signal.SIG_DFL):
+    """A SIGTERM calls `tidy`, and then ends the process as usual. These may nest."""
+    if not _may_handle(signal.SIGTERM, _terminate if _tidying else signal.SIG_DFL):
         yield
         return
-
-    def end(*_: object) -> None:
-        tidy()
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
-
-    signal.signal(signal.SIGTERM, end)
+    _tidying.append(tidy)
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        _tidying.remove(tidy)
+        if not _tidying:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def ending_as_first_process() -> contextlib.AbstractContextManager[None]:
+    """A container's first process gets only the signals that it handles.
+
+    Any other is better off without a handler, which has to wait for compiled code to return.
+    """
+    return before_termination(lambda: None) if os.getpid() == 1 else contextlib.nullcontext()
+
+
+def _terminate(*_: object) -> None:
+    for tidy in reversed(_tidying):
+        tidy()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
+    # A first process outlives that, so it leaves with the status that a shell would report.
+    os._exit(128 + signal.SIGTERM)
 
 
 def _may_handle(kind: signal.Signals, default: object) -> bool:
