@@ -77,3 +77,21 @@ def test_a_refused_or_failed_export_loses_and_leaves_nothing(datasets):
         export("outfoxed-mini", lambda observation, mask: 99, name="failed-v0")
     assert [path.name for path in datasets.iterdir()] == ["kept-v0"]
     assert minari.load_dataset("kept-v0").total_episodes == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("fox/data/mine-v0", "break Minari's listing"),
+        ("data/mine-v0", "break Minari's listing"),
+        ("fox/Data/mine-v0", "break Minari's listing"),
+        ("fox/kept-v0/mine-v0", "cannot hold another"),
+        ("fox/kept-v0/deeper/mine-v0", "cannot hold another"),
+    ],
+)
+def test_a_name_that_minari_could_not_list_is_refused(name, cause):
+    export("outfoxed-mini", "random", games=2, name="fox/kept-v0")
+    with pytest.raises(FoxError, match=cause):
+        export("outfoxed-mini", "random", games=2, name=name)
+    export("outfoxed-mini", "random", games=2, name="fox/data-v0")
+    assert list(minari.list_local_datasets()) == ["fox/data-v0", "fox/kept-v0"]

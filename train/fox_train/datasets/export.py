@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from fox_agents.files import move_into_place
 from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.terminal import reporting
 from fox_envs import FoxError, Policy, Rules
@@ -26,6 +27,8 @@ DEFAULT_GAMES = 1000
 _MAX_GAMES = 10_000_000
 _AT_ONCE = 256
 _ID = re.compile(r"([-\w]{2,80}/){0,4}[-\w]{1,80}-v\d{1,9}", re.ASCII)
+# Minari takes any folder that holds one of this name for a dataset, and looks no further.
+_DATA = "data"
 
 
 def export(
@@ -46,15 +49,14 @@ def export(
 
     game, games = load_game(rules), checked_number("games", games, 1, _MAX_GAMES)
     seed = checked_number("seed", seed, lowest=0)
-    if name is not None and not _ID.fullmatch(name):
-        raise FoxError(f"a dataset's name looks like fox/my-games-v0, not {name!r}")
+    if name is not None:
+        _check_name(name)
     rival = load_opponent(opponent, game.rules, progress=progress)
     policy = load_agent(agent, game.rules, opponent=rival, progress=progress)
     label = re.sub(r"[^a-zA-Z0-9]+", "-", policy.name)[-80:].strip("-") or "agent"
     name = name or f"fox/{rules_label(game.rules)}/{label}-v0"
     folder = get_dataset_path(name) if out is None else Path(out) / name
-    if folder.exists():
-        raise FoxError(f"{folder} exists, and an export never overwrites; choose another name")
+    _check_place(folder)
 
     # HDF5 keeps a seed as a signed number.
     seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
@@ -66,15 +68,33 @@ def export(
     ):
         (whole := Path(draft, folder.name)).mkdir()
         storage = MinariStorage.new(
-            whole / "data", env_spec=_spec(game.rules, rival), **_spaces(game)
+            whole / _DATA, env_spec=_spec(game.rules, rival), **_spaces(game)
         )
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
             episodes = play_episodes(game, policy, rival, seeds[first : first + _AT_ONCE].tolist())
             storage.update_episodes(map(_buffer, episodes))
         storage.update_metadata(_metadata(name, game.rules, policy, seed))
-        whole.rename(folder)
+        move_into_place(whole, folder)
     return name
+
+
+def _check_name(name: str) -> None:
+    if not _ID.fullmatch(name):
+        raise FoxError(f"a dataset's name looks like fox/my-games-v0, not {name!r}")
+    # Windows and macOS ignore a name's case.
+    if _DATA in name.lower().split("/"):
+        raise FoxError(
+            f"{name!r} would break Minari's listing of datasets; call no part of it {_DATA!r}"
+        )
+
+
+def _check_place(folder: Path) -> None:
+    if folder.exists():
+        raise FoxError(f"{folder} exists, and an export never overwrites; choose another name")
+    for outer in folder.absolute().parents:
+        if _ID.fullmatch(outer.name) and (outer / _DATA / "metadata.json").exists():
+            raise FoxError(f"{outer} is a dataset, and cannot hold another; choose another name")
 
 
 def _spec(rules: Rules, opponent: Policy | None) -> Any:
