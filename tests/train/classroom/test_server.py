@@ -213,3 +213,13 @@ def test_estimates_come_at_once_and_turn_exact(menu, client, monkeypatch):
     best = max(exact["moves"], key=lambda move: move["win_chance"])
     assert best["action"] == match.choice_of(optimal)
     assert exact["chart"][0]["chance"] == pytest.approx(best["win_chance"])
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"),
+    [("/", "text/html"), ("/static/main.js", "text/javascript"), ("/static/style.css", "text/css")],
+)
+def test_the_page_does_not_depend_on_the_systems_media_types(client, monkeypatch, path, kind):
+    monkeypatch.setattr("mimetypes.guess_type", lambda *_, **__: ("text/plain", None))
+    with client.get(path) as reply:
+        assert (reply.status_code, reply.mimetype) == (200, kind)

@@ -4,9 +4,10 @@ import functools
 import secrets
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from flask import Blueprint, Flask, Response, request, send_file
+from flask import Blueprint, Flask, Response, request, send_file, send_from_directory
 from pydantic import Field
 from werkzeug.exceptions import HTTPException
 
@@ -26,6 +27,8 @@ Body = TypeVar("Body", bound=Settings)
 MAX_REQUEST_BYTES = 2 * MAX_RECORD_BYTES
 # Few enough to write on a blackboard, and to leave no two games of a class alike.
 _SEEDS = 10**9
+# Flask would ask the system, and Windows may answer text/plain, which no browser runs.
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 class _NewGame(Settings):
@@ -50,18 +53,25 @@ class _Step(_Change):
 
 
 def make_app(menu: Menu, guard: Guard) -> Flask:
-    app = Flask(__name__)
+    app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     app.before_request(lambda: guard.check(request))
     app.after_request(guard.protect)
-    app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
-    app.add_url_rule("/font.ttf", "font", lambda: send_file(font_file(), max_age=86_400))
+    app.add_url_rule("/", "page", lambda: _static_file("index.html"))
+    app.add_url_rule("/static/<name>", "static", _static_file)
+    app.add_url_rule(
+        "/font.ttf", "font", lambda: send_file(font_file(), "font/ttf", max_age=86_400)
+    )
     app.register_blueprint(_api(menu), url_prefix="/api")
     app.register_error_handler(FoxError, lambda error: ({"error": str(error)}, 400))
     app.register_error_handler(
         HTTPException, lambda error: ({"error": error.description}, error.code)
     )
     return app
+
+
+def _static_file(name: str) -> Response:
+    return send_from_directory("static", name, mimetype=_MEDIA_TYPES.get(Path(name).suffix))
 
 
 def _api(menu: Menu) -> Blueprint:
