@@ -1,0 +1,20 @@
+import nbformat
+from nbclient import NotebookClient
+
+EVALUATE = "fox_train.evaluate('fleeting-foxes-mini', 'greedy', games=1000, progress={});"
+TRAIN = (
+    "fox_train.train('outfoxed-mini', algorithm='q-learning', steps=4096, envs=64, evaluations=2, "
+    "curve_games=99, final_games=99, progress=True);"
+)
+
+
+def test_progress_shows_in_a_real_kernel_without_ipywidgets(tmp_path):
+    start = "import sys; sys.modules['ipywidgets'] = None; import fox_train"
+    cells = [start, EVALUATE.format(False), EVALUATE.format(True), TRAIN]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+    _, quiet, *shown = (cell.outputs for cell in notebook.cells)
+    assert quiet == []
+    for outputs in shown:
+        assert 1 <= len(outputs) <= 4
+        assert all("100%" in output.data["text/html"] for output in outputs)
