@@ -1,6 +1,7 @@
 """Finishing run folders on a Ray cluster. Files travel there and back, so no disk is shared."""
 
 import atexit
+import collections
 import contextlib
 import functools
 import os
@@ -16,35 +17,70 @@ import platformdirs
 import fox_train
 from fox_agents.files import write_atomically
 from fox_envs import FoxError
+from fox_envs.config_files import read_mapping
+from fox_envs.engine.threads import cores
 from fox_train.reports.runs import is_finished
 from fox_train.sweeps.local import ONE_THREAD
-from fox_train.training.run_folder import LOCK_FILE, RUN_FILE, locked
+from fox_train.training.run_folder import LOCK_FILE, RECIPE_FILE, RUN_FILE, locked
 
 Files: TypeAlias = dict[str, bytes]
 
 # A run whose worker dies starts again this often. One that raises an error does not.
 _RETRIES = 2
+# Seconds between looks at whether the cluster still has a GPU.
+_PATIENCE = 30
+_NO_GPU = "its device is cuda, and the Ray cluster has no GPU; add one, or set device: cpu"
 
 
 def finish_all(
     folders: Sequence[Path], address: str | None, workers: int | None
 ) -> Iterator[tuple[Path, str | None]]:
     """On the cluster that this process has joined, or the one at `address`, or a local one."""
+    on_gpu = set(filter(_wants_gpu, folders))
     with cluster(address, workers) as ray:
-        task = ray.remote(num_cpus=1, max_retries=_RETRIES)(_finish)
-        pending = {task.remote(_files_in(folder)): folder for folder in folders}
+        pending = {_start(ray, folder, folder in on_gpu): folder for folder in folders}
+        deaths = collections.Counter[Path]()
         while pending:
-            (ready,), _ = ray.wait(list(pending))
-            folder = pending.pop(ready)
-            try:
-                with locked(folder):
-                    # Another command may have got there first.
-                    if not is_finished(folder):
-                        _write_files(folder, ray.get(ready))
-            except (ray.exceptions.RayError, OSError, FoxError) as error:
-                yield folder, str(getattr(error, "cause", None) or error).splitlines()[0]
-            else:
-                yield folder, None
+            # Ray would let such a run wait for ever.
+            if on_gpu and not ray.cluster_resources().get("GPU"):
+                for task in [task for task, folder in pending.items() if folder in on_gpu]:
+                    ray.cancel(task)
+                    yield pending.pop(task), _NO_GPU
+            for ready in ray.wait(list(pending), timeout=_PATIENCE)[0] if pending else []:
+                folder = pending.pop(ready)
+                try:
+                    with locked(folder):
+                        # Another command may have got there first.
+                        if not is_finished(folder):
+                            _write_files(folder, ray.get(ready))
+                except (ray.exceptions.RayTaskError, OSError, FoxError) as error:
+                    yield folder, _reason(error)
+                except ray.exceptions.RayError as death:
+                    deaths[folder] += 1
+                    if deaths[folder] > _RETRIES:
+                        yield folder, _reason(death)
+                    else:
+                        pending[_start(ray, folder, folder in on_gpu)] = folder
+                else:
+                    yield folder, None
+
+
+def _wants_gpu(folder: Path) -> bool:
+    recipe = read_mapping(folder / RECIPE_FILE)
+    # A table is learnt on the processor, whatever the device.
+    return recipe["algorithm"] != "q-learning" and recipe["device"].partition(":")[0] == "cuda"
+
+
+def _start(ray: Any, folder: Path, on_gpu: bool) -> Any:
+    # If Ray may retry at all, it retries without end a task that it killed for its memory.
+    task = ray.remote(num_cpus=1, num_gpus=int(on_gpu), max_retries=0)(_finish)
+    # A task sees only the GPU that it was given, so a number such as cuda:1 would miss.
+    return task.remote(_files_in(folder), "cuda" if on_gpu else None)
+
+
+def _reason(error: BaseException) -> str:
+    cause = getattr(error, "cause", None) or error
+    return str(cause).strip().partition("\n")[0] or type(cause).__name__
 
 
 @contextlib.contextmanager
@@ -54,11 +90,13 @@ def cluster(address: str | None, workers: int | None) -> Iterator[Any]:
         import ray
 
         if joins := not ray.is_initialized():
-            local = {"num_cpus": workers, "include_dashboard": False}
+            local = {"num_cpus": workers or cores(), "include_dashboard": False}
             try:
                 ray.init(address or "local", log_to_driver=False, **({} if address else local))
-            except (ConnectionError, ValueError) as error:
-                raise FoxError(f"cannot join Ray: {str(error).splitlines()[0]}") from None
+            except (OSError, ValueError, RuntimeError) as error:
+                # A mismatch of versions names them on its later lines.
+                words = " ".join(str(error).split()) or type(error).__name__
+                raise FoxError(f"cannot join Ray: {words}") from None
     try:
         yield ray
     finally:
@@ -80,6 +118,7 @@ def _keeping_local() -> dict[str, str]:
     """Settings under which a local cluster listens on loopback, and calls no other host."""
     return {
         "HOME": str(_private_home()),
+        "USERPROFILE": str(_private_home()),  # the home folder on Windows
         "PYTHONUSERBASE": site.getuserbase(),
         "XDG_CACHE_HOME": platformdirs.user_cache_dir(),
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -99,11 +138,11 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _finish(files: Files) -> Files:
+def _finish(files: Files, device: str | None) -> Files:
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder), files)
-        fox_train.resume(folder)
+        fox_train.resume(folder, device=device)
         return _files_in(Path(folder))
 
 
