@@ -3,6 +3,8 @@
 import importlib.metadata
 import importlib.util
 import json
+import os
+import re
 import shlex
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -30,13 +32,19 @@ def _install_command(extra: str) -> str:
     except importlib.metadata.PackageNotFoundError:
         origin = {}
     if "url" not in origin:
-        return f"pip install '.[{extra}]' in the fox-envs folder"
+        return f'pip install ".[{extra}]" in the fox-envs folder'
     if origin.get("dir_info", {}).get("editable"):
         folder = url2pathname(urlsplit(origin["url"]).path)
-        return f"pip install --editable {shlex.quote(f'{folder}[{extra}]')}"
+        return f"pip install --editable {_quoted(f'{folder}[{extra}]')}"
     url = origin["url"]
     if control := origin.get("vcs_info"):
         # Older pips refuse such a URL without a host.
         url = url.replace("file:///", "file://localhost/", 1)
         url = f"{control['vcs']}+{url}@{control['commit_id']}"
-    return f"pip install {shlex.quote(f'fox-envs[{extra}] @ {url}')}"
+    return f"pip install {_quoted(f'fox-envs[{extra}] @ {url}')}"
+
+
+def _quoted(argument: str) -> str:
+    """cmd.exe knows only double quotes. Other shells take them too, but expand some marks there."""
+    expands = os.name != "nt" and re.search(r'["$`!]', argument)
+    return shlex.quote(argument) if expands else f'"{argument}"'

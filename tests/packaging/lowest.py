@@ -11,4 +11,8 @@ extras = project["optional-dependencies"]
 for requirement in project["dependencies"] + [
     each for extra in extras.keys() - {"test", "dev"} for each in extras[extra]
 ]:
-    print(re.sub(r"\[.*\]", "", requirement).replace(">=", "=="))
+    versions, semicolon, marker = requirement.partition(";")
+    # A line that only sets a cap has no lowest version.
+    if lowest := re.search(r">=([^,\s]+)", versions):
+        name = re.match(r"[\w.-]+", versions)[0]
+        print(f"{name}=={lowest[1]}{semicolon}{marker}")
