@@ -32,8 +32,8 @@ def _groups(controller: str) -> Iterator[Path]:
     """The folders of this process's group and of those that hold it, since each may set a limit."""
     own: dict[str, PurePosixPath] = {}
     for line in _lines("proc/self/cgroup"):
-        _, controllers, path = line.split(":", 2)
-        own |= dict.fromkeys(controllers.split(","), PurePosixPath(path))
+        _, controllers, name = line.split(":", 2)
+        own |= dict.fromkeys(controllers.split(","), PurePosixPath(name))
     # A controller is in a v1 tree of its own, or else in the v2 tree, which names none.
     is_v1 = controller in own
     path = own.get(controller if is_v1 else "", PurePosixPath("/"))

@@ -13,8 +13,12 @@ def test_progress_shows_in_a_real_kernel_without_ipywidgets(tmp_path):
     cells = [start, EVALUATE.format(False), EVALUATE.format(True), TRAIN]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    _, quiet, *shown = (cell.outputs for cell in notebook.cells)
+    # A first start also says on stderr that it is compiling.
+    _, quiet, *shown = (
+        [output.data["text/html"] for output in cell.outputs if "data" in output]
+        for cell in notebook.cells
+    )
     assert quiet == []
-    for outputs in shown:
-        assert 1 <= len(outputs) <= 4
-        assert all("100%" in output.data["text/html"] for output in outputs)
+    for bars in shown:
+        assert 1 <= len(bars) <= 4
+        assert all("100%" in bar for bar in bars)

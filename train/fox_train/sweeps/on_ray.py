@@ -68,7 +68,7 @@ def finish_all(
 def _wants_gpu(folder: Path) -> bool:
     recipe = read_mapping(folder / RECIPE_FILE)
     # A table is learnt on the processor, whatever the device.
-    return recipe["algorithm"] != "q-learning" and recipe["device"].partition(":")[0] == "cuda"
+    return recipe["algorithm"] != "q-learning" and str(recipe["device"]).startswith("cuda")
 
 
 def _start(ray: Any, folder: Path, on_gpu: bool) -> Any:
