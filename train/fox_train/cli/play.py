@@ -43,6 +43,7 @@ def play_command(
         match = Match.load(Path(rules))
     game, players = match.state.game, match.rules.players
     seats = seats or [PERSON, PERSON if game.cooperative else game.baseline]
+    seats = [PERSON if name.lower() == PERSON else name for name in seats]
     if len(seats) > players:
         raise FoxError(f"these rules have {players} seats, not {len(seats)}")
     if out is not None and (out.suffix.lower() != ".json" or not out.parent.is_dir()):

@@ -27,9 +27,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1
 
 
 def as_text(printing: Callable[[Console], None]) -> str:
+    """With plain rules, since the caller may print it in an encoding such as cp1252."""
     text = io.StringIO()
     printing(Console(file=text, width=200, markup=False, emoji=False, force_jupyter=False))
-    return text.getvalue().rstrip()
+    return text.getvalue().replace(box.SIMPLE_HEAD.head_row_horizontal, "-").rstrip()
 
 
 def title(rules: Rules) -> str:
