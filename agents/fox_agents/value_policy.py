@@ -23,10 +23,17 @@ class ValuePolicy(Policy, ABC):
 
     @abstractmethod
     def action_values(self, decisions: Decisions) -> Floats:
-        """The mover's win chance after each action in each row; NaN where it is illegal."""
+        """The mover's win chance after each action in each row; NaN where it is illegal.
+
+        It holds if this policy plays on, and in a race the other seats play as it assumes.
+        """
+
+    def choose(self, decisions: Decisions, action_values: Floats) -> Ints:
+        """What `act` takes, given these decisions' values. Advice calls this the best move."""
+        return best_actions(action_values)
 
     def act(self, decisions: Decisions) -> Ints:
-        return best_actions(self.action_values(decisions))
+        return self.choose(decisions, self.action_values(decisions))
 
     def probabilities(self, decisions: Decisions) -> Floats:
         return self.certainly(self.act(decisions), decisions)

@@ -82,9 +82,31 @@ def test_a_regret_lies_within_its_interval_and_perfect_recall_is_labelled(fox):
 
 
 def test_explain_says_when_an_agent_judges_itself(fox, empty_cache):
-    _, _, err = fox("eval", "fleeting-foxes", "--agent", "lookahead", "--games", 40, "--explain")
-    assert "No mistakes of lookahead" in err
+    _, _, err = fox("eval", "fleeting-foxes", "--agent=pretrained", "--games", 40, "--explain")
+    assert "No mistakes of pretrained" in err
     assert "misses its own" in err
+    assert "if it plays on and the others play greedy." in " ".join(err.split())
+
+
+def test_explain_says_when_its_estimates_assume_another_opponent(fox, empty_cache):
+    arguments = "--agent=random", "--opponent=mcts", "--games=2", "--explain"
+    _, _, err = fox("eval", "fleeting-foxes-duel", *arguments)
+    assert "the others play greedy, not mcts." in " ".join(err.split())
+
+
+def test_explain_calls_a_sure_accusation_best_where_playing_on_is_as_good():
+    rules = load_rules(CASE, track_length=600, accuse_unseen=True)
+
+    class AccusesAnother(Policy):
+        def act(self, decisions):
+            actions = load_agent("detective", rules).act(decisions)
+            others = decisions.masks.copy()
+            others[np.arange(len(actions)), actions] = 0
+            is_accusing = (actions >= 2) & (actions < 6) & others[:, 2:6].any(axis=1)
+            return np.where(is_accusing, 2 + others[:, 2:6].argmax(axis=1), actions)
+
+    (worst,) = evaluate(rules, AccusesAnother(), games=50, explain=1).results[0].costliest
+    assert (worst.loss, worst.best.split()[0]) == (pytest.approx(1), "accuse")
 
 
 def test_the_costliest_decisions_are_ranked_and_do_not_depend_on_the_batch(monkeypatch):

@@ -8,7 +8,7 @@ from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import RaceState, RaceTables
 
 # Gives a share of 0, and not 0 / 0, where nothing threatens to end the race.
-_LEAST_THREAT = 1e-30
+LEAST_THREAT = 1e-30
 
 
 @kernel
@@ -36,7 +36,7 @@ def _give_die(race: RaceTables, threats: Floats, state: RaceState, free: int, fi
             second = lowest(seconds)
             seconds = without_lowest(seconds)
             to_win = threats[first, 0, square, gap, TO_WIN]
-            to_end = threats[first, 0, square, gap, TO_END] + _LEAST_THREAT
+            to_end = threats[first, 0, square, gap, TO_END] + LEAST_THREAT
             for place in range(signed(race.foxes)):
                 if place != first and place != second:
                     fox = race.fox_at_place[state.player, place]

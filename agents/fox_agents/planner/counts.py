@@ -23,6 +23,8 @@ from fox_envs.games.outfoxed.records import CARDS_A_REVEAL, MAX_ITEMS
 # Only the likeliest sets of possible suspects are followed from one clue to the next.
 _MOST_SETS = 1000
 _SMALL_SET = 3
+# For misjudged cards, so many sets of each layer also lose their suspects one by one.
+_THINNED_SETS = 40
 
 
 class Kind(NamedTuple):
@@ -34,7 +36,12 @@ class Kind(NamedTuple):
 
 
 class Counts:
-    def __init__(self, game: Outfoxed) -> None:
+    def __init__(self, game: Outfoxed, thinned: bool = False, kept: bool = False) -> None:
+        """From memory, `thinned` adds the sets that wrongly removed cards leave.
+
+        With `kept`, a wrongly kept card is taken to stay for good, so no card is ever the last.
+        """
+        self._is_thinned, self._has_kept = thinned, kept
         self._game, self._suspects = game, len(game.rules.suspects)
         self._wearers = first_record(game.tables).wearers[: len(game.rules.items)]
         self._narrowing = self._follow_clues()
@@ -67,6 +74,7 @@ class Counts:
     def _follow_clues(self) -> list[dict[Kind, dict[Kind, float]]]:
         """By clues so far and kind: the chances of the next kind."""
         sets, layers = {(1 << self._suspects) - 1: 1.0}, []
+        sets = self._thinned(sets)
         kind_of = self._named_kinds(sets)
         for clues in range(most_clues(self._game)):
             outcomes = {possible: answers(self._game, possible, clues) for possible in sets}
@@ -81,7 +89,22 @@ class Counts:
             ranked = sorted(following.items(), key=lambda entry: -entry[1])
             one_of_each_kind = {kind_of[entry[0]]: entry for entry in reversed(ranked)}
             sets = dict([*ranked[:_MOST_SETS], *one_of_each_kind.values()])
+            sets = self._thinned(sets)
+            kind_of |= self._named_kinds(sets)
         return [*layers, {kind: {} for kind in sorted({kind_of[each] for each in sets})}]
+
+    def _thinned(self, sets: dict[int, float]) -> dict[int, float]:
+        """These sets, and if it is thinned, subsets of every size."""
+        if not self._is_thinned:
+            return sets
+        rng, subsets = np.random.default_rng(0), {}
+        drawn = rng.choice(list(sets), _THINNED_SETS).tolist()
+        for possible in [max(sets, key=int.bit_count), *drawn]:
+            left, members = possible, [n for n in range(self._suspects) if possible >> n & 1]
+            for member in rng.permutation(members)[1:].tolist():
+                left &= ~(1 << member)
+                subsets[left] = sets[possible] / _THINNED_SETS
+        return subsets | sets
 
     def _named_kinds(self, sets: Collection[int]) -> dict[int, Kind]:
         kinds = self._kinds_of(np.array(list(sets))).tolist()
@@ -105,7 +128,7 @@ class Counts:
                 later_blanks = blanks + hidden - (later.size - later_up)
                 answered.append(self._edges(clues + 1, chances, number, later_up, later_blanks))
         edges = Edges.of(len(up), cards), Edges.of(len(up), answered)
-        return Knowledge.of(self._game, size, up, blanks, *edges)
+        return Knowledge.of(self._game, size, up, blanks, *edges, self._has_kept)
 
     def _edges(self, clues: int, chances: Floats, *counts: Ints | int) -> tuple[Ints, Ints, Floats]:
         """An edge from each node that has a chance, to the node of that layer with these counts."""

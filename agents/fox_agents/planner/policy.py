@@ -1,5 +1,7 @@
 """The `planner` policy."""
 
+import functools
+
 import numpy as np
 
 from fox_agents.planner.counts import Counts
@@ -29,7 +31,31 @@ class Planner(CasePolicy):
         if not isinstance(game, Outfoxed):
             raise FoxError(f"{self.name} plays outfoxed, not {game.rules.game}")
         super().__init__(game)
-        self._counts, readiness = Counts(game), Readiness(game)
+        self._plan = _Plan(game, Counts(game))
+
+    def turn_values(self, positions: Positions) -> Floats:
+        return self._plan.turn_values(positions)
+
+    def misjudged_values(self, positions: Positions) -> Floats:
+        values = self._after_removing.turn_values(positions)
+        if (has_kept := positions.kept != 0).any():
+            values[has_kept] = self._after_keeping.turn_values(positions)[has_kept]
+        return values
+
+    @functools.cached_property
+    def _after_removing(self) -> "_Plan":
+        return _Plan(self.game, Counts(self.game, thinned=True))
+
+    @functools.cached_property
+    def _after_keeping(self) -> "_Plan":
+        return _Plan(self.game, Counts(self.game, thinned=True, kept=True))
+
+
+class _Plan:
+    """The simpler game's tables."""
+
+    def __init__(self, game: Outfoxed, counts: Counts) -> None:
+        self.game, self._counts, readiness = game, counts, Readiness(game)
         self._atlas = make_atlas(game, readiness)
         knowledge = self._counts.layers
         routes = [readiness.routes(clues) for clues in range(len(knowledge))]

@@ -2,12 +2,16 @@
 
 from fox_agents.lookahead import Lookahead
 from fox_agents.planner import Planner
+from fox_agents.pretrained import load_pretrained, pretrained_preset
 from fox_agents.solvers.outfoxed import solve as outfoxed
 from fox_agents.solvers.race import solve as race
+from fox_agents.solvers.race.movers import is_symmetric
 from fox_agents.solvers.resources import Report
 from fox_agents.solvers.solution import Solution
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
+from fox_envs.catalog import load_game
+from fox_envs.engine.scripted import BaselinePolicy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
@@ -61,9 +65,27 @@ def has_solver(rules: Rules) -> bool:
     return isinstance(rules, OutfoxedRules | RaceRules)
 
 
-def estimator(rules: Rules) -> ValuePolicy:
-    """The best source of action values that needs no solve."""
-    return Planner(rules) if isinstance(rules, OutfoxedRules) else Lookahead(_race(rules))
+def estimator(rules: Rules, opponent: Policy | None = None) -> ValuePolicy:
+    """The best source of action values that needs no solve, against `assumed_opponent`."""
+    if isinstance(rules, OutfoxedRules):
+        return Planner(rules)
+    rival = assumed_opponent(_race(rules), opponent)
+    # The shipped race agents estimate far better than a script, but know only the baseline.
+    if type(rival) is BaselinePolicy and pretrained_preset(rules) is not None:
+        shipped = load_pretrained(rules)
+        assert isinstance(shipped, ValuePolicy)
+        return shipped
+    return Lookahead(rules, rival)
+
+
+def assumed_opponent(rules: Rules, opponent: Policy | None) -> Policy:
+    """Whom a race's estimates are against: this opponent if they can be, or else the baseline.
+
+    Fitting them takes many games, so the opponent must be known to be quick and to have no memory.
+    """
+    if opponent is not None and is_symmetric(opponent):
+        return opponent
+    return BaselinePolicy(load_game(rules))
 
 
 def _race(rules: Rules) -> RaceRules:

@@ -4,11 +4,12 @@ import functools
 
 import numpy as np
 
+from fox_agents.solvers.outfoxed.case_policy import accusing_when_sure
 from fox_agents.values.case_inputs import CaseInputs
 from fox_agents.values.case_turn import turn_values
 from fox_agents.values.network import LearntValues
 from fox_envs import Decisions, Rules
-from fox_envs.arrays import Floats
+from fox_envs.arrays import Floats, Ints
 
 
 class CaseValues(LearntValues):
@@ -23,6 +24,9 @@ class CaseValues(LearntValues):
 
     def reads_alike(self, rules: Rules) -> bool:
         return self._has_same(rules, "players", "board", "suspects", "from_memory")
+
+    def choose(self, decisions: Decisions, action_values: Floats) -> Ints:
+        return accusing_when_sure(decisions, super().choose(decisions, action_values))
 
     def _values(self, decisions: Decisions) -> Floats:
         values = turn_values(self.inputs_for(decisions.rules), self._network, decisions.records)

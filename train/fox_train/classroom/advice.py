@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from fox_agents import Network, ValuePolicy
-from fox_agents.pretrained import load_pretrained, pretrained_preset
 from fox_agents.registry import load_opponent
 from fox_agents.solvers import by_game
 from fox_agents.value_policy import TIE
@@ -43,15 +42,11 @@ class _StoppedError(Exception):
 
 
 class Advisor:
-    """In a race, its chances are for a mover who plays on perfectly against the baseline."""
+    """Its chances are for a mover who follows its advice, in a race against the baseline."""
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self._rival = rules, load_opponent(None, rules)
-        # The shipped race agents estimate far better than a script, but not as well as the planner.
-        shipped = self._rival is not None and pretrained_preset(rules) is not None
-        estimator = load_pretrained(rules) if shipped else by_game.estimator(rules)
-        assert isinstance(estimator, ValuePolicy)
-        self.values: ValuePolicy = estimator
+        self.values = by_game.estimator(rules, self._rival)
         self.optimal: ValuePolicy | None = None
         #: The share of the solve that is done, while one is going on.
         self.progress: float | None = None
@@ -103,9 +98,16 @@ class Advisor:
             self.progress = None
 
 
-def move_values(match: Match, values: ValuePolicy) -> Floats:
-    chances: Floats = values.action_values(match.decisions_for(values))[0]
-    return chances
+def proviso(values: ValuePolicy) -> str:
+    """Who must play on for these values to come true."""
+    return f"They hold if the mover goes on as {values.name} would"
+
+
+def move_values(match: Match, values: ValuePolicy) -> tuple[Floats, int]:
+    """The win chance after each action, and the best action."""
+    decisions = match.decisions_for(values)
+    chances = values.action_values(decisions)
+    return chances[0], int(values.choose(decisions, chances)[0])
 
 
 def probabilities(match: Match, policy: Policy) -> Floats:
@@ -127,10 +129,12 @@ def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Mistak
     states = [move.before for move in match.moves] + [match.state] * (not match.state.is_over)
     if not states:
         return [], []
-    rows = values.action_values(Decisions.of(states))
+    decisions = Decisions.of(states)
+    rows = values.action_values(decisions)
+    best = values.choose(decisions, rows).tolist()
     chances = [
-        Chance(number, state.player, float(np.nanmax(row)), int(np.nanargmax(row)))
-        for number, (state, row) in enumerate(zip(states, rows, strict=True), start=1)
+        Chance(number, state.player, float(row[action]), action)
+        for number, (state, row, action) in enumerate(zip(states, rows, best, strict=True), start=1)
     ]
     mistakes = [
         Mistake(

@@ -9,7 +9,7 @@ import numpy as np
 
 from fox_agents.terminal import console, printable
 from fox_envs import FoxError, Policy
-from fox_train.classroom.advice import Advisor, move_values, review
+from fox_train.classroom.advice import Advisor, move_values, proviso, review
 from fox_train.classroom.match import Match
 from fox_train.classroom.move_names import action_named, is_plain_square, numbered_moves
 
@@ -100,11 +100,13 @@ class Terminal:
 
     def _hint(self) -> None:
         values = self._advisor.values
-        chances = move_values(self._match, values)
-        ranked = sorted(numbered_moves(self._match.state).items(), key=lambda m: -chances[m[1][0]])
+        chances, best = move_values(self._match, values)
+        moves = numbered_moves(self._match.state).items()
+        ranked = sorted(moves, key=lambda move: (move[1][0] != best, -chances[move[1][0]]))
         self._say(f"Win chances ({self._advisor.basis(values)}):")
         for number, (action, name) in ranked[:_HINTS]:
             self._say(f"{number:4}  {np.clip(chances[action], 0, 1):6.1%}  {name}")
+        self._say(f"{proviso(values)}.")
 
     def _review(self) -> None:
         with contextlib.suppress(FoxError):  # A game of one's own has no estimator.

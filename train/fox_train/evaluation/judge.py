@@ -8,7 +8,7 @@ import numpy as np
 
 from fox_agents import Solution, ValuePolicy
 from fox_agents.value_policy import TIE
-from fox_envs import Decisions
+from fox_envs import Decisions, State
 from fox_envs.arrays import Floats, Ints
 from fox_train.evaluation.intervals import normal
 from fox_train.evaluation.results import AgentResult, Estimate, Mistake
@@ -31,21 +31,19 @@ class Verdict:
         self.lost[rows] += losses
         if self._listed:
             _, firsts = np.unique(losses.round(_DECIMALS), return_index=True)
+            best = self._values.choose(decisions, values)
             fresh = [
                 self._mistake(
-                    self._first_game + int(rows[row]), decisions, row, actions[row], values[row]
+                    int(rows[row]), decisions.state(row), actions[row], best[row], values[row]
                 )
                 for row in firsts[-self._listed :]
                 if losses[row] > TIE
             ]
             self.costliest = costliest([*self.costliest, *fresh], self._listed)
 
-    def _mistake(
-        self, game: int, decisions: Decisions, row: int, action: int, values: Floats
-    ) -> Mistake:
-        state, best = decisions.state(row), int(np.nanargmax(values))
+    def _mistake(self, row: int, state: State, action: int, best: int, values: Floats) -> Mistake:
         return Mistake(
-            game=game,
+            game=self._first_game + row,
             position=str(state),
             chosen=state.action_name(action),
             best=state.action_name(best),

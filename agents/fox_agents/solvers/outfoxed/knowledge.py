@@ -37,12 +37,22 @@ class Knowledge(NamedTuple):
 
     @classmethod
     def of(
-        cls, game: Outfoxed, possible: Ints, up: Ints, blanks: Ints, cards: Edges, clues: Edges
+        cls,
+        game: Outfoxed,
+        possible: Ints,
+        up: Ints,
+        blanks: Ints,
+        cards: Edges,
+        clues: Edges,
+        kept: Ints | int = 0,
     ) -> "Knowledge":
-        """From each node's numbers of possible suspects, of face-up ones and of blanks."""
+        """From each node's numbers of possible suspects, of face-up ones and of blanks.
+
+        `kept` is not 0 where an impossible suspect's card lies face up.
+        """
         down = possible - up + blanks
-        # The last card is compared with the thief, whose card is never removed.
-        may_name = (up > 0) | (up + down == 1) | game.rules.accuse_unseen
+        # The last card is compared with the thief.
+        may_name = (up > 0) | (up + down == 1) & (kept == 0) | game.rules.accuse_unseen
         return cls(may_name / possible, down, cards, clues)
 
 
@@ -50,6 +60,11 @@ def can_be_down(game: Outfoxed, down: Ints) -> Bools:
     """Whether reveals can leave this many cards face down."""
     can: Bools = (down == 0) | ((len(game.rules.suspects) - down) % CARDS_A_REVEAL == 0)
     return can
+
+
+def last_card_matters(game: Outfoxed) -> bool:
+    """Whether the last card can be one that could not have been accused."""
+    return bool(can_be_down(game, np.array(1))) and not game.rules.accuse_unseen
 
 
 def turning_chance(down: Ints, blanks: Ints, suspects: int) -> tuple[Floats, Ints]:

@@ -56,12 +56,13 @@ def analysis(table: Table, agent: str | None) -> dict[str, Any]:
     chances, mistakes = advice.review(match, values)
     moves = []
     if not state.is_over:
-        wins = advice.move_values(match, values).clip(0, 1)
+        wins, best = advice.move_values(match, values)
         shares = None if policy is None else np.nan_to_num(advice.probabilities(match, policy))
         moves = [
             {
                 "action": action,
-                "win_chance": float(wins[action]),
+                "win_chance": float(wins[action].clip(0, 1)),
+                "best": action == best,
                 "probability": None if shares is None else float(shares[action]),
             }
             for action in state.legal_actions()
@@ -69,7 +70,7 @@ def analysis(table: Table, agent: str | None) -> dict[str, Any]:
     return {
         "revision": table.revision,
         "exact": values.exact,
-        "basis": advisor.basis(values),
+        "basis": f"{advisor.basis(values)}. {advice.proviso(values)}",
         "solving": progress,
         "moves": moves,
         "deductions": "" if state.is_over else state.game.deductions(first_record(state.record)),

@@ -1,0 +1,111 @@
+"""Whether the win chances that we show come true. Exits with 1 if any tenth misses by 5 points.
+
+    python benchmarks/calibration.py            # every preset; rewrites calibration.json
+    python benchmarks/calibration.py PRESET...  # only these, and writes nothing
+
+Positions come from the estimator's own games, and from games with some random moves. In each, a
+move is made, the estimator plays on, and the result is set against the figure shown for that move.
+The best moves and moves drawn evenly are counted apart, so that their errors cannot cancel.
+"""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fox_agents import ValuePolicy, load_agent
+from fox_agents.playouts import Playouts
+from fox_agents.registry import load_opponent, standard_names
+from fox_agents.solvers import by_game
+from fox_envs import Decisions, Policy, Rules, load_rules, preset_names
+from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.catalog import load_game
+
+FORMAT_VERSION = 1
+STORED = Path(__file__).with_suffix(".json")
+LIMIT = 0.05
+SEED = 2024
+# Games that supply positions, by whether they are a team's, which are slower and longer.
+GAMES = {False: 8000, True: 1200}
+STRAYS = 0.15
+# For each tenth, which gives its rate a standard error of at most 0.8 points.
+PLAYOUTS = 4000
+# A tenth with fewer moves than this is too rare to be measured.
+FEWEST_MOVES = 30
+ROWS_AT_ONCE = 8192
+
+
+def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Policy | None]]:
+    """All that can be shown under these rules, each with the opponent that it assumes."""
+    baseline = load_opponent(None, rules)
+    for name in standard_names(rules):
+        if isinstance(agent := load_agent(name, rules), ValuePolicy):
+            yield agent, baseline
+    for name in [] if baseline is None else standard_names(rules):
+        if name != load_game(rules).baseline:
+            opponent = load_agent(name, rules)
+            yield by_game.estimator(rules, opponent), opponent
+
+
+def tenths(
+    estimator: ValuePolicy,
+    opponent: Policy | None,
+    games: int,
+    playouts_each: int = PLAYOUTS,
+) -> Iterator[dict[str, Any]]:
+    game = load_game(estimator.rules)
+    playouts = Playouts(game, opponent, SEED)
+    for moves, strays_before, strays_at in (("best", 0.0, 0.0), ("any", STRAYS, 1.0)):
+        records = playouts.positions(playouts.straying(estimator.act, strays_before), games)
+        actions, shown = _moves(estimator, records, playouts, strays_at)
+        bins = (shown * 10).astype(int).clip(0, 9)
+        counts = np.bincount(bins, minlength=10)
+        measured = np.flatnonzero(counts >= FEWEST_MOVES).tolist()
+        drawn = [np.resize(np.flatnonzero(bins == tenth), playouts_each) for tenth in measured]
+        rows = np.concatenate(drawn)
+        wins = playouts.wins(records.take(rows), actions[rows], estimator.act)
+        for tenth, own, won in zip(measured, drawn, wins.reshape(len(drawn), -1), strict=True):
+            rates = {"shown": round(shown[own].mean(), 4), "won": round(won.mean(), 4)}
+            yield {"moves": moves, "tenth": tenth, "found": int(counts[tenth]), **rates}
+
+
+def _moves(
+    estimator: ValuePolicy, records: Records, playouts: Playouts, strays: float
+) -> tuple[Ints, Floats]:
+    """A move in each position, and its figure."""
+    game, actions, shown = load_game(estimator.rules), [], []
+    for start in range(0, len(records), ROWS_AT_ONCE):
+        decisions = Decisions.of_records(game, records[start : start + ROWS_AT_ONCE])
+        actions.append(playouts.straying(estimator.act, strays)(decisions))
+        shown.append(estimator.action_values(decisions)[np.arange(len(decisions)), actions[-1]])
+    return np.concatenate(actions), np.concatenate(shown)
+
+
+def main(presets: list[str]) -> int:
+    results, missed = [], False
+    for preset in presets or preset_names():
+        for estimator, opponent in estimators(load_rules(preset)):
+            found = list(tenths(estimator, opponent, GAMES[opponent is None]))
+            worst = max(found, key=lambda each: abs(each["shown"] - each["won"]))
+            misses = abs(worst["shown"] - worst["won"]) > LIMIT
+            missed |= misses
+            names = {"estimator": estimator.name, "opponent": opponent and opponent.name}
+            results.append({"preset": preset, **names, "tenths": found})
+            print(
+                f"{preset:20} {estimator.name:11} {names['opponent'] or '':11} worst: "
+                f"{worst['shown']:6.1%} won {worst['won']:6.1%} ({worst['moves']} moves)"
+                + " MISSED"
+                * int(misses),
+                flush=True,
+            )
+    if not presets:
+        text = json.dumps({"version": FORMAT_VERSION, "results": results}, indent=1)
+        STORED.write_text(f"{text}\n", encoding="utf-8")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
