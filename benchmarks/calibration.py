@@ -29,7 +29,7 @@ STORED = Path(__file__).with_suffix(".json")
 LIMIT = 0.05
 SEED = 2024
 # Games that supply positions, by whether they are a team's, which are slower and longer.
-GAMES = {False: 8000, True: 1200}
+GAMES = {False: 20_000, True: 1200}
 STRAYS = 0.15
 # For each tenth, which gives its rate a standard error of at most 0.8 points.
 PLAYOUTS = 4000

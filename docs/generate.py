@@ -142,13 +142,42 @@ def setting(sections: str) -> str:
     return textwrap.fill(f"Measured on {first}{others}, with {listed}.", 100) + "\n"
 
 
+def calibration(file: str) -> str:
+    """The largest gap of each estimator on each preset, in points."""
+    gaps: dict[str, dict[str, float]] = {}
+    for each in json.loads(_RESULTS.with_name(file).read_text(encoding="utf-8"))["results"]:
+        others = ", other opponents" * (each["opponent"] not in (None, "greedy"))
+        row, column = gaps.setdefault(each["preset"], {}), f"`{each['estimator']}`{others}"
+        found = (abs(tenth["shown"] - tenth["won"]) for tenth in each["tenths"])
+        row[column] = max(row.get(column, 0), *found)
+    columns = sorted({column for row in gaps.values() for column in row})
+    return markdown_table(
+        ["Preset", *columns],
+        (
+            [f"`{preset}`", *(f"{100 * row[key]:.1f}" if key in row else "" for key in columns)]
+            for preset, row in gaps.items()
+        ),
+    )
+
+
 def report(file: str) -> str:
     return page(read_json(_RESULTS.with_name(file), Report, FORMAT_VERSION))
 
 
 _KINDS: dict[str, Callable[[str], str]] = {
     kind.__name__: kind
-    for kind in (observation, actions, rules, recipe, ratios, rates, scaling, setting, report)
+    for kind in (
+        observation,
+        actions,
+        rules,
+        recipe,
+        ratios,
+        rates,
+        scaling,
+        setting,
+        calibration,
+        report,
+    )
 }
 
 

@@ -48,7 +48,7 @@ def test_lookahead_plays_as_its_first_version_did_and_fits_nothing(
     [
         (load_rules("fleeting-foxes-long"), "greedy"),
         (load_rules("fleeting-foxes-duel"), "random"),
-        (load_rules("fleeting-foxes", players=3, fox_die=[1, 2, 4], hen_start=8), "greedy"),
+        (load_rules("fleeting-foxes", players=3, fox_die=[2, 3, 5, 6], hen_start=9), "greedy"),
     ],
     ids=["long", "against random", "own rules"],
 )

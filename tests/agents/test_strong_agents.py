@@ -1,8 +1,11 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import example, given
 
 from fox_agents import MCTS, exact_value, load_agent, solve
+from fox_agents.lookahead import calibration
 from fox_envs import Decisions, FoxError, load_rules
 from fox_train import evaluate
 from fox_train.evaluation import contest
@@ -67,7 +70,9 @@ def test_they_play_any_rules(values):
         return
     decisions = Decisions.of(states, seed=0)
     valuer = load_agent("planner" if "board" in values else "lookahead", rules)
-    chances, legal = valuer.action_values(decisions), decisions.masks == 1
+    # A rough fit is enough to see that the values are chances.
+    with mock.patch.multiple(calibration, _MOVES=5000, _PLAYOUTS_A_ROUND=20, _FINAL_PLAYOUTS=20):
+        chances, legal = valuer.action_values(decisions), decisions.masks == 1
     assert np.isnan(chances[~legal]).all()
     assert ((chances[legal] >= 0) & (chances[legal] <= 1)).all()
     for policy in (valuer, MCTS(20)):

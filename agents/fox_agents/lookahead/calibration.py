@@ -20,10 +20,13 @@ Measure: TypeAlias = Callable[[Decisions], Floats]
 
 _SEED = 0x5C0DE
 _PILOT_GAMES = 256
-# The moves to draw from, and how many of them each fit plays out.
-_MOVES = 300_000
-_FIRST_PLAYOUTS = 30_000
-_PLAYOUTS_A_STRETCH = 2500
+_MOVES = 600_000
+# The first fit's rounds, and the playouts for each stretch in those and in the second fit.
+_ROUNDS = 2
+_PLAYOUTS_A_ROUND = 700
+_FINAL_PLAYOUTS = 2200
+_NEWTON_STEPS = 8
+_MARGIN = 0.01
 # Where a player has more decisions in a game than this, there are fewer playouts in proportion.
 _LONG_GAME = 60
 # People make mistakes, and every move gets a figure: so the positions come from imperfect play,
@@ -34,7 +37,7 @@ _STRAYS_AT = 0.5
 _KNOTS = (0, 0.2, 0.5, 0.8, 0.95, 1)
 # The second has a point for each stretch of the first's results that is not too rare.
 _STRETCHES = 30
-_FEWEST_MOVES = 20
+_FEWEST_MOVES = 10
 # Keeps unequal scores apart where the games could not.
 _LEAST_SLOPE = 0.02
 
@@ -71,28 +74,28 @@ class Calibration(NamedTuple):
         if len(open_rows) < _STRETCHES * _FEWEST_MOVES:
             return None
 
-        def drawn(rows: Ints, count: int) -> Ints:
-            return np.resize(rows, int(count * min(_LONG_GAME / length, 1)) + 1)
-
-        def wins(rows: Ints) -> Bools:
-            return playouts.wins(records.take(rows), actions[rows], act)
+        def tried(values: Floats, each: int) -> tuple[Ints, Bools, list[int]]:
+            """Rows and wins by [stretch of these values, playout], and the stretches' sizes."""
+            stretches = _stretches(open_rows, values[open_rows])
+            count = int(each * min(_LONG_GAME / length, 1)) + 1
+            rows = np.stack([np.resize(stretch, count) for stretch in stretches])
+            wins = playouts.wins(records.take(rows.ravel()), actions[rows.ravel()], act)
+            return rows, wins.reshape(rows.shape), [*map(len, stretches)]
 
         urgencies = urgency(decisions)
         knots = np.unique(np.quantile(urgencies, _KNOTS))
         around = _circumstances(all_scores, urgencies, knots)
-        rows = drawn(open_rows, _FIRST_PLAYOUTS)
-        terms = np.hstack([around[rows], around[rows] * scores[rows, None]])
-        # The ridge settles the weights of circumstances that never came up.
-        weights = np.linalg.solve(terms.T @ terms + np.eye(terms.shape[1]), terms.T @ wins(rows))
-        weights = weights.reshape(2, -1)
-
-        weighed = _weighed(scores[:, None], around, weights)[:, 0]
-        stretches = _stretches(open_rows, weighed[open_rows])
-        grid = np.stack([drawn(each, _PLAYOUTS_A_STRETCH) for each in stretches])
-        rates = wins(grid.ravel()).reshape(grid.shape).mean(axis=1)
-        return cls(
-            knots, weights, weighed[grid].mean(axis=1), _rising(rates, [*map(len, stretches)])
-        )
+        # Each round tries the moves that the last one rated highest and lowest as often as any.
+        weighed, terms, targets = scores, [], []
+        for _ in range(_ROUNDS):
+            rows, wins, _sizes = tried(weighed, _PLAYOUTS_A_ROUND)
+            rows = rows.ravel()
+            terms.append(np.hstack([around[rows], around[rows] * _stretched(scores[rows, None])]))
+            targets.append(wins.ravel())
+            weights = _logistic_weights(np.vstack(terms), np.hstack(targets)).reshape(2, -1)
+            weighed = _weighed(scores[:, None], around, weights)[:, 0]
+        rows, wins, sizes = tried(weighed, _FINAL_PLAYOUTS)
+        return cls(knots, weights, weighed[rows].mean(axis=1), _rising(wins.mean(axis=1), sizes))
 
     def __call__(self, scores: Floats, urgencies: Floats) -> Floats:
         weighed = _weighed(scores, _circumstances(scores, urgencies, self.knots), self.weights)
@@ -110,9 +113,28 @@ def _circumstances(scores: Floats, urgencies: Floats, knots: Floats) -> Floats:
 
 
 def _weighed(scores: Floats, circumstances: Floats, weights: Floats) -> Floats:
-    offsets, slopes = (circumstances[:, None] * weights).sum(axis=2).T[..., None]
-    weighed: Floats = offsets + slopes.clip(min=0) * scores
-    return weighed
+    offsets, slopes = np.einsum("rc,kc->kr", circumstances, weights)[..., None]
+    return _logistic(offsets + slopes.clip(min=0) * _stretched(scores))
+
+
+def _logistic_weights(terms: Floats, wins: Bools) -> Floats:
+    """Newton's method. The ridge settles the weights of circumstances that never came up."""
+    weights, ridge = np.zeros(terms.shape[1]), np.eye(terms.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        chances = _logistic(terms @ weights)
+        curvature = (terms.T * chances * (1 - chances)) @ terms + ridge
+        weights += np.linalg.solve(curvature, terms.T @ (wins - chances) - weights)
+    return weights
+
+
+def _logistic(logits: Floats) -> Floats:
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
+
+
+def _stretched(scores: Floats) -> Floats:
+    """Log-odds, kept finite."""
+    return np.log((scores + _MARGIN) / (1 - scores + _MARGIN))
 
 
 def _stretches(rows: Ints, values: Floats) -> list[Ints]:

@@ -14,8 +14,8 @@ from fox_train.classroom.web.replies import analysis
 @pytest.fixture
 def solved_case():
     """A game in which the thief can be named, with so many lives left that no move can lose."""
-    rules = load_rules("outfoxed-mini", track_length=600)
-    detective, match = load_agent("detective", rules), Match(rules, 2)
+    rules = load_rules("outfoxed-mini", track_length=600, accuse_unseen=True)
+    detective, match = load_agent("detective", rules), Match(rules, 1)
     while not match.state.action_name(action := match.choice_of(detective)).startswith("accuse"):
         match.play(action)
     assert np.bitwise_count(match.state.record["possible"]) == 1

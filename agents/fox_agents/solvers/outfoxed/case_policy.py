@@ -117,4 +117,4 @@ def _in_play(records: Records) -> Ints:
 
 def _in_the_way(game: Outfoxed, records: Records) -> Ints:
     kept: Ints = records["face_up"] & ~records["possible"] & ~records["just_turned"]
-    return kept * (last_card_matters(game) & (records["face_down"] != 0))
+    return np.where(last_card_matters(game) & (records["face_down"] != 0), kept, 0)

@@ -38,7 +38,7 @@ class _Node(NamedTuple):
 def listing_work(game: Outfoxed) -> int:
     """How many layouts of the cards and answers `Misjudged` goes through, at most."""
     suspects, items = len(game.rules.suspects), len(game.rules.items)
-    histories = 2**items if last_card_matters(game) else most_clues(game) + 1
+    histories = sum(math.comb(items, clues) for clues in range(most_clues(game) + 1))
     return int(3**suspects * suspects * histories)
 
 
