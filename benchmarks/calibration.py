@@ -45,8 +45,9 @@ def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Policy | None]]:
         if isinstance(agent := load_agent(name, rules), ValuePolicy):
             yield agent, baseline
     for name in [] if baseline is None else standard_names(rules):
-        if name != load_game(rules).baseline:
-            opponent = load_agent(name, rules)
+        opponent = load_agent(name, rules)
+        is_fitted = by_game.assumed_opponent(rules, opponent) is opponent
+        if is_fitted and name != load_game(rules).baseline:
             yield by_game.estimator(rules, opponent), opponent
 
 

@@ -146,7 +146,7 @@ def calibration(file: str) -> str:
     """The largest gap of each estimator on each preset, in points."""
     gaps: dict[str, dict[str, float]] = {}
     for each in json.loads(_RESULTS.with_name(file).read_text(encoding="utf-8"))["results"]:
-        others = ", other opponents" * (each["opponent"] not in (None, "greedy"))
+        others = " against `random` or itself" * (each["opponent"] not in (None, "greedy"))
         row, column = gaps.setdefault(each["preset"], {}), f"`{each['estimator']}`{others}"
         found = (abs(tenth["shown"] - tenth["won"]) for tenth in each["tenths"])
         row[column] = max(row.get(column, 0), *found)

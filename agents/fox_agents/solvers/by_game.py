@@ -5,13 +5,12 @@ from fox_agents.planner import Planner
 from fox_agents.pretrained import load_pretrained, pretrained_preset
 from fox_agents.solvers.outfoxed import solve as outfoxed
 from fox_agents.solvers.race import solve as race
-from fox_agents.solvers.race.movers import is_symmetric
 from fox_agents.solvers.resources import Report
 from fox_agents.solvers.solution import Solution
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import load_game
-from fox_envs.engine.scripted import BaselinePolicy
+from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
@@ -81,9 +80,9 @@ def estimator(rules: Rules, opponent: Policy | None = None) -> ValuePolicy:
 def assumed_opponent(rules: Rules, opponent: Policy | None) -> Policy:
     """Whom a race's estimates are against: this opponent if they can be, or else the baseline.
 
-    Fitting them takes many games, so the opponent must be known to be quick and to have no memory.
+    Fitting them takes many games, so it is done only against the quick scripts.
     """
-    if opponent is not None and is_symmetric(opponent):
+    if opponent is not None and type(opponent) in (BaselinePolicy, RandomPolicy, Lookahead):
         return opponent
     return BaselinePolicy(load_game(rules))
 
