@@ -94,6 +94,17 @@ def test_explain_says_when_its_estimates_assume_another_opponent(fox, empty_cach
     assert "the others play greedy, not mcts." in " ".join(err.split())
 
 
+@pytest.mark.slow
+def test_explain_estimates_against_the_opponent_that_is_played(empty_cache):
+    rules, values = load_rules("fleeting-foxes-duel"), []
+    for opponent in ("greedy", "random"):
+        results = evaluate(rules, "lookahead", opponent=opponent, games=200, explain=10).results
+        values.append(results[0].costliest)
+    assert values[0]
+    # The judge against random is lookahead, which finds no fault with itself.
+    assert not values[1]
+
+
 def test_explain_calls_a_sure_accusation_best_where_playing_on_is_as_good():
     rules = load_rules(CASE, track_length=600, accuse_unseen=True)
 

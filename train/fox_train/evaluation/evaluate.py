@@ -68,7 +68,7 @@ def evaluate(
     with csv_writer(csv) as writer, reporting(progress) as report:
         if best is None and (regret or explain):
             best = by_game.at_hand(game.rules, rival, report)
-        judge = _judge(game, best, regret, explain)
+        judge = _judge(game, rival, best, regret, explain)
         contest = Contest(game, policies, rival, seed, judge, explain)
         log = [] if writer is None else [GameLog(writer, game, names, opponent_name or "")]
         contest.play(games, threads, [tally, *log], report)
@@ -141,10 +141,10 @@ def _listed(
 
 
 def _judge(
-    game: Game[Any], best: Solution | None, regret: bool, explain: int
+    game: Game[Any], rival: Policy | None, best: Solution | None, regret: bool, explain: int
 ) -> ValuePolicy | None:
     """Whose action values the decisions are weighed by, if they need be."""
     solved = None if best is None else best.policy
     if explain:
-        return solved or by_game.estimator(game.rules)
+        return solved or by_game.estimator(game.rules, rival)
     return solved if regret and solved is not None and solved.exact else None

@@ -31,20 +31,19 @@ export function showBoard(view, play) {
 }
 
 /** Label each action's largest place with its win chance; with no chances, clear the labels. */
-export function showTags(view, chances) {
-  const best = Math.max(...chances.values());
+export function showTags(view, moves) {
   const names = new Map(view.moves.map((move) => [move.action, move.name]));
   const places = view.panels.flatMap((panel, number) => panel.targets.map((each) => ({ ...each, number })));
   const size = ({ area }) => area[2] * area[3];
   const layers = [...document.querySelectorAll(".tags")];
   for (const layer of layers) layer.replaceChildren();
   let smallTags = 0;
-  for (const [action, chance] of [...chances].sort((a, b) => b[1] - a[1])) {
+  for (const { action, win_chance: chance, best } of [...moves].sort((a, b) => b.best - a.best || b.win_chance - a.win_chance)) {
     const [place] = places.filter((each) => each.action === action).sort((a, b) => size(b) - size(a));
     if (!place || (place.area[2] < SMALL_AREA && ++smallTags > MOST_SMALL_TAGS)) continue;
     // A one-word move, such as "search", is not plain from its place alone.
     const word = /^\w+$/.test(names.get(action)) && !isRow(place.area) ? `${names.get(action)} ` : "";
-    layers[place.number].append(tag(place.area, word, chance, chance > best - 1e-6));
+    layers[place.number].append(tag(place.area, word, chance, best));
   }
 }
 

@@ -96,7 +96,7 @@ async function analyse() {
   byId("agent").parentElement.hidden = !view.awaits_person;
   showAdvice(analysis);
   showMoves(view, analysis && { ...analysis, agent }, play);
-  showTags(view, new Map((analysis?.moves ?? []).map((each) => [each.action, each.win_chance])));
+  showTags(view, analysis?.moves ?? []);
   showHistory(view, analysis);
   if (analysis && analysis.solving !== null) pollTimer = setTimeout(analyse, SOLVE_POLL_MS);
 }

@@ -5,15 +5,14 @@ import { byId, html, percent } from "./dom.js";
 export function showMoves(view, analysis, play) {
   const advice = new Map((analysis?.moves ?? []).map((each) => [each.action, each]));
   const chance = (move) => advice.get(move.action)?.win_chance ?? 0;
-  const best = Math.max(...view.moves.map(chance));
   const focused = document.activeElement.closest("#moves button")?.dataset.action;
   const buttons = view.moves.map((move) => {
     const key = html("kbd", {}, move.number < 10 ? move.number : "");
     const name = html("span", { class: "name" }, move.name);
     const button = html("button", { "data-action": move.action, "data-number": move.number }, key, name);
     if (advice.has(move.action)) {
-      const { probability } = advice.get(move.action);
-      const star = chance(move) > best - 1e-6 ? "★ " : "";
+      const { probability, best } = advice.get(move.action);
+      const star = best ? "★ " : "";
       button.append(html("span", { class: "chance" }, star + percent(chance(move))));
       if (probability !== null && probability >= 0.005) {
         const bar = html("progress", { value: probability, "aria-hidden": true });
