@@ -11,7 +11,7 @@ RUNS ?= benchmarks/runs
 PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
 
-.PHONY: install demo lint test browser notebooks packaging interop $(TRAINERS) lowest newest \
+.PHONY: install demo lint test slow browser notebooks packaging interop $(TRAINERS) lowest newest \
 	docs gifs bench results
 
 install: $(INSTALLED)
@@ -31,7 +31,10 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports --no-cache
 
 test: $(INSTALLED)
-	$(BIN)/$(PYTEST)
+	$(BIN)/$(PYTEST) -m 'not slow'
+
+slow: $(INSTALLED)
+	$(BIN)/$(PYTEST) -m slow
 
 browser notebooks packaging: $(INSTALLED)
 	$(BIN)/pytest tests/$@

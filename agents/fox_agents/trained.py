@@ -90,9 +90,6 @@ def checked_layers(role: str, given: Iterable[Any], inputs: int, outputs: int) -
     return layers
 
 
-check_layers = checked_layers
-
-
 def layer_tensors(role: str, layers: Sequence[Layer]) -> Tensors:
     return {
         f"{role}.{number}.{part}": np.ascontiguousarray(values, np.float32)

@@ -3,9 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 HERE = Path(__file__).parent
 
 
+@pytest.mark.slow
 def test_no_planner_or_solver_reads_or_writes_outside_an_array():
     tests = [
         "test_case_values.py",

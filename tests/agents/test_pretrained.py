@@ -18,6 +18,7 @@ GAMES = 20_000
         ("outfoxed", 0.9547),
     ],
 )
+@pytest.mark.slow
 def test_the_shipped_agents_win_as_often_as_the_manual_says(preset, rate):
     (result,) = evaluate(preset, "pretrained", games=GAMES, regret=False).results
     assert result.agent == "pretrained"

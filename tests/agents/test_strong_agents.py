@@ -63,6 +63,7 @@ def test_games_do_not_depend_on_the_batch(preset, agent, monkeypatch):
 @given(any_rules())
 @example(LARGEST_RULES[1])
 @example(LARGEST_RULES[2])
+@pytest.mark.slow
 def test_they_play_any_rules(values):
     rules = load_rules(values, max_turns=12)
     states = visited(rules, load_agent("cautious" if "board" in values else "random", rules), 2)

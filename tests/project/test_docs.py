@@ -26,6 +26,7 @@ def test_generated_tables_are_current(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in TEXTS[page]], ids=named)
+@pytest.mark.slow
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # So that it is put back after the example that sets it.
@@ -59,6 +60,7 @@ def test_commands_are_well_formed(page):
         commands[name].make_context(name, arguments)
 
 
+@pytest.mark.slow
 def test_the_first_look_runs(fox):
     block = TEXTS[ROOT / "docs" / "getting-started.md"].partition("## A first look")[2]
     lines = re.findall(r"^fox (?!serve)([^#\n]+)", block, re.MULTILINE)

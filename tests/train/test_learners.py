@@ -34,6 +34,7 @@ QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
     ],
     ids=["values, race", "values, outfoxed", "dqn", "q-learning, race", "q-learning, outfoxed"],
 )
+@pytest.mark.slow
 def test_a_short_run_comes_close_to_perfect_play(tmp_path, rules, settings, regret):
     agent = train(rules, settings | QUIET, out=tmp_path).agent
     baseline = "detective" if load_rules(rules).game == "outfoxed" else "greedy"
@@ -95,6 +96,7 @@ def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch)
     assert sorted(set(asked)) == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_short_self_play_run_beats_greedy(tmp_path):
     agent = train(RACE, "self-play", steps=200_000, envs=256, out=tmp_path, **QUIET).agent
     assert exact_value(RACE, agent).value > exact_value(RACE, "greedy").value + 0.04

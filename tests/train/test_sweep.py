@@ -67,6 +67,7 @@ def test_a_bad_sweep_starts_nothing(tmp_path, changes, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_failure_loses_no_other_run_and_finished_runs_are_not_repeated(fox, tmp_path):
     settings = {"rules": RACE} | SIZES
     (tmp_path / "small.yaml").write_text(json.dumps(settings))
@@ -148,6 +149,7 @@ def test_a_method_has_one_name_on_every_task():
         assert counts == {"maskable-ppo, gae_lambda 0.6": 2, "maskable-ppo, gae_lambda 0.7": 2}
 
 
+@pytest.mark.slow
 def test_on_ray_a_killed_worker_loses_nothing(tmp_path):
     killed, over = [], threading.Event()
 

@@ -15,6 +15,7 @@ TINY = {"envs": 16, "batch_size": 256, "steps": 2048, "curve_games": 200, "final
     # Perfect play is 12.7 and 10.3 points ahead. The margins are over ten standard errors.
     [("outfoxed-mini", "detective", 0.05), ("fleeting-foxes-mini", "greedy", 0.05)],
 )
+@pytest.mark.slow
 def test_a_short_run_beats_the_baseline(tmp_path, preset, baseline, margin):
     run = train(
         preset,

@@ -11,13 +11,15 @@ from fox_agents.trained import (
     Layer,
     Tensors,
     TrainedAgent,
-    check_layers,
+    check_outputs,
+    checked_layers,
     layer_tensors,
     take_layers,
 )
 from fox_agents.value_policy import ValuePolicy
-from fox_envs import Decisions, Rules
+from fox_envs import Decisions, Rules, load_rules
 from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.catalog import RulesLike
 from fox_envs.engine.compiler import kernel
 
 # So many rows of the first layer stay in the processor's cache.
@@ -40,6 +42,7 @@ class SparseNetwork:
         self._first[:-1] = weight.T
 
     @one_blas_thread()
+    @np.errstate(over="ignore", invalid="ignore")
     def __call__(self, inputs: Ints) -> Floats:
         """The first output for each row, as a chance."""
         logits = np.empty(len(inputs))
@@ -52,6 +55,7 @@ class SparseNetwork:
                 hidden = np.maximum(hidden, 0, out=hidden) @ weight.T
                 hidden += bias
             logits[rows] = hidden[:, 0]
+        check_outputs(logits)
         chances: Floats = (1 + np.tanh(logits / 2)) / 2
         return chances
 
@@ -60,11 +64,11 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
     name = "values"
     thread_safe = True
 
-    def __init__(self, rules: Rules, layers: Sequence[Layer]) -> None:
-        super().__init__(rules)
-        inputs = self.inputs_for(rules)
-        check_layers("value", layers, inputs.size, inputs.outputs)
-        self.layers, self._network = tuple(layers), SparseNetwork(layers)
+    def __init__(self, rules: RulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
+        super().__init__(load_rules(rules))
+        inputs = self.inputs_for(self.rules)
+        self.layers = checked_layers("value", layers, inputs.size, inputs.outputs)
+        self._network = SparseNetwork(self.layers)
 
     @staticmethod
     @abstractmethod

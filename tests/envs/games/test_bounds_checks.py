@@ -11,6 +11,7 @@ TESTS = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("tests", ["envs/games/test_properties.py", "project/test_fuzzing.py"])
+@pytest.mark.slow
 def test_no_property_test_reads_or_writes_outside_an_array(tests):
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", str(TESTS / tests)],

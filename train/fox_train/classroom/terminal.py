@@ -58,8 +58,6 @@ class Terminal:
                 typed = input(f"Player {state.player}> ").strip()
             except EOFError:
                 return False
-            except UnicodeDecodeError:
-                continue
             if typed.lower() == "quit":
                 return False
             try:

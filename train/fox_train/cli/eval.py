@@ -63,7 +63,11 @@ def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Itera
             "Without an exact table, planner, pretrained or lookahead judges, and misses its own "
             f"mistakes. Its chances hold if it plays on{_against(evaluation, opponent)}."
         )
-    if evaluation.reference is None and opponent != "mcts" and has_solver(evaluation.rules):
+    if (
+        evaluation.reference is None
+        and evaluation.opponent != "mcts"
+        and has_solver(evaluation.rules)
+    ):
         if runs_code(opponent or ""):
             yield "For the regret against perfect play, add --agent optimal, which solves the game."
         else:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from fox_agents.value_policy import TIE
 from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import to_svg
 from fox_envs.engine.records import first_record
@@ -57,12 +58,14 @@ def analysis(table: Table, agent: str | None) -> dict[str, Any]:
     moves = []
     if not state.is_over:
         wins, best = advice.move_values(match, values)
+        # Beside a sure win, moves that only put it off are not as good.
+        as_good = (wins >= wins[best] - TIE) & (wins[best] < 1 - TIE)
         shares = None if policy is None else np.nan_to_num(advice.probabilities(match, policy))
         moves = [
             {
                 "action": action,
                 "win_chance": float(wins[action].clip(0, 1)),
-                "best": action == best,
+                "best": action == best or bool(as_good[action]),
                 "probability": None if shares is None else float(shares[action]),
             }
             for action in state.legal_actions()
