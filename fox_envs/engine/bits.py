@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from fox_envs.engine.compiler import compiled
@@ -17,7 +17,16 @@ def _define_population_count(_typing: Any, _members: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _define_trailing_zeros(_typing: Any, members: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        is_zero_undefined = ir.IntType(1)(0)
+        return builder.cttz(arguments[0], is_zero_undefined)
+
+    return members(members), generate
+
+
 _population_count = intrinsic(_define_population_count)
+_trailing_zeros = intrinsic(_define_trailing_zeros)
 
 
 @compiled
@@ -49,7 +58,7 @@ def count(members: int) -> int:
 
 @compiled
 def lowest(members: int) -> int:
-    member: int = trailing_zeros(members)
+    member: int = _trailing_zeros(members)
     return member
 
 

@@ -17,6 +17,7 @@ from numba.extending import overload, register_jitable
 
 from fox_envs.engine import kernel_cache
 from fox_envs.engine.records import GameTables
+from fox_envs.errors import FoxError
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -92,6 +93,11 @@ class Kernel(Generic[P, R]):
         return entry_point(*arguments)
 
     def _dispatcher(self, game_type: type | None) -> Callable[P, R]:
+        if numba.config.DISABLE_JIT:
+            raise FoxError(
+                "the games exist only as compiled code, so they cannot run with NUMBA_DISABLE_JIT; "
+                "unset it or set it to 0"
+            )
         original = self._function
         owners = [Kernel, game_type or Kernel, *_with_helpers(original)]
         renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)

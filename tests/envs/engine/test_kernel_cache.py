@@ -2,10 +2,15 @@
 
 import json
 import os
+import pickletools
+import shutil
 import subprocess
 import sys
+import types
 
 import pytest
+
+from fox_envs.engine import kernel_cache
 
 HELPER = """
 from fox_envs.engine.compiler import compiled
@@ -94,11 +99,83 @@ def test_bounds_checks_apply_although_unchecked_code_is_cached(warm):
     assert run(warm, boundscheck="1")["overruns"] == ["raises", "raises"]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_cache_is_replaced(warm, suffix):
-    for path in (warm / "cache").rglob(f"*.{suffix}"):
-        path.write_bytes(path.read_bytes()[:30])
-    assert [run(warm)["cached"] for _ in range(2)] == [False, True]
+def cut_short(content):
+    return content[:30]
+
+
+def zeroed_in_the_middle(content):
+    middle = len(content) // 2
+    return content[:middle] + bytes(64) + content[middle + 64 :]
+
+
+def with_another_name(content):
+    assert b"numba.core" in content
+    return content.replace(b"numba.core", b"numba.cord")
+
+
+def with_other_machine_code(content):
+    """Still a good pickle, so only a checksum can tell before LLVM does."""
+    code = next(part for _, part, _ in pickletools.genops(content) if isinstance(part, bytes))
+    assert b"text" in code  # the name of an object file's section
+    return content.replace(code, code[:64] + bytes(len(code) - 64))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("nbi", cut_short),
+        ("nbi", with_another_name),
+        ("nbc", cut_short),
+        ("nbc", zeroed_in_the_middle),
+        ("nbc", with_other_machine_code),
+    ],
+)
+def test_a_damaged_cache_is_replaced(tmp_path, warm, suffix, damage):
+    settings = {"NUMBA_CACHE_DIR": str(shutil.copytree(warm / "cache", tmp_path / "cache"))}
+    paths = list(tmp_path.rglob(f"*.{suffix}"))
+    assert paths
+    for path in paths:
+        path.write_bytes(damage(path.read_bytes()))
+    runs = [run(warm, **settings) for _ in range(2)]
+    assert [(each["answer"], each["cached"]) for each in runs] == [(1, False), (1, True)]
+
+
+@pytest.mark.parametrize(
+    ("packages", "edited", "is_noticed"),
+    [
+        (["game", "game/parts"], "parts/dice.py", True),
+        (["game"], "parts/deeper/dice.py", True),
+        (["game/parts"], "parts/dice.py", True),
+        ([], "downloads/other.py", False),
+    ],
+)
+def test_the_digest_covers_subpackages(tmp_path, packages, edited, is_noticed):
+    def digest_with(text):
+        root = tmp_path / text
+        (root / "game" / edited).parent.mkdir(parents=True)
+        (root / "game" / edited).write_text(text)
+        for package in packages:
+            (root / package / "__init__.py").touch()
+        module = types.ModuleType("play")
+        module.__file__ = str(root / "game" / "play.py")
+        return kernel_cache.digest([module])
+
+    assert (digest_with("one") != digest_with("two")) == is_noticed
+
+
+def test_without_the_compiler_there_is_one_clear_error():
+    script = "import fox_envs; fox_envs.State('outfoxed')"
+    result = subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    last_line = result.stderr.splitlines()[-1]
+    assert "FoxError" in last_line
+    assert "cannot run with NUMBA_DISABLE_JIT; unset it" in last_line
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
