@@ -1,15 +1,18 @@
 """Other rules, batch sizes and kinds of integer all run the same machine code."""
 
+from operator import methodcaller
+
 import gymnasium
 import numpy as np
 import pytest
 
-from fox_envs import Dealer, State, load_rules, preset_names
+from fox_envs import Dealer, Policy, State, load_rules, preset_names
 from fox_envs.adapters.aec_env import FoxAECEnv
-from fox_envs.engine import drive, position_kernels
+from fox_envs.engine import position_kernels
+from support.adapters import assert_same, both_games, make_vector, random_legal
 
+# `drive` skips dispatch, so it has one signature whatever it is given. Its results are tested.
 KERNELS = [
-    drive.drive,
     position_kernels.start,
     position_kernels.observe,
     position_kernels.is_chance,
@@ -48,3 +51,47 @@ def test_each_kernel_is_compiled_for_one_signature(game, env_id):
             use(env_id, preset, np.uint16, size=5, seed=1 << 62)
     compiled = [kernel.of(type(State(game).game)) for kernel in KERNELS]
     assert [len(kernel.signatures) for kernel in compiled] == [1] * len(KERNELS)
+
+
+def read_only(actions):
+    actions.flags.writeable = False
+    return actions
+
+
+FORMS = {
+    "strided": lambda actions: np.column_stack([actions, np.zeros_like(actions)])[:, 0],
+    "reversed": lambda actions: np.concatenate([actions[::-1], 0 * actions])[
+        len(actions) - 1 :: -1
+    ],
+    "read-only": read_only,
+    "list": np.ndarray.tolist,
+    **{kind: methodcaller("astype", kind) for kind in ("i2", "u2", "i4", "u8", ">i8")},
+}
+every_form = pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+
+
+class Formed(Policy):
+    def __init__(self, form):
+        self.form = form
+
+    def act(self, decisions):
+        return self.form(random_legal(decisions.masks, np.random.default_rng(0)))
+
+
+def results(rules, form, **arguments):
+    envs, rng = make_vector(rules, 8, illegal="raise", **arguments), np.random.default_rng(0)
+    envs.reset(seed=0)
+    return [envs.step(form(random_legal(envs.action_masks(), rng))) for _ in range(10)]
+
+
+@both_games
+@every_form
+def test_drive_plays_the_same_actions_in_any_form(rules, form):
+    expected = results(rules, np.copy)
+    assert_same(results(rules, form), expected)
+
+
+@every_form
+def test_drive_plays_an_opponents_actions_in_any_form(form):
+    expected = results("fleeting-foxes", np.copy, opponent=Formed(np.copy))
+    assert_same(results("fleeting-foxes", np.copy, opponent=Formed(form)), expected)
