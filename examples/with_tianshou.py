@@ -23,20 +23,13 @@ from fox_train import evaluate
 IDS = {"outfoxed": "fox/Outfoxed-v0", "fleeting-foxes": "fox/FleetingFoxes-v0"}
 
 
-class WithoutOutcome(gym.Wrapper):
-    """Tianshou fills a text that only some infos hold with None, and takes that for a NaN."""
-
-    def step(self, action: Any) -> Any:
-        *step, info = self.env.step(action)
-        info.pop("outcome", None)
-        return *step, info
-
-
 def main(rules: str = "outfoxed-mini") -> float:
     def make_env() -> Any:
-        # Tianshou looks for these two keys. An illegal move stops the training.
-        env = gym.make(IDS[load_rules(rules).game], rules=rules, illegal="raise")
-        return ObserveMask(WithoutOutcome(env), observation_key="obs", mask_key="mask")
+        # An illegal move stops the training. Tianshou's buffer holds only numbers.
+        env = gym.make(
+            IDS[load_rules(rules).game], rules=rules, illegal="raise", numeric_infos=True
+        )
+        return ObserveMask(env, observation_key="obs", mask_key="mask")  # the keys it looks for
 
     np.random.seed(0)
     torch.manual_seed(0)

@@ -8,7 +8,8 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
+from fox_envs.adapters.arguments import checked_limit, warn_of_options
+from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import one_action
@@ -20,7 +21,10 @@ from fox_envs.state import State, view_of
 
 
 class FoxAECEnv(AECEnv):  # type: ignore[misc]
-    """Agents are `player_0`, `player_1`... in turn order. One may act several times running."""
+    """Agents are `player_0`, `player_1`... in turn order. One may act several times running.
+
+    `max_cycles` truncates a game once every player has had that many turns.
+    """
 
     agent_selection: str
 
@@ -29,6 +33,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         rules: RulesLike | None = None,
         *,
         illegal: IllegalMode = "substitute",
+        max_cycles: int | None = None,
+        numeric_infos: bool = False,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
@@ -36,7 +42,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         game = load_game(rules, **overrides)
         self.rules: Rules = game.rules
         name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
-        self.metadata = {**RENDER_METADATA, "name": name, "is_parallelizable": False}
+        self.metadata = {**render_metadata(), "name": name, "is_parallelizable": False}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.possible_agents = [f"player_{seat}" for seat in range(game.rules.players)]
         self.agents: list[str] = []
@@ -56,6 +62,10 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self._outputs = self._batch.new_outputs()
         self._action = np.zeros(1, np.int64)
         self._was_reset = False
+        cycles = checked_limit("max_cycles", max_cycles)
+        self._turn_limit = None if cycles is None else cycles * game.rules.players
+        self._numeric_infos = numeric_infos
+        self.outcome_names = tuple(game.ending_names)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -65,6 +75,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         batch = self._batch
+        warn_of_options(options)
         batch.seed(batch.all_rows, [seed])
         batch.reset(batch.all_rows, *self._outputs)
         self._was_reset = True
@@ -92,10 +103,12 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self._action[0] = one_action(action)
         batch.step(batch.all_rows, self._action, *self._outputs)
         _, _, _, illegal, outcome, seat, _ = batch.reports.item()
-        self.infos[agent] = {"illegal_action": illegal}
+        self.infos[agent] = self._info(illegal)
         self.agent_selection = self.possible_agents[seat]
         if outcome:
             self._pay_everyone()
+        elif self._turn_limit is not None and batch.states["turns"].item() >= self._turn_limit:
+            self.truncate()
         if illegal:
             batch.warn_of_substitute()
         if self.render_mode == "human":
@@ -122,8 +135,13 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self._batch.put_state(0, state)
         self._seat_everyone()
 
+    def truncate(self) -> None:
+        """End the game for everyone as `max_turns` would, and leave its position as it is."""
+        for agent in self.agents:
+            self._end_for(agent, "truncation", 0.0)
+
     def render(self) -> Any:
-        return self._renderer([self.get_state()])[0]
+        return self._renderer([self.get_state()], self.metadata)[0]
 
     def close(self) -> None:
         self._renderer.close()
@@ -134,9 +152,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
-        self.infos: dict[str, dict[str, Any]] = {
-            agent: {"illegal_action": False} for agent in self.agents
-        }
+        self.infos: dict[str, dict[str, Any]] = {agent: self._info(False) for agent in self.agents}
         self.agent_selection = self.agents[self._batch.states["player"].item()]
         self._skip_agent_selection = None
         if self.render_mode == "human":
@@ -145,9 +161,17 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
     def _pay_everyone(self) -> None:
         state = self.get_state()
         for seat, (agent, reward) in enumerate(zip(self.agents, state.rewards(), strict=True)):
-            outcome = state.outcome(seat)
-            self.rewards[agent] = self._cumulative_rewards[agent] = reward
-            self.truncations[agent] = outcome == "truncation"
-            self.terminations[agent] = outcome != "truncation"
-            ending = {"outcome": outcome, "is_success": outcome == "win"}
-            self.infos[agent] = self.infos[agent] | ending
+            self._end_for(agent, state.outcome(seat), reward)
+
+    def _end_for(self, agent: str, outcome: str | None, reward: float) -> None:
+        self.rewards[agent] = self._cumulative_rewards[agent] = reward
+        self.truncations[agent] = outcome == "truncation"
+        self.terminations[agent] = outcome != "truncation"
+        self.infos[agent] = self._info(self.infos[agent]["illegal_action"], outcome)
+
+    def _info(self, illegal: bool, outcome: str | None = None) -> dict[str, Any]:
+        info: dict[str, Any] = {"illegal_action": illegal}
+        if outcome or self._numeric_infos:
+            info["outcome"] = self.outcome_names.index(outcome) if self._numeric_infos else outcome
+            info["is_success"] = outcome == "win"
+        return info

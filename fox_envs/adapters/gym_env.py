@@ -1,13 +1,16 @@
 """The Gymnasium environment."""
 
+import copy
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from fox_envs.adapters.arguments import warn_of_options
+from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
+from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import one_action
@@ -20,14 +23,14 @@ from fox_envs.state import State
 from fox_envs.validation import checked_number
 
 
-class FoxEnv(gymnasium.Env[Observations, Any]):
+class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     """One seat against `opponent`, or the whole team of a co-operative game.
 
     `reset` never returns a finished game. If one ends before this seat's first turn, it deals
     again, seat included, so the win rate here is over the games in which the seat got to play.
     """
 
-    metadata = RENDER_METADATA
+    metadata = render_metadata()
 
     def __init__(
         self,
@@ -36,29 +39,29 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
         opponent: PolicyLike | None = None,
         seat: int | None = None,
         illegal: IllegalMode = "substitute",
+        numeric_infos: bool = False,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
         game = load_game(rules, **overrides)
         self.rules: Rules = game.rules
+        self.outcome_names = tuple(game.ending_names)
+        self.metadata = copy.deepcopy(self.metadata)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.observation_space = game.layout.space()
         self.action_space = spaces.Discrete(game.action_count)
         self._batch = one_seat_batch(game, 1, opponent, seat, illegal, AfterEnd.WAIT)
         self._action = np.zeros(1, np.int64)
-        self._has_seed = False
+        self._numeric_infos = numeric_infos
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
-        if seed is not None:
-            seed = checked_number("seed", seed, lowest=0)
-            batch.seed(batch.all_rows, [seed])
-            super().reset(seed=seed)
-        elif not self._has_seed:
-            batch.seed(batch.all_rows, [int(self.np_random.integers(1 << 63))])
-        self._has_seed = True
+        seed = None if seed is None else checked_number("seed", seed, lowest=0)
+        warn_of_options(options)
+        self._seed_games(batch.all_rows, [seed])
+        super().reset(seed=seed)
         observations, masks = batch.new_outputs()
         batch.reset(batch.all_rows, observations, masks)
         observation, _, _, _, info = self._result(observations, masks)
@@ -67,6 +70,8 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
     def step(self, action: Any) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         batch = self._batch
         self._action[0] = one_action(action)
+        if self._has_new_generator:
+            self._follow_generator()
         observations, masks = batch.new_outputs()
         batch.step(batch.all_rows, self._action, observations, masks)
         return self._result(observations, masks)
@@ -85,7 +90,7 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
         return state.observation()
 
     def render(self) -> Any:
-        return self._renderer([self.get_state()])[0]
+        return self._renderer([self.get_state()], self.metadata)[0]
 
     def close(self) -> None:
         self._renderer.close()
@@ -95,8 +100,8 @@ class FoxEnv(gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         reward, terminated, truncated, illegal, outcome, seat, _ = self._batch.reports.item()
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
-        if outcome:
-            info["outcome"] = self._batch.game.ending_names[outcome]
+        if outcome or self._numeric_infos:
+            info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]
             info["is_success"] = outcome == Ending.WIN
         if illegal:
             self._batch.warn_of_substitute()

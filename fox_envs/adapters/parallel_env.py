@@ -8,6 +8,7 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from fox_envs.adapters.aec_env import FoxAECEnv
+from fox_envs.adapters.arguments import checked_limit, warn_of_options
 from fox_envs.arrays import Observations
 from fox_envs.catalog import RulesLike
 from fox_envs.errors import IllegalActionError
@@ -20,10 +21,21 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     """Only the action of `info["active_agent"]` counts. Takes the arguments of `FoxAECEnv`.
 
     A waiting player's mask allows action 0 alone, because trainers cannot sample from an empty one.
+    Here a cycle of `max_cycles` is one step, as in every parallel environment.
     """
 
-    def __init__(self, rules: RulesLike | None = None, **arguments: Any) -> None:
-        self._turns = turns = FoxAECEnv(rules, **arguments)
+    def __init__(
+        self,
+        rules: RulesLike | None = None,
+        *,
+        max_cycles: int | None = None,
+        numeric_infos: bool = False,
+        **arguments: Any,
+    ) -> None:
+        self._turns = turns = FoxAECEnv(rules, numeric_infos=numeric_infos, **arguments)
+        self._step_limit, self._steps = checked_limit("max_cycles", max_cycles), 0
+        self._numeric_infos = numeric_infos
+        self.outcome_names = turns.outcome_names
         self.rules = turns.rules
         self.metadata = turns.metadata
         self.render_mode = turns.render_mode
@@ -42,9 +54,9 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        self._turns.reset(seed, options)
-        self.agents = list(self.possible_agents)
-        return self._observations(), self._infos(mover=None)
+        warn_of_options(options)
+        self._turns.reset(seed)
+        return self._start()
 
     def step(
         self, actions: Mapping[str, Any]
@@ -56,6 +68,9 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
         if mover not in actions:
             raise IllegalActionError(f"there is no action for {mover}, who is to move")
         turns.step(actions[mover])
+        self._steps += 1
+        if self._steps == self._step_limit and not turns.terminations[mover]:
+            turns.truncate()
         if turns.terminations[mover] or turns.truncations[mover]:
             self.agents = []
         return (
@@ -75,14 +90,17 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     def set_state(self, state: State) -> tuple[ByAgent, ByAgent]:
         """Go on from `state`, where a player is to move. Returns what `reset` does."""
         self._turns.set_state(state)
-        self.agents = list(self.possible_agents)
-        return self._observations(), self._infos(mover=None)
+        return self._start()
 
     def render(self) -> Any:
         return self._turns.render()
 
     def close(self) -> None:
         self._turns.close()
+
+    def _start(self) -> tuple[ByAgent, ByAgent]:
+        self.agents, self._steps = list(self.possible_agents), 0
+        return self._observations(), self._infos(mover=None)
 
     def _observations(self) -> ByAgent:
         observations = {agent: self._turns.observe(agent) for agent in self.possible_agents}
@@ -92,7 +110,9 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
         return observations
 
     def _infos(self, mover: str | None) -> ByAgent:
-        active = self._turns.agent_selection if self.agents else None
+        active: str | int | None = self._turns.agent_selection if self.agents else None
+        if self._numeric_infos:
+            active = self.possible_agents.index(self._turns.agent_selection) if self.agents else -1
         return {
             agent: info
             | {"active_agent": active, "illegal_action": agent == mover and info["illegal_action"]}

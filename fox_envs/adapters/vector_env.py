@@ -8,13 +8,15 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from fox_envs.adapters.arguments import checked_limit, warn_of_options
+from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, Renderer
+from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
-from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.drive import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
@@ -29,11 +31,12 @@ _AFTER_END = {
 }
 
 
-class FoxVectorEnv(VectorEnv):
+class FoxVectorEnv(GymnasiumBase, VectorEnv):
     """Equal, step for step, to a `SyncVectorEnv` of `FoxEnv`s, in one compiled call a step.
 
     With `copy=False`, each step writes its observations and masks over the last ones. A large
     batch uses up to `threads` threads, by default one a core; the results do not depend on it.
+    `max_episode_steps` acts as a `TimeLimit` on each game. There is no checker to disable.
     """
 
     def __init__(
@@ -47,6 +50,9 @@ class FoxVectorEnv(VectorEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         threads: int | None = None,
+        max_episode_steps: int | None = None,
+        disable_env_checker: bool | None = None,
+        numeric_infos: bool = False,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
@@ -59,10 +65,14 @@ class FoxVectorEnv(VectorEnv):
         after_end = _AFTER_END[self.autoreset_mode]
         self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end, threads)
         self._shared_outputs = None if copy else self._batch.new_outputs()
+        self._step_limit = checked_limit("max_episode_steps", max_episode_steps)
+        self._steps = np.zeros(self._batch.size, np.int64)
+        self._numeric_infos = numeric_infos
+        self.outcome_names = tuple(game.ending_names)
         self._outcome_names = np.array(game.ending_names, dtype=object)
         self.rules: Rules = game.rules
         self.num_envs = self._batch.size
-        self.metadata = {**RENDER_METADATA, "autoreset_mode": self.autoreset_mode}
+        self.metadata = {**render_metadata(), "autoreset_mode": self.autoreset_mode}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.single_observation_space = game.layout.space()
         self.single_action_space = spaces.Discrete(game.action_count)
@@ -79,34 +89,56 @@ class FoxVectorEnv(VectorEnv):
         chosen = self._reset_mask(options or {})
         rows = np.flatnonzero(chosen)
         seeds = self._seeds(seed)
+        warn_of_options(options, "reset_mask")
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
-        batch.seed(rows, [seeds[row] for row in rows.tolist()])
+        self._seed_games(rows, [seeds[row] for row in rows.tolist()])
         super().reset(seed=seeds[rows[0]])
         batch.reset(rows, observations, masks)
+        self._steps[rows] = 0
         masks[~chosen] = 0
-        seats = np.where(chosen, batch.reports["seat"], 0)
+        nowhere, no_outcomes = np.zeros_like(chosen), np.zeros(self.num_envs, np.int8)
+        infos = _infos(chosen, masks, np.where(chosen, batch.reports["seat"], 0), nowhere.copy())
+        if self._numeric_infos:
+            infos |= self._ending_infos(chosen, no_outcomes)
+            if self.autoreset_mode == AutoresetMode.SAME_STEP:
+                infos |= self._final_infos(nowhere, nowhere, observations, masks)
         self._show()
-        return observations, _infos(chosen, masks, seats, np.zeros_like(chosen))
+        return observations, infos
 
     def step(self, actions: Any) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
         batch, reports = self._batch, self._batch.reports
         observations, masks = self._shared_outputs or batch.new_outputs()
-        batch.step(batch.all_rows, many_actions(actions, self.num_envs), observations, masks)
+        actions = many_actions(actions, self.num_envs)
+        if self._has_new_generator:
+            self._follow_generator()
+        playing = None if self._step_limit is None else batch.slots["stage"] == Stage.PLAYING
+        batch.step(batch.all_rows, actions, observations, masks)
+        rewards, illegal = reports["reward"].copy(), reports["illegal"].copy()
         terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
-        illegal, ended = reports["illegal"].copy(), terminated | truncated
         if not batch.has_warned and illegal.any():
             batch.warn_of_substitute()
 
-        infos = _infos(np.ones(self.num_envs, np.bool_), masks, reports["seat"], illegal)
-        if ended.any():
-            if self.autoreset_mode == AutoresetMode.SAME_STEP:
-                infos |= self._final_infos(ended, illegal)
-                illegal &= ~ended
-            else:
-                infos |= self._ending_infos(ended)
+        ended, cut = terminated | truncated, None
+        if playing is not None:
+            truncated |= self._count_steps(playing, ended)
+            cut = truncated & ~ended
+            batch.give_up(np.flatnonzero(cut))
+        everywhere, endings = np.ones(self.num_envs, np.bool_), {}
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            done = ended if cut is None else ended | cut
+            if self._numeric_infos or done.any():
+                endings = self._final_infos(done, ended, observations, masks)
+                illegal &= ~done
+            if cut is not None and cut.any():
+                batch.reset(np.flatnonzero(cut), observations, masks)
+            if self._numeric_infos:
+                endings |= self._ending_infos(everywhere, np.zeros(self.num_envs, np.int8))
+        elif self._numeric_infos or ended.any():
+            endings = self._ending_infos(everywhere, reports["outcome"])
+        infos = _infos(everywhere, masks, reports["seat"], illegal) | endings
         self._show()
-        return observations, reports["reward"].copy(), terminated, truncated, infos
+        return observations, rewards, terminated, truncated, infos
 
     def action_masks(self) -> Masks:
         return self._batch.legal_masks()
@@ -121,7 +153,9 @@ class FoxVectorEnv(VectorEnv):
         return state.observation()
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._renderer([self.get_state(row) for row in range(self.num_envs)]))
+        return tuple(
+            self._renderer([self.get_state(row) for row in range(self.num_envs)], self.metadata)
+        )
 
     def close_extras(self, **_: Any) -> None:
         # Gymnasium 1.2 also closes an environment whose arguments were refused.
@@ -149,21 +183,47 @@ class FoxVectorEnv(VectorEnv):
             raise FoxError(f"reset_mask should be {self.num_envs} booleans, at least one true")
         return chosen
 
-    def _ending_infos(self, ended: Bools) -> dict[str, Any]:
-        outcomes = self._batch.reports["outcome"]
+    def _count_steps(self, playing: Bools, ended: Bools) -> Bools:
+        """Where the limit is reached. As in `TimeLimit`, that may be a game's last step anyway."""
+        assert self._step_limit is not None
+        self._steps += playing
+        reached = self._steps >= self._step_limit
+        self._steps[reached | ended] = 0
+        return reached
+
+    def _ending_infos(self, present: Bools, outcomes: Ints) -> dict[str, Any]:
+        """Numbers for the games that are `present`, or else names for those that have ended."""
+        is_success = outcomes == Ending.WIN.value
+        if self._numeric_infos:
+            return _with_presence(present, outcome=outcomes.astype(int), is_success=is_success)
+        ended = outcomes != Ending.NOT_YET.value
         names = np.empty(self.num_envs, dtype=object)
         names[ended] = self._outcome_names[outcomes[ended]]
-        return _with_presence(ended, outcome=names, is_success=outcomes == Ending.WIN.value)
+        return _with_presence(ended, outcome=names, is_success=is_success)
 
-    def _final_infos(self, ended: Bools, illegal: Bools) -> dict[str, Any]:
-        batch = self._batch
-        rows = np.flatnonzero(ended)
-        final_obs = np.empty(self.num_envs, dtype=object)
-        final_obs[rows] = np.fromiter(batch.final_observations[rows], object, len(rows))
-        no_actions = np.zeros((self.num_envs, batch.game.action_count), np.int8)
-        seats = np.where(ended, batch.reports["final_seat"], 0)
-        final_info = _infos(ended, no_actions, seats, illegal & ended) | self._ending_infos(ended)
-        return _with_presence(ended, final_obs=final_obs, final_info=final_info)
+    def _final_infos(
+        self, done: Bools, ended: Bools, observations: Observations, masks: Masks
+    ) -> dict[str, Any]:
+        """The games that have `ended` are dealt again already. The others `done` are still here."""
+        batch, reports = self._batch, self._batch.reports
+        last_masks = np.zeros(masks.shape, np.int8)
+        seats = np.where(ended, reports["final_seat"], 0)
+        if self._step_limit is not None:
+            cut = done & ~ended
+            batch.final_observations[cut] = observations[cut]
+            last_masks[cut], seats[cut] = masks[cut], reports["seat"][cut]
+        final_info = _infos(done, last_masks, seats, reports["illegal"] & done)
+        if self._numeric_infos or ended.any():
+            final_info |= self._ending_infos(done, reports["outcome"] * ended)
+
+        rows = np.flatnonzero(done)
+        if self._numeric_infos:
+            final_obs = np.zeros_like(observations)
+            final_obs[rows] = batch.final_observations[rows]
+        else:
+            final_obs = np.empty(self.num_envs, dtype=object)
+            final_obs[rows] = np.fromiter(batch.final_observations[rows], object, len(rows))
+        return _with_presence(done, final_obs=final_obs, final_info=final_info)
 
 
 def _infos(present: Bools, masks: Masks, seats: Ints, illegal: Bools) -> dict[str, Any]:

@@ -106,6 +106,15 @@ class Batch:
         self.slots["next_game"][reseeded] = 0
         self._seeded[reseeded] = True
 
+    def change_luck(self, seeds: Sequence[int]) -> None:
+        """Give every row another dealer, for the rest of its game and for the games to come."""
+        self.slots["seed"] = self.slots["key"] = np.array(seeds, np.uint64)
+
+    def give_up(self, rows: Ints) -> None:
+        """Treat these rows' games as ended. Their next step deals, unless the batch waits."""
+        waits = self._plan["after_end"].item() == AfterEnd.WAIT
+        self.slots["stage"][rows] = Stage.FINISHED if waits else Stage.TO_DEAL
+
     def reset(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Deal the next game in these rows."""
         self.slots["stage"][rows] = Stage.TO_DEAL

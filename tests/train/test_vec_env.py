@@ -67,3 +67,10 @@ def test_it_works_under_sb3s_wrappers():
     assert env.render().ndim == 3
     with pytest.raises(FoxError, match="share their attributes"):
         env.set_attr("note", 1, indices=0)
+
+
+def test_options_are_named_as_ignored():
+    env = FoxVecEnv("outfoxed-mini", 2)
+    env.set_options([{}, {"rules": "outfoxed"}])
+    with pytest.warns(UserWarning, match=r"ignores the options \['rules'\]"):
+        env.reset()

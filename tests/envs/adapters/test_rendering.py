@@ -6,6 +6,7 @@ import pytest
 from fox_envs import FoxError
 from fox_envs.adapters.gym_env import FoxEnv
 from fox_envs.catalog import load_game
+from fox_envs.drawing import viewer
 from support.adapters import VectorTable, both_games, every_kind
 
 
@@ -57,3 +58,34 @@ def test_only_human_mode_prints(kind, mode, capsys):
 def test_an_unknown_mode_is_refused():
     with pytest.raises(FoxError, match="render_mode should be one of"):
         FoxEnv("outfoxed", render_mode="svg")
+
+
+@every_kind
+def test_metadata_belongs_to_one_environment(kind):
+    changed, other = kind("outfoxed").env, kind("outfoxed").env
+    changed.metadata["render_fps"] = 30
+    changed.metadata["render_modes"].append("svg")
+    for env in (other, kind("outfoxed").env, FoxEnv):
+        assert env.metadata["render_fps"] == 2
+        assert "svg" not in env.metadata["render_modes"]
+
+
+@every_kind
+def test_render_fps_sets_the_pace_of_its_own_environment(kind, monkeypatch):
+    paces = []
+
+    class Paced(viewer.Viewer):
+        def __init__(self, seconds_a_frame):
+            super().__init__(seconds_a_frame)
+            self.show = lambda scene: paces.append(seconds_a_frame) or True
+
+    monkeypatch.setattr(viewer, "Viewer", Paced)
+    table, other = kind("outfoxed", render_mode="human"), kind("outfoxed", render_mode="human")
+    for fps in (10, 4):
+        table.env.metadata["render_fps"] = fps
+        table.reset(seed=0)
+        other.reset(seed=0)
+    assert paces == [0.1, 0.5, 0.25, 0.5]
+    table.env.metadata["render_fps"] = 0
+    with pytest.raises(FoxError, match="render_fps should be a number above 0"):
+        table.env.render()

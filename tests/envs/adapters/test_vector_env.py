@@ -39,8 +39,21 @@ def native_and_sync(rules, mode=AutoresetMode.NEXT_STEP, **arguments):
         ("fleeting-foxes", {**SHORT_RACE, "opponent": "random", "players": 3, "neutral_fox": True}),
         ("fleeting-foxes", {**SHORT_RACE, "opponent": first_legal, "seat": 2}),
         ("fleeting-foxes-duel", {**SHORT_RACE, "opponent": Restless()}),
+        ("outfoxed-mini", {"max_episode_steps": 5}),
+        ("outfoxed-mini", {"max_episode_steps": 1}),
+        ("fleeting-foxes-duel", {**SHORT_RACE, "opponent": Restless(), "max_episode_steps": 2}),
     ],
-    ids=["team", "memory", "greedy", "random", "function", "policy"],
+    ids=[
+        "team",
+        "memory",
+        "greedy",
+        "random",
+        "function",
+        "policy",
+        "limit",
+        "limit-1",
+        "limit-policy",
+    ],
 )
 def test_equals_sync_vector_env_step_for_step(rules, arguments, mode):
     native, sync = native_and_sync(rules, mode, **arguments)
@@ -57,7 +70,7 @@ def test_equals_sync_vector_env_step_for_step(rules, arguments, mode):
         _, _, terminated, truncated, info = result
         terminations += terminated.sum()
         truncations += truncated.sum()
-        substitutes += info["illegal_action"].sum()
+        substitutes += info.get("final_info", info)["illegal_action"].sum()
 
         chosen = rng.random(SIZE) < 0.03
         if mode == AutoresetMode.DISABLED:

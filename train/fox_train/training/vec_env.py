@@ -9,8 +9,9 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fox_envs import FoxError, Rules
+from fox_envs.adapters.arguments import warn_of_options
 from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.adapters.rendering import RENDER_METADATA, Renderer, frame_of
+from fox_envs.adapters.rendering import Renderer, frame_of, render_metadata
 from fox_envs.arrays import Masks, Observations
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
@@ -23,7 +24,7 @@ from fox_train.evaluation.evaluate import Entrant, opposition
 class FoxVecEnv(VecEnv):
     """Many games in one compiled call a step, for MaskablePPO with no wrapper.
 
-    It takes the arguments of the Gymnasium environment, and any agent as `opponent`.
+    It takes the Gymnasium environment's arguments but `numeric_infos`, and any agent as `opponent`.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class FoxVecEnv(VecEnv):
         )
         self._lengths = np.zeros(self._batch.size, np.int64)
         super().__init__(self._batch.size, game.layout.space(), spaces.Discrete(game.action_count))
-        self.metadata["render_fps"] = RENDER_METADATA["render_fps"]
+        self.metadata["render_fps"] = render_metadata()["render_fps"]
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """Seed the next reset. With SB3's `seed + i`, seeds 0 and 1 would share most games."""
@@ -64,6 +65,7 @@ class FoxVecEnv(VecEnv):
     def reset(self) -> Observations:
         batch = self._batch
         observations, masks = batch.new_outputs()
+        warn_of_options({key: None for options in self._options for key in options or ()})
         batch.seed(batch.all_rows, self._seeds)
         batch.reset(batch.all_rows, observations, masks)
         self._lengths[:] = 0
@@ -118,7 +120,7 @@ class FoxVecEnv(VecEnv):
         if method_name == "get_state":
             return [self._batch.state(row) for row in rows]
         if method_name == "render":
-            return list(self._renderer([self._batch.state(row) for row in rows]))
+            return list(self._renderer([self._batch.state(row) for row in rows], self.metadata))
         raise AttributeError(
             f"each game offers action_masks, get_state and render, not {method_name!r}"
         )

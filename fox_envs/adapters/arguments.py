@@ -1,0 +1,30 @@
+"""What Gymnasium and PettingZoo let a caller pass to any environment."""
+
+import reprlib
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from fox_envs.validation import checked_number
+
+# PettingZoo's checkers send the first to every environment. Minari passes on its own.
+_OTHERS_OPTIONS = ("options", "minari_autoseed")
+
+
+def checked_limit(name: str, limit: int | None) -> int | None:
+    """For both registries, -1 also means no limit."""
+    return None if limit is None or limit == -1 else checked_number(name, limit, lowest=1)
+
+
+def warn_of_options(options: Any, *known: str) -> None:
+    """Not an error, because wrappers pass on the options that were meant for them."""
+    if isinstance(options, Mapping):
+        unknown = [key for key in options if key not in (*known, *_OTHERS_OPTIONS)]
+    else:
+        unknown = [] if options is None else [options]
+    if unknown:
+        warnings.warn(
+            f"reset() ignores the options {reprlib.repr(unknown)}. "
+            "Rules and other settings are given when an environment is made.",
+            stacklevel=3,
+        )
