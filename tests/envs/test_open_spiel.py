@@ -39,6 +39,11 @@ def searcher(game, simulations):
     return mcts.MCTSBot(game, 2, simulations, evaluator, solve=False, random_state=rng)
 
 
+def cpp_searcher(game, simulations):
+    evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=0)
+    return pyspiel.MCTSBot(game, evaluator, 2, simulations, 100, False, 0, False)
+
+
 def played_out(game, choose, rng):
     state = game.new_initial_state()
     while not state.is_terminal():
@@ -51,18 +56,22 @@ def played_out(game, choose, rng):
     return state
 
 
-def test_its_mcts_beats_a_random_racer():
-    game, rng = load_game("fleeting-foxes-mini"), np.random.RandomState(0)
-    bot = searcher(game, 30)
+def wins_against_random(game, search, rng):
+    """Of 40 games. A random racer would win at most a quarter of them."""
 
     def wins(seat):
         def choose(state):
             is_ours = state.current_player() == seat
-            return bot.step(state) if is_ours else rng.choice(state.legal_actions())
+            return search(state) if is_ours else rng.choice(state.legal_actions())
 
         return played_out(game, choose, rng).returns()[seat] > 0
 
-    assert sum(wins(number % 2) for number in range(40)) > 22
+    return sum(wins(number % 2) for number in range(40))
+
+
+def test_its_mcts_beats_a_random_racer():
+    game, rng = load_game("fleeting-foxes-mini"), np.random.RandomState(0)
+    assert wins_against_random(game, searcher(game, 30).step, rng) > 22
 
 
 def test_its_mcts_names_the_thief_once_the_clues_do():
@@ -77,6 +86,25 @@ def test_its_mcts_names_the_thief_once_the_clues_do():
 
     assert [played_out(game, choose, rng).returns() for _ in range(10)] == [[1, 1]] * 10
     assert played_out(game, bot.step, rng).returns() in ([1, 1], [-1, -1])
+
+
+@pytest.mark.parametrize("rules", ["fleeting-foxes-mini", "outfoxed-mini"])
+def test_its_cpp_search_plays_whole_games(rules):
+    game, rng = load_game(rules), np.random.RandomState(0)
+    bot = cpp_searcher(game, 20)
+    end = played_out(game, lambda state: bot.mcts_search(state).best_child().action, rng)
+    assert state_of(end).is_over
+
+
+@pytest.mark.slow
+def test_its_cpp_search_beats_a_random_racer():
+    game, rng = load_game("fleeting-foxes-mini"), np.random.RandomState(0)
+    bot = cpp_searcher(game, 30)
+
+    def search(state):
+        return bot.mcts_search(state).best_child().action
+
+    assert wins_against_random(game, search, rng) > 22
 
 
 class Greedy(Policy):
