@@ -18,10 +18,10 @@ def checked_limit(name: str, limit: int | None) -> int | None:
 
 def warn_of_options(options: Any, *known: str) -> None:
     """Not an error, because wrappers pass on the options that were meant for them."""
-    if isinstance(options, Mapping):
-        unknown = [key for key in options if key not in (*known, *_OTHERS_OPTIONS)]
-    else:
-        unknown = [] if options is None else [options]
+    if options is None:
+        return
+    given = options if isinstance(options, Mapping) else [options]
+    unknown = [key for key in given if key not in (*known, *_OTHERS_OPTIONS)]
     if unknown:
         warnings.warn(
             f"reset() ignores the options {reprlib.repr(unknown)}. "

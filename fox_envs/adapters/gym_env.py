@@ -58,10 +58,13 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
-        seed = None if seed is None else checked_number("seed", seed, lowest=0)
         warn_of_options(options)
-        self._seed_games(batch.all_rows, [seed])
-        super().reset(seed=seed)
+        if seed is not None:
+            seed = checked_number("seed", seed, lowest=0)
+            self._seed_games(batch.all_rows, [seed])
+            super().reset(seed=seed)
+        elif self._has_new_generator or not self._has_seeds:
+            self._seed_games(batch.all_rows, [None])
         observations, masks = batch.new_outputs()
         batch.reset(batch.all_rows, observations, masks)
         observation, _, _, _, info = self._result(observations, masks)

@@ -69,8 +69,7 @@ class GymnasiumBase:
                 spare[row] if seed is None else seed
                 for row, seed in zip(rows.tolist(), seeds, strict=True)
             ]
-        if any(seed is not None for seed in seeds):
-            batch.seed(rows, seeds)
+        batch.seed(rows, seeds)
         self._has_seeds = True
 
     def _own_seeds(self) -> Sequence[int]:
