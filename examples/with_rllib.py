@@ -1,4 +1,4 @@
-"""RLlib's PPO, with masks. It needs `pip install 'ray[rllib]' torch`.
+"""RLlib's PPO, with masks. It needs `pip install "ray[rllib]" torch`.
 
 python examples/with_rllib.py [RULES]
 """
