@@ -6,7 +6,6 @@ INSTALLED := $(VENV)/.installed
 PEERS := .venv-bench
 TRAINERS := rllib torchrl tianshou
 EXTRAS := train,ray,openspiel,minari,test
-RUNS ?= benchmarks/runs
 
 PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
@@ -79,9 +78,10 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 
+# TRAIN names sweeps in benchmarks/sweeps/ to train again, as in: make results TRAIN=dqn
 results: $(INSTALLED)
-	for sweep in benchmarks/sweeps/*.yaml; do $(BIN)/fox sweep $$sweep --out $(RUNS) || exit; done
+	$(BIN)/python benchmarks/learning.py $(TRAIN)
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
-	$(BIN)/fox report $(RUNS) --games 100_000 --json > $(RUNS)/report.json
-	cp $(RUNS)/report.json benchmarks/learning.json
+	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
+	cp $(VENV)/report.json benchmarks/learning.json
 	$(BIN)/python docs/generate.py

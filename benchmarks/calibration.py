@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 
 from fox_agents import ValuePolicy, load_agent
+from fox_agents.kits import kit_for
 from fox_agents.playouts import Playouts
 from fox_agents.registry import load_opponent, standard_names
-from fox_agents.solvers import by_game
 from fox_envs import Decisions, Policy, Rules, load_rules, preset_names
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import load_game
@@ -46,9 +46,9 @@ def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Policy | None]]:
             yield agent, baseline
     for name in [] if baseline is None else standard_names(rules):
         opponent = load_agent(name, rules)
-        is_fitted = by_game.assumed_opponent(rules, opponent) is opponent
-        if is_fitted and name != load_game(rules).baseline:
-            yield by_game.estimator(rules, opponent), opponent
+        estimator = kit_for(rules).estimator(rules, opponent)
+        if estimator.opponent is opponent and name != load_game(rules).baseline:
+            yield estimator
 
 
 def tenths(

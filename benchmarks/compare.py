@@ -25,17 +25,17 @@ PACKAGES = ("numba", "numpy", "gymnasium", "pettingzoo", "pgx", "jax", "open-spi
 TIC_TAC_TOE, CONNECT_FOUR = "pgx tic_tac_toe", "pgx connect_four"
 MAEDN, HANABI = "OpenSpiel maedn, 4 players", "OpenSpiel hanabi"
 CART_POLE, AEC = "CartPole-v1, gym.make", "PettingZoo tictactoe, AEC"
-GOALS = [
-    ("Race, batch", TIC_TAC_TOE, 1.5),
-    ("Race, batch", MAEDN, 60),
-    ("Race, batch", AEC, 300),
-    ("Outfoxed!, batch", CONNECT_FOUR, 1.2),
-    ("Outfoxed!, batch", HANABI, 30),
-    ("Outfoxed!, batch", AEC, 80),
-    *((f"{game}, gym.make", CART_POLE, 1) for game in GAMES),
-    *((f"{game}, AEC", AEC, 3) for game in GAMES),
-    ("Race, make_vec", "Race, batch, one seat", 0.5),
-    ("Outfoxed!, make_vec", "Outfoxed!, batch", 0.5),
+PAIRS = [
+    ("Race, batch", TIC_TAC_TOE),
+    ("Race, batch", MAEDN),
+    ("Race, batch", AEC),
+    ("Outfoxed!, batch", CONNECT_FOUR),
+    ("Outfoxed!, batch", HANABI),
+    ("Outfoxed!, batch", AEC),
+    *((f"{game}, gym.make", CART_POLE) for game in GAMES),
+    *((f"{game}, AEC", AEC) for game in GAMES),
+    ("Race, make_vec", "Race, batch, one seat"),
+    ("Outfoxed!, make_vec", "Outfoxed!, batch"),
 ]
 
 FIRST_STEPS = {
@@ -111,19 +111,18 @@ def main() -> None:
         playing = everyone()
         rates = in_turns(playing, ROUNDS, SECONDS)
         ratios = [
-            results.comparison(ours, peer, ratio(rates[ours], rates[peer]), goal)
-            for ours, peer, goal in GOALS
+            results.comparison(ours, peer, ratio(rates[ours], rates[peer])) for ours, peer in PAIRS
         ]
         for game, rules in GAMES.items():
             gain = head_to_head(evaluating(rules), looping(rules))
-            ratios.append(results.comparison(f"{game}, fox eval", "a loop over gym.make", gain, 50))
+            ratios.append(results.comparison(f"{game}, fox eval", "a loop over gym.make", gain))
     for game, rules in GAMES.items():
         two, one = (workloads.batched(rules, workloads.LARGE_BATCH, threads) for threads in (2, 1))
         gain = head_to_head(two, one)
-        ratios.append(results.comparison(f"{game}, two threads", "one thread", gain, 1.6))
+        ratios.append(results.comparison(f"{game}, two threads", "one thread", gain))
     starts = [[seconds_to_first_step(each) for each in FIRST_STEPS.values()] for _ in range(8)][1:]
     ours, theirs = zip(*starts, strict=True)
-    ratios.append(results.comparison("Import to first step", "pgx", ratio(theirs, ours), 3.33))
+    ratios.append(results.comparison("Import to first step", "pgx", ratio(theirs, ours)))
 
     figures = {
         "rounds": ROUNDS,

@@ -7,12 +7,12 @@ its luck, so the estimate is unbiased however wrong those values are.
 
 import numpy as np
 
-from fox_agents.planner import Planner
-from fox_agents.solvers.successors import after_actions
+from fox_agents.outfoxed.planner.policy import Planner
 from fox_envs import Decisions, load_rules
 from fox_envs.arrays import Floats, Records
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.records import Ending
+from fox_envs.engine.successors import after_actions
 
 GAMES = {"outfoxed": 20_000, "outfoxed-hard": 20_000, "outfoxed-expert": 100_000}
 BATCH = 2000

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from fox_train.bench.timing import Spread, processor
+from fox_train.bench.timing import Spread
+from fox_train.versions import processor
 
 PATH = Path(__file__).with_name("results.json")
 FORMAT_VERSION = 1
@@ -28,8 +29,8 @@ def rounded(spread: Spread) -> dict[str, float]:
     return {name: float(f"{figure:.3g}") for name, figure in spread._asdict().items()}
 
 
-def comparison(ours: str, peer: str, ratio: Spread, goal: float) -> dict[str, Any]:
+def comparison(ours: str, peer: str, ratio: Spread) -> dict[str, Any]:
     """A ratio, which is also printed."""
     figures = f"{ratio.median:7.2f}× ({ratio.low:.2f} to {ratio.high:.2f})"
-    print(f"{ours:48} {peer:48} {figures}, goal {goal}", flush=True)
-    return {"ours": ours, "peer": peer, "ratio": rounded(ratio), "goal": goal}
+    print(f"{ours:48} {peer:48} {figures}", flush=True)
+    return {"ours": ours, "peer": peer, "ratio": rounded(ratio)}

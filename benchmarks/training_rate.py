@@ -6,9 +6,9 @@ from sb3_contrib import MaskablePPO
 import results
 from fox_train import FoxVecEnv, load_recipe
 from fox_train.bench.timing import Spread, Workload, in_turns, one_core, ratio
+from fox_train.runs.recipe import PPORecipe
 from fox_train.training.conversion import ACTIVATIONS
 from fox_train.training.learners.ppo import make_model, settings
-from fox_train.training.recipe import PPORecipe
 
 RULES = "outfoxed"
 ROUNDS = 9
@@ -43,7 +43,7 @@ def main() -> None:
     gain = ratio(rates["ours"], rates["stock"])
     figures = {
         "steps_a_second": {name: results.rounded(Spread.of(each)) for name, each in rates.items()},
-        "ratios": [results.comparison("Outfoxed!, fox train", "stock MaskablePPO", gain, 1.5)],
+        "ratios": [results.comparison("Outfoxed!, fox train", "stock MaskablePPO", gain)],
     }
     results.save("training", figures, ("torch", "stable-baselines3", "sb3-contrib"))
 

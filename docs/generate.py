@@ -17,8 +17,8 @@ from fox_train import Recipe, load_recipe
 from fox_train.json_files import read_json
 from fox_train.reports.page import markdown_table, page
 from fox_train.reports.report import FORMAT_VERSION, Report
+from fox_train.runs.recipe import ALGORITHMS
 from fox_train.schemas import KINDS, schema
-from fox_train.training.recipe import ALGORITHMS
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
@@ -93,14 +93,9 @@ def _spread(spread: dict[str, float]) -> list[str]:
 
 def ratios(sections: str) -> str:
     return markdown_table(
-        ["Ours", "Beside", "Ratio", "Range", "Our goal"],
+        ["Ours", "Beside", "Ratio", "Range"],
         (
-            [
-                each["ours"],
-                each["peer"],
-                *_spread(each["ratio"]),
-                f"{each['goal']:g}{'' if each['ratio']['median'] >= each['goal'] else ', missed'}",
-            ]
+            [each["ours"], each["peer"], *_spread(each["ratio"])]
             for section in sections.split()
             for each in _benchmarks()[section]["ratios"]
         ),

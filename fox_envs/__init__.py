@@ -7,7 +7,7 @@ from fox_envs.adapters.observe_mask import ObserveMask
 from fox_envs.catalog import load_rules, preset_names, register_game
 from fox_envs.errors import FoxError, IllegalActionError, RulesError
 from fox_envs.policy import Decisions, Policy
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
 from fox_envs.state import Dealer, State
 
 __all__ = [

@@ -1,26 +1,24 @@
 """The registered games and presets, and the way from a user's `rules` argument to a game."""
 
 import contextlib
-import copy
 import difflib
 import functools
-import importlib
+import importlib.metadata
 import os
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import gymnasium
 import pettingzoo
 
-from fox_envs.config_files import CONFIGS, read_mapping
-from fox_envs.documents import folded, naming_source
+from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, RulesError, SettingError, suggest
-from fox_envs.rules import Rules
-from fox_envs.validation import check_version, lower_case
-
-if TYPE_CHECKING:
-    from fox_envs.engine.game import Game
+from fox_envs.settings.documents import folded, naming_source
+from fox_envs.settings.files import CONFIGS, read_mapping
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import check_version, lower_case
 
 RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
 
@@ -52,7 +50,13 @@ def gymnasium_id(rules: Rules) -> str:
 
 
 def game_names() -> list[str]:
-    return list(_entry_points)
+    return list(dict.fromkeys([*_entry_points, *installed_games()]))
+
+
+@functools.cache
+def installed_games() -> dict[str, importlib.metadata.EntryPoint]:
+    """Those of other packages, by name. Loading one registers it."""
+    return {point.name: point for point in importlib.metadata.entry_points(group="fox_envs.games")}
 
 
 def preset_names() -> list[str]:
@@ -82,6 +86,11 @@ def equal_preset(rules: Rules) -> str | None:
     return next((name for name in preset_names() if _preset(name) == rules), None)
 
 
+def rules_label(rules: Rules) -> str:
+    """The name of the preset that these rules equal, or else their game and hash."""
+    return equal_preset(rules) or f"{rules.game}-{rules.hash[:8]}"
+
+
 def starting_preset(rules: Rules) -> str | None:
     """The preset that these rules equal, or else the one that they equalled before any override."""
     if (equal := equal_preset(rules)) is None and rules._before_overrides:
@@ -108,33 +117,33 @@ def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = No
     return game_type(name).rules_type.from_mapping(merged | {"game": name})
 
 
-def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> "Game[Any]":
+def load_game(rules: RulesLike | None = None, /, **overrides: Any) -> Game[Any]:
     """The compiled form of the rules that `load_rules` gives for the same arguments."""
-    return _game_of(load_rules(rules, **overrides))
+    loaded = load_rules(rules, **overrides)
+    return game_type(loaded.game).of(loaded)
 
 
-@functools.lru_cache(maxsize=32)
-def _game_of(rules: Rules) -> "Game[Any]":
-    # Equal rules share a game, so it may not remember which of them came first.
-    shared = copy.copy(rules)
-    shared._before_overrides = None
-    return game_type(rules.game)(shared)
-
-
-def game_type(name: object) -> "type[Game[Any]]":
+def game_type(name: object) -> type[Game[Any]]:
     if name is None:
-        raise FoxError(f"the key 'game' is missing; choose from {', '.join(_entry_points)}")
+        raise FoxError(f"the key 'game' is missing; choose from {', '.join(game_names())}")
+    if isinstance(name, str) and name not in _entry_points and name in installed_games():
+        point = installed_games()[name]
+        try:
+            point.load()
+        except ImportError as error:
+            raise FoxError(f"the installed game {name!r} cannot be loaded: {error}") from None
+        if name not in _entry_points:
+            raise FoxError(f"importing {point.value} should call register_game({name!r}, ...)")
     if not isinstance(name, str) or name not in _entry_points:
-        raise SettingError(f"unknown game {name!r}; {suggest(str(name), _entry_points)}", "game")
-    module, _, class_name = _entry_points[name].partition(":")
-    found: type[Game[Any]] = getattr(importlib.import_module(module), class_name)
+        raise SettingError(f"unknown game {name!r}; {suggest(str(name), game_names())}", "game")
+    found: type[Game[Any]] = pkgutil.resolve_name(_entry_points[name])
     return found
 
 
 def names_a_file(name: str, folder: Path = Path()) -> bool:
     """A preset or a game comes before a file of the same name."""
-    is_built_in = name in preset_names() + game_names()
-    return bool(name) and not is_built_in and os.path.exists(folder / name)  # noqa: PTH110 (Path.exists can raise)
+    is_file = bool(name) and os.path.exists(folder / name)  # noqa: PTH110 (Path.exists can raise)
+    return is_file and name not in preset_names() + game_names()
 
 
 def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
@@ -154,6 +163,7 @@ def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
         return read_mapping(Path(rules))
     if (name := lower_case(rules)) in preset_names():
         return dict(read_mapping(_PRESETS / f"{name}.yaml"))
-    if name in _entry_points:
+    if name in game_names():
         return {"game": name}
-    raise FoxError(f"no preset or file named {rules!r}; {suggest(name, preset_names())}")
+    known = dict.fromkeys(preset_names() + game_names())
+    raise FoxError(f"no preset or file named {rules!r}; {suggest(name, known)}")

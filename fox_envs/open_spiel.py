@@ -13,7 +13,7 @@ import numpy as np
 from fox_envs import catalog
 from fox_envs.errors import FoxError
 from fox_envs.extras import require_extra
-from fox_envs.rules import MAX_PLAYERS
+from fox_envs.settings.rules import MAX_PLAYERS
 from fox_envs.state import State
 
 require_extra("openspiel", "playing in OpenSpiel", ["pyspiel"])

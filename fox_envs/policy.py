@@ -12,7 +12,7 @@ from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
 from fox_envs.state import State
 
 

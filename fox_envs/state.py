@@ -15,9 +15,10 @@ from fox_envs.engine.chance import LAST_GAME, seed_word
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.engine.saved_state import read_state, write_state
+from fox_envs.engine.successors import chances_of
 from fox_envs.errors import FoxError, IllegalActionError
-from fox_envs.rules import Rules
-from fox_envs.validation import checked_number
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import checked_number
 
 _ACTIONS_LISTED = 12
 
@@ -118,15 +119,12 @@ class State:
         action = one_action(action)
         if not 0 <= action < self.game.action_count or not self.action_mask()[action]:
             raise IllegalActionError(self.why_illegal(action))
-        position_kernels.play.of(type(self.game))(self.game.tables, self.record, action)
+        position_kernels.play.of(type(self.game))(self.game.tables, self.record, np.array([action]))
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """The possible outcomes with their probabilities. Empty unless chance is to move."""
-        if not self.is_chance:
-            return []
-        chances = np.zeros(self.game.chance_outcome_count)
-        position_kernels.chances.of(type(self.game))(self.game.tables, self.record, chances)
-        return [(outcome, chance) for outcome, chance in enumerate(chances.tolist()) if chance > 0]
+        chances = chances_of(self.game, self.record)[0].tolist()
+        return [(outcome, chance) for outcome, chance in enumerate(chances) if chance > 0]
 
     def outcome_name(self, outcome: int) -> str:
         return self.game.outcome_name(first_record(self.record), self._checked_outcome(outcome))
@@ -134,7 +132,9 @@ class State:
     def force(self, outcome: int) -> None:
         """Make a possible chance outcome happen."""
         outcome = self._checked_outcome(outcome)
-        position_kernels.play.of(type(self.game))(self.game.tables, self.record, outcome)
+        position_kernels.play.of(type(self.game))(
+            self.game.tables, self.record, np.array([outcome])
+        )
 
     def why_illegal(self, action: int) -> str:
         if not 0 <= action < self.game.action_count:

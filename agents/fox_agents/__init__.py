@@ -1,21 +1,24 @@
 """Agents and solvers for the fox-envs games, without torch. The public surface is `__all__`."""
 
+from fox_agents.fleeting_foxes.values.agent import RaceValues
+from fox_agents.kits import register_kit
 from fox_agents.mcts import MCTS
-from fox_agents.network import Network
-from fox_agents.q_table import QTable
+from fox_agents.outfoxed.values.agent import OutfoxedValues
 from fox_agents.registry import agent_names, load_agent
 from fox_agents.solvers.resources import TooLargeError
 from fox_agents.solvers.solution import Solution
 from fox_agents.solving import exact_value, exploitability, solve, solve_equilibrium
-from fox_agents.state_ids import StateIds
+from fox_agents.trained.network import Network
+from fox_agents.trained.q_table import QTable
+from fox_agents.trained.state_ids import StateIds
 from fox_agents.value_policy import ValuePolicy
-from fox_agents.values import CaseValues, RaceValues
 from fox_agents.weights import load_weights, save_weights
 
 __all__ = [
     "MCTS",
     "CaseValues",
     "Network",
+    "OutfoxedValues",
     "QTable",
     "RaceValues",
     "Solution",
@@ -31,3 +34,8 @@ __all__ = [
     "solve",
     "solve_equilibrium",
 ]
+
+CaseValues = OutfoxedValues  # its first name
+
+register_kit("outfoxed", "fox_agents.outfoxed.kit:KIT")
+register_kit("fleeting-foxes", "fox_agents.fleeting_foxes.kit:KIT")

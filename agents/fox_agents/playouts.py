@@ -49,7 +49,7 @@ class Playouts:
         """Whether each mover wins a game in which it takes that action, and then follows `act`."""
         batch, seats = self._dealt(len(records)), records["player"]
         batch.states[:] = records
-        batch.slots["stage"], batch.reports["seat"] = Stage.PLAYING, seats
+        batch.slots["stage"], batch.results["seat"] = Stage.PLAYING, seats
         if self._opponent is not None:
             batch.slots["seat"] = seats
         batch.step(batch.all_rows, actions, *self._scratch(batch))

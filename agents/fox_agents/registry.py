@@ -8,14 +8,10 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from fox_agents.cautious import Cautious
-from fox_agents.forgetful import Forgetful
-from fox_agents.lookahead import Lookahead
+from fox_agents.kits import kit_for
 from fox_agents.mcts import MCTS
-from fox_agents.planner import Planner
 from fox_agents.pretrained import load_pretrained, pretrained_preset
-from fox_agents.solvers import by_game
-from fox_agents.terminal import reporting
+from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.adapters.one_seat import opponent_for
@@ -25,40 +21,27 @@ from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
-_Factories: TypeAlias = dict[str, dict[str, Callable[[Any], Policy]]]
 
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
-
-# By game: scripts that are quick enough to show beside every trained agent,
-_BASELINES: _Factories = {
-    "outfoxed": {"cautious": lambda rules: Cautious()},
-    "fleeting-foxes": {"lookahead": Lookahead},
-}
-# other agents of one game,
-_PLANNERS: _Factories = {"outfoxed": {"planner": Planner, "forgetful": lambda rules: Forgetful()}}
-# and those that play a solver's tables.
-_SOLVED = {"outfoxed": ["optimal"], "fleeting-foxes": ["optimal", "equilibrium"]}
 
 
 def agent_names(rules: RulesLike) -> list[str]:
     """The built-in agents that play this game."""
     game = load_game(rules)
-    return ["random", game.baseline, *_factories(game.rules), *_SOLVED.get(game.rules.game, [])]
+    return ["random", game.baseline, *_factories(game.rules), *kit_for(game.rules).solver.agents]
 
 
 def baseline_names(rules: RulesLike) -> list[str]:
     """The scripted agents that a trained one is shown beside, the reference baseline first."""
     game = load_game(rules)
-    forgetful = ["forgetful"] * game.hides_the_past
-    return [game.baseline, *forgetful, *_BASELINES.get(game.rules.game, {}), "random"]
+    return [game.baseline, *kit_for(game.rules).baselines(game.rules), "random"]
 
 
 def standard_names(rules: RulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
     game = load_game(rules)
-    planner = ["planner"] * ("planner" in _factories(game.rules))
     shipped = ["pretrained"] * (pretrained_preset(game.rules) is not None)
-    return [*baseline_names(rules), *planner, *shipped]
+    return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
 
 
 def load_agent(
@@ -75,7 +58,7 @@ def load_agent(
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent)
-    elif isinstance(agent, str) and agent in _SOLVED.get(game.rules.game, []):
+    elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
         agent = _solved(agent, game.rules, opponent, progress)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
@@ -104,24 +87,25 @@ def runs_code(agent: str) -> bool:
 
 
 def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
-    of_game = {**_BASELINES.get(rules.game, {}), **_PLANNERS.get(rules.game, {})}
-    return {**of_game, "mcts": lambda rules: MCTS(), "pretrained": load_pretrained}
+    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), "pretrained": load_pretrained}
 
 
 def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool) -> Policy:
     rival = load_opponent(opponent, rules, progress=progress)
     with reporting(progress) as report:
         if name == "equilibrium":
-            solution = by_game.equilibrium(rules, report)
+            solution = kit_for(rules).solver.equilibrium(rules, report)
         else:
-            solution = by_game.optimum(rules, rival, report)
+            solution = kit_for(rules).solver.optimum(rules, rival, report)
     assert solution.policy is not None
     return solution.policy
 
 
 def _named(name: str, rules: Rules) -> Policy:
     if factory := _factories(rules).get(name):
-        return factory(rules)
+        policy = factory(rules)
+        policy.name = name
+        return policy
     if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         return load_weights(name)
     if runs_code(name):

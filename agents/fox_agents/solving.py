@@ -2,10 +2,10 @@
 
 import warnings
 
+from fox_agents.kits import kit_for
 from fox_agents.registry import AgentLike, load_agent, load_opponent
-from fox_agents.solvers import by_game
 from fox_agents.solvers.solution import Solution
-from fox_agents.terminal import reporting
+from fox_agents.system.terminal import reporting
 from fox_envs import load_rules
 from fox_envs.catalog import RulesLike
 
@@ -20,13 +20,14 @@ def solve(
     rules = load_rules(rules)
     rival = load_opponent(opponent, rules, progress=progress)
     with reporting(progress) as report:
-        return by_game.best_known(rules, rival, report)
+        return kit_for(rules).solver.best_known(rules, rival, report)
 
 
 def solve_equilibrium(rules: RulesLike, *, progress: bool = False) -> Solution:
     """One policy for all seats of a race, with its measured exploitability."""
+    rules = load_rules(rules)
     with reporting(progress) as report:
-        return by_game.equilibrium(load_rules(rules), report)
+        return kit_for(rules).solver.equilibrium(rules, report)
 
 
 def exact_value(
@@ -37,7 +38,7 @@ def exact_value(
     rival = load_opponent(opponent, rules, progress=progress)
     policy = load_agent(agent, rules, opponent=rival, progress=progress)
     with reporting(progress) as report:
-        return by_game.policy_value(rules, policy, rival, report)
+        return kit_for(rules).solver.policy_value(rules, policy, rival, report)
 
 
 def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False) -> float:
@@ -45,7 +46,7 @@ def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False
     rules = load_rules(rules)
     policy = load_agent(agent, rules, progress=progress)
     with reporting(progress) as report:
-        found = by_game.self_play(rules, policy, report)
+        found = kit_for(rules).solver.self_play(rules, policy, report)
     if not found.converged:
         warnings.warn(
             f"the exploitability is not exact; its sweeps ended at residual {found.residual:.1e}",

@@ -3,30 +3,27 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import model_serializer
 
-from fox_agents.files import read_tensors, write_tensors
-from fox_agents.network import Activation, Network
-from fox_agents.q_table import QTable
-from fox_agents.trained import Tensors, TrainedAgent
-from fox_agents.values import CaseValues, RaceValues
+from fox_agents.kits import kit_for
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.network import Activation, Network
+from fox_agents.trained.q_table import QTable
+from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
-from fox_envs.validation import Settings, Whole
+from fox_envs.settings.validation import Settings, Whole
 
 #: The name of the weights in a run folder.
 WEIGHTS_FILE = "agent.safetensors"
-_KINDS: dict[str, type[TrainedAgent]] = {
-    each.kind: each for each in (Network, RaceValues, CaseValues, QTable)
-}
 
 
 class Header(Settings):
     rules: dict[str, Any]
     observation_version: Whole
-    kind: Literal["network", "race-values", "case-values", "q-table"] = "network"
+    kind: str = "network"
     activation: Activation = "relu"
     memory: bool = False
     deterministic: bool = True
@@ -50,7 +47,10 @@ class Header(Settings):
                 f"made for observations of -v{self.observation_version}, "
                 f"but this release has -v{version}"
             )
-        agent = _KINDS[self.kind].from_tensors(rules, unused, dict(self))
+        kinds = {each.kind: each for each in (Network, QTable, kit_for(rules).values) if each}
+        if self.kind not in kinds:
+            raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")
+        agent = kinds[self.kind].from_tensors(rules, unused, dict(self))
         if unused:
             raise FoxError(f"unexpected tensor {min(unused)!r}")
         return agent

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from fox_envs.engine.records import Array, Flag, GameState, GameTables, Int32, Record
-from fox_envs.rules import MAX_PLAYERS, Rules
-from fox_envs.validation import Whole
+from fox_envs.settings.rules import MAX_PLAYERS, Rules
+from fox_envs.settings.validation import Whole
 
 ROLL, HOLD = 0, 1
 FACES = 6

@@ -16,7 +16,7 @@ from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.layout import Layout
 from fox_envs.engine.records import first_record
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
 from fox_envs.state import State, view_of
 
 
@@ -102,7 +102,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
             return
         self._action[0] = one_action(action)
         batch.step(batch.all_rows, self._action, *self._outputs)
-        _, _, _, illegal, outcome, seat, _ = batch.reports.item()
+        _, _, _, illegal, outcome, seat, _ = batch.results.item()
         self.infos[agent] = self._info(illegal)
         self.agent_selection = self.possible_agents[seat]
         if outcome:

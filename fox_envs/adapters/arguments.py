@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 
 # PettingZoo's checkers send the first to every environment. Minari passes on its own.
 _OTHERS_OPTIONS = ("options", "minari_autoseed")

@@ -18,9 +18,9 @@ from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.drive import AfterEnd
 from fox_envs.engine.records import Ending
 from fox_envs.policy import PolicyLike
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
-from fox_envs.validation import checked_number
 
 
 class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
@@ -101,7 +101,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     def _result(
         self, observations: Observations, masks: Masks
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated, illegal, outcome, seat, _ = self._batch.reports.item()
+        reward, terminated, truncated, illegal, outcome, seat, _ = self._batch.results.item()
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
         if outcome or self._numeric_infos:
             info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]

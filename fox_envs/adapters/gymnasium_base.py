@@ -17,7 +17,7 @@ from fox_envs.engine.batch import Batch
 from fox_envs.engine.drive import Script
 from fox_envs.engine.scripted import script_of
 from fox_envs.policy import Policy
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
 
 _SEED_BITS = 63
 

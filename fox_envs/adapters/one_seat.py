@@ -8,7 +8,7 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.scripted import as_policy
 from fox_envs.errors import FoxError
 from fox_envs.policy import Policy, PolicyLike
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 
 
 def opponent_for(game: Game[Any], opponent: PolicyLike | None) -> Policy | None:

@@ -20,9 +20,9 @@ from fox_envs.engine.drive import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
-from fox_envs.validation import checked_number
 
 _AFTER_END = {
     AutoresetMode.NEXT_STEP: AfterEnd.DEAL_NEXT_STEP,
@@ -98,7 +98,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         self._steps[rows] = 0
         masks[~chosen] = 0
         nowhere, no_outcomes = np.zeros_like(chosen), np.zeros(self.num_envs, np.int8)
-        infos = _infos(chosen, masks, np.where(chosen, batch.reports["seat"], 0), nowhere.copy())
+        infos = _infos(chosen, masks, np.where(chosen, batch.results["seat"], 0), nowhere.copy())
         if self._numeric_infos:
             infos |= self._ending_infos(chosen, no_outcomes)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
@@ -107,15 +107,15 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Observations, Floats, Bools, Bools, dict[str, Any]]:
-        batch, reports = self._batch, self._batch.reports
+        batch, results = self._batch, self._batch.results
         observations, masks = self._shared_outputs or batch.new_outputs()
         actions = many_actions(actions, self.num_envs)
         if self._has_new_generator:
             self._follow_generator()
         playing = None if self._step_limit is None else batch.slots["stage"] == Stage.PLAYING
         batch.step(batch.all_rows, actions, observations, masks)
-        rewards, illegal = reports["reward"].copy(), reports["illegal"].copy()
-        terminated, truncated = reports["terminated"].copy(), reports["truncated"].copy()
+        rewards, illegal = results["reward"].copy(), results["illegal"].copy()
+        terminated, truncated = results["terminated"].copy(), results["truncated"].copy()
         if not batch.has_warned and illegal.any():
             batch.warn_of_substitute()
 
@@ -135,8 +135,8 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             if self._numeric_infos:
                 endings |= self._ending_infos(everywhere, np.zeros(self.num_envs, np.int8))
         elif self._numeric_infos or ended.any():
-            endings = self._ending_infos(everywhere, reports["outcome"])
-        infos = _infos(everywhere, masks, reports["seat"], illegal) | endings
+            endings = self._ending_infos(everywhere, results["outcome"])
+        infos = _infos(everywhere, masks, results["seat"], illegal) | endings
         self._show()
         return observations, rewards, terminated, truncated, infos
 
@@ -205,16 +205,16 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         self, done: Bools, ended: Bools, observations: Observations, masks: Masks
     ) -> dict[str, Any]:
         """The games that have `ended` are dealt again already. The others `done` are still here."""
-        batch, reports = self._batch, self._batch.reports
+        batch, results = self._batch, self._batch.results
         last_masks = np.zeros(masks.shape, np.int8)
-        seats = np.where(ended, reports["final_seat"], 0)
+        seats = np.where(ended, results["final_seat"], 0)
         if self._step_limit is not None:
             cut = done & ~ended
             batch.final_observations[cut] = observations[cut]
-            last_masks[cut], seats[cut] = masks[cut], reports["seat"][cut]
-        final_info = _infos(done, last_masks, seats, reports["illegal"] & done)
+            last_masks[cut], seats[cut] = masks[cut], results["seat"][cut]
+        final_info = _infos(done, last_masks, seats, results["illegal"] & done)
         if self._numeric_infos or ended.any():
-            final_info |= self._ending_infos(done, reports["outcome"] * ended)
+            final_info |= self._ending_infos(done, results["outcome"] * ended)
 
         rows = np.flatnonzero(done)
         if self._numeric_infos:

@@ -16,10 +16,10 @@ from fox_envs.engine.drive import (
     AfterEnd,
     Pass,
     Plan,
-    Report,
     Seating,
     Slot,
     Stage,
+    StepResult,
     drive,
     observe_rows,
 )
@@ -42,7 +42,7 @@ _BOTH = Pass.CHECK | Pass.PLAY
 class Batch:
     """Games in numbered rows, each waiting for the caller's next action.
 
-    `reset` and `step` write into the arrays that they are given, and into `reports`.
+    `reset` and `step` write into the arrays that they are given, and into `results`.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class Batch:
         self._threads = checked_threads(threads)
         self.states = game.state_type.zeros(size)
         self.slots = Slot.zeros(size)
-        self.reports = Report.zeros(size)
+        self.results = StepResult.zeros(size)
         self.all_rows: Ints = np.arange(size, dtype=np.int64)
         self.final_observations = np.zeros(
             (size if after_end == AfterEnd.DEAL_AT_ONCE else 0, game.layout.size), np.float32
@@ -136,7 +136,7 @@ class Batch:
             raise ResetNeeded("call reset() on all the games first")
         if len(rows):
             observe_rows.of(type(self.game))(
-                self.game.tables, self.states, self.reports, rows, observations, masks
+                self.game.tables, self.states, self.results, rows, observations, masks
             )
 
     def legal_masks(self) -> Masks:
@@ -163,7 +163,7 @@ class Batch:
             raise FoxError("an environment can only go on from a state where a player is to move")
         self.states[row] = state.record[0]
         self.slots["stage"][row] = Stage.PLAYING
-        self.reports["seat"][row] = state.player
+        self.results["seat"][row] = state.player
         if self.slots["seat"][row] != Seating.EVERY:
             self.slots["seat"][row] = state.player
         if self._rival is not None:
@@ -227,7 +227,7 @@ class Batch:
             self._plan,
             self.states,
             self.slots,
-            self.reports,
+            self.results,
             passes,
             rows,
             actions,

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from fox_envs.engine.compiler import compiled
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 
 # The constants of SplitMix64 (Steele, Lea and Flood; Stafford's 13th mixer).
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

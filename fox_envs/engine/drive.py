@@ -85,7 +85,7 @@ class Slot(Record):
     stage: Int8
 
 
-class Report(Record):
+class StepResult(Record):
     """What a step did in one slot."""
 
     reward: Float64
@@ -103,7 +103,7 @@ def drive(
     plan_array: Records,
     states: Records,
     slots: Records,
-    reports: Records,
+    results: Records,
     passes: int,
     rows: Ints,
     actions: Ints,
@@ -132,12 +132,12 @@ def drive(
     waiting_count = 0
     for index in range(len(rows)):
         row = np.uint64(rows[index])
-        state, slot, report, action = states[row], slots[row], reports[row], actions[index]
+        state, slot, result, action = states[row], slots[row], results[row], actions[index]
         if not for_rivals:
-            _clear(report)
+            _clear(result)
         if not strict and slot.stage != Stage.TO_DEAL and not hooks.is_legal(tables, state, action):
             action = hooks.harmless_action(tables, state)
-            report.illegal = True
+            result.illegal = True
 
         while True:
             if slot.stage == Stage.TO_DEAL:
@@ -147,7 +147,7 @@ def drive(
                 action = -1
             _play_on(tables, plan, state, slot, action, masks[row])
             if not hooks.is_over(state):
-                report.seat = state.player
+                result.seat = state.player
                 if _is_own_turn(state, slot):
                     slot.stage = Stage.PLAYING
                     slot.deals_without_a_turn = 0
@@ -158,16 +158,16 @@ def drive(
             if slot.stage == Stage.OPENING and plan.skip_unplayed:
                 slot.stage = Stage.TO_DEAL
                 continue
-            report.seat = slot.seat if slot.seat >= 0 else state.player
-            _report_ending(plan, state, slot, report)
+            result.seat = slot.seat if slot.seat >= 0 else state.player
+            _note_ending(plan, state, slot, result)
             if plan.after_end != AfterEnd.DEAL_AT_ONCE:
                 break
-            report.final_seat = report.seat
-            hooks.write_observation(tables, state, signed(report.seat), final_observations[row])
+            result.final_seat = result.seat
+            hooks.write_observation(tables, state, signed(result.seat), final_observations[row])
 
     # A loop of its own lets the processor work on several rows at once.
     if len(observations):
-        _observe(tables, states, reports, rows, observations, masks)
+        _observe(tables, states, results, rows, observations, masks)
     return waiting_count
 
 
@@ -175,26 +175,26 @@ def drive(
 def observe_rows(
     tables: Records,
     states: Records,
-    reports: Records,
+    results: Records,
     rows: Ints,
     observations: Observations,
     masks: Masks,
 ) -> None:
-    _observe(tables[0], states, reports, rows, observations, masks)
+    _observe(tables[0], states, results, rows, observations, masks)
 
 
 @compiled
 def _observe(
     tables: GameTables,
     states: Records,
-    reports: Records,
+    results: Records,
     rows: Ints,
     observations: Observations,
     masks: Masks,
 ) -> None:
     for index in range(len(rows)):
         row = np.uint64(rows[index])
-        state, seat = states[row], signed(reports[row].seat)
+        state, seat = states[row], signed(results[row].seat)
         hooks.write_observation(tables, state, seat, observations[row])
         write_seat_mask(tables, state, seat, masks[row])
 
@@ -215,12 +215,12 @@ def _accepts(tables: GameTables, state: GameState, slot: Slot, action: int, stri
 
 
 @compiled
-def _clear(report: Report) -> None:
-    report.reward = 0.0
-    report.terminated = False
-    report.truncated = False
-    report.illegal = False
-    report.outcome = Ending.NOT_YET
+def _clear(result: StepResult) -> None:
+    result.reward = 0.0
+    result.terminated = False
+    result.truncated = False
+    result.illegal = False
+    result.outcome = Ending.NOT_YET
 
 
 @compiled
@@ -264,14 +264,14 @@ def _play_on(
 
 
 @compiled
-def _report_ending(plan: Plan, state: GameState, slot: Slot, report: Report) -> None:
-    report.outcome = state.ending
+def _note_ending(plan: Plan, state: GameState, slot: Slot, result: StepResult) -> None:
+    result.outcome = state.ending
     if state.ending == Ending.WIN and slot.seat >= 0 and not has(state.winners, slot.seat):
-        report.outcome = Ending.RIVAL
+        result.outcome = Ending.RIVAL
     if state.ending == Ending.TRUNCATION:
-        report.truncated = True
+        result.truncated = True
     else:
-        report.terminated = True
-        report.reward = 1.0 if report.outcome == Ending.WIN else -1.0
+        result.terminated = True
+        result.reward = 1.0 if result.outcome == Ending.WIN else -1.0
     slot.stage = Stage.FINISHED if plan.after_end == AfterEnd.WAIT else Stage.TO_DEAL
     slot.deals_without_a_turn = 0

@@ -1,5 +1,8 @@
 """The Python side of a game: its records, names and pictures for one rule set."""
 
+import copy
+import functools
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from enum import IntEnum
@@ -8,11 +11,10 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from fox_envs.arrays import Observations, Records
-from fox_envs.catalog import load_game
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.layout import Field, Layout
 from fox_envs.engine.records import Ending, GameState, GameTables, first_record
-from fox_envs.rules import Rules
+from fox_envs.settings.rules import Rules
 
 RulesT = TypeVar("RulesT", bound=Rules)
 
@@ -37,6 +39,9 @@ class Game(ABC, Generic[RulesT]):
     losses: ClassVar[type[IntEnum]]  # the ways in which everyone loses
     cooperative: ClassVar[bool]
     baseline: ClassVar[str]  # the name of `hooks.baseline_action`
+    title: ClassVar[str] = ""  # for people, if not the game's name
+    # Random play for a benchmark takes one of the first so many actions whenever it may.
+    lasting_actions: ClassVar[int] = 0
     # State fields that only tell how the position came about.
     history_fields: ClassVar[tuple[str, ...]] = ()
     # No turn has more actions than this.
@@ -59,8 +64,16 @@ class Game(ABC, Generic[RulesT]):
         # What each value of `Ending` or `losses` is called.
         self.ending_names = [None, *(names[code] for code in range(1, max(names) + 1))]
 
-    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Rules]]:
-        return load_game, (self.rules,)
+    @classmethod
+    @functools.lru_cache(maxsize=32)
+    def of(cls, rules: RulesT) -> Self:
+        """Equal rules share a game, so it does not remember how the first of them were made."""
+        shared = copy.copy(rules)
+        shared._before_overrides = None
+        return cls(shared)
+
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        return operator.methodcaller("of", self.rules), (type(self),)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

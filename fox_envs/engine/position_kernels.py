@@ -107,16 +107,19 @@ def is_chance(tables: Records, states: Records) -> bool:
 
 @kernel
 def chances(tables: Records, states: Records, probabilities: Floats) -> None:
-    hooks.write_chances(tables[0], states[0], probabilities)
+    for row in range(len(states)):
+        if not hooks.is_over(states[row]) and hooks.awaits_chance(tables[0], states[row]):
+            hooks.write_chances(tables[0], states[row], probabilities[row])
 
 
 @kernel
-def play(tables: Records, states: Records, move: int) -> None:
-    """Apply an action or a chance outcome, whichever is due."""
-    if hooks.awaits_chance(tables[0], states[0]):
-        hooks.apply_chance(tables[0], states[0], move)
-    else:
-        hooks.take_action(tables[0], states[0], move)
+def play(tables: Records, states: Records, moves: Ints) -> None:
+    """Apply an action or a chance outcome to each, whichever is due."""
+    for row in range(len(states)):
+        if hooks.awaits_chance(tables[0], states[row]):
+            hooks.apply_chance(tables[0], states[row], moves[row])
+        else:
+            hooks.take_action(tables[0], states[row], moves[row])
 
 
 @kernel

@@ -10,7 +10,7 @@ from fox_envs.catalog import load_game
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.errors import FoxError
-from fox_envs.validation import check_version
+from fox_envs.settings.validation import check_version
 
 FORMAT_VERSION = 1
 _MAX_DECISIONS = 1 << 30

@@ -10,7 +10,7 @@ from fox_envs.engine.drive import Script
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, suggest
 from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
-from fox_envs.validation import lower_case
+from fox_envs.settings.validation import lower_case
 
 OBJECT_PREFIX = "the agent "
 

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from fox_envs.control_groups import cpu_quota
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from threadpoolctl import ThreadpoolController
 
-from fox_agents import Network, blas
-from fox_agents.values.network import SparseNetwork
+from fox_agents import Network
+from fox_agents.trained import blas
+from fox_agents.trained.values import SparseNetwork
 
 
 @pytest.fixture

@@ -3,20 +3,20 @@
 import numpy as np
 import pytest
 
-from fox_agents import CaseValues, load_agent, load_weights, save_weights
-from fox_agents.solvers.successors import after_actions
-from fox_agents.trained import Layer
-from fox_agents.values.network import SparseNetwork
+from fox_agents import OutfoxedValues, load_agent, load_weights, save_weights
+from fox_agents.trained.agent import Layer
+from fox_agents.trained.values import SparseNetwork
 from fox_envs import Decisions, FoxError, load_rules
+from fox_envs.engine.successors import after_actions
 from fox_envs.games.outfoxed.records import REVEAL, SEARCH, Phase
 from support.positions import visited
 from support.small_rules import random_outfoxed
 
 
 def untrained(rules):
-    rng, size = np.random.default_rng(0), CaseValues.inputs_for(rules).size
+    rng, size = np.random.default_rng(0), OutfoxedValues.inputs_for(rules).size
     shapes = [(8, size), (1, 8)]
-    return CaseValues(
+    return OutfoxedValues(
         rules,
         [
             Layer(*(rng.normal(0, 0.3, part).astype(np.float32) for part in (shape, shape[0])))

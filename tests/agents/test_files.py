@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fox_agents.files import read_tensors, write_atomically, write_tensors
+from fox_agents.system.files import write_atomically
+from fox_agents.trained.tensors import read_tensors, write_tensors
 from fox_envs import FoxError
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 
 from fox_agents import MCTS, exact_value, load_agent, solve
-from fox_agents.lookahead import calibration
+from fox_agents.fleeting_foxes.lookahead import calibration
 from fox_envs import Decisions, FoxError, load_rules
 from fox_train import evaluate
 from fox_train.evaluation import contest

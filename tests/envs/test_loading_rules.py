@@ -9,7 +9,7 @@ from hypothesis import given
 from pydantic import ValidationError
 
 from fox_envs import FoxError, load_rules, preset_names
-from fox_envs.config_files import parse_yaml
+from fox_envs.settings.files import parse_yaml
 from support.strategies import any_rules, seeded
 
 

@@ -49,7 +49,13 @@ class Installation:
 def source(tmp_path_factory):
     """The working tree, as a repository of its own."""
     folder = tmp_path_factory.mktemp("source") / "fox-envs"
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".*", "__pycache__", "runs"))
+    unwanted = shutil.ignore_patterns(".*", "__pycache__")
+    shutil.copytree(
+        ROOT,
+        folder,
+        ignore=lambda at, names: unwanted(at, names) | ({"runs"} if at == str(ROOT) else set()),
+    )
+    shutil.copy(ROOT / ".gitignore", folder)  # which the build obeys
     author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for step in (["init"], ["add", "."], [*author, "commit", "--message=All"]):
         run("git", *step, folder=folder)
@@ -71,7 +77,9 @@ def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
     assert "fox_train/classroom/web/static/index.html" in names
 
 
-def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(wheel, tmp_path):
+def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(
+    wheel, source, tmp_path
+):
     installed = Installation(tmp_path, wheel)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
     found = json.loads(installed.fox("eval fleeting-foxes-duel --agent pretrained --json").stdout)
@@ -83,6 +91,9 @@ def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(w
     installed.fox("replay fleeting-foxes-mini --out game.gif")
     assert all((tmp_path / name).stat().st_size > 5000 for name in ("cup.png", "game.gif"))
     assert "fox-envs[minari]" in installed.fox("export fleeting-foxes", status=2).stderr
+    installed.pip("install", source / "examples" / "pig")
+    found = json.loads(installed.fox("eval pig --set players=2 --agent chasing --json").stdout)
+    assert found["results"][0]["regret"] > 0
     installed.assert_trains_once_its_advice_is_taken()
 
 

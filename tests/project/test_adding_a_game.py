@@ -1,13 +1,23 @@
 """The toy game in examples/pig gets everything from the engine, which does not know of it."""
 
 import json
+import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
-from fox_agents import MCTS
+from fox_agents import (
+    MCTS,
+    TooLargeError,
+    exact_value,
+    exploitability,
+    load_agent,
+    solve,
+    solve_equilibrium,
+)
 from fox_envs import FoxError, State, catalog, load_rules
 from fox_train import evaluate, sweep, train
 from fox_train.classroom.match import Match
@@ -15,6 +25,7 @@ from fox_train.classroom.web.app import make_app
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
 from support.conformance import CHECKS
+from support.expectimax import expectimax, played_value
 from support.official_checkers import every_checker
 from support.runs import BRIEF
 from support.table import legal, outcomes, play, stored
@@ -23,13 +34,25 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def pig():
-    """Other tests see only our own games."""
+def pig(tmp_path_factory):
+    """As pip would install it. Other tests see only our own games."""
+    site = tmp_path_factory.mktemp("site")
+    project = tomllib.loads((EXAMPLES / "pig/pyproject.toml").read_text())["project"]
+    ((group, points),) = project["entry-points"].items()
+    points |= {"broken": "no_such_module", "silent": "json"}
+    (about := site / "fox_pig-0.1.0.dist-info").mkdir()
+    (about / "METADATA").write_text("Name: fox-pig\nVersion: 0.1.0\n")
+    listed = "".join(f"{name} = {module}\n" for name, module in points.items())
+    (about / "entry_points.txt").write_text(f"[{group}]\n{listed}")
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(EXAMPLES)
+        for folder in (EXAMPLES, site):
+            patch.syspath_prepend(folder)
+            patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
         patch.setattr(catalog, "_entry_points", dict(catalog._entry_points))
         patch.delitem(sys.modules, "pig", raising=False)
-        yield __import__("pig")
+        catalog.installed_games.cache_clear()
+        yield
+    catalog.installed_games.cache_clear()
 
 
 @pytest.mark.parametrize("check", CHECKS)
@@ -59,10 +82,66 @@ def test_it_is_searched_trained_on_and_evaluated(tmp_path):
     assert searching.ci95[0] > random.ci95[1]
 
 
-def test_a_sweep_says_that_it_cannot_train_on_it(tmp_path, monkeypatch):
-    monkeypatch.chdir(EXAMPLES)  # where a folder has the game's name
-    with pytest.raises(FoxError, match="only the built-in games"):
+@pytest.mark.slow
+def test_a_sweeps_workers_find_it(tmp_path):
+    rules = {"game": "pig", "players": 2, "goal": 10}
+    ended = sweep({"rules": rules, "recipe": BRIEF["q-learning"]}, tmp_path)
+    assert ended.failed == {}
+    assert set(json.loads((ended.finished[0] / "curve.json").read_text())["baselines"]) == {
+        "steady",
+        "chasing",
+        "random",
+    }
+
+
+def test_a_sweep_refuses_a_game_that_its_workers_would_not_find(tmp_path, monkeypatch):
+    load_rules("pig")
+    monkeypatch.setattr("fox_train.sweeps.plan.installed_games", dict)
+    with pytest.raises(FoxError, match="install it, with an entry point"):
         sweep({"rules": "pig"}, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("broken", "cannot be loaded"), ("silent", "should call"), ("pgi", "did you mean 'pig'")],
+)
+def test_a_game_that_cannot_be_had_is_named(name, cause):
+    with pytest.raises(FoxError, match=cause):
+        load_rules(name)
+
+
+@pytest.mark.parametrize(("players", "goal"), [(2, 9), (3, 4)])
+def test_the_generic_solver_agrees_with_expectimax(players, goal):
+    rules = load_rules("pig", players=players, goal=goal)
+    random, steady = (load_agent(name, rules) for name in ("random", "steady"))
+    best = [expectimax(rules, seat, random) for seat in range(players)]
+    played = [played_value(rules, steady, seat, random) for seat in range(players)]
+    assert solve(rules, opponent="random").by_seat == pytest.approx(best, abs=1e-8)
+    assert exact_value(rules, "steady", opponent="random").by_seat == pytest.approx(
+        played, abs=1e-8
+    )
+    assert exact_value(rules, "optimal", opponent="random").by_seat == pytest.approx(best, abs=1e-5)
+    gains = [best[seat] - played_value(rules, random, seat, random) for seat in range(players)]
+    assert exploitability(rules, "random") == pytest.approx(max(gains), abs=1e-8)
+
+
+def test_it_gets_regret_and_explanations(fox):
+    arguments = "--set", "players=2", "--agent", "optimal", "--agent", "Chasing", "--explain"
+    found = json.loads(fox("eval", "pig", *arguments, "--games", 4000, "--json")[1])
+    best, chasing = found["results"]
+    exact = found["reference"]["value"] - exact_value(load_rules("pig", players=2), "chasing").value
+    assert best["ci95"][0] < found["reference"]["value"] < best["ci95"][1]
+    assert (best["regret"], best["costliest"]) == (pytest.approx(0, abs=1e-6), [])
+    assert chasing["regret_ci95"][0] < exact < chasing["regret_ci95"][1]
+    assert chasing["costliest"][0]["exact"]
+
+
+def test_rules_too_large_for_it_are_refused_with_the_figure(monkeypatch):
+    monkeypatch.setattr("fox_agents.solvers.generic._MOST", 9000)
+    with pytest.raises(TooLargeError, match="over 9,000 positions"):
+        solve("pig")
+    with pytest.raises(FoxError, match="no solver for an equilibrium"):
+        solve_equilibrium("pig")
 
 
 def test_the_web_page_plays_it():
@@ -73,7 +152,8 @@ def test_the_web_page_plays_it():
     assert view["log"][-1] == str(Match(load_rules("pig"), 1).play(0))
 
 
-def test_its_own_command():
-    command = [sys.executable, "-m", "pig", "eval", "pig", "--games=100", "--json"]
-    printed = subprocess.run(command, cwd=EXAMPLES, capture_output=True, check=True).stdout
-    assert [each["agent"] for each in json.loads(printed)["results"]] == ["steady", "random"]
+def test_the_plain_command_finds_it(tmp_path):
+    command = [sys.executable, "-m", "fox_train", "eval", "pig", "--games=100", "--json"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    names = [each["agent"] for each in json.loads(printed)["results"]]
+    assert names == ["steady", "chasing", "random"]

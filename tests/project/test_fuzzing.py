@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fox_agents import load_weights
-from fox_agents.files import read_tensors, write_tensors
+from fox_agents.trained.tensors import read_tensors, write_tensors
 from fox_envs import Decisions, FoxError, State, load_rules
 from fox_train import load_recipe
 from fox_train.classroom.match import Match

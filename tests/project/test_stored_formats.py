@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from fox_agents import load_weights
-from fox_agents.files import read_tensors
+from fox_agents.trained.tensors import read_tensors
 from fox_envs import State, load_rules
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match

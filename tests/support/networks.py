@@ -1,7 +1,7 @@
 import numpy as np
 
-from fox_agents.network import Network
-from fox_agents.trained import Layer
+from fox_agents.trained.agent import Layer
+from fox_agents.trained.network import Network
 from fox_envs.catalog import load_game
 
 

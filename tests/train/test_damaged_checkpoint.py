@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fox_envs import FoxError
-from fox_train.training.checkpoint import Checkpoint
+from fox_train.runs.checkpoint import Checkpoint
 
 STORED = Path(__file__).parents[1] / "stored/1/stopped/values/checkpoint.safetensors"
 

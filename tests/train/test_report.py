@@ -1,10 +1,11 @@
 import json
+from pathlib import Path
 from statistics import fmean
 
 import pytest
 
 from fox_agents import save_weights
-from fox_train import train
+from fox_train import scores, train
 from fox_train.evaluation.intervals import student
 from support.networks import random_network
 from support.runs import BRIEF
@@ -86,3 +87,15 @@ def test_the_interval_over_seeds_is_students(count, quantile):
     assert student(rates) == pytest.approx(
         (0.5 - quantile * error, 0.5 + quantile * error), abs=2e-5
     )
+
+
+def test_plots_reports_and_scores_agree_on_what_is_one_method(fox, runs):
+    recipe = BRIEF["q-learning"] | {"evaluations": 2, "final_games": 300}
+    train("outfoxed-mini", recipe, seed=2, steps=256, out="finer")
+    paths = runs[0].folder.parent, "finer"
+    (task,) = json.loads(fox("report", *paths, "--games", 10, "--json")[1])["tasks"]
+    assert [len(each["seeds"]) for each in task["methods"]] == [3, 1]
+    by_method = {name: len(rates) for name, rates in scores(paths).by_method.items()}
+    assert by_method == {"q-learning, steps 256": 3, "q-learning, steps 512": 1}
+    assert fox("plot", *paths, "--out", "both.svg")[0] == 0
+    assert "steps 256 (mean of 3)" in Path("both.svg").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
 from fox_train import load_recipe, resume, train
 from fox_train.evaluation.evaluate import opposition
-from fox_train.training.checkpoint import Checkpoint
+from fox_train.runs.checkpoint import Checkpoint
 from fox_train.training.trainer import Trainer
 from support.networks import random_network
 from support.runs import BRIEF
@@ -145,11 +145,7 @@ def test_the_command_says_how_to_go_on_after_ctrl_c(fox, tmp_path, before_rollou
     ("name", "change", "cause"),
     [
         ("checkpoint.safetensors", lambda old: old[:-9], "damaged"),
-        (
-            "checkpoint.safetensors",
-            lambda old: old.replace(b"action_net", b"action_nut"),
-            "missing",
-        ),
+        ("checkpoint.safetensors", lambda old: old.replace(b"_net", b"_nut"), "damaged"),
         ("recipe.yaml", lambda old: old.replace(b"seed: 0", b"seed: 1"), "another recipe"),
         ("recipe.yaml", lambda old: old.replace(b"greedy", b"os:getcwd"), "may not name code"),
     ],
@@ -161,6 +157,16 @@ def test_a_folder_that_does_not_fit_is_refused_and_left_alone(stopped, name, cha
     with pytest.raises(FoxError, match=cause):
         resume(folder)
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize(("bias", "cause"), [(None, "missing"), (np.zeros(9, "f4"), "not fit")])
+def test_a_whole_checkpoint_of_another_network_is_refused(stopped, bias, cause):
+    saved = Checkpoint.load(path := stopped() / "checkpoint.safetensors")
+    del saved.learner["weights.action_net.bias"]
+    saved.learner |= {} if bias is None else {"weights.action_net.bias": bias}
+    saved.save(path)
+    with pytest.raises(FoxError, match=cause):
+        resume(path.parent)
 
 
 def test_a_run_that_lost_its_checkpoint_is_not_started_again(stopped):

@@ -16,7 +16,8 @@ from fox_agents import save_weights
 from fox_envs import FoxError, load_rules
 from fox_train import scores, sweep, train
 from fox_train.reports import plots
-from fox_train.reports.runs import StoredRun, by_task_and_method
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.stored import StoredRun
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.plan import plan
 from support.networks import random_network

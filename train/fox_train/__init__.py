@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from fox_train.datasets.export import export
 from fox_train.evaluation.evaluate import evaluate
-from fox_train.evaluation.results import Evaluation
+from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
-from fox_train.reports.runs import scores
+from fox_train.reports.scores import scores
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import load_recipe
 from fox_train.sweeps.sweep import sweep
 from fox_train.training import require_training_extra
-from fox_train.training.recipe import Recipe
-from fox_train.training.recipe_files import load_recipe
 
 if TYPE_CHECKING:
     from fox_train.training.conversion import to_model, to_network

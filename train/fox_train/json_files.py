@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from fox_agents.files import write_atomically
+from fox_agents.system.files import write_atomically
 from fox_envs import FoxError
-from fox_envs.validation import check_version
+from fox_envs.settings.validation import check_version
 
 Shape = TypeVar("Shape")
 

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from fox_envs.catalog import game_names, game_type
-from fox_envs.validation import Settings
+from fox_envs.settings.validation import Settings
+from fox_train.runs.recipe import ALGORITHMS, DEFAULT_ALGORITHM
 from fox_train.sweeps.plan import SweepFile
-from fox_train.training.recipe import ALGORITHMS, DEFAULT_ALGORITHM
 
 Schema = dict[str, Any]
 

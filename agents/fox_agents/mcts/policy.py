@@ -5,7 +5,7 @@ import numpy as np
 from fox_agents.mcts.search import Branch, Node, search
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 
 MAX_SIMULATIONS = 100_000
 # Compiled code cannot be interrupted, so it returns to Python after about this many simulations.

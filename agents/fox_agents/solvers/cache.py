@@ -9,14 +9,22 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from fox_agents.files import read_tensors, write_tensors
-from fox_agents.trained import Tensors
+from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_agents.value_policy import solved_form
-from fox_envs import FoxError, Rules
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FOX_CACHE_DIR") or platformdirs.user_cache_dir("fox-envs"))
+
+
+def identity_of(opponent: Policy) -> str | None:
+    """What its tables are stored under. None if its play could change without our seeing it."""
+    if type(opponent) in (RandomPolicy, BaselinePolicy):
+        return type(opponent).__name__
+    is_ours = type(opponent).__module__.startswith("fox_agents.")
+    return getattr(opponent, "identity", None) if is_ours else None
 
 
 class CacheEntry:

@@ -10,7 +10,7 @@ from fox_envs import FoxError
 from fox_envs.control_groups import memory_left
 
 #: Called with what a solver is doing, and the share of that which is done.
-Report: TypeAlias = Callable[[str, float], None]
+OnProgress: TypeAlias = Callable[[str, float], None]
 
 
 class TooLargeError(FoxError):
@@ -18,7 +18,7 @@ class TooLargeError(FoxError):
 
 
 def silent(_activity: str, _share: float) -> None:
-    """The `Report` that tells nobody."""
+    """Tells nobody."""
 
 
 def available_memory() -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, Self, TypeAlias
 
-from fox_agents.trained import Tensors
+from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import Rules
 from fox_envs.catalog import load_game

@@ -26,6 +26,7 @@ class FleetingFoxes(Game[RaceRules]):
     tables_type = RaceTables
     state_type = RaceState
     losses = Loss
+    title = "Fleeting Foxes"
     cooperative = False
     baseline = greedy.greedy.__name__
     history_fields = ("last_die", "last_hen_die")

@@ -6,8 +6,8 @@ from pydantic import Field, field_validator, model_validator
 
 from fox_envs.errors import SettingError
 from fox_envs.games.fleeting_foxes.records import MAX_FACES, MAX_FOXES, MAX_PIPS, MAX_SQUARES
-from fox_envs.rules import Rules
-from fox_envs.validation import Whole
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import Whole
 
 # How far each kind of square moves a fox that lands on it.
 SQUARE_BONUS = {".": 0, "E": 2, "H": -2}

@@ -37,6 +37,8 @@ class Outfoxed(Game[OutfoxedRules]):
     tables_type = CaseTables
     state_type = CaseState
     losses = Loss
+    title = "Outfoxed!"
+    lasting_actions = FIRST_ACCUSATION
     cooperative = True
     baseline = detective.detective.__name__
     history_fields = ("marker_on", "thrown_for", "throw", "throw_look")

@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, WithJsonSchema, field_serializer, field_validator
 
-from fox_envs.documents import inside
 from fox_envs.errors import FoxError
 from fox_envs.games.outfoxed import components
 from fox_envs.games.outfoxed.board import parse_board
@@ -18,8 +17,9 @@ from fox_envs.games.outfoxed.records import (
     MAX_SUSPECTS,
     MAX_TRACK,
 )
-from fox_envs.rules import Rules
-from fox_envs.validation import Whole, lower_case, whole_number
+from fox_envs.settings.documents import inside
+from fox_envs.settings.rules import Rules
+from fox_envs.settings.validation import Whole, lower_case, whole_number
 
 EYE: Literal["eye"] = "eye"
 MAX_NAME_LENGTH = 40

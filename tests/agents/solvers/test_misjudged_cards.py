@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fox_agents import load_agent, solve
-from fox_agents.solvers.outfoxed import table_policy
+from fox_agents.outfoxed.solver import table_policy
 from fox_envs import Dealer, Decisions, State, load_rules
 from fox_envs.games.outfoxed.records import REVEAL, SEARCH
 from support.small_rules import tiny_outfoxed

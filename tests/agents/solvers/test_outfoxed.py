@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fox_agents import exact_value, load_agent, solve, solve_equilibrium
-from fox_agents.solvers.outfoxed.solve import upper_bound
+from fox_agents.outfoxed.solver.solve import upper_bound
 from fox_agents.solvers.resources import silent
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_envs.catalog import load_game

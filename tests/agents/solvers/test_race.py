@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fox_agents import exact_value, exploitability, load_agent, solve, solve_equilibrium
-from fox_agents.solvers.race import iteration, movers
+from fox_agents.fleeting_foxes.solver import iteration, movers
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_train import evaluate
 from support.expectimax import expectimax, played_value

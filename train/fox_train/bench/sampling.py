@@ -11,18 +11,13 @@ from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.game import Game
 from fox_envs.engine.position_kernels import allowed_among, pick_evenly, pick_member
 from fox_envs.engine.threads import side_by_side, split
-from fox_envs.games.fleeting_foxes.records import MAX_FOXES
-from fox_envs.games.outfoxed.game import Outfoxed
-from fox_envs.games.outfoxed.records import FIRST_ACCUSATION
 
-
-def preferred(game: Game[Any]) -> int:
-    """If any of the first this many actions is legal, the others are left out."""
-    return FIRST_ACCUSATION if isinstance(game, Outfoxed) else 0
+# The usual length of a short mask, and the usual number of `Game.lasting_actions`.
+_SHORT, _LASTING = 4, 2
 
 
 def random_action(mask: Masks, first: int = 0) -> Any:
-    if first and (mask[0] or mask[1]):
+    if first and 1 in mask[:first].tobytes():
         mask = mask[:first]
     legal = mask.nonzero()[0]
     return legal[int(random.random() * len(legal))]
@@ -30,7 +25,7 @@ def random_action(mask: Masks, first: int = 0) -> Any:
 
 class BatchSampler:
     def __init__(self, game: Game[Any], size: int, threads: int = 1) -> None:
-        self._first, self._parts = preferred(game), split(size, threads)
+        self._first, self._parts = game.lasting_actions, split(size, threads)
         self._actions, self._drawn = np.empty(size, np.int64), 0
 
     def __call__(self, masks: Masks) -> Ints:
@@ -48,12 +43,12 @@ class BatchSampler:
 @kernel
 def _pick(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
     # With their lengths as constants, the loops over short masks compile to straight code.
-    if masks.shape[1] == MAX_FOXES:
-        _pick_rows(masks, MAX_FOXES, drawn, actions)
-    elif first:
-        _pick_rows(masks, FIRST_ACCUSATION, drawn, actions)
+    if masks.shape[1] == _SHORT and not first:
+        _pick_rows(masks, _SHORT, drawn, actions)
+    elif first == _LASTING:
+        _pick_rows(masks, _LASTING, drawn, actions)
     else:
-        _pick_rows(masks, 0, drawn, actions)
+        _pick_rows(masks, first, drawn, actions)
 
 
 @compiled

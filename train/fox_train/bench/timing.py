@@ -2,12 +2,9 @@
 
 import contextlib
 import os
-import platform
-import re
 import statistics
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
 from typing import NamedTuple, Self
 
 
@@ -72,10 +69,3 @@ def one_core() -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, allowed)
-
-
-def processor() -> str:
-    with contextlib.suppress(OSError):
-        if named := re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()):
-            return named[1]
-    return platform.processor() or platform.machine()

@@ -16,7 +16,7 @@ from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.catalog import gymnasium_id, load_game
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.drive import AfterEnd
-from fox_train.bench.sampling import BatchSampler, preferred, random_action
+from fox_train.bench.sampling import BatchSampler, random_action
 from fox_train.bench.timing import Workload, fastest
 
 BATCH_SIZES = (256, 1024, 4096, 16_384)
@@ -89,7 +89,7 @@ def vector(rules: Rules, games: int) -> Workload:
 
 
 def single(rules: Rules) -> Workload:
-    env, first = gymnasium.make(gymnasium_id(rules), rules=rules), preferred(load_game(rules))
+    env, first = gymnasium.make(gymnasium_id(rules), rules=rules), load_game(rules).lasting_actions
     env.reset(seed=0)
 
     def play() -> int:
@@ -104,7 +104,9 @@ def single(rules: Rules) -> Workload:
 
 
 def taking_turns(rules: Rules) -> Workload:
-    return Workload(aec_games(FoxAECEnv(rules), preferred(load_game(rules))), bytes_a_step(rules))
+    return Workload(
+        aec_games(FoxAECEnv(rules), load_game(rules).lasting_actions), bytes_a_step(rules)
+    )
 
 
 def aec_games(env: Any, first: int = 0) -> Callable[[], int]:

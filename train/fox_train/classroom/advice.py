@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fox_agents import Network, ValuePolicy
+from fox_agents.kits import kit_for
 from fox_agents.registry import load_opponent
-from fox_agents.solvers import by_game
-from fox_agents.value_policy import TIE
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_train.classroom.match import Match
+from fox_train.evaluation.judge import Weighing
 
 _MISTAKES_LISTED = 5
 # One solve uses every core.
@@ -26,10 +26,9 @@ class Chance(NamedTuple):
     move: int
     seat: int
     best: float
-    best_action: int
 
 
-class Mistake(NamedTuple):
+class Slip(NamedTuple):
     move: int
     seat: int
     chosen: str
@@ -46,7 +45,7 @@ class Advisor:
 
     def __init__(self, rules: Rules) -> None:
         self.rules, self._rival = rules, load_opponent(None, rules)
-        self.values = by_game.estimator(rules, self._rival)
+        self.values = kit_for(rules).estimator(rules, self._rival).values
         self.optimal: ValuePolicy | None = None
         #: The share of the solve that is done, while one is going on.
         self.progress: float | None = None
@@ -57,7 +56,7 @@ class Advisor:
         """In the background, if the game is small enough. Later calls do nothing."""
         if self._thread is None:
             self._thread = threading.Thread(target=self._solve, daemon=True)
-            if by_game.is_within_reach(self.rules):
+            if kit_for(self.rules).solver.is_within_reach(self.rules):
                 self.progress = 0.0
                 self._thread.start()
 
@@ -84,11 +83,11 @@ class Advisor:
 
         try:
             # What is cached or quick does not wait behind another game's long solve.
-            found = by_game.at_hand(self.rules, self._rival, report)
+            found = kit_for(self.rules).solver.at_hand(self.rules, self._rival, report)
             if found is None or found.policy is None:
                 with _solving:
                     report("", 0.0)
-                    found = by_game.optimum(self.rules, self._rival, report)
+                    found = kit_for(self.rules).solver.optimum(self.rules, self._rival, report)
             self.optimal = found.policy
             self.values = self.optimal or self.values
         except (_StoppedError, FoxError):
@@ -105,9 +104,8 @@ def proviso(values: ValuePolicy) -> str:
 
 def move_values(match: Match, values: ValuePolicy) -> tuple[Floats, int]:
     """The win chance after each action, and the best action."""
-    decisions = match.decisions_for(values)
-    chances = values.action_values(decisions)
-    return chances[0], int(values.choose(decisions, chances)[0])
+    weighing = Weighing(values, match.decisions_for(values))
+    return weighing.chances[0], int(weighing.best[0])
 
 
 def probabilities(match: Match, policy: Policy) -> Floats:
@@ -124,23 +122,19 @@ def probabilities(match: Match, policy: Policy) -> Floats:
     return shares
 
 
-def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Mistake]]:
+def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Slip]]:
     """The chance at every decision so far, and the moves that lost the most of it."""
     states = [move.before for move in match.moves] + [match.state] * (not match.state.is_over)
     if not states:
         return [], []
-    decisions = Decisions.of(states)
-    rows = values.action_values(decisions)
-    best = values.choose(decisions, rows).tolist()
+    weighing, made = Weighing(values, Decisions.of(states)), len(match.moves)
     chances = [
-        Chance(number, state.player, float(row[action]), action)
-        for number, (state, row, action) in enumerate(zip(states, rows, best, strict=True), start=1)
+        Chance(row + 1, state.player, float(weighing.chances[row, weighing.best[row]]))
+        for row, state in enumerate(states)
     ]
-    mistakes = [
-        Mistake(
-            chance.move, chance.seat, move.name, move.before.action_name(chance.best_action), loss
-        )
-        for chance, move, row in zip(chances, match.moves, rows, strict=False)
-        if (loss := chance.best - float(row[move.action])) > TIE
+    actions = np.array([move.action for move in match.moves], np.int64)
+    found = weighing.mistakes(actions, range(made), np.arange(made))
+    return chances, [
+        Slip(each.game + 1, states[each.game].player, each.chosen, each.best, each.loss)
+        for each in sorted(found, key=lambda each: -each.loss)[:_MISTAKES_LISTED]
     ]
-    return chances, sorted(mistakes, key=lambda each: -each.loss)[:_MISTAKES_LISTED]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fox_agents.files import write_atomically
+from fox_agents.system.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
 from fox_envs.engine.player import checked_actions
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord

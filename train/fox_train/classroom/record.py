@@ -8,7 +8,7 @@ from pydantic import Field
 
 from fox_envs import FoxError
 from fox_envs.engine.chance import LAST_GAME
-from fox_envs.validation import Settings, Whole, check_version
+from fox_envs.settings.validation import Settings, Whole, check_version
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_ACTIONS = 10_000

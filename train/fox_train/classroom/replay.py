@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from fox_agents.files import atomic_file, write_atomically
+from fox_agents.system.files import atomic_file, write_atomically
 from fox_envs import FoxError, State
 from fox_envs.drawing.pen import Pen
 from fox_envs.drawing.raster import rasterise

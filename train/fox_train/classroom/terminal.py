@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Policy
 from fox_train.classroom.advice import Advisor, move_values, proviso, review
 from fox_train.classroom.match import Match

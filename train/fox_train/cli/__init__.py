@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fox_agents.terminal import printable
+from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_train.cli.bench import bench_command
 from fox_train.cli.blame import raise_if_from_users_code

@@ -4,19 +4,19 @@ from typing import Annotated, Any
 
 import typer
 
-from fox_agents.terminal import console, reporting
+from fox_agents.system.terminal import console, reporting
 from fox_envs import Rules
+from fox_envs.catalog import game_names, preset_names
 from fox_envs.engine.threads import checked_threads
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.bench import workloads
-from fox_train.bench.timing import Spread, Workload, in_turns, one_core, processor
+from fox_train.bench.timing import Spread, Workload, in_turns, one_core
 from fox_train.cli import options
 from fox_train.evaluation.tables import table
-from fox_train.versions import versions
+from fox_train.versions import processor, versions
 
 FORMAT_VERSION = 1
 SECONDS = 0.2
-_STANDARD_GAMES = ("fleeting-foxes", "outfoxed")
 
 
 def bench_command(
@@ -30,7 +30,8 @@ def bench_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Measure the speed of each interface on this machine."""
-    named = {name: options.rules_from(name, settings) for name in rules or _STANDARD_GAMES}
+    rules = rules or sorted({*game_names()} & {*preset_names()})
+    named = {name: options.rules_from(name, settings) for name in rules}
     rounds, threads = checked_number("rounds", rounds, 1, 1000), checked_threads(threads)
     results = []
     with reporting(True) as report:

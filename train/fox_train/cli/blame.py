@@ -2,7 +2,7 @@
 
 import traceback
 
-from fox_agents.terminal import printable
+from fox_agents.system.terminal import printable
 from fox_envs import Policy
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from fox_agents.terminal import console
+from fox_agents.system.terminal import console
 from fox_envs.catalog import load_game
 from fox_train.cli import options
 from fox_train.datasets.export import DEFAULT_GAMES, export

@@ -12,10 +12,10 @@ from typing import Annotated, Any
 import typer
 
 from fox_agents.registry import runs_code
-from fox_agents.terminal import printable
+from fox_agents.system.terminal import printable
 from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.config_files import parse_yaml
-from fox_envs.validation import whole_number
+from fox_envs.settings.files import parse_yaml
+from fox_envs.settings.validation import whole_number
 from fox_train.classroom.record import MAX_RECORD_BYTES
 
 

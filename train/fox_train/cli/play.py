@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from fox_agents import load_agent
-from fox_agents.terminal import console
+from fox_agents.system.terminal import console
 from fox_envs import FoxError
 from fox_train.classroom.match import Match
 from fox_train.classroom.terminal import Terminal

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 from pydantic import BaseModel, Field
 
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.evaluation.tournament import FORMAT_VERSION, Standing
 from fox_train.json_files import read_json, write_json
-from fox_train.reports import runs
+from fox_train.reports import scores as scoring
+from fox_train.runs.stored import find_runs, is_archive
 
 _SCORES_VERSION = 1
-_PATHS_HELP = "Folders of runs, or one file from fox tournament --json."
+_PATHS_HELP = "Folders or archives of runs, or one file from fox tournament --json."
 
 
 class _StoredTournament(BaseModel):
@@ -36,7 +37,7 @@ def plot_command(
     """Draw learning curves over seeds, or a tournament's cross-table."""
     from fox_train.reports import plots
 
-    if len(paths) == 1 and paths[0].is_file():
+    if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         if scores is not None:
             raise FoxError("--scores needs folders of runs")
         standings = read_json(paths[0], _StoredTournament, FORMAT_VERSION).standings
@@ -45,12 +46,12 @@ def plot_command(
         plots.draw_cross_table(standings, out)
     else:
         if scores is not None:
-            _write_scores(runs.scores(paths), scores)
-        plots.draw_curves(runs.find_runs(paths), out)
+            _write_scores(scoring.scores(paths), scores)
+        plots.draw_curves(find_runs(paths), out)
     console().print(f"Saved {printable(str(out))}")
 
 
-def _write_scores(scores: runs.Scores, path: Path) -> None:
+def _write_scores(scores: scoring.Scores, path: Path) -> None:
     if path.is_file() and path.stat().st_size:
         try:
             read_json(path, _StoredScores, _SCORES_VERSION)

@@ -7,10 +7,10 @@ import typer
 
 from fox_agents import load_agent
 from fox_agents.registry import load_opponent
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.classroom.match import Match
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import MAX_GAMES

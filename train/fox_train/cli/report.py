@@ -10,8 +10,9 @@ from fox_train.cli import options
 from fox_train.json_files import read_json
 from fox_train.reports.page import page
 from fox_train.reports.report import FORMAT_VERSION, Report, report
+from fox_train.runs.stored import is_archive
 
-_PATHS_HELP = "Folders of runs, or one file from fox report --json."
+_PATHS_HELP = "Folders or archives of runs, or one file from fox report --json."
 
 
 def report_command(
@@ -21,7 +22,7 @@ def report_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Print a Markdown page of runs over seeds, beside the baselines and perfect play."""
-    if len(paths) == 1 and paths[0].is_file():
+    if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         found = read_json(paths[0], Report, FORMAT_VERSION)
     else:
         found = report(paths, games, seed, progress=True)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from fox_agents.terminal import console
+from fox_agents.system.terminal import console
 from fox_envs import FoxError, load_rules, preset_names
 from fox_train.cli.options import SetOption, rules_from
 from fox_train.evaluation.tables import table

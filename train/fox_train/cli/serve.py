@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from fox_envs import FoxError
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.cli import options
 
 _RULES_HELP = "Rules to offer first, besides the presets."

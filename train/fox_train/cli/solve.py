@@ -8,7 +8,7 @@ from rich.console import Console
 import fox_agents
 from fox_agents import Solution
 from fox_agents.registry import load_opponent
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_train.cli import options
 from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.cli import options
 from fox_train.evaluation.tables import table
-from fox_train.reports.runs import StoredRun, by_task_and_method
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.run_folder import RUNS
+from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.sweep import sweep
-from fox_train.training.run_folder import RUNS
 
 SOME_FAILED = 1
 

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fox_agents.registry import baseline_names
-from fox_agents.terminal import console
+from fox_agents.system.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES
 from fox_train.evaluation.tournament import tournament

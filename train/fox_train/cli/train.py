@@ -6,11 +6,11 @@ from typing import Annotated, Any
 import typer
 
 import fox_train
-from fox_agents.terminal import console, printable
+from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.cli import options
-from fox_train.evaluation.tables import print_evaluation
-from fox_train.training.recipe import ALGORITHMS
+from fox_train.evaluation.summary import print_evaluation
+from fox_train.runs.recipe import ALGORITHMS
 
 _ALGORITHM_HELP = f"One of {', '.join(ALGORITHMS)}.  [default: maskable-ppo]"
 

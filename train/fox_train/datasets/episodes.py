@@ -38,7 +38,7 @@ def play_episodes(
         for row, observation, mask in zip(rows, observations[rows], masks[rows], strict=True):
             episodes[row].observations.append(observation)
             episodes[row].masks.append(mask)
-            episodes[row].seats.append(int(batch.reports["seat"][row]))
+            episodes[row].seats.append(int(batch.results["seat"][row]))
 
     batch.seed(rows := batch.all_rows, seeds)
     batch.reset(rows, observations, masks)
@@ -48,11 +48,11 @@ def play_episodes(
         require_legal(agent, game, batch.states.take(rows), actions)
         batch.step(rows, actions, observations, masks)
         note_views(rows)
-        reports = batch.reports[rows]
-        for row, action, report in zip(rows, actions.tolist(), reports, strict=True):
+        results = batch.results[rows]
+        for row, action, report in zip(rows, actions.tolist(), results, strict=True):
             episodes[row].actions.append(action)
             episodes[row].rewards.append(float(report["reward"]))
             episodes[row].terminations.append(bool(report["terminated"]))
             episodes[row].truncations.append(bool(report["truncated"]))
-        rows = rows[~(reports["terminated"] | reports["truncated"])]
+        rows = rows[~(results["terminated"] | results["truncated"])]
     return episodes

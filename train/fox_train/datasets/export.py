@@ -10,16 +10,15 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from fox_agents.files import move_into_place
 from fox_agents.registry import AgentLike, load_agent, load_opponent
-from fox_agents.terminal import reporting
+from fox_agents.system.files import move_into_place
+from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy, Rules
-from fox_envs.catalog import RulesLike, gymnasium_id, load_game
+from fox_envs.catalog import RulesLike, gymnasium_id, load_game, rules_label
 from fox_envs.engine.scripted import unmistakable_name
 from fox_envs.extras import require_extra
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.datasets.episodes import Episode, play_episodes
-from fox_train.training.run_folder import rules_label
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1

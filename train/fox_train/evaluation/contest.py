@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from fox_agents import ValuePolicy
-from fox_agents.solvers.resources import Report
+from fox_agents.solvers.resources import OnProgress
 from fox_envs import Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.game import Game
@@ -47,7 +47,7 @@ class Contest:
         games: int,
         threads: int,
         counters: Sequence[Counter],
-        report: Report,
+        report: OnProgress,
         activity: str = "Playing",
     ) -> None:
         size = min(games, BATCH_SIZE)

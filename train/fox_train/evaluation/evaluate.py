@@ -6,20 +6,21 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from fox_agents import Solution, ValuePolicy, load_agent
+from fox_agents import Solution, load_agent
+from fox_agents.kits import Estimator, kit_for
 from fox_agents.registry import AgentLike, load_opponent, respelt
-from fox_agents.solvers import by_game
-from fox_agents.terminal import reporting
+from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.game import Game
 from fox_envs.engine.threads import checked_threads
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Contest
 from fox_train.evaluation.game_log import GameLog, csv_writer
 from fox_train.evaluation.judge import costliest, with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
-from fox_train.evaluation.results import Evaluation, Reference
+from fox_train.evaluation.results import Reference
+from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tally import Tally
 
 Entrant: TypeAlias = AgentLike | Model
@@ -61,15 +62,17 @@ def evaluate(
     with reporting(progress) as report:
         # Not every solution is cached, so the one behind `optimal` is kept for the regret.
         asks_for_it = any(_is_optimal(agent, game) for _, agent in listed)
-        best = by_game.optimum(game.rules, rival, report) if asks_for_it else None
+        best = (
+            kit_for(game.rules).solver.optimum(game.rules, rival, report) if asks_for_it else None
+        )
     names, policies = entrants(agents, game, best, progress)
     opponent_name = None if rival is None else rival.name
 
     with csv_writer(csv) as writer, reporting(progress) as report:
         if best is None and (regret or explain):
-            best = by_game.at_hand(game.rules, rival, report)
+            best = kit_for(game.rules).solver.at_hand(game.rules, rival, report)
         judge = _judge(game, rival, best, regret, explain)
-        contest = Contest(game, policies, rival, seed, judge, explain)
+        contest = Contest(game, policies, rival, seed, judge and judge.values, explain)
         log = [] if writer is None else [GameLog(writer, game, names, opponent_name or "")]
         contest.play(games, threads, [tally, *log], report)
 
@@ -88,7 +91,8 @@ def evaluate(
                 stacklevel=2,
             )
     reference = Reference.of(best) if regret and best is not None else None
-    return Evaluation(game.rules, opponent_name, seed, results, tally.differences(names), reference)
+    differences, basis = tally.differences(names), _basis(judge, rival)
+    return Evaluation(game.rules, opponent_name, seed, results, differences, reference, basis)
 
 
 def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False) -> Policy | None:
@@ -142,9 +146,20 @@ def _listed(
 
 def _judge(
     game: Game[Any], rival: Policy | None, best: Solution | None, regret: bool, explain: int
-) -> ValuePolicy | None:
+) -> Estimator | None:
     """Whose action values the decisions are weighed by, if they need be."""
     solved = None if best is None else best.policy
-    if explain:
-        return solved or by_game.estimator(game.rules, rival)
-    return solved if regret and solved is not None and solved.exact else None
+    if solved is not None and (explain or (regret and solved.exact)):
+        return Estimator(solved, rival)
+    return kit_for(game.rules).estimator(game.rules, rival) if explain else None
+
+
+def _basis(judge: Estimator | None, rival: Policy | None) -> str:
+    if judge is None or judge.values.exact:
+        return ""
+    others = "" if judge.opponent is None else f" and the others play {judge.opponent.name}"
+    instead = f", not {rival.name}" if rival and judge.opponent is not rival else ""
+    return (
+        f"Without an exact table, {judge.values.name} judges, and misses its own mistakes. "
+        f"Its chances hold if it plays on{others}{instead}."
+    )

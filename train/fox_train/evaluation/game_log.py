@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fox_agents.files import atomic_file, link_target
-from fox_agents.terminal import printable
+from fox_agents.system.files import atomic_file, link_target
+from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_envs.arrays import Ints
 from fox_envs.engine.game import Game

@@ -47,7 +47,7 @@ class GameRunner:
         batch.reset(rows, *self._outputs)
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
             self._step(rows, verdict)
-        return batch.reports["outcome"][:count].astype(np.int64)
+        return batch.results["outcome"][:count].astype(np.int64)
 
     def _step(self, rows: Ints, verdict: Verdict | None) -> None:
         batch = self._batch

@@ -1,20 +1,49 @@
 """Weighing an agent's decisions against the best ones."""
 
 import dataclasses
+import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from fox_agents import Solution, ValuePolicy
 from fox_agents.value_policy import TIE
-from fox_envs import Decisions, State
+from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
 from fox_train.evaluation.intervals import normal
 from fox_train.evaluation.results import AgentResult, Estimate, Mistake
 
 # Losses that agree to this many decimals are one mistake, met again.
 _DECIMALS = 6
+
+
+class Weighing:
+    """The win chance after each action in some positions, and what a choice among them loses."""
+
+    def __init__(self, values: ValuePolicy, decisions: Decisions) -> None:
+        self._values, self._decisions = values, decisions
+        self.chances = values.action_values(decisions)
+
+    @functools.cached_property
+    def best(self) -> Ints:
+        return self._values.choose(self._decisions, self.chances)
+
+    def losses(self, actions: Ints) -> Floats:
+        """Of one action in each of the first rows."""
+        chances = self.chances[: len(actions)]
+        losses: Floats = np.fmax.reduce(chances, axis=1) - chances[np.arange(len(actions)), actions]
+        return losses
+
+    def mistakes(self, actions: Ints, rows: Iterable[int], game: Ints) -> Iterator[Mistake]:
+        """Those of these rows whose action lost something. `game` numbers each row."""
+        for row in rows:
+            chances, best = self.chances[row], self.best[row]
+            if (loss := float(chances[best] - chances[actions[row]])) > TIE:
+                state = self._decisions.state(row)
+                chosen, better = map(state.action_name, (actions[row], best))
+                figures = float(chances[best]), loss, self._values.exact
+                yield Mistake(int(game[row]), str(state), chosen, better, *figures)
 
 
 class Verdict:
@@ -26,31 +55,12 @@ class Verdict:
         self.costliest: list[Mistake] = []
 
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
-        values = self._values.action_values(decisions)
-        losses = np.fmax.reduce(values, axis=1) - values[np.arange(len(rows)), actions]
-        self.lost[rows] += losses
+        weighing = Weighing(self._values, decisions)
+        self.lost[rows] += (losses := weighing.losses(actions))
         if self._listed:
             _, firsts = np.unique(losses.round(_DECIMALS), return_index=True)
-            best = self._values.choose(decisions, values)
-            fresh = [
-                self._mistake(
-                    int(rows[row]), decisions.state(row), actions[row], best[row], values[row]
-                )
-                for row in firsts[-self._listed :]
-                if losses[row] > TIE
-            ]
+            fresh = weighing.mistakes(actions, firsts[-self._listed :], self._first_game + rows)
             self.costliest = costliest([*self.costliest, *fresh], self._listed)
-
-    def _mistake(self, row: int, state: State, action: int, best: int, values: Floats) -> Mistake:
-        return Mistake(
-            game=self._first_game + row,
-            position=str(state),
-            chosen=state.action_name(action),
-            best=state.action_name(best),
-            best_win_chance=float(values[best]),
-            loss=float(values[best] - values[action]),
-            exact=self._values.exact,
-        )
 
 
 def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from fox_agents.network import remember
+from fox_agents.trained.network import remember
 from fox_envs import FoxError, ObserveMask
 from fox_envs.arrays import Floats, Masks, Observations
 from fox_envs.engine.game import Game

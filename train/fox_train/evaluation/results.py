@@ -1,15 +1,11 @@
-"""What an evaluation found."""
+"""The parts of what an evaluation finds."""
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 from fox_agents import Solution
-from fox_envs import Rules
 from fox_train.evaluation.intervals import Interval
-from fox_train.versions import versions
-
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -71,32 +67,3 @@ class Difference:
     versus: str
     difference: float
     ci95: Interval
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    rules: Rules
-    opponent: str | None
-    seed: int
-    results: list[AgentResult]
-    differences: list[Difference]
-    reference: Reference | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `fox eval --json` prints."""
-        return {
-            "version": FORMAT_VERSION,
-            "game": self.rules.game,
-            "rules_hash": self.rules.hash,
-            "opponent": self.opponent,
-            "seed": self.seed,
-            "reference": None if self.reference is None else dataclasses.asdict(self.reference),
-            "results": [dataclasses.asdict(result) for result in self.results],
-            "differences": [dataclasses.asdict(difference) for difference in self.differences],
-            "versions": versions(),
-        }
-
-    def __str__(self) -> str:
-        from fox_train.evaluation.tables import as_text, print_evaluation
-
-        return as_text(lambda console: print_evaluation(self, console))

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from rich.console import Console
 
-from fox_agents.terminal import reporting
+from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.records import Ending
 from fox_envs.engine.threads import checked_threads
-from fox_envs.validation import checked_number
+from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Contest
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
 from fox_train.evaluation.game_log import GameLog, csv_writer

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from fox_agents.terminal import printable
+from fox_agents.system.terminal import printable
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import Reference
 from fox_train.evaluation.tables import recall_label, rounded_up

@@ -16,15 +16,16 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from fox_agents import Solution
-from fox_agents.files import atomic_file
+from fox_agents.kits import kit_for
 from fox_agents.registry import agent_names, load_opponent
-from fox_agents.solvers import by_game
 from fox_agents.solvers.resources import silent
-from fox_agents.terminal import printable
+from fox_agents.system.files import atomic_file
+from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_train.evaluation.tables import rounded_up
 from fox_train.evaluation.tournament import Standing
-from fox_train.reports.runs import StoredRun, by_task_and_method
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.stored import StoredRun
 
 FORMATS = ("png", "svg", "pdf")
 _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
@@ -95,9 +96,9 @@ def _legend_below(axes: Axes) -> Legend:
 def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) -> None:
     """The band is the range over seeds, or a single run's 95% interval."""
     # A run that has not got as far as the others would cut their line short.
-    longest = max(len(run.curve.points) for run in runs)
-    runs = [run for run in runs if len(run.curve.points) == longest]
-    columns = list(zip(*(run.curve.points for run in runs), strict=True))
+    runs = [run for run in runs if run.steps == max(each.steps for each in runs)]
+    curves = [{point.steps: point for point in run.curve.points} for run in runs]
+    columns = [[each[at] for each in curves] for at in curves[0] if all(at in c for c in curves)]
     rates = np.array([[point.win_rate for point in points] for points in columns])
     steps, means = [points[0].steps for points in columns], rates.mean(axis=1)
     if len(runs) > 1:
@@ -125,7 +126,7 @@ def _known_best(run: StoredRun) -> Solution | None:
     opponent = run.recipe.opponent or None
     if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
         return None
-    return by_game.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
+    return kit_for(run.rules).solver.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
 
 
 def _save(figure: Figure, path: Path) -> None:

@@ -1,8 +1,6 @@
 """Finished runs beside the baselines and perfect play."""
 
 import warnings
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Annotated
@@ -11,20 +9,15 @@ from pydantic import Field
 
 from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
-from fox_train.bench.timing import processor
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.intervals import Interval, student, wilson
 from fox_train.evaluation.results import Estimate, Reference
-from fox_train.reports.runs import Paths, StoredRun, find_runs, without_repeats
-from fox_train.training.recipe_files import load_recipe
-from fox_train.training.rivals import is_code
-from fox_train.versions import versions
+from fox_train.runs.methods import by_task_and_method, full_name
+from fox_train.runs.rivals import is_code
+from fox_train.runs.stored import Paths, StoredRun, finished_runs
+from fox_train.versions import processor, versions
 
 FORMAT_VERSION = 1
-
-# These have a column of their own, or do not change what is learnt.
-_NOT_THE_METHOD = {"algorithm", "steps", "seed", "device", "opponent"}
-_NOT_THE_METHOD |= {"evaluations", "curve_games", "final_games"}
 
 
 @dataclass(frozen=True)
@@ -104,25 +97,16 @@ class Report:
 
 def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Report:
     """Reads the finished runs in these folders, and plays the built-in agents under their rules."""
-    by_task: dict[str, list[StoredRun]] = defaultdict(list)
-    for run in find_runs(paths):
-        if run.win_rate is not None:
-            by_task[run.task].append(run)
-    if not by_task:
-        raise FoxError("none of these runs has finished")
-    tasks = [_task(runs, games, seed, progress) for _, runs in sorted(by_task.items())]
+    tasks = []
+    for name, groups in by_task_and_method(finished_runs(paths)).items():
+        methods = [
+            Method(full_name(runs[0]), runs[0].steps, list(map(_seed, runs)))
+            for runs in groups.values()
+        ]
+        methods.sort(key=lambda method: (method.name, method.steps))
+        first = next(iter(groups.values()))[0]
+        tasks.append(Task(name, first.rules.hash, *_beside(first, games, seed, progress), methods))
     return Report(games, seed, processor(), versions(), tasks)
-
-
-def _task(runs: Sequence[StoredRun], games: int, seed: int, progress: bool) -> Task:
-    by_method: dict[tuple[str, int], list[StoredRun]] = defaultdict(list)
-    for run in runs:
-        by_method[_method(run), run.steps].append(run)
-    methods = [
-        Method(*method, [_seed(run) for run in without_repeats(repeats)])
-        for method, repeats in sorted(by_method.items())
-    ]
-    return Task(runs[0].task, runs[0].rules.hash, *_beside(runs[0], games, seed, progress), methods)
 
 
 def _beside(
@@ -144,17 +128,6 @@ def _beside(
         Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall, each.adjusted)
         for each in played.results
     ]
-
-
-def _method(run: StoredRun) -> str:
-    """The algorithm, and where the recipe differs from its default."""
-    default = load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict()
-    changes = (
-        f"{key} {value}".lower().removesuffix(" true")
-        for key, value in run.recipe.to_dict().items()
-        if value != default[key] and key not in _NOT_THE_METHOD
-    )
-    return ", ".join([run.recipe.algorithm, *changes])
 
 
 def _seed(run: StoredRun) -> Seed:

@@ -15,13 +15,13 @@ from typing import Any, TypeAlias
 import platformdirs
 
 import fox_train
-from fox_agents.files import write_atomically
+from fox_agents.system.files import write_atomically
 from fox_envs import FoxError
-from fox_envs.config_files import read_mapping
 from fox_envs.engine.threads import cores
-from fox_train.reports.runs import is_finished
+from fox_envs.settings.files import read_mapping
+from fox_train.runs.run_folder import LOCK_FILE, RECIPE_FILE, RUN_FILE, locked
+from fox_train.runs.stored import is_finished
 from fox_train.sweeps.local import ONE_THREAD
-from fox_train.training.run_folder import LOCK_FILE, RECIPE_FILE, RUN_FILE, locked
 
 Files: TypeAlias = dict[str, bytes]
 

@@ -1,6 +1,5 @@
 """A sweep file, and the runs that it asks for."""
 
-import hashlib
 import itertools
 import math
 import os
@@ -12,15 +11,21 @@ from pydantic import Field, field_validator, model_validator
 
 from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules, load_rules
-from fox_envs.catalog import load_game, names_a_file, rules_of
-from fox_envs.config_files import read_mapping
-from fox_envs.documents import folded, inside, naming_source
+from fox_envs.catalog import (
+    installed_games,
+    load_game,
+    names_a_file,
+    preset_names,
+    rules_label,
+    rules_of,
+)
 from fox_envs.errors import SettingError
-from fox_envs.validation import Settings, Whole, checked_number
-from fox_train.training.recipe import Recipe
-from fox_train.training.recipe_files import check_before_training, load_recipe
-from fox_train.training.rivals import with_full_paths
-from fox_train.training.run_folder import rules_label
+from fox_envs.settings.documents import folded, inside, naming_source
+from fox_envs.settings.files import read_mapping
+from fox_envs.settings.validation import Settings, Whole, checked_number
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import check_before_training, load_recipe
+from fox_train.runs.rivals import with_full_paths
 
 MAX_RUNS = 10_000
 
@@ -80,8 +85,7 @@ class Job(NamedTuple):
     @property
     def name(self) -> str:
         """Of its folder. It follows from the settings alone, so an edited sweep finds its runs."""
-        settings = self.rules.hash + self.recipe.model_dump_json(exclude={"seed", "device"})
-        digest = hashlib.sha256(settings.encode()).hexdigest()[:8]
+        digest = self.recipe.digest("seed", "device", before=self.rules.hash)[:8]
         return f"{rules_label(self.rules)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
 
 
@@ -137,6 +141,8 @@ def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:
         rules = rules_of(entry)
     else:
         rules = load_rules(beside / entry if names_a_file(entry, beside) else entry)
-    if not type(rules).__module__.startswith("fox_envs."):
-        raise FoxError(f"a sweep's workers know only the built-in games, not {rules.game}")
+    if rules.game not in (*preset_names(), *installed_games()):
+        raise FoxError(
+            f"a sweep's workers cannot find {rules.game}; install it, with an entry point"
+        )
     return rules

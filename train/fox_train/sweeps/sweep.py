@@ -4,15 +4,16 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from fox_agents.terminal import reporting
+from fox_agents.system.terminal import reporting
 from fox_envs import FoxError
 from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
-from fox_envs.validation import checked_number
-from fox_train.reports.runs import is_finished
+from fox_envs.settings.validation import checked_number
+from fox_train.runs import run_folder
+from fox_train.runs.stored import is_finished
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.plan import SweepLike, plan
-from fox_train.training import require_training_extra, run_folder
+from fox_train.training import require_training_extra
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import nn
 
-from fox_agents.network import Activation, Network
-from fox_agents.trained import Layer, TrainedAgent
+from fox_agents.trained.agent import Layer, TrainedAgent
+from fox_agents.trained.network import Activation, Network
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_train.evaluation.model_view import ModelView, is_remembering

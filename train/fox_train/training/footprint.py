@@ -6,7 +6,7 @@ from collections import Counter
 from fox_agents.solvers.resources import require_memory
 from fox_envs import Rules
 from fox_envs.catalog import load_game
-from fox_train.training.recipe import DQNRecipe, PPORecipe, QLearningRecipe, Recipe, ValueRecipe
+from fox_train.runs.recipe import DQNRecipe, PPORecipe, QLearningRecipe, Recipe, ValueRecipe
 
 _FLOAT = 4
 # Weights, gradients and Adam's two moments, and the copies that go into a checkpoint.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fox_agents.trained import TrainedAgent
+from fox_agents.trained.agent import TrainedAgent
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.scripted import RandomPolicy

@@ -7,22 +7,22 @@ from typing import Any
 
 from fox_agents import load_weights
 from fox_agents.registry import baseline_names
-from fox_agents.terminal import console, progress_bar
-from fox_agents.trained import TrainedAgent
+from fox_agents.system.terminal import console, progress_bar
+from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError, Policy, load_rules
 from fox_envs.catalog import RulesLike, load_game
-from fox_envs.config_files import read_mapping
 from fox_envs.engine.game import Game
+from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
-from fox_train.evaluation.results import Evaluation
+from fox_train.evaluation.summary import Evaluation
 from fox_train.json_files import read_json, write_json
 from fox_train.reports.plots import draw_curves
-from fox_train.reports.runs import StoredRun, is_finished
-from fox_train.training import rivals, run_folder
-from fox_train.training.checkpoint import Checkpoint
-from fox_train.training.curve import Curve
-from fox_train.training.recipe import Recipe
-from fox_train.training.recipe_files import RecipeLike, load_recipe
+from fox_train.runs import rivals, run_folder
+from fox_train.runs.checkpoint import Checkpoint
+from fox_train.runs.curve import Curve
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import RecipeLike, load_recipe
+from fox_train.runs.stored import StoredRun, is_finished
 from fox_train.training.trainer import Seeds, Trainer
 from fox_train.versions import versions
 

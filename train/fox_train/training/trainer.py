@@ -1,6 +1,5 @@
 """The loop of a run: learning, the curve, the pool and checkpoints."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -12,33 +11,31 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 
 from fox_agents import TooLargeError, load_agent, save_weights
 from fox_agents.registry import baseline_names
-from fox_agents.trained import NotFiniteError
+from fox_agents.trained.agent import NotFiniteError
 from fox_agents.weights import WEIGHTS_FILE
 from fox_envs import FoxError, Policy, Rules
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
-from fox_train.training import run_folder
-from fox_train.training.checkpoint import Checkpoint, Cost
-from fox_train.training.curve import Curve, Point
+from fox_train.runs import run_folder
+from fox_train.runs.checkpoint import Checkpoint, Cost
+from fox_train.runs.curve import Curve, Point
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import check_games
+from fox_train.runs.rivals import weights_digest
 from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
-from fox_train.training.learners.case_values import CaseValueLearner
 from fox_train.training.learners.dqn import DQNLearner
 from fox_train.training.learners.learner import Learner, Setting
 from fox_train.training.learners.ppo import PPOLearner
 from fox_train.training.learners.q_learning import QLearner
-from fox_train.training.learners.race_values import RaceValueLearner
+from fox_train.training.learners.values import ValueLearner
 from fox_train.training.pool import Pool
-from fox_train.training.recipe import Recipe
-from fox_train.training.recipe_files import check_games
-from fox_train.training.rivals import weights_digest
 
-_VALUE_LEARNERS = {"outfoxed": CaseValueLearner, "fleeting-foxes": RaceValueLearner}
 _LEARNERS: dict[str, Callable[[Any, Setting], Learner[Any]]] = {
     "maskable-ppo": PPOLearner,
     "dqn": DQNLearner,
     "q-learning": QLearner,
-    "values": lambda recipe, setting: _VALUE_LEARNERS[setting.rules.game](recipe, setting),
+    "values": ValueLearner,
 }
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
@@ -64,9 +61,8 @@ class Trainer:
         require_room(rules, recipe)
         self.seeds = Seeds.of_run(recipe.seed)
         baselines = [load_agent(name, rules) for name in recipe.pool_baselines if recipe.self_play]
-        settled = rules.hash + recipe.model_dump_json(exclude={"device"})
-        settled += weights_digest([rival, *baselines])
-        self._run = hashlib.sha256(settled.encode()).hexdigest()[:16]
+        rivals = weights_digest([rival, *baselines])
+        self._run = recipe.digest("device", before=rules.hash, after=rivals)
         if saved is not None and saved.run != self._run:
             raise FoxError(
                 "the checkpoint was made with other rules, another recipe, "

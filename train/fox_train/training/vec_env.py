@@ -77,19 +77,19 @@ class FoxVecEnv(VecEnv):
         self._actions = many_actions(actions, self.num_envs)
 
     def step_wait(self) -> VecEnvStepReturn:
-        batch, reports = self._batch, self._batch.reports
+        batch, results = self._batch, self._batch.results
         observations, masks = batch.new_outputs()
         batch.step(batch.all_rows, self._actions, observations, masks)
         self._lengths += 1
         infos: list[dict[str, Any]] = [
             {"TimeLimit.truncated": False, "illegal_action": illegal}
-            for illegal in reports["illegal"].tolist()
+            for illegal in results["illegal"].tolist()
         ]
-        if reports["illegal"].any():
+        if results["illegal"].any():
             batch.warn_of_substitute()
-        dones = reports["terminated"] | reports["truncated"]
+        dones = results["terminated"] | results["truncated"]
         self._describe_endings(np.flatnonzero(dones), infos)
-        return observations, reports["reward"].astype(np.float32), dones, infos
+        return observations, results["reward"].astype(np.float32), dones, infos
 
     def action_masks(self) -> Masks:
         return self._batch.legal_masks()
@@ -137,7 +137,7 @@ class FoxVecEnv(VecEnv):
 
     def _describe_endings(self, rows: np.ndarray[Any, Any], infos: list[dict[str, Any]]) -> None:
         batch = self._batch
-        endings = batch.reports.take(rows)[["reward", "truncated", "outcome"]].tolist()
+        endings = batch.results.take(rows)[["reward", "truncated", "outcome"]].tolist()
         for row, (reward, truncated, code), length, observation in zip(
             rows.tolist(),
             endings,

@@ -7,7 +7,7 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from fox_agents.network import remember
+from fox_agents.trained.network import remember
 from fox_envs.arrays import Bools, Floats, Observations
 
 

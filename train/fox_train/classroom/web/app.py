@@ -13,7 +13,7 @@ from werkzeug.exceptions import HTTPException
 
 from fox_envs import FoxError
 from fox_envs.drawing.font import font_file
-from fox_envs.validation import Settings, Whole
+from fox_envs.settings.validation import Settings, Whole
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import MAX_RECORD_BYTES, GameRecord
 from fox_train.classroom.web import replies

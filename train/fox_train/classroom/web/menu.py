@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from fox_agents import load_agent, load_weights
+from fox_agents.kits import kit_for
 from fox_agents.registry import runs_code, standard_names
-from fox_agents.solvers import by_game
-from fox_agents.trained import TrainedAgent
+from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError, Policy, Rules, load_rules, preset_names
-from fox_envs.catalog import load_game
+from fox_envs.catalog import game_names, load_game, rules_label
 from fox_train.classroom.advice import Advisor
-from fox_train.training.run_folder import past_agents, rules_label
+from fox_train.runs.run_folder import past_agents
 
 PERSON = "person"
 # Agents and advisors for other rules, which come from records, are kept for only so many.
@@ -28,7 +28,7 @@ class Offer:
     def __init__(self, rules: Rules, guests: dict[str, Policy], may_solve: bool) -> None:
         self.rules, self._may_solve = rules, may_solve
         self._agents = {name: agent for name, agent in guests.items() if _plays(agent, rules)}
-        solved = ["optimal"] * (may_solve and by_game.is_within_reach(rules))
+        solved = ["optimal"] * (may_solve and kit_for(rules).solver.is_within_reach(rules))
         self.names = [*standard_names(rules), "mcts", *solved, *self._agents]
         self._advisor: Advisor | None = None
 
@@ -65,7 +65,7 @@ class Menu:
         for agent in agents:
             self._guests |= _guests(agent, first)
         trained = [each.rules for each in self._guests.values() if isinstance(each, TrainedAgent)]
-        listed = [*filter(None, [first]), *trained, load_rules("outfoxed")]
+        listed = [*filter(None, [first]), *trained, load_rules(game_names()[0])]
         self.offers = {
             rules_label(rules): Offer(rules, self._guests, may_solve=True)
             for rules in dict.fromkeys([*listed, *map(load_rules, preset_names())])
@@ -89,6 +89,7 @@ class Menu:
                 {
                     "name": name,
                     "game": offer.rules.game,
+                    "title": load_game(offer.rules).title or offer.rules.game,
                     "seats": default_seats(offer.rules),
                     "agents": offer.names,
                 }

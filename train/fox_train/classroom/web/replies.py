@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fox_agents.value_policy import TIE
+from fox_envs.catalog import rules_label
 from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import to_svg
 from fox_envs.engine.records import first_record
@@ -12,7 +13,6 @@ from fox_train.classroom import advice
 from fox_train.classroom.move_names import numbered_moves
 from fox_train.classroom.web.menu import PERSON
 from fox_train.classroom.web.tables import Table
-from fox_train.training.run_folder import rules_label
 
 
 def view(table: Table) -> dict[str, Any]:

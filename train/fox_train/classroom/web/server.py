@@ -5,7 +5,7 @@ import socket
 
 from waitress.server import create_server
 
-from fox_agents.terminal import console
+from fox_agents.system.terminal import console
 from fox_envs import FoxError
 from fox_train.classroom.web.app import MAX_REQUEST_BYTES, make_app
 from fox_train.classroom.web.guard import Guard

@@ -16,13 +16,13 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from fox_agents import Network
 from fox_envs.arrays import Floats, Ints
+from fox_train.runs.recipe import DQNRecipe
 from fox_train.training.conversion import ACTIVATIONS, layers_of
 from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.legal_scores import LegalScores
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
-from fox_train.training.recipe import DQNRecipe
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import ShowingMasks
 

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Generator, Tensor, nn
 
-from fox_agents.trained import check_outputs
+from fox_agents.trained.agent import check_outputs
 from fox_train.training.learners import legal_softmax
 from fox_train.training.learners.legal_scores import as_array
 

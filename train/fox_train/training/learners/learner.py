@@ -5,9 +5,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from stable_baselines3.common.logger import Logger
 
-from fox_agents.trained import Tensors, TrainedAgent
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy, Rules
-from fox_train.training.recipe import Recipe
+from fox_train.runs.recipe import Recipe
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fox_agents.trained import check_outputs
+from fox_agents.trained.agent import check_outputs
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine.compiler import kernel, summing

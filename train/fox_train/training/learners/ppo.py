@@ -6,13 +6,13 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
+from fox_train.runs.recipe import PPORecipe
 from fox_train.training.conversion import ACTIVATIONS, network_of
 from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
 from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
-from fox_train.training.recipe import PPORecipe
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import Remembering
 

@@ -3,16 +3,15 @@
 import numpy as np
 
 from fox_agents import QTable, StateIds, TooLargeError
-from fox_agents.trained import Tensors, take_tensor
-from fox_envs import FoxError
+from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Floats, Ints, Masks, Records
 from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.drive import AfterEnd
 from fox_envs.engine.position_kernels import pick_evenly
+from fox_train.runs.recipe import QLearningRecipe
 from fox_train.training.learners.learner import Learner, Setting
-from fox_train.training.recipe import QLearningRecipe
 
 
 @compiled
@@ -79,7 +78,7 @@ class QLearner(Learner[QLearningRecipe]):
             choose(self.q, states, self.masks, self.rng.random(len(states)), exploration, actions)
             self.games.step(self.games.all_rows, actions, self.observations, self.masks)
             following, decay = self.ids(self.observations), self.recipe.step_decay
-            results = self.games.reports
+            results = self.games.results
             update(self.q, self.visits, states, actions, results, following, self.masks, decay)
             states = following
         self.logger.record("train/states", len(self.ids))
@@ -95,6 +94,4 @@ class QLearner(Learner[QLearningRecipe]):
     def restore(self, state: Tensors) -> None:
         ids = self.ids.of_keys(take_tensor(state, "keys", np.uint64).ravel())
         for name, table in (("q", self.q), ("visits", self.visits)):
-            if (stored := take_tensor(state, name, np.float32)).shape != (len(ids), table.shape[1]):
-                raise FoxError(f"the tensor {name!r} does not fit the rules")
-            table[ids] = stored
+            table[ids] = take_tensor(state, name, np.float32, (len(ids), table.shape[1]))

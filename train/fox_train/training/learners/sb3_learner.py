@@ -4,7 +4,7 @@ from abc import ABC
 
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from fox_agents.trained import Tensors
+from fox_agents.trained.tensors import Tensors
 from fox_train.training.learners import torch_state
 from fox_train.training.learners.learner import Learner, RecipeT
 

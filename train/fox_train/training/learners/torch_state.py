@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from fox_agents.trained import Tensors
+from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError
 
 _MOMENTS = ("exp_avg", "exp_avg_sq")
@@ -28,10 +28,7 @@ def state_of(module: nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:
 
 def restore(module: nn.Module, optimiser: torch.optim.Optimizer, state: Tensors) -> None:
     def stored(name: str, like: torch.Tensor) -> torch.Tensor:
-        found = state.get(name)
-        if found is None or found.shape != like.shape or not np.isfinite(found).all():
-            raise FoxError(f"the tensor {name!r} is missing, or does not fit the recipe")
-        return torch.tensor(found, dtype=like.dtype)
+        return torch.tensor(take_tensor(state, name, np.float32, tuple(like.shape)))
 
     weights = module.state_dict().items()
     module.load_state_dict({name: stored(f"weights.{name}", like) for name, like in weights})

@@ -1,21 +1,24 @@
-"""What the value learners of both games share: the network, and fitting it to targets."""
+"""The value learner: a network, fitted to the targets of a game's `Practice`."""
 
 import itertools
-from abc import abstractmethod
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fox_agents.trained import Layer, Tensors, check_outputs
-from fox_agents.values.network import Inputs
-from fox_envs.arrays import Floats, Ints, Records
+from fox_agents.kits import kit_for
+from fox_agents.trained.agent import Layer, check_outputs
+from fox_agents.trained.tensors import Tensors
+from fox_agents.trained.values import LearntValues
+from fox_envs import FoxError
+from fox_envs.arrays import Floats, Ints
+from fox_train.runs.recipe import ValueRecipe
 from fox_train.training.conversion import layers_of
 from fox_train.training.learners import torch_state
 from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.learner import Learner, Setting
-from fox_train.training.recipe import ValueRecipe
+from fox_train.training.pool import Pool
 
 
 class _Values(nn.Module):
@@ -34,24 +37,30 @@ class _Values(nn.Module):
 
 
 class ValueLearner(Learner[ValueRecipe]):
-    def __init__(self, recipe: ValueRecipe, setting: Setting, inputs: Inputs) -> None:
+    def __init__(self, recipe: ValueRecipe, setting: Setting) -> None:
         super().__init__(recipe, setting)
-        self._inputs, self._rng = inputs, np.random.default_rng(setting.seed)
+        rules, rival, kit = self.rules, setting.rival, kit_for(self.rules)
+        if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
+            raise FoxError(f"the value learner cannot foresee {rival.name}, which has a memory")
+        assert kit.values is not None
+        assert kit.practice is not None
+        self._kind, inputs = kit.values, kit.values.inputs_for(rules)
+        self._practice = kit.practice(
+            rules, rival, recipe.envs, np.random.default_rng(setting.seed)
+        )
         self._device = torch_state.checked_device(recipe.device)
         with Draws(setting.seed):
             self._network = _Values(inputs.size, recipe.net_arch, inputs.outputs).to(self._device)
         self._optimiser = torch.optim.Adam(self._network.parameters(), fused=True)
 
-    @abstractmethod
-    def _step(self, exploration: float) -> float:
-        """Learn from every game's position, play on by one step, and return the mean error."""
+    def agent(self) -> LearntValues:
+        return self._kind(self.rules, self.layers())
 
     def learn(self, done: int) -> None:
         rate = self.recipe.learning_rate * self.recipe.share_left(done)
         self._optimiser.param_groups[0]["lr"] = rate
-        errors = [
-            self._step(self.recipe.exploration_after(done)) for _ in range(self.recipe.n_steps)
-        ]
+        exploration = self.recipe.exploration_after(done)
+        errors = [self._practice.step(self, exploration) for _ in range(self.recipe.n_steps)]
         self.logger.record("train/error", float(np.mean(errors)))
 
     def state(self) -> Tensors:
@@ -60,12 +69,16 @@ class ValueLearner(Learner[ValueRecipe]):
     def restore(self, state: Tensors) -> None:
         torch_state.restore(self._network, self._optimiser, state)
 
-    def _layers(self) -> list[Layer]:
+    def layers(self) -> list[Layer]:
         first = self._network.first.weight.detach().cpu().numpy().copy().T
         return [Layer(first, np.zeros(len(first), np.float32)), *layers_of(self._network.rest)]
 
-    def _fit(self, positions: Records, targets: Floats) -> float:
-        logits = self._network(self._tensor(self._inputs(positions)))
+    def rate(self, inputs: Ints) -> Floats:
+        with torch.no_grad():
+            return np.asarray(self._network(self._tensor(inputs)).sigmoid().cpu())
+
+    def fit(self, inputs: Ints, targets: Floats) -> float:
+        logits = self._network(self._tensor(inputs))
         check_outputs(logits.detach().cpu().numpy())
         wanted = self._tensor(targets.astype(np.float32))
         self._optimiser.zero_grad()

@@ -2,8 +2,6 @@
 
 import { byId, html, offer } from "./dom.js";
 
-const TITLES = { outfoxed: "Outfoxed!", "fleeting-foxes": "Fleeting Foxes" };
-
 export function prepareSetup(menu, start) {
   const [game, rules] = ["game", "rules"].map(byId);
   const showChosenSeats = () => showSeats(menu.rules.find((each) => each.name === rules.value));
@@ -13,7 +11,8 @@ export function prepareSetup(menu, start) {
     showChosenSeats();
   }
 
-  offer(game, [...new Set(menu.rules.map((each) => each.game))], (name) => TITLES[name] ?? name);
+  const titles = new Map(menu.rules.map((each) => [each.game, each.title]));
+  offer(game, [...titles.keys()], (name) => titles.get(name));
   showRules();
   game.onchange = showRules;
   rules.onchange = showChosenSeats;

@@ -1,0 +1,1 @@
+"""The agents, the solver and the value inputs of Fleeting Foxes."""

@@ -1,0 +1,36 @@
+"""The record that Fleeting Foxes registers."""
+
+from pathlib import Path
+
+from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
+from fox_agents.fleeting_foxes.solver.solve import RaceSolver
+from fox_agents.fleeting_foxes.values.agent import RaceValues
+from fox_agents.fleeting_foxes.values.practice import RacePractice
+from fox_agents.kits import Estimator, Kit
+from fox_agents.pretrained import load_pretrained, pretrained_preset
+from fox_envs import Policy, Rules
+from fox_envs.catalog import load_game
+from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
+
+
+def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
+    # Fitting lookahead's chances takes many games, so it is done only against the quick scripts.
+    if opponent is None or type(opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
+        opponent = BaselinePolicy(load_game(rules))
+    # The shipped agents estimate far better than a script, but know only the baseline.
+    if type(opponent) is BaselinePolicy and pretrained_preset(rules) is not None:
+        shipped = load_pretrained(rules)
+        assert isinstance(shipped, RaceValues)
+        return Estimator(shipped, opponent)
+    return Estimator(Lookahead(rules, opponent), opponent)
+
+
+KIT = Kit(
+    agents={"lookahead": Lookahead},
+    baselines=lambda rules: ["lookahead"],
+    pretrained=Path(__file__).with_name("pretrained"),
+    solver=RaceSolver(),
+    estimator=_estimator,
+    values=RaceValues,
+    practice=RacePractice,
+)

@@ -1,0 +1,1 @@
+"""The `lookahead` baseline."""

@@ -1,0 +1,165 @@
+"""The questions that the race solver answers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fox_agents.fleeting_foxes.solver.grid import Grid
+from fox_agents.fleeting_foxes.solver.iteration import Values, equilibrium_values, seat_values
+from fox_agents.fleeting_foxes.solver.kernels import Rule
+from fox_agents.fleeting_foxes.solver.movers import (
+    choices_shape,
+    is_symmetric,
+    mover_bytes,
+    tabulate,
+)
+from fox_agents.fleeting_foxes.solver.sweeper import Mover, Sweeper, scratch_bytes
+from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
+from fox_agents.solvers.cache import CacheEntry, identity_of
+from fox_agents.solvers.resources import OnProgress, require_memory
+from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.solver import Solver
+from fox_agents.trained.tensors import Tensors
+from fox_envs import Policy
+from fox_envs.games.fleeting_foxes.rules import RaceRules
+
+VERSION = 1
+# Opponents that we know solve in about a second on a grid of this many positions and die faces.
+_QUICK = 100_000
+# And in a minute or two on this many.
+_BEARABLE = 50_000_000
+_BEST = Mover(Rule.BEST)
+
+
+class RaceSolver(Solver[RaceRules]):
+    agents = ("optimal", "equilibrium")
+
+    def optimum(self, rules: RaceRules, opponent: Policy | None, report: OnProgress) -> Solution:
+        assert opponent is not None
+        grid = Grid(rules, is_symmetric(opponent))
+
+        def build() -> Tensors:
+            _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
+            sweeper = Sweeper(grid)
+            rivals = _movers(sweeper, opponent, report)
+            values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
+            return {"ends": np.stack([each.end for each in values]), **_summary(values)}
+
+        entry = _response_entry(rules, opponent)
+        return _response(grid, opponent, entry.load_or_build(build) if entry else build())
+
+    def at_hand(
+        self, rules: RaceRules, opponent: Policy | None, report: OnProgress
+    ) -> Solution | None:
+        assert opponent is not None
+        grid, entry = Grid(rules, is_symmetric(opponent)), _response_entry(rules, opponent)
+        if entry is not None and (tables := entry.load()) is not None:
+            return _response(grid, opponent, tables)
+        quick = entry is not None and grid.size * len(grid.faces) <= _QUICK
+        return self.optimum(rules, opponent, report) if quick else None
+
+    def is_within_reach(self, rules: RaceRules) -> bool:
+        grid = Grid(rules)
+        return bool(grid.size * len(grid.faces) <= _BEARABLE)
+
+    def policy_value(
+        self, rules: RaceRules, policy: Policy, opponent: Policy | None, report: OnProgress
+    ) -> Solution:
+        assert opponent is not None
+        grid = Grid(rules, is_symmetric(policy) and is_symmetric(opponent))
+        _require_memory(grid, [policy, opponent], kept_tables=len(_seats(grid)))
+        sweeper = Sweeper(grid)
+        rivals = _movers(sweeper, opponent, report)
+        own = rivals if policy is opponent else _movers(sweeper, policy, report)
+        summary = _summary(_for_each_seat(sweeper, own, rivals, report))
+        return Solution.of_tables(rules, "policy", summary, opponent=opponent.name)
+
+    def self_play(self, rules: RaceRules, policy: Policy, report: OnProgress) -> Solution:
+        grid = Grid(rules, is_symmetric(policy))
+        _require_memory(grid, [policy], kept_tables=2 * len(_seats(grid)))
+        sweeper = Sweeper(grid)
+        summary = _self_play(sweeper, _movers(sweeper, policy, report), report)
+        return Solution.of_tables(rules, "policy", summary, opponent=policy.name)
+
+    def equilibrium(self, rules: RaceRules, report: OnProgress) -> Solution:
+        """The values and the exploitability are measured on the policy, settled or not."""
+        grid = Grid(rules)
+
+        def build() -> Tensors:
+            _require_memory(
+                grid, [], rules.players + 3, extra=np.prod(choices_shape(grid), dtype=float)
+            )
+            mover = Mover(Rule.NOTED, np.zeros(choices_shape(grid), np.int8))
+            sweeper = Sweeper(grid)
+            found = equilibrium_values(sweeper, mover, report)
+            measured = _self_play(sweeper, [mover] * rules.players, report)
+            return measured | {
+                "ends": found.end[None],
+                "residual": np.maximum(measured["residual"], found.residual),
+                "converged": measured["converged"] & found.converged,
+            }
+
+        tables = CacheEntry(rules, "equilibrium", VERSION).load_or_build(build)
+        policy = TablePolicy(grid, tables["ends"], "equilibrium", bool(tables["converged"][0]))
+        return Solution.of_tables(rules, "equilibrium", tables, opponent=policy.name, policy=policy)
+
+
+def _response(grid: Grid, opponent: Policy, tables: Tensors) -> Solution:
+    policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
+    return Solution.of_tables(grid.rules, "optimum", tables, opponent=opponent.name, policy=policy)
+
+
+def _response_entry(rules: RaceRules, opponent: Policy) -> CacheEntry | None:
+    identity = identity_of(opponent)
+    return CacheEntry(rules, f"best response to {identity}", VERSION) if identity else None
+
+
+def _seats(grid: Grid) -> range:
+    """The seats that need solving apart."""
+    return range(1 if grid.symmetric else grid.rules.players)
+
+
+def _movers(sweeper: Sweeper, policy: Policy, report: OnProgress) -> list[Mover]:
+    movers = [tabulate(sweeper, policy, seat, report) for seat in _seats(sweeper.grid)]
+    return movers * (sweeper.grid.rules.players // len(movers))
+
+
+def _for_each_seat(
+    sweeper: Sweeper, own: list[Mover], rivals: list[Mover], report: OnProgress
+) -> list[Values]:
+    activity = "Finding the best response" if own[0] is _BEST else "Valuing the policy"
+    return [
+        seat_values(sweeper, [own[seat], *rivals[seat + 1 :], *rivals[:seat]], report, activity)
+        for seat in _seats(sweeper.grid)
+    ]
+
+
+def _self_play(sweeper: Sweeper, movers: list[Mover], report: OnProgress) -> Tensors:
+    played = _summary(_for_each_seat(sweeper, movers, movers, report))
+    best = _summary(_for_each_seat(sweeper, [_BEST] * len(movers), movers, report))
+    return {
+        "by_seat": played["by_seat"],
+        "residual": np.maximum(played["residual"], best["residual"]),
+        "converged": played["converged"] & best["converged"],
+        "exploitability": np.array([max(*(best["by_seat"] - played["by_seat"]), 0.0)]),
+    }
+
+
+def _summary(values: Sequence[Values]) -> Tensors:
+    seats = range(len(values[0].opening))
+    return {
+        "by_seat": np.array([values[seat % len(values)].opening[seat] for seat in seats]),
+        "residual": np.array([max(each.residual for each in values)]),
+        "converged": np.array([all(each.converged for each in values)]),
+    }
+
+
+def _require_memory(grid: Grid, policies: list[Policy], kept_tables: int, extra: float = 0) -> None:
+    tables = 4 * grid.size * (grid.rules.players + kept_tables)
+    movers = len(_seats(grid)) * sum(mover_bytes(grid, policy) for policy in set(policies))
+    # Listing the positions of one hen square takes about this much for each.
+    listing = 64 * grid.row_size
+    require_memory(
+        tables + movers + listing + scratch_bytes(grid) + extra,
+        f"solving {grid.size:,} positions",
+    )

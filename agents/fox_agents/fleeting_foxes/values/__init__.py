@@ -1,0 +1,1 @@
+"""A learnt value of positions: its agent and its practice games."""

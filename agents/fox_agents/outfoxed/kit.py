@@ -1,0 +1,26 @@
+"""The record that Outfoxed! registers."""
+
+from pathlib import Path
+
+from fox_agents.kits import Estimator, Kit
+from fox_agents.outfoxed.cautious import Cautious
+from fox_agents.outfoxed.forgetful import Forgetful
+from fox_agents.outfoxed.planner.policy import Planner
+from fox_agents.outfoxed.solver.solve import OutfoxedSolver
+from fox_agents.outfoxed.values.agent import OutfoxedValues
+from fox_agents.outfoxed.values.practice import OutfoxedPractice
+
+KIT = Kit(
+    agents={
+        "cautious": lambda rules: Cautious(),
+        "planner": Planner,
+        "forgetful": lambda rules: Forgetful(),
+    },
+    baselines=lambda rules: ["forgetful"] * rules.from_memory + ["cautious"],
+    strong=["planner"],
+    pretrained=Path(__file__).with_name("pretrained"),
+    solver=OutfoxedSolver(),
+    estimator=lambda rules, opponent: Estimator(Planner(rules), None),
+    values=OutfoxedValues,
+    practice=OutfoxedPractice,
+)

@@ -1,0 +1,171 @@
+"""Where the hats stand and which paw spaces are used, in layers by the number of clues.
+
+Hats are listed from the mover's on, so a node does not say whose turn it is.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from fox_agents.outfoxed.solver.edges import Edges
+from fox_agents.outfoxed.solver.knowledge import most_clues
+from fox_envs.arrays import Bools, Ints
+from fox_envs.engine.records import first_record
+from fox_envs.games.outfoxed.game import Outfoxed
+from fox_envs.games.outfoxed.records import MAX_DISTANCE, MAX_PAWS
+
+_NEVER = MAX_DISTANCE + 1
+
+
+class Routes(NamedTuple):
+    """One layer."""
+
+    #: The node after a turn in which the mover's hat stays.
+    passed: Ints
+    #: Where a matched search leads: a node of this layer or, numbered on from those, of the next.
+    moves: Edges
+    #: If set, a move's chance is that of a throw which reaches it and the earlier ones but no later
+    #: one, and the mover takes the best. Otherwise chance picks the move.
+    chosen: bool
+
+
+class Moves(NamedTuple):
+    """By [node, move]."""
+
+    steps: Ints
+    keys: Ints
+    finds_clue: Bools
+
+
+class Map(ABC):
+    """A node's key has a digit for each hat's place, the mover's lowest, and then a used set."""
+
+    def __init__(self, game: Outfoxed, places: int, start: int) -> None:
+        self.game, self._places = game, places
+        self._arrangements = places**game.rules.players
+        self._opening = sum(start * places**hat for hat in range(game.rules.players))
+        self._keys: list[Ints] = []
+
+    @abstractmethod
+    def moves(self, keys: Ints) -> Moves: ...
+
+    @property
+    def opening(self) -> int:
+        return int(self.nodes(0, np.array(self._opening)))
+
+    def nodes(self, clues: int, keys: Ints) -> Ints:
+        return np.searchsorted(self.layer_keys(clues), keys)
+
+    def layer_keys(self, clues: int) -> Ints:
+        while len(self._keys) <= clues:
+            self._keys.append(self._list_layer(len(self._keys)))
+        return self._keys[clues]
+
+    def layer(self, clues: int) -> Routes:
+        keys = self.layer_keys(clues)
+        passed = self.nodes(clues, self.passed(keys))
+        if clues == most_clues(self.game):
+            return Routes(passed, Edges.of(len(keys), []), chosen=True)
+        moves = self.moves(keys)
+        nearest_first = np.argsort(moves.steps, axis=1, kind="stable")
+        steps, after, finds_clue = Moves._make(
+            np.take_along_axis(each, nearest_first, 1) for each in moves
+        )
+        reach = np.zeros(_NEVER + 1)
+        reach[: MAX_PAWS + 1] = first_record(self.game.tables).search_chance
+        reach[0] = 0
+        reach = reach[::-1].cumsum()[::-1]
+        chances = -np.diff(reach[steps], axis=1, append=0)
+        rows, columns = np.nonzero(reach[steps])
+        after, finds_clue = after[rows, columns], finds_clue[rows, columns]
+        targets = np.where(
+            finds_clue, len(keys) + self.nodes(clues + 1, after), self.nodes(clues, after)
+        )
+        edges = Edges.of(len(keys), [(rows, targets, chances[rows, columns])])
+        return Routes(passed, edges, chosen=True)
+
+    def passed(self, keys: Ints) -> Ints:
+        return self._after(keys, keys % self._places, np.array(0))
+
+    def _after(self, keys: Ints, place: Ints, newly_used: Ints) -> Ints:
+        """The keys once the mover has gone to a place, and the turn has passed."""
+        used, hats = np.divmod(keys, self._arrangements)
+        hats = hats // self._places + place * (self._arrangements // self._places)
+        after: Ints = (used | newly_used) * self._arrangements + hats
+        return after
+
+    def _list_layer(self, clues: int) -> Ints:
+        """All the keys that play can reach with this many clues."""
+        fresh = self._reached(self._keys[-1], True) if clues else np.array([self._opening])
+        known = fresh = np.unique(fresh)
+        while len(fresh):
+            following = np.concatenate([self.passed(fresh), self._reached(fresh, False)])
+            fresh = np.setdiff1d(following, known)
+            known = np.union1d(known, fresh)
+        return known
+
+    def _reached(self, keys: Ints, with_clue: bool) -> Ints:
+        moves, most_paws = self.moves(keys), first_record(self.game.tables).most_paws
+        # The layers beyond a die without paws are out of reach, but must not be empty.
+        reached: Ints = moves.keys[
+            (moves.steps <= max(most_paws, 1)) & (moves.finds_clue == with_clue)
+        ]
+        return reached
+
+
+class ExactMap(Map):
+    """A place is a space, and a move goes to a space."""
+
+    def __init__(self, game: Outfoxed) -> None:
+        super().__init__(game, len(game.board.spaces), game.board.start)
+        self._paw_bits = np.zeros(self._places, np.int64)
+        self._paw_bits[game.board.paw_spaces] = 1 << np.arange(len(game.board.paw_spaces))
+
+    def most_nodes(self, clues: int) -> int:
+        return math.comb(len(self.game.board.paw_spaces), clues) * int(self._arrangements)
+
+    def keys(self, hats: Ints, unused: Ints) -> Ints:
+        used = self._paw_bits.sum() & ~unused
+        keys: Ints = used * self._arrangements + hats @ self._places ** np.arange(hats.shape[1])
+        return keys
+
+    def moves(self, keys: Ints) -> Moves:
+        return Moves(
+            self.game.board.distances[keys % self._places].astype(np.int64),
+            self._after(keys[:, None], np.arange(self._places), self._paw_bits),
+            self._paw_bits & ~(keys[:, None] // self._arrangements) != 0,
+        )
+
+
+class RelaxedMap(Map):
+    """Follows hats only on the start and on the paw spaces nearest to it.
+
+    A hat that goes elsewhere is *loose* for good: each of its matched searches may find a clue,
+    and uses up no paw space that is followed. The places are those paw spaces, the start and loose.
+    """
+
+    def __init__(self, game: Outfoxed, followed: int) -> None:
+        super().__init__(game, places=followed + 2, start=followed)
+        board = game.board
+        paws = sorted(board.paw_spaces, key=lambda space: board.distances[board.start, space])
+        steps = board.distances[[*paws[:followed], board.start]][:, paws].astype(np.int64)
+        # The moves: to each paw space that is followed, loose with a clue, and loose without.
+        self._steps = np.zeros((self._places, followed + 2), np.int64)
+        self._steps[:-1, :followed] = steps[:, :followed]
+        self._steps[:-1, followed] = steps[:, followed:].min(axis=1, initial=_NEVER)
+        # Going loose with a clue is at least as good as any clue that is followed.
+        near = self._steps[:, :followed]
+        near[near >= self._steps[:, followed, None]] = _NEVER
+        self._destinations = np.array([*range(followed), followed + 1, followed + 1])
+        self._bits = np.array([*(1 << paw for paw in range(followed)), 0, 0])
+
+    def moves(self, keys: Ints) -> Moves:
+        is_used = keys[:, None] // self._arrangements & self._bits != 0
+        finds_clue = np.arange(len(self._bits)) < len(self._bits) - 1
+        return Moves(
+            np.where(is_used, _NEVER, self._steps[keys % self._places]),
+            self._after(keys[:, None], self._destinations, self._bits),
+            np.broadcast_to(finds_clue, is_used.shape),
+        )

@@ -1,0 +1,205 @@
+"""The questions that the Outfoxed! solver answers."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
+from fox_agents.outfoxed.solver.routes import ExactMap, Map, RelaxedMap
+from fox_agents.outfoxed.solver.sweep import (
+    all_lives,
+    opening_value,
+    starting_lives,
+    values_by_lives,
+)
+from fox_agents.outfoxed.solver.table_policy import TablePolicy
+from fox_agents.solvers.cache import CacheEntry
+from fox_agents.solvers.generic import follow_policy
+from fox_agents.solvers.graph import require_room
+from fox_agents.solvers.memoryless import plays_by_chance
+from fox_agents.solvers.resources import (
+    OnProgress,
+    TooLargeError,
+    available_memory,
+    require_memory,
+    too_large,
+)
+from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.solver import Solver
+from fox_agents.trained.tensors import Tensors
+from fox_envs import Policy
+from fox_envs.arrays import Floats
+from fox_envs.catalog import load_game
+from fox_envs.games.outfoxed.game import Outfoxed
+from fox_envs.games.outfoxed.rules import OutfoxedRules
+
+VERSION = 1
+# Moves looked at in one sweep of all the tables: about a second's worth, and a few minutes'.
+_QUICK = 5e7
+_BEARABLE = 1e11
+_QUICK_NODES = 20_000
+_FEW_NODES = 200
+# The bound follows as many paw spaces as keep its tables within this many values.
+_BOUND_VALUES = 4.5e8
+_BOUND_ROUTES = 50_000
+_BYTES_A_NODE = 400
+_BYTES_A_MOVE = 100
+
+
+class _Problem:
+    def __init__(self, rules: OutfoxedRules, most_nodes: float = math.inf) -> None:
+        """Raises `TooLargeError` if there are more knowledge nodes than that, or than can fit."""
+        game = load_game(rules)
+        assert isinstance(game, Outfoxed)
+        self.game, self.rules, self.lives = game, rules, starting_lives(rules)
+        self.deductions = Deductions(game, min(most_nodes, available_memory() / _BYTES_A_NODE))
+        self.board, sizes = ExactMap(game), self.deductions.sizes
+        if not self.deductions.is_complete:
+            raise too_large(_BYTES_A_NODE * sum(sizes), "listing what the team can know", "over")
+        routes = [self.board.most_nodes(clues) for clues in range(len(sizes))]
+        self.positions = self.lives * sum(a * b for a, b in zip(sizes, routes, strict=True))
+        spaces = len(game.board.spaces)
+        # A layer with few knowledge nodes leaves vectors half empty, and is no quicker.
+        rows = sum(max(a, _FEW_NODES) * b for a, b in zip(sizes, routes, strict=True))
+        self.work = self.lives * rows * spaces
+        # The tables are held twice while they are written to the cache.
+        self.memory = 12 * self.positions + _BYTES_A_NODE * sum(sizes)
+        self.memory += _BYTES_A_MOVE * spaces * max(routes)
+
+    @property
+    def is_bearable(self) -> bool:
+        return self.work <= _BEARABLE and self.memory <= available_memory()
+
+    def require_room(self) -> None:
+        require_memory(self.memory, f"solving {float(self.positions):.1e} positions exactly")
+
+    def knowledge(self) -> list[Knowledge]:
+        return [self.deductions.layer(clues) for clues in range(len(self.deductions.sizes))]
+
+    def sweeps(
+        self, knowledge: Sequence[Knowledge], board: Map, report: OnProgress, activity: str
+    ) -> Iterator[list[Floats]]:
+        report(activity, 0)
+        routes = [board.layer(clues) for clues in range(len(knowledge))]
+        sweeps = itertools.islice(values_by_lives(self.game, knowledge, routes), self.lives)
+        for lives, tables in enumerate(sweeps, start=1):
+            yield tables
+            report(activity, lives / self.lives)
+
+
+class OutfoxedSolver(Solver[OutfoxedRules]):
+    def optimum(
+        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
+    ) -> Solution:
+        return _optimum(_Problem(rules), report)
+
+    def best_known(
+        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
+    ) -> Solution:
+        problem = _Problem(rules)
+        if problem.is_bearable:
+            return _optimum(problem, report)
+        if (tables := _exact_entry(rules).load()) is not None:
+            return _solution(problem, problem.knowledge(), tables)
+        return _cached_bound(problem, report)
+
+    def is_within_reach(self, rules: OutfoxedRules) -> bool:
+        with contextlib.suppress(TooLargeError):
+            return _Problem(rules, _QUICK_NODES).is_bearable
+        return False
+
+    def at_hand(
+        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
+    ) -> Solution | None:
+        with contextlib.suppress(TooLargeError):
+            if (tables := _exact_entry(rules).load()) is not None:
+                problem = _Problem(rules)
+                return _solution(problem, problem.knowledge(), tables)
+            if (problem := _Problem(rules, _QUICK_NODES)).work <= _QUICK:
+                return _optimum(problem, report)
+        tables = _bound_entry(rules).load()
+        return None if tables is None else Solution.of_tables(rules, "upper_bound", tables)
+
+    def policy_value(
+        self, rules: OutfoxedRules, policy: Policy, opponent: Policy | None, report: OnProgress
+    ) -> Solution:
+        problem = _Problem(rules)
+        problem.require_room()
+        if plays_by_chance(policy, rules):
+            # It may go anywhere, and each position comes again with every throw.
+            positions = problem.positions * int(
+                np.count_nonzero(problem.game.tables["search_chance"])
+            )
+            require_room(positions)
+        return follow_policy(rules, policy, None, report, math.inf)
+
+
+def upper_bound(rules: OutfoxedRules, report: OnProgress, followed: int) -> Solution:
+    """The optimum of an easier game. See `RelaxedMap` for `followed`."""
+    return Solution.of_tables(rules, "upper_bound", _bound(_Problem(rules), followed, report))
+
+
+def _exact_entry(rules: OutfoxedRules) -> CacheEntry:
+    return CacheEntry(rules, "optimum", VERSION)
+
+
+def _bound_entry(rules: OutfoxedRules) -> CacheEntry:
+    return CacheEntry(rules, "upper bound", VERSION)
+
+
+def _optimum(problem: _Problem, report: OnProgress) -> Solution:
+    entry = _exact_entry(problem.rules)
+    if not entry.path.exists():
+        problem.require_room()
+    knowledge, board = problem.knowledge(), problem.board
+
+    def build() -> Tensors:
+        problem.require_room()
+        kept = all_lives(problem.sweeps(knowledge, board, report, "Solving"), problem.lives)
+        value = opening_value(knowledge[0], kept[0][-1], board.opening)
+        return {"by_seat": np.array([value])} | {f"clues {n}": each for n, each in enumerate(kept)}
+
+    return _solution(problem, knowledge, entry.load_or_build(build))
+
+
+def _solution(problem: _Problem, knowledge: Sequence[Knowledge], tables: Tensors) -> Solution:
+    layers = [tables[f"clues {clues}"] for clues in range(len(knowledge))]
+    policy = TablePolicy(problem.game, problem.deductions, knowledge, problem.board, layers)
+    return Solution.of_tables(problem.rules, "optimum", tables, policy=policy)
+
+
+def _cached_bound(problem: _Problem, report: OnProgress) -> Solution:
+    tables = _bound_entry(problem.rules).load_or_build(
+        lambda: _bound(problem, _affordable(problem), report)
+    )
+    return Solution.of_tables(problem.rules, "upper_bound", tables)
+
+
+def _bound(problem: _Problem, followed: int, report: OnProgress) -> Tensors:
+    board, nodes = RelaxedMap(problem.game, followed), sum(problem.deductions.sizes)
+    needed = 4 * _values(problem, board) + _BYTES_A_NODE * nodes
+    require_memory(needed, f"a bound over {nodes:,} states of knowledge")
+    knowledge = problem.knowledge()
+    *_, tables = problem.sweeps(knowledge, board, report, "Proving a bound")
+    return {"by_seat": np.array([opening_value(knowledge[0], tables[0], board.opening)])}
+
+
+def _affordable(problem: _Problem) -> int:
+    """How many paw spaces the bound follows. It depends on the rules alone."""
+    paws = len(problem.game.board.paw_spaces)
+    for followed in range(paws):
+        board = RelaxedMap(problem.game, followed + 1)
+        layers = range(len(problem.deductions.sizes))
+        if any(len(board.layer_keys(clues)) > _BOUND_ROUTES for clues in layers):
+            return followed
+        if _values(problem, board) * max(problem.lives / 12, 1) > _BOUND_VALUES:
+            return followed
+    return paws
+
+
+def _values(problem: _Problem, board: Map) -> int:
+    sizes = enumerate(problem.deductions.sizes)
+    return sum(size * len(board.layer_keys(clues)) for clues, size in sizes)

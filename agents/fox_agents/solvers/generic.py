@@ -1,0 +1,173 @@
+"""Value iteration over every position of any small game, through its chance interface alone."""
+
+import contextlib
+import functools
+from typing import Any
+
+import numpy as np
+
+from fox_agents.solvers.cache import CacheEntry, identity_of
+from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, keys_of
+from fox_agents.solvers.memoryless import action_chances, plays_by_chance
+from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
+from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.solver import Solver
+from fox_agents.trained.tensors import Tensors
+from fox_agents.value_policy import ValuePolicy, solved_form
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Floats
+from fox_envs.catalog import load_game
+from fox_envs.engine import kernel_cache
+from fox_envs.engine.records import Ending
+from fox_envs.engine.successors import after_actions, without_history
+
+VERSION = 1
+# About a second's worth of positions, and a few minutes'.
+_QUICK = 50_000
+_MOST = 2_000_000
+
+
+class GenericSolver(Solver[Rules]):
+    def optimum(self, rules: Rules, opponent: Policy | None, report: OnProgress) -> Solution:
+        build = functools.partial(_best_response, rules, opponent, report)
+        entry = _entry(rules, opponent)
+        return _solution(rules, opponent, entry.load_or_build(build) if entry else build())
+
+    def at_hand(self, rules: Rules, opponent: Policy | None, report: OnProgress) -> Solution | None:
+        if (entry := _entry(rules, opponent)) is None:
+            return None
+        if (tables := entry.load()) is not None:
+            return _solution(rules, opponent, tables)
+        return self.optimum(rules, opponent, report) if _is_small(rules) else None
+
+    def is_within_reach(self, rules: Rules) -> bool:
+        return _is_small(rules)
+
+    def policy_value(
+        self, rules: Rules, policy: Policy, opponent: Policy | None, report: OnProgress
+    ) -> Solution:
+        return follow_policy(rules, policy, opponent, report, _MOST)
+
+    def self_play(self, rules: Rules, policy: Policy, report: OnProgress) -> Solution:
+        if load_game(rules).cooperative:
+            return super().self_play(rules, policy, report)
+        played = self.policy_value(rules, policy, policy, report)
+        best = self.optimum(rules, policy, report)
+        gain = max(*np.subtract(best.by_seat, played.by_seat).tolist(), 0.0)
+        figures = max(played.residual, best.residual), played.converged and best.converged
+        return Solution(rules, "policy", played.by_seat, *figures, policy.name, None, gain)
+
+
+class _TablePolicy(ValuePolicy):
+    name = "optimal"
+    thread_safe = True
+
+    def __init__(self, rules: Rules, tables: Tensors) -> None:
+        super().__init__(rules)
+        self.exact, self._game = bool(tables["converged"][0]), load_game(solved_form(rules))
+        self._keys = keys_of(tables["positions"].view(self._game.state_type.dtype()))
+        self._values = tables["values"]
+
+    def action_values(self, decisions: Decisions) -> Floats:
+        self.check(decisions.rules)
+        game, (rows, actions) = self._game, np.nonzero(decisions.masks)
+        now = without_history(game, decisions.records.take(rows))
+        records, moves, chances = after_actions(game, now, actions)
+        seats = decisions.seats[rows][moves] % len(self._values)
+        later = (records["winners"] >> seats & 1).astype(np.float64)
+        going = np.flatnonzero(records["ending"] == Ending.NOT_YET.value)
+        keys = keys_of(without_history(game, records.take(going)))
+        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        if (self._keys[places] != keys).any():
+            raise FoxError("no game leads to this position, so it has not been solved")
+        later[going] = self._values[seats[going], places]
+        values = np.full(decisions.masks.shape, np.nan)
+        values[rows, actions] = np.bincount(moves, chances * later, len(rows))
+        return values
+
+
+def follow_policy(
+    rules: Rules, policy: Policy, opponent: Policy | None, report: OnProgress, most: float
+) -> Solution:
+    """A memoryless policy's win chance from each seat, over the positions that it can reach."""
+
+    def value(seat: int) -> tuple[float, float]:
+        def play(decisions: Decisions) -> Floats:
+            own = decisions.seats == seat
+            chances = action_chances(policy, decisions)
+            if opponent is None or opponent is policy:
+                return chances
+            fresh = Decisions.of_records(decisions.game, decisions.records)
+            return np.where(own[:, None], chances, action_chances(opponent, fresh))
+
+        following = functools.partial(report, f"Following {policy.name} everywhere")
+        return Graph(rules, play, following, most_positions=most).win_chance(seat)
+
+    for each in filter(None, (policy, opponent)):
+        plays_by_chance(each, rules)  # which refuses one with a memory
+    by_seat, going = zip(*map(value, range(1 if opponent is None else rules.players)), strict=True)
+    name = None if opponent is None else opponent.name
+    return Solution(rules, "policy", list(by_seat), max(going), max(going) < SETTLED, name)
+
+
+@functools.lru_cache(maxsize=32)
+def _is_small(rules: Rules) -> bool:
+    with contextlib.suppress(TooLargeError):
+        return bool(_whole_graph(rules, None, silent, _QUICK))
+    return False
+
+
+def _entry(rules: Rules, opponent: Policy | None) -> CacheEntry | None:
+    """Named after the game's source too, since its author may change the rules in it."""
+    if (identity := "nobody" if opponent is None else identity_of(opponent)) is None:
+        return None
+    source = kernel_cache.digest([type(load_game(rules))])
+    return CacheEntry(rules, f"best response to {identity} in {source}", VERSION)
+
+
+def _whole_graph(rules: Rules, opponent: Policy | None, report: OnProgress, most: int) -> Graph:
+    def play(decisions: Decisions) -> Any:
+        return decisions.masks if opponent is None else action_chances(opponent, decisions)
+
+    listing = functools.partial(report, "Listing the positions")
+    return Graph(rules, play, listing, every_move=True, most_positions=most)
+
+
+def _best_response(rules: Rules, opponent: Policy | None, report: OnProgress) -> Tensors:
+    if opponent is not None:
+        plays_by_chance(opponent, rules)  # which refuses one with a memory
+    graph = _whole_graph(rules, opponent, report, _MOST)
+    positions, seats = graph.positions(), 1 if opponent is None else rules.players
+    found = []
+    for seat in range(seats):
+        report("Finding the best response", seat / seats)
+        chooses = (positions["player"] == seat) | (opponent is None)
+        found.append(_iterate(graph, seat, np.append(True, chooses)))
+    values, residuals = map(np.array, zip(*found, strict=True))
+    order = np.argsort(keys_of(positions))
+    return {
+        "by_seat": values[:, 0],
+        "residual": residuals.max(keepdims=True),
+        "converged": residuals.max(keepdims=True) < SETTLED,
+        "positions": keys_of(positions)[order].view(np.uint8),
+        "values": values[:, 1:][:, order],
+    }
+
+
+def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
+    """The seat's win chances from the opening on, rising from zero, and their last change."""
+    values, residual = graph.wins(seat), 1.0
+    firsts = np.searchsorted(graph.nodes, np.arange(OPENING, graph.size))
+    for _ in range(MAX_SWEEPS):
+        by_move = np.bincount(graph.moves, graph.chances * values[graph.targets])
+        expected = np.add.reduceat(by_move * graph.shares, firsts)
+        later = np.where(chooses, np.maximum.reduceat(by_move, firsts), expected)
+        residual, values[OPENING:] = float((later - values[OPENING:]).max()), later
+        if residual < SETTLED:
+            break
+    return values[OPENING:], residual
+
+
+def _solution(rules: Rules, opponent: Policy | None, tables: Tensors) -> Solution:
+    name, policy = None if opponent is None else opponent.name, _TablePolicy(rules, tables)
+    return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)

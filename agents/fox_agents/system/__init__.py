@@ -1,0 +1,1 @@
+"""Files and terminals, for this package and the one above it."""

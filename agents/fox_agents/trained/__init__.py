@@ -1,0 +1,1 @@
+"""Agents that are data alone, and their files."""

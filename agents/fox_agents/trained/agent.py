@@ -1,0 +1,109 @@
+"""What all trained agents share: they are data alone, and belong to the rules they learnt."""
+
+import hashlib
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from fox_agents.trained.tensors import Tensors, take_tensor
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.arrays import Floats
+from fox_envs.catalog import load_game
+
+_LARGEST_OUTPUT = float(np.sqrt(np.finfo(np.float32).max))
+
+
+class NotFiniteError(FoxError):
+    """Weights, or what they compute, have overflowed."""
+
+
+def check_outputs(outputs: Floats) -> None:
+    """Finite weights can still give outputs whose squares, and so any loss, overflow."""
+    if not np.abs(outputs).max(initial=0) < _LARGEST_OUTPUT:
+        raise NotFiniteError("the network's outputs overflow; its training has diverged")
+
+
+class TrainedAgent(Policy, ABC):
+    #: What a weights file calls this class.
+    kind: ClassVar[str]
+    rules: Rules
+
+    @abstractmethod
+    def tensors(self) -> Tensors: ...
+
+    def options(self) -> dict[str, Any]:
+        """What else a weights file must say, as keys of its header."""
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
+        """Takes what it uses out of `tensors`, and raises `FoxError` if they do not fit."""
+
+    @property
+    def identity(self) -> str:
+        weights = b"".join(tensor.tobytes() for tensor in self.tensors().values())
+        return f"{self.kind, self.options()} {hashlib.sha256(weights).hexdigest()}"
+
+    def reads_alike(self, rules: Rules) -> bool:
+        """Whether positions under other rules of its game make sense to it."""
+        trained, played = load_game(self.rules), load_game(rules)
+        same_actions = trained.action_count == played.action_count
+        return same_actions and trained.layout.slices == played.layout.slices
+
+    def check(self, rules: Rules) -> None:
+        if rules == self.rules:
+            return
+        if rules.game != self.rules.game:
+            raise FoxError(f"{self.name} was trained on {self.rules.game}, not {rules.game}")
+        then, now = self.rules.to_dict(), rules.to_dict()
+        changes = ", ".join(
+            f"{key} {value}" if isinstance(value, int) else f"another {key}"
+            for key, value in then.items()
+            if value != now[key]
+        )
+        if not self.reads_alike(rules):
+            raise FoxError(
+                f"{self.name} was trained with {changes}, so it cannot read these observations"
+            )
+        warnings.warn(f"{self.name} was trained with {changes}", stacklevel=1)
+
+
+class Layer(NamedTuple):
+    weight: Floats  # (outputs, inputs), as in torch
+    bias: Floats
+
+
+def checked_layers(role: str, given: Iterable[Any], inputs: int, outputs: int) -> tuple[Layer, ...]:
+    """From pairs of any arrays, in the precision that a weights file keeps."""
+    try:
+        layers = tuple(Layer(*(np.asarray(part, np.float32) for part in pair)) for pair in given)
+    except (TypeError, ValueError):
+        raise FoxError(f"the {role} layers should be (weight, bias) pairs of arrays") from None
+    for number, (weight, bias) in enumerate(layers):
+        if bias.ndim != 1 or weight.shape != (len(bias), inputs):
+            raise FoxError(f"{role} layer {number} has shape {weight.shape}, for {inputs} inputs")
+        if not (np.isfinite(weight).all() and np.isfinite(bias).all()):
+            raise NotFiniteError(f"{role} layer {number} holds values that are not finite")
+        inputs = len(bias)
+    if not layers or inputs != outputs:
+        raise FoxError(f"the {role} network should end in a layer of {outputs} outputs")
+    return layers
+
+
+def layer_tensors(role: str, layers: Sequence[Layer]) -> Tensors:
+    return {
+        f"{role}.{number}.{part}": np.ascontiguousarray(values, np.float32)
+        for number, layer in enumerate(layers)
+        for part, values in layer._asdict().items()
+    }
+
+
+def take_layers(tensors: Tensors, role: str) -> list[Layer]:
+    layers: list[Layer] = []
+    while (names := [f"{role}.{len(layers)}.{part}" for part in Layer._fields])[0] in tensors:
+        layers.append(Layer(*(take_tensor(tensors, name, np.float32) for name in names)))
+    return layers

@@ -1,0 +1,123 @@
+"""A trained network as a policy, in NumPy."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from fox_agents.trained.agent import (
+    Layer,
+    TrainedAgent,
+    check_outputs,
+    checked_layers,
+    layer_tensors,
+    take_layers,
+)
+from fox_agents.trained.blas import one_blas_thread
+from fox_agents.trained.tensors import Tensors
+from fox_envs import Decisions, FoxError, Rules
+from fox_envs.arrays import Floats, Ints, Observations
+from fox_envs.catalog import RulesLike, load_game
+
+Activation: TypeAlias = Literal["relu", "tanh"]
+
+_ACTIVATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "relu": lambda values: np.maximum(values, 0, out=values),
+    "tanh": lambda values: np.tanh(values, out=values),
+}
+
+
+def remember(memory: Floats, observations: Observations) -> None:
+    """A network's memory is the highest that each value of its observation has been this game."""
+    np.maximum(memory, observations, out=memory)
+
+
+class Network(TrainedAgent):
+    """A multilayer perceptron over observations, perhaps with a second one for their value.
+
+    It takes its likeliest legal action, or draws one if `deterministic` is false. With `memory`,
+    its input is the observation followed by what it remembers.
+    """
+
+    kind = "network"
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        policy_layers: Sequence[tuple[Floats, Floats]],
+        value_layers: Sequence[tuple[Floats, Floats]],
+        activation: Activation,
+        *,
+        name: str = "network",
+        deterministic: bool = True,
+        memory: bool = False,
+    ) -> None:
+        game = load_game(rules)
+        inputs = game.layout.size * (1 + memory)
+        if activation not in _ACTIVATIONS:
+            raise FoxError(f"activation should be 'relu' or 'tanh', not {activation!r}")
+        self.memory = memory
+        self.rules = game.rules
+        self.policy_layers = checked_layers("policy", policy_layers, inputs, game.action_count)
+        self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
+        self.activation = activation
+        self.name = name
+        self.deterministic = deterministic
+
+    def act(self, decisions: Decisions) -> Ints:
+        if not self.deterministic:
+            return super().act(decisions)
+        actions: Ints = self._legal_logits(decisions).argmax(axis=1)
+        return actions
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        if self.deterministic:
+            return self.certainly(self.act(decisions), decisions)
+        logits = self._legal_logits(decisions).astype(np.float64)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return shares
+
+    def logits(self, inputs: Observations) -> Floats:
+        """Of every action, legal or not."""
+        return self._forward(self.policy_layers, inputs)
+
+    def values(self, observations: Observations) -> Floats:
+        """The return that the network expects after each input."""
+        if not self.value_layers:
+            raise FoxError(f"{self.name} has no value network")
+        return self._forward(self.value_layers, observations)[:, 0]
+
+    def initial_memory(self, rules: Rules) -> Floats | None:
+        return np.zeros(load_game(rules).layout.size, np.float32) if self.memory else None
+
+    def tensors(self) -> Tensors:
+        policy = layer_tensors("policy", self.policy_layers)
+        return policy | layer_tensors("value", self.value_layers)
+
+    def options(self) -> dict[str, Any]:
+        drawing = {} if self.deterministic else {"deterministic": False}
+        return {"activation": self.activation, "memory": self.memory, **drawing}
+
+    @classmethod
+    def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
+        policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
+        flags = {key: options[key] for key in ("memory", "deterministic")}
+        return cls(rules, policy, value, options["activation"], **flags)
+
+    def _legal_logits(self, decisions: Decisions) -> Floats:
+        inputs = decisions.observations
+        if self.memory:
+            memory = np.zeros_like(inputs) if decisions.memory is None else decisions.memory
+            remember(memory, inputs)
+            inputs = np.concatenate([inputs, memory], axis=1)
+        return np.where(decisions.masks, self.logits(inputs), -np.inf)
+
+    @one_blas_thread()
+    @np.errstate(over="ignore", invalid="ignore")
+    def _forward(self, layers: Sequence[Layer], values: Floats) -> Floats:
+        for number, (weight, bias) in enumerate(layers):
+            values = (_ACTIVATIONS[self.activation](values) if number else values) @ weight.T
+            values += bias
+        check_outputs(values)
+        return values

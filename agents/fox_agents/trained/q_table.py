@@ -1,0 +1,49 @@
+"""A table of action values, as a policy."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.state_ids import keys_of
+from fox_agents.trained.tensors import Tensors, take_tensor
+from fox_envs import Decisions, FoxError, Rules
+from fox_envs.arrays import Floats, Ints
+from fox_envs.catalog import RulesLike, load_game
+
+
+class QTable(TrainedAgent):
+    """Takes the best legal action, or the first in a state that it never met."""
+
+    kind = "q-table"
+    name = "table"
+    thread_safe = True
+
+    def __init__(self, rules: RulesLike, keys: Ints, values: Floats) -> None:
+        # In the types that a weights file keeps.
+        game, keys, values = load_game(rules), np.asarray(keys, np.uint64), np.asarray(values, "f4")
+        shape = (keys.size, game.action_count)
+        if keys.ndim != 1 or not keys.size or values.shape != shape:
+            raise FoxError(f"the table has shape {values.shape}, for keys of shape {keys.shape}")
+        if not np.isfinite(values).all():
+            raise FoxError("the table holds values that are not finite")
+        order = np.argsort(keys)
+        self.rules, self.keys, self.values = game.rules, keys[order], values[order]
+
+    def tensors(self) -> Tensors:
+        return {"keys": self.keys, "values": self.values}
+
+    @classmethod
+    def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
+        keys = take_tensor(tensors, "keys", np.uint64)
+        return cls(rules, keys, take_tensor(tensors, "values", np.float32))
+
+    def act(self, decisions: Decisions) -> Ints:
+        keys = keys_of(decisions.observations)
+        rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        values = self.values[rows] * (self.keys[rows] == keys)[:, None]
+        actions: Ints = np.where(decisions.masks, values, -np.inf).argmax(axis=1)
+        return actions
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        return self.certainly(self.act(decisions), decisions)

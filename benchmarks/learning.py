@@ -1,0 +1,48 @@
+"""Train the runs behind the results page, and keep them in runs.json.
+
+    python benchmarks/learning.py             # only the sweeps that have runs missing
+    python benchmarks/learning.py dqn memory  # these sweeps too, from the start
+
+A sweep that is stopped goes on from runs/benchmark/ when the command is given again.
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+from fox_agents.system.files import write_atomically
+from fox_envs.errors import suggest
+from fox_train import sweep
+from fox_train.runs.run_folder import FORMAT_VERSION
+from fox_train.runs.stored import archived
+from fox_train.sweeps.plan import plan
+
+HERE = Path(__file__).parent
+
+
+def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark")) -> None:
+    sweeps = {path.stem: path for path in sorted(folder.glob("sweeps/*.yaml"))}
+    if unknown := set(again) - sweeps.keys():
+        sys.exit(f"no sweep named {min(unknown)!r}; {suggest(min(unknown), sweeps)}")
+    archive = folder / "runs.json"
+    stored = json.loads(archive.read_bytes())["runs"] if archive.exists() else []
+    runs = {run["name"]: run for run in stored}
+    for name, path in sweeps.items():
+        if name in again or any(job.name not in runs for job in plan(path)):
+            ended = sweep(path, scratch / name, progress=True)
+            if ended.failed:
+                sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))
+            runs |= {run.name: archived(run) for run in ended.finished}
+            save(runs, archive)
+            shutil.rmtree(scratch / name)
+
+
+def save(runs: dict[str, object], archive: Path) -> None:
+    """A line for each run, so that a diff shows which were trained again."""
+    lines = ",\n".join(json.dumps(runs[name], separators=(",", ":")) for name in sorted(runs))
+    write_atomically(archive, f'{{"version": {FORMAT_VERSION}, "runs": [\n{lines}\n]}}\n'.encode())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,41 @@
+"""What the rules of every game have in common."""
+
+import json
+from typing import Annotated, Any, Self
+
+from pydantic import Field
+
+from fox_envs.errors import RulesError
+from fox_envs.settings.files import to_yaml
+from fox_envs.settings.validation import Settings, Whole
+
+MAX_PLAYERS = 4
+MAX_TURNS = 1_000_000
+
+
+class Rules(Settings):
+    """A validated, immutable rule set. `load_rules` makes one."""
+
+    game: str
+    players: Annotated[Whole, Field(ge=2, le=MAX_PLAYERS, description="Seats at the table")] = 4
+    max_turns: Annotated[Whole, Field(ge=1, le=MAX_TURNS)] = Field(
+        500, description="A game that reaches this many turns is truncated"
+    )
+    #: The values that were first given, if keywords have been put on top of them.
+    _before_overrides: dict[str, Any] | None = None
+
+    def __new__(cls, **_: Any) -> Self:
+        if cls is Rules:
+            raise RulesError("Rules is only a type; make one with load_rules")
+        return super().__new__(cls)
+
+    @property
+    def hash(self) -> str:
+        """A short digest that is equal for equal rules, however they were written."""
+        return self.digest("version")
+
+    def _digested(self, without: set[str]) -> str:
+        return json.dumps(self.model_dump(mode="json", exclude=without))
+
+    def to_yaml(self) -> str:
+        return to_yaml(self.to_dict())

@@ -1,0 +1,24 @@
+"""The generic solver shares no tables with the games' own, so each checks the other."""
+
+import numpy as np
+import pytest
+
+from fox_agents import solve
+from fox_agents.registry import load_opponent
+from fox_agents.solvers.generic import GenericSolver
+from fox_agents.solvers.resources import silent
+from fox_envs import Decisions
+from fox_envs.engine.scripted import RandomPolicy
+from support.positions import visited
+from support.small_rules import tiny_outfoxed, tiny_race
+
+
+@pytest.mark.parametrize("rules", [tiny_race(), tiny_outfoxed()], ids=["race", "outfoxed"])
+def test_it_agrees_with_a_games_own_solver(rules):
+    generic, own = GenericSolver().optimum(rules, load_opponent(None, rules), silent), solve(rules)
+    decisions = Decisions.of(visited(rules, RandomPolicy(), games=20))
+    assert generic.exact
+    assert generic.by_seat == pytest.approx(own.by_seat, abs=1e-5)
+    np.testing.assert_allclose(
+        generic.policy.action_values(decisions), own.policy.action_values(decisions), atol=1e-5
+    )

@@ -1,0 +1,48 @@
+import json
+import runpy
+from pathlib import Path
+
+import pytest
+
+from fox_train import scores
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.stored import find_runs
+from fox_train.sweeps.plan import plan
+from support.runs import BRIEF
+
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+
+
+def test_the_archive_holds_the_sweeps_and_the_page_holds_the_archive():
+    runs = find_runs(BENCHMARKS / "runs.json")
+    planned = {job.name for path in BENCHMARKS.glob("sweeps/*.yaml") for job in plan(path)}
+    assert {run.folder.name for run in runs} == planned
+    tasks = json.loads((BENCHMARKS / "learning.json").read_bytes())["tasks"]
+    assert {
+        task["name"]: sorted(
+            [seed["win_rate"] for seed in each["seeds"]] for each in task["methods"]
+        )
+        for task in tasks
+    } == {
+        task: sorted([run.win_rate for run in repeats] for repeats in methods.values())
+        for task, methods in by_task_and_method(runs).items()
+    }
+
+
+@pytest.mark.slow
+def test_a_sweep_is_trained_if_it_is_missing_or_named(fox, tmp_path):
+    (tmp_path / "sweeps").mkdir()
+    settings = {"rules": "outfoxed-mini", "recipe": BRIEF["q-learning"]}
+    (tmp_path / "sweeps/table.yaml").write_text(json.dumps(settings))
+    main = runpy.run_path(str(BENCHMARKS / "learning.py"))["main"]
+    main(folder=tmp_path)
+    (rate,) = scores("runs.json").by_method["q-learning"].flat
+    assert fox("plot", "runs.json")[0] == 0
+    assert f"| {rate:.2%} |" in fox("report", "runs.json", "--games", 100)[1]
+
+    stale = (tmp_path / "runs.json").read_text().replace(f'"win_rate":{rate},', '"win_rate":1,')
+    (tmp_path / "runs.json").write_text(stale)
+    main(folder=tmp_path)
+    assert scores("runs.json").by_method["q-learning"] == 1
+    main("table", folder=tmp_path)
+    assert scores("runs.json").by_method["q-learning"] == rate

@@ -1,0 +1,162 @@
+"""Recipes: how to train, as validated settings."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from fox_agents.registry import runs_code
+from fox_agents.trained.network import Activation
+from fox_envs.errors import FoxError, SettingError
+from fox_envs.settings.validation import Settings, Whole, lower_case
+
+DEFAULT_ALGORITHM = "maskable-ppo"
+MAX_ROLLOUT = 1 << 22
+
+
+def _not_code(agent: str) -> str:
+    if runs_code(agent):
+        raise ValueError("a recipe may not name code to run")
+    return agent
+
+
+def _empty_if_null(agent: Any) -> Any:
+    return "" if agent in (None, "null", "~") else agent
+
+
+Count = Annotated[Whole, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Positive = Annotated[float, Field(gt=0)]
+Widths = tuple[Annotated[Whole, Field(ge=1, le=4096)], ...]
+_Activation = Annotated[Activation, BeforeValidator(lower_case)]
+
+_RATE = "At the start; it falls evenly to 0"
+_GAMMA = "Below 1, an early guess looks better than it is"
+
+
+class Recipe(Settings):
+    """The keys of every algorithm. Those that SB3 has too keep its names."""
+
+    algorithm: str
+    steps: Count = Field(1_000_000, description="Steps to learn from, in whole rollouts")
+    seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
+    opponent: Annotated[str, BeforeValidator(_empty_if_null)] = Field(
+        "", description="Who holds the other seats; empty for the default"
+    )
+    device: Annotated[str, BeforeValidator(lower_case)] = Field(
+        "cpu", description="Passed to torch"
+    )
+    envs: Count = Field(512, description="Games played at once")
+    n_steps: Count = Field(32, description="Steps of each game in one rollout")
+    evaluations: Count = Field(20, description="Points on the curve after the one at step 0")
+    curve_games: Count = Field(10_000, description="Games for each point on the curve")
+    final_games: Count = Field(100_000, description="Fresh games for the closing comparison")
+    self_play: bool = Field(False, description="Train against a pool; `opponent` only evaluates")
+    snapshots: Count = Field(100, description="Times in a run that the agent joins the pool")
+    pool_size: Annotated[Whole, Field(ge=1, le=100)] = Field(8, description="Past agents kept")
+    pool_baselines: tuple[Annotated[str, AfterValidator(_not_code)], ...] = Field(
+        ("random",), description="The pool's other members"
+    )
+    latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
+    #: The preset or game whose default recipe gave the keys that the user left out, if any were.
+    _defaults_of: str | None = None
+
+    def __new__(cls, **_: Any) -> Self:
+        if cls is Recipe:
+            raise FoxError("Recipe is only a type; make one with load_recipe")
+        return super().__new__(cls)
+
+    @property
+    def defaults_of(self) -> str | None:
+        return self._defaults_of
+
+    @property
+    def rollout(self) -> int:
+        return self.envs * self.n_steps
+
+    @property
+    def rollouts(self) -> int:
+        """As many as fit in `steps`, and at least one."""
+        return max(self.steps // self.rollout, 1)
+
+    def share_left(self, done: int) -> float:
+        return 1 - done / self.rollouts
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        if self.rollout > MAX_ROLLOUT:
+            raise SettingError(
+                f"envs × n_steps is {self.rollout:,}; the limit is {MAX_ROLLOUT:,}",
+                "envs",
+                together_with=["n_steps"],
+            )
+        return self
+
+
+class PPORecipe(Recipe):
+    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
+    batch_size: Annotated[Whole, Field(ge=2)] = Field(2048, description="Steps in one update")
+    n_epochs: Count = Field(2, description="Passes over each rollout")
+    learning_rate: Positive = Field(2e-3, description=_RATE)
+    gamma: Share = Field(1.0, description=_GAMMA)
+    gae_lambda: Share = Field(0.8, description="Lower values trust the critic more than the dice")
+    clip_range: Positive = Field(0.2, description="PPO's limit on a change of policy")
+    ent_coef: Annotated[float, Field(ge=0)] = Field(0.005, description="Weight of the entropy")
+    vf_coef: Annotated[float, Field(ge=0)] = Field(0.5, description="Weight of the value loss")
+    max_grad_norm: Positive = Field(0.5, description="Limit on the gradient's length")
+    net_arch: Widths = Field(
+        (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
+    )
+    activation: _Activation = Field("relu", description="`relu` or `tanh`")
+    memory: bool = Field(False, description="Also see the highest that each value has been")
+
+    @model_validator(mode="after")
+    def _check_batches(self) -> Self:
+        if self.rollout % self.batch_size:
+            raise SettingError(
+                f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}",
+                "batch_size",
+                together_with=["envs", "n_steps"],
+            )
+        return self
+
+
+class _Exploring(Recipe):
+    exploration: Share = Field(0.3, description="The share of random moves at the start")
+    final_exploration: Share = Field(0.05, description="The same at the end; it changes evenly")
+
+    def exploration_after(self, done: int) -> float:
+        change = self.exploration - self.final_exploration
+        return self.final_exploration + change * self.share_left(done)
+
+
+class DQNRecipe(_Exploring):
+    algorithm: Literal["dqn"] = "dqn"
+    batch_size: Count = Field(512, description="Steps in the update after each step of all games")
+    buffer_size: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = Field(
+        100_000, description="Steps kept for replay"
+    )
+    target_update_interval: Count = Field(8192, description="Steps between copies to the target")
+    learning_rate: Positive = Field(1e-3, description=_RATE)
+    gamma: Share = Field(1.0, description=_GAMMA)
+    net_arch: Widths = Field((64, 64), max_length=16, description="Hidden layers")
+    activation: _Activation = Field("relu", description="`relu` or `tanh`")
+
+
+class QLearningRecipe(_Exploring):
+    algorithm: Literal["q-learning"] = "q-learning"
+    step_decay: Share = Field(0.75, description="The step size is the visits to minus this power")
+    max_states: Annotated[Whole, Field(ge=1, le=1 << 26)] = Field(
+        1_000_000, description="Rules with more states are refused"
+    )
+
+
+class ValueRecipe(_Exploring):
+    algorithm: Literal["values"] = "values"
+    learning_rate: Positive = Field(3e-3, description=_RATE)
+    net_arch: Widths = Field((128, 32), min_length=1, max_length=16, description="Hidden layers")
+
+
+ALGORITHMS: dict[str, type[Recipe]] = {
+    each.model_fields["algorithm"].default: each
+    for each in (PPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
+}

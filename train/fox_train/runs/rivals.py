@@ -1,0 +1,59 @@
+"""How a run names the agents that it plays against, so that it meets the same ones on resuming."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from fox_agents.registry import agent_names, runs_code
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.weights import load_weights
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
+from fox_train.runs.recipe import Recipe
+
+
+def with_full_paths(recipe: Recipe, rules: Rules) -> Recipe:
+    """So that the run can be resumed from any folder."""
+    pool = [_full(name, rules) for name in recipe.pool_baselines]
+    return recipe.model_copy(
+        update={"opponent": _full(recipe.opponent, rules), "pool_baselines": pool}
+    )
+
+
+def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:
+    """`given` is what the caller passed as the opponent, and `rival` what was made of it."""
+    if rival is None:
+        return ""
+    if given is None or isinstance(given, str):
+        return _full(rival.name, rules)
+    return str(Path(rival.name).resolve()) if _is_stored(rival) else unmistakable_name(rival)
+
+
+def _is_stored(rival: Policy) -> bool:
+    """Whether its name is a path to its own weights, and not that of some other file."""
+    with contextlib.suppress(FoxError, OSError):
+        if isinstance(rival, TrainedAgent):
+            return weights_digest([load_weights(rival.name)]) == weights_digest([rival])
+    return False
+
+
+def is_code(name: str) -> bool:
+    """Such an opponent must be given again, because no file may name it."""
+    return runs_code(name) or name.startswith(OBJECT_PREFIX)
+
+
+def weights_digest(agents: Iterable[Policy | None]) -> str:
+    """Empty unless some are trained agents, whose files can change while their names stay."""
+    return "".join(
+        hashlib.sha256(tensor.tobytes()).hexdigest()
+        for agent in agents
+        if isinstance(agent, TrainedAgent) and agent.name != "pretrained"
+        for _, tensor in sorted(agent.tensors().items())
+    )
+
+
+def _full(name: str, rules: Rules) -> str:
+    is_path = name not in agent_names(rules) and os.path.exists(name)  # noqa: PTH110 (Path.exists can raise)
+    return str(Path(name).resolve()) if is_path else name

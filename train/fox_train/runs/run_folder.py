@@ -1,0 +1,108 @@
+"""The folder that holds one training run."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from fox_agents.system.files import write_atomically
+from fox_envs import FoxError, Rules
+from fox_envs.catalog import rules_label
+from fox_envs.settings.files import to_yaml
+from fox_train.json_files import write_json
+from fox_train.runs.recipe import Recipe
+
+#: Of the run file and the curve file.
+FORMAT_VERSION = 1
+RUNS = Path("runs")
+RULES_FILE = "rules.yaml"
+RECIPE_FILE = "recipe.yaml"
+RUN_FILE = "run.json"
+CURVE_FILE = "curve.json"
+PICTURE_FILE = "curve.png"
+CHECKPOINT_FILE = "checkpoint.safetensors"
+LOCK_FILE = ".lock"
+TENSORBOARD_FOLDER = "tensorboard"
+PAST_AGENTS_FOLDER = "past"
+
+
+def past_agent_file(folder: Path, steps: int) -> Path:
+    return folder / PAST_AGENTS_FOLDER / f"step-{steps}.safetensors"
+
+
+def past_agents(folder: Path) -> dict[int, Path]:
+    """The agent at each point of the curve, by its steps, the earliest first."""
+    files = (folder / PAST_AGENTS_FOLDER).glob("step-*.safetensors")
+    named = ((file.stem.removeprefix("step-"), file) for file in files)
+    return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
+
+
+@contextlib.contextmanager
+def started(out: Path | None, rules: Rules, recipe: Recipe) -> Iterator[Path]:
+    """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
+    label = rules_label(rules)
+    numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
+    for folder in numbered if out is None else [out]:
+        with contextlib.ExitStack() as held:
+            if _claim(folder, rules, held):
+                describe_run(folder, rules, recipe)
+                yield folder
+                return
+    resuming = ", or --resume it" * (folder / RECIPE_FILE).exists()
+    raise FoxError(
+        f"{out} is already in use, and a run never overwrites; choose a new folder{resuming}"
+    )
+
+
+def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
+    """Write what is not there yet. From its recipe on, a folder can be resumed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
+        content = to_yaml(settings.to_dict()).encode()
+        if not (folder / name).exists() or (folder / name).read_bytes() != content:
+            write_atomically(folder / name, content)
+    if not (folder / RUN_FILE).exists():
+        write_json(folder / RUN_FILE, {"default_recipe": recipe.defaults_of}, FORMAT_VERSION)
+
+
+class InUseError(FoxError):
+    pass
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The system lets go of the lock when its process dies."""
+    import filelock  # here, so that commands that train nothing start without it
+
+    try:
+        held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InUseError(f"{folder} is in use by another command; let it end, or stop it") from None
+    with held:
+        yield
+
+
+def _claim(folder: Path, rules: Rules, held: contextlib.ExitStack) -> bool:
+    try:
+        if not _is_free(folder, rules):
+            return False
+        folder.mkdir(parents=True, exist_ok=True)
+        held.enter_context(locked(folder))
+    except InUseError:
+        return False
+    except OSError as error:
+        raise FoxError(f"cannot make the run folder {folder}: {error.strerror}") from None
+    # Another run may have come and gone meanwhile.
+    return _is_free(folder, rules)
+
+
+def _is_free(folder: Path, rules: Rules) -> bool:
+    """Whether it holds nothing but what a start on these rules leaves when it is cut short."""
+
+    def is_left_over(path: Path) -> bool:
+        if path.name == RULES_FILE and path.is_file():
+            return rules.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
+        drafts = (f".{name}.*.tmp" for name in (RULES_FILE, RECIPE_FILE))
+        return any(map(path.match, (LOCK_FILE, *drafts)))
+
+    return not folder.exists() or (folder.is_dir() and all(map(is_left_over, folder.iterdir())))

@@ -1,0 +1,133 @@
+"""Runs, read back from their folders or from an archive, which is one JSON file of many."""
+
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from fox_envs import FoxError, Rules, load_rules
+from fox_envs.catalog import rules_label
+from fox_envs.settings.files import read_mapping
+from fox_train.evaluation.results import Estimate
+from fox_train.json_files import read_json
+from fox_train.runs import run_folder
+from fox_train.runs.curve import Curve
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import load_recipe
+
+Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
+Values = dict[str, Any]
+
+
+class _Result(BaseModel):
+    games: int
+    win_rate: float
+    adjusted: Estimate | None = None
+
+
+class _Evaluation(BaseModel):
+    results: list[_Result] = Field(min_length=1)
+
+
+class _Facts(BaseModel):
+    core_seconds: float = 0
+    evaluation: _Evaluation | None = None
+
+
+class _Entry(BaseModel):
+    name: str
+    rules: Values
+    recipe: Values
+    curve: Curve
+    facts: _Facts
+
+
+class _Archive(BaseModel):
+    runs: list[_Entry]
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    rules: Rules
+    recipe: Recipe
+    curve: Curve
+    core_seconds: float
+    #: On the closing evaluation's fresh games; None until the run has finished.
+    win_rate: float | None
+    games: int = 0
+    less_luck: Estimate | None = None
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        rules, recipe = folder / run_folder.RULES_FILE, folder / run_folder.RECIPE_FILE
+        curve = Curve.load(folder / run_folder.CURVE_FILE)
+        return cls.of(folder, read_mapping(rules), read_mapping(recipe), curve, _facts(folder))
+
+    @classmethod
+    def of(cls, folder: Path, rules: Values, recipe: Values, curve: Curve, facts: _Facts) -> Self:
+        loaded = load_rules(rules)
+        about = folder, loaded, load_recipe(loaded, recipe), curve, facts.core_seconds
+        if facts.evaluation is None:
+            return cls(*about, None)
+        final = facts.evaluation.results[0]
+        return cls(*about, final.win_rate, final.games, final.adjusted)
+
+    @property
+    def steps(self) -> int:
+        """Learnt from, which is the recipe's number in whole rollouts."""
+        return max((point.steps for point in self.curve.points), default=0)
+
+    @property
+    def task(self) -> str:
+        against = f" against {self.recipe.opponent}" if self.recipe.opponent else ""
+        return rules_label(self.rules) + against
+
+
+def is_finished(folder: Path) -> bool:
+    return (folder / run_folder.RUN_FILE).exists() and _facts(folder).evaluation is not None
+
+
+def _facts(folder: Path) -> _Facts:
+    return read_json(folder / run_folder.RUN_FILE, _Facts, run_folder.FORMAT_VERSION)
+
+
+def archived(folder: Path) -> Values:
+    """A run as an entry of an archive: all but its weights, its logs and the baselines' games."""
+    run, facts = StoredRun.load(folder), json.loads((folder / run_folder.RUN_FILE).read_bytes())
+    facts["evaluation"] = {"results": facts["evaluation"]["results"][:1]}
+    facts["evaluation"]["results"][0]["agent"] = folder.name
+    settings = {"rules": run.rules.to_dict(), "recipe": run.recipe.to_dict()}
+    return {"name": folder.name, **settings, "curve": asdict(run.curve), "facts": facts}
+
+
+def is_archive(path: Path) -> bool:
+    return "runs" in read_json(path, dict, run_folder.FORMAT_VERSION)
+
+
+def find_runs(paths: Paths) -> list[StoredRun]:
+    """The runs in these archives, and in these folders at any depth."""
+    runs: dict[Path, StoredRun] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if path.is_file():
+            entries = read_json(path, _Archive, run_folder.FORMAT_VERSION).runs
+            found = [
+                StoredRun.of(path / e.name, e.rules, e.recipe, e.curve, e.facts) for e in entries
+            ]
+        else:
+            curves = sorted(path.rglob(run_folder.CURVE_FILE))
+            found = [StoredRun.load(each.parent) for each in curves]
+        if not found:
+            raise FoxError(f"there is no run in {path}")
+        runs |= {run.folder.resolve(): run for run in found}
+    return list(runs.values())
+
+
+def finished_runs(paths: Paths) -> list[StoredRun]:
+    if not (runs := [run for run in find_runs(paths) if run.win_rate is not None]):
+        raise FoxError("none of these runs has finished")
+    return runs
