@@ -9,13 +9,15 @@ A sweep that is stopped goes on from runs/benchmark/ when the command is given a
 import json
 import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from fox_agents.system.files import write_atomically
 from fox_envs.errors import suggest
 from fox_train import sweep
-from fox_train.runs.run_folder import FORMAT_VERSION
-from fox_train.runs.stored import archived
+from fox_train.runs.run_folder import FORMAT_VERSION, RUN_FILE
+from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.plan import plan
 
 HERE = Path(__file__).parent
@@ -36,6 +38,15 @@ def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark"
             runs |= {run.name: archived(run) for run in ended.finished}
             save(runs, archive)
             shutil.rmtree(scratch / name)
+
+
+def archived(folder: Path) -> dict[str, Any]:
+    """A run as an entry of an archive: all but its weights, its logs and the baselines' games."""
+    run, facts = StoredRun.load(folder), json.loads((folder / RUN_FILE).read_bytes())
+    facts["evaluation"] = {"results": facts["evaluation"]["results"][:1]}
+    facts["evaluation"]["results"][0]["agent"] = folder.name
+    settings = {"rules": run.rules.to_dict(), "recipe": run.recipe.to_dict()}
+    return {"name": folder.name, **settings, "curve": asdict(run.curve), "facts": facts}
 
 
 def save(runs: dict[str, object], archive: Path) -> None:

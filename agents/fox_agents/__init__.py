@@ -2,7 +2,7 @@
 
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.kits import register_kit
-from fox_agents.mcts import MCTS
+from fox_agents.mcts.policy import MCTS
 from fox_agents.outfoxed.values.agent import OutfoxedValues
 from fox_agents.registry import agent_names, load_agent
 from fox_agents.solvers.resources import TooLargeError

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from numpy.random import Generator
+
 from fox_agents.solvers.generic import GenericSolver
 from fox_agents.solvers.resources import silent
 from fox_agents.solvers.solver import Solver
@@ -44,7 +46,7 @@ class Kit:
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
     #: What the value learner makes, and the games that it learns from.
     values: type[LearntValues] | None = None
-    practice: type[Practice] | None = None
+    practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None
 
 
 _kits: dict[str, str] = {}

@@ -52,7 +52,7 @@ class Playouts:
         batch.slots["stage"], batch.results["seat"] = Stage.PLAYING, seats
         if self._opponent is not None:
             batch.slots["seat"] = seats
-        batch.step(batch.all_rows, actions, *self._scratch(batch))
+        batch.step(batch.all_rows, actions, *batch.new_outputs(observing=False))
         self._finish(batch, act)
         is_winner = batch.states["winners"] >> seats & 1 == 1
         won: Bools = is_winner & (batch.states["ending"] == Ending.WIN.value)
@@ -70,16 +70,11 @@ class Playouts:
         )
         batch.seed(batch.all_rows[:1], [int(self._rng.integers(1 << 62))])
         batch.slots["seed"], batch.slots["next_game"] = batch.slots["seed"][0], batch.all_rows
-        batch.reset(batch.all_rows, *self._scratch(batch))
+        batch.reset(batch.all_rows, *batch.new_outputs(observing=False))
         return batch
 
     def _finish(self, batch: Batch, act: Act) -> None:
-        rows, scratch = batch.all_rows, self._scratch(batch)
+        rows, scratch = batch.all_rows, batch.new_outputs(observing=False)
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
             decisions = Decisions.of_records(self._game, batch.states.take(rows))
             batch.step(rows, act(decisions), *scratch)
-
-    def _scratch(self, batch: Batch) -> tuple[Any, Any]:
-        """Players observe for themselves, so the batch writes no observations."""
-        observations, masks = batch.new_outputs()
-        return observations[:0].copy(), masks

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from fox_agents.kits import kit_for
-from fox_agents.mcts import MCTS
+from fox_agents.mcts.policy import MCTS
 from fox_agents.pretrained import load_pretrained, pretrained_preset
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights

@@ -88,9 +88,10 @@ class Batch:
         """Let the engine decide for the caller too, if it has a script for this policy."""
         self._plan["own_script"] = script_of(policy)
 
-    def new_outputs(self) -> tuple[Observations, Masks]:
+    def new_outputs(self, observing: bool = True) -> tuple[Observations, Masks]:
+        """Where policies observe for themselves, the batch needs only its masks, as scratch."""
         return (
-            np.empty((self.size, self.game.layout.size), np.float32),
+            np.empty((self.size * observing, self.game.layout.size), np.float32),
             np.empty((self.size, self.game.action_count), np.int8),
         )
 

@@ -14,6 +14,7 @@ from fox_envs.arrays import Observations, Records
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.layout import Field, Layout
 from fox_envs.engine.records import Ending, GameState, GameTables, first_record
+from fox_envs.errors import FoxError
 from fox_envs.settings.rules import Rules
 
 RulesT = TypeVar("RulesT", bound=Rules)
@@ -66,9 +67,12 @@ class Game(ABC, Generic[RulesT]):
 
     @classmethod
     @functools.lru_cache(maxsize=32)
-    def of(cls, rules: RulesT) -> Self:
+    def of(cls, rules: Rules) -> Self:
         """Equal rules share a game, so it does not remember how the first of them were made."""
-        shared = copy.copy(rules)
+        if not isinstance(rules, cls.rules_type):
+            own = cls.rules_type.model_fields["game"].default
+            raise FoxError(f"this agent plays {own}, not {rules.game}")
+        shared: Any = copy.copy(rules)
         shared._before_overrides = None
         return cls(shared)
 

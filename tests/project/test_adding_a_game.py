@@ -126,14 +126,14 @@ def test_the_generic_solver_agrees_with_expectimax(players, goal):
 
 
 def test_it_gets_regret_and_explanations(fox):
-    arguments = "--set", "players=2", "--agent", "optimal", "--agent", "Chasing", "--explain"
+    arguments = "--set", "players=2", "--agent", "optimal", "--agent", "Steady", "--explain"
     found = json.loads(fox("eval", "pig", *arguments, "--games", 4000, "--json")[1])
-    best, chasing = found["results"]
-    exact = found["reference"]["value"] - exact_value(load_rules("pig", players=2), "chasing").value
+    best, steady = found["results"]
+    exact = found["reference"]["value"] - exact_value(load_rules("pig", players=2), "steady").value
     assert best["ci95"][0] < found["reference"]["value"] < best["ci95"][1]
     assert (best["regret"], best["costliest"]) == (pytest.approx(0, abs=1e-6), [])
-    assert chasing["regret_ci95"][0] < exact < chasing["regret_ci95"][1]
-    assert chasing["costliest"][0]["exact"]
+    assert steady["regret_ci95"][0] < exact < steady["regret_ci95"][1]
+    assert steady["costliest"][0]["exact"]
 
 
 def test_rules_too_large_for_it_are_refused_with_the_figure(monkeypatch):

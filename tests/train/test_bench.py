@@ -5,7 +5,7 @@ import pytest
 
 from fox_envs.catalog import load_game
 from fox_train.bench import timing, workloads
-from fox_train.bench.sampling import BatchSampler, preferred, random_action
+from fox_train.bench.sampling import BatchSampler, random_action
 from fox_train.cli import bench
 
 
@@ -54,7 +54,7 @@ def test_sampling_is_even_and_accuses_only_when_forced(rules, legal, sampled):
     actions, counts = np.unique(BatchSampler(game, size, threads=2)(masks), return_counts=True)
     assert actions.tolist() == sampled
     assert counts / size == pytest.approx(1 / len(sampled), abs=0.026)  # four standard errors
-    assert {random_action(masks[0], preferred(game)) for _ in range(200)} == set(sampled)
+    assert {random_action(masks[0], game.lasting_actions) for _ in range(200)} == set(sampled)
 
 
 def test_a_vector_step_that_only_resets_is_no_decision():

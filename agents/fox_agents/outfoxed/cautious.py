@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fox_envs import Decisions, FoxError, Rules
+from fox_envs import Decisions, Rules
 from fox_envs.arrays import Ints
 from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, SEARCH
-from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 
 class Cautious(RandomPolicy):
@@ -17,8 +17,7 @@ class Cautious(RandomPolicy):
     thread_safe = True
 
     def check(self, rules: Rules) -> None:
-        if not isinstance(rules, OutfoxedRules):
-            raise FoxError(f"cautious plays outfoxed, not {rules.game}")
+        Outfoxed.of(rules)
 
     def choices(self, decisions: Decisions) -> Ints:
         choices = decisions.masks.copy()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.scripted import BaselinePolicy
+from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import REVEAL, Phase
-from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 
 class Forgetful(Policy):
@@ -16,8 +16,7 @@ class Forgetful(Policy):
     thread_safe = True
 
     def check(self, rules: Rules) -> None:
-        if not isinstance(rules, OutfoxedRules):
-            raise FoxError(f"forgetful plays outfoxed, not {rules.game}")
+        Outfoxed.of(rules)
 
     def act(self, decisions: Decisions) -> Ints:
         masks = decisions.masks

@@ -11,7 +11,7 @@ from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, keys_o
 from fox_agents.solvers.memoryless import action_chances, plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Solver
+from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy, solved_form
 from fox_envs import Decisions, FoxError, Policy, Rules
@@ -28,12 +28,12 @@ _MOST = 2_000_000
 
 
 class GenericSolver(Solver[Rules]):
-    def optimum(self, rules: Rules, opponent: Policy | None, report: OnProgress) -> Solution:
+    def optimum(self, rules: Rules, opponent: Rival, report: OnProgress) -> Solution:
         build = functools.partial(_best_response, rules, opponent, report)
         entry = _entry(rules, opponent)
         return _solution(rules, opponent, entry.load_or_build(build) if entry else build())
 
-    def at_hand(self, rules: Rules, opponent: Policy | None, report: OnProgress) -> Solution | None:
+    def at_hand(self, rules: Rules, opponent: Rival, report: OnProgress) -> Solution | None:
         if (entry := _entry(rules, opponent)) is None:
             return None
         if (tables := entry.load()) is not None:
@@ -44,7 +44,7 @@ class GenericSolver(Solver[Rules]):
         return _is_small(rules)
 
     def policy_value(
-        self, rules: Rules, policy: Policy, opponent: Policy | None, report: OnProgress
+        self, rules: Rules, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
         return follow_policy(rules, policy, opponent, report, _MOST)
 
@@ -87,7 +87,7 @@ class _TablePolicy(ValuePolicy):
 
 
 def follow_policy(
-    rules: Rules, policy: Policy, opponent: Policy | None, report: OnProgress, most: float
+    rules: Rules, policy: Policy, opponent: Rival, report: OnProgress, most: float
 ) -> Solution:
     """A memoryless policy's win chance from each seat, over the positions that it can reach."""
 
@@ -117,7 +117,7 @@ def _is_small(rules: Rules) -> bool:
     return False
 
 
-def _entry(rules: Rules, opponent: Policy | None) -> CacheEntry | None:
+def _entry(rules: Rules, opponent: Rival) -> CacheEntry | None:
     """Named after the game's source too, since its author may change the rules in it."""
     if (identity := "nobody" if opponent is None else identity_of(opponent)) is None:
         return None
@@ -125,7 +125,7 @@ def _entry(rules: Rules, opponent: Policy | None) -> CacheEntry | None:
     return CacheEntry(rules, f"best response to {identity} in {source}", VERSION)
 
 
-def _whole_graph(rules: Rules, opponent: Policy | None, report: OnProgress, most: int) -> Graph:
+def _whole_graph(rules: Rules, opponent: Rival, report: OnProgress, most: int) -> Graph:
     def play(decisions: Decisions) -> Any:
         return decisions.masks if opponent is None else action_chances(opponent, decisions)
 
@@ -133,7 +133,7 @@ def _whole_graph(rules: Rules, opponent: Policy | None, report: OnProgress, most
     return Graph(rules, play, listing, every_move=True, most_positions=most)
 
 
-def _best_response(rules: Rules, opponent: Policy | None, report: OnProgress) -> Tensors:
+def _best_response(rules: Rules, opponent: Rival, report: OnProgress) -> Tensors:
     if opponent is not None:
         plays_by_chance(opponent, rules)  # which refuses one with a memory
     graph = _whole_graph(rules, opponent, report, _MOST)
@@ -168,6 +168,6 @@ def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
     return values[OPENING:], residual
 
 
-def _solution(rules: Rules, opponent: Policy | None, tables: Tensors) -> Solution:
+def _solution(rules: Rules, opponent: Rival, tables: Tensors) -> Solution:
     name, policy = None if opponent is None else opponent.name, _TablePolicy(rules, tables)
     return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)

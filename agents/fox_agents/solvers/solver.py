@@ -1,7 +1,7 @@
-"""The questions that every solver answers. `opponent` is None for a team."""
+"""The questions that every solver answers."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 from fox_agents.solvers.resources import OnProgress
 from fox_agents.solvers.solution import Solution
@@ -9,6 +9,8 @@ from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import load_game
 
 RulesT = TypeVar("RulesT", bound=Rules)
+#: Who holds the other seats; None for a team.
+Rival: TypeAlias = Policy | None
 
 
 class Solver(ABC, Generic[RulesT]):
@@ -16,16 +18,14 @@ class Solver(ABC, Generic[RulesT]):
     agents: tuple[str, ...] = ("optimal",)
 
     @abstractmethod
-    def optimum(self, rules: RulesT, opponent: Policy | None, report: OnProgress) -> Solution: ...
+    def optimum(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution: ...
 
-    def best_known(self, rules: RulesT, opponent: Policy | None, report: OnProgress) -> Solution:
+    def best_known(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution:
         """The optimum, or a bound on it where it is out of reach."""
         return self.optimum(rules, opponent, report)
 
     @abstractmethod
-    def at_hand(
-        self, rules: RulesT, opponent: Policy | None, report: OnProgress
-    ) -> Solution | None:
+    def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
         """The optimum or a bound, if one is cached or quick to find."""
 
     @abstractmethod
@@ -34,7 +34,7 @@ class Solver(ABC, Generic[RulesT]):
 
     @abstractmethod
     def policy_value(
-        self, rules: RulesT, policy: Policy, opponent: Policy | None, report: OnProgress
+        self, rules: RulesT, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution: ...
 
     def self_play(self, rules: RulesT, policy: Policy, report: OnProgress) -> Solution:

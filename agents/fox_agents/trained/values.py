@@ -17,7 +17,7 @@ from fox_agents.trained.agent import (
 from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy
-from fox_envs import Decisions, Policy, Rules, load_rules
+from fox_envs import Decisions, Rules, load_rules
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import RulesLike
 from fox_envs.engine.compiler import kernel
@@ -72,15 +72,9 @@ class Student(Protocol):
         """Take one step towards the targets, and return the mean error."""
 
 
-class Practice(ABC):
+class Practice(Protocol):
     """Games in progress, from which a `Student` gets its targets."""
 
-    def __init__(
-        self, rules: Rules, rival: Policy | None, games: int, rng: np.random.Generator
-    ) -> None:
-        self.rules, self._rival, self._rng = rules, rival, rng
-
-    @abstractmethod
     def step(self, student: Student, exploration: float) -> float:
         """Teach it every game's position, play on by one step, and return the mean error."""
 

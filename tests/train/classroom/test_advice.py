@@ -6,7 +6,7 @@ import pytest
 
 from fox_agents import load_agent
 from fox_envs import load_rules
-from fox_train.classroom.advice import Advisor, review
+from fox_train.classroom.advice import Advisor
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.replies import analysis
 
@@ -32,9 +32,9 @@ def test_a_hint_lists_a_sure_accusation_first(solved_case, fox, monkeypatch, tmp
     assert any(line.startswith("They hold if the mover goes on as") for line in hint)
 
 
-def test_a_review_calls_a_sure_accusation_best(solved_case):
+def test_advice_calls_a_sure_accusation_best(solved_case):
     match, accusation = solved_case
-    assert review(match, load_agent("optimal", match.rules))[0][-1].best_action == accusation
+    assert move_values(match, load_agent("optimal", match.rules))[1] == accusation
 
 
 def test_the_page_marks_a_sure_accusation_alone_as_best(solved_case):

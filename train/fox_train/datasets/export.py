@@ -18,7 +18,7 @@ from fox_envs.catalog import RulesLike, gymnasium_id, load_game, rules_label
 from fox_envs.engine.scripted import unmistakable_name
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_number
-from fox_train.datasets.episodes import Episode, play_episodes
+from fox_train.datasets.episodes import play_episodes
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -43,6 +43,7 @@ def export(
 ) -> str:
     """Write a dataset under `out`, or else where Minari keeps its own, and return its id."""
     require_extra("minari", "exporting a dataset", ["minari", "h5py"])
+    from minari.data_collector import EpisodeBuffer
     from minari.dataset.minari_storage import MinariStorage
     from minari.storage import get_dataset_path
 
@@ -72,7 +73,7 @@ def export(
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
             episodes = play_episodes(game, policy, rival, seeds[first : first + _AT_ONCE].tolist())
-            storage.update_episodes(map(_buffer, episodes))
+            storage.update_episodes(EpisodeBuffer(**each) for each in episodes)
         storage.update_metadata(_metadata(name, game.rules, policy, seed))
         move_into_place(whole, folder)
     return name
@@ -108,20 +109,6 @@ def _spec(rules: Rules, opponent: Policy | None) -> Any:
 def _spaces(game: Any) -> dict[str, Any]:
     actions = gymnasium.spaces.Discrete(game.action_count)
     return {"observation_space": game.layout.space(), "action_space": actions}
-
-
-def _buffer(episode: Episode) -> Any:
-    from minari.data_collector import EpisodeBuffer
-
-    return EpisodeBuffer(
-        seed=episode.seed,
-        observations=episode.observations,
-        actions=episode.actions,
-        rewards=episode.rewards,
-        terminations=episode.terminations,
-        truncations=episode.truncations,
-        infos={"action_mask": episode.masks, "seat": episode.seats},
-    )
 
 
 def _metadata(name: str, rules: Rules, agent: Policy, seed: int) -> dict[str, Any]:

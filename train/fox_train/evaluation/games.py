@@ -32,9 +32,7 @@ class GameRunner:
             skip_unplayed=False,
         )
         self._batch.seed(self._batch.all_rows, [seed] * size)
-        # Policies observe for themselves, so the batch needs its masks only as scratch.
-        observations, masks = self._batch.new_outputs()
-        self._outputs = observations[:0].copy(), masks
+        self._outputs = self._batch.new_outputs(observing=False)
         self._player = Player(agent, game, size)
 
     def outcomes(self, first: int, count: int, verdict: Verdict | None = None) -> Ints:

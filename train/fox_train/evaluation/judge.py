@@ -12,7 +12,7 @@ from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
 from fox_train.evaluation.intervals import normal
-from fox_train.evaluation.results import AgentResult, Estimate, Mistake
+from fox_train.evaluation.results import AgentResult, Estimate, Mistake, narrower
 
 # Losses that agree to this many decimals are one mistake, met again.
 _DECIMALS = 6
@@ -84,14 +84,7 @@ def with_regret(result: AgentResult, best: Solution, verdicts: list[Verdict]) ->
     # The solvers ignore max_turns, so their values say nothing of games that it cut short.
     if result.outcomes["truncation"]:
         return result
-    win_rate, (low, high), adjusted = result.win_rate, result.ci95, None
-    if best.policy is not None and best.policy.exact:
-        adjusted = less_luck(best, verdicts)
-        if adjusted.ci95[1] - adjusted.ci95[0] < high - low:
-            win_rate, (low, high) = adjusted.win_rate, adjusted.ci95
-    return dataclasses.replace(
-        result,
-        adjusted=adjusted,
-        regret=best.value - win_rate,
-        regret_ci95=(best.value - high, best.value - low),
-    )
+    adjusted = less_luck(best, verdicts) if best.policy and best.policy.exact else None
+    win_rate, (low, high) = narrower(result.win_rate, result.ci95, adjusted)
+    regret, interval = best.value - win_rate, (best.value - high, best.value - low)
+    return dataclasses.replace(result, adjusted=adjusted, regret=regret, regret_ci95=interval)

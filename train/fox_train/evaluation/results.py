@@ -32,6 +32,12 @@ class Estimate:
     ci95: Interval
 
 
+def narrower(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[float, Interval]:
+    if less_luck is not None and less_luck.ci95[1] - less_luck.ci95[0] < plain[1] - plain[0]:
+        return less_luck.win_rate, less_luck.ci95
+    return rate, plain
+
+
 @dataclass(frozen=True)
 class Mistake:
     game: int

@@ -11,7 +11,7 @@ from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.intervals import Interval, student, wilson
-from fox_train.evaluation.results import Estimate, Reference
+from fox_train.evaluation.results import Estimate, Reference, narrower
 from fox_train.runs.methods import by_task_and_method, full_name
 from fox_train.runs.rivals import is_code
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
@@ -30,7 +30,7 @@ class Baseline:
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        return _narrower(self.win_rate, self.ci95, self.less_luck)
+        return narrower(self.win_rate, self.ci95, self.less_luck)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Seed:
     @property
     def best_estimate(self) -> tuple[float, Interval]:
         plain = wilson(round(self.win_rate * self.games), self.games)
-        return _narrower(self.win_rate, plain, self.less_luck)
+        return narrower(self.win_rate, plain, self.less_luck)
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,6 @@ class Method:
             return self.seeds[0].best_estimate
         rates = [each.best_estimate[0] for each in self.seeds]
         return fmean(rates), student(rates)
-
-
-def _narrower(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[float, Interval]:
-    if less_luck is not None and less_luck.ci95[1] - less_luck.ci95[0] < plain[1] - plain[0]:
-        return less_luck.win_rate, less_luck.ci95
-    return rate, plain
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """Runs, read back from their folders or from an archive, which is one JSON file of many."""
 
-import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -94,15 +93,6 @@ def is_finished(folder: Path) -> bool:
 
 def _facts(folder: Path) -> _Facts:
     return read_json(folder / run_folder.RUN_FILE, _Facts, run_folder.FORMAT_VERSION)
-
-
-def archived(folder: Path) -> Values:
-    """A run as an entry of an archive: all but its weights, its logs and the baselines' games."""
-    run, facts = StoredRun.load(folder), json.loads((folder / run_folder.RUN_FILE).read_bytes())
-    facts["evaluation"] = {"results": facts["evaluation"]["results"][:1]}
-    facts["evaluation"]["results"][0]["agent"] = folder.name
-    settings = {"rules": run.rules.to_dict(), "recipe": run.recipe.to_dict()}
-    return {"name": folder.name, **settings, "curve": asdict(run.curve), "facts": facts}
 
 
 def is_archive(path: Path) -> bool:

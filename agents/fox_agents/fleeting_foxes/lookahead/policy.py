@@ -8,7 +8,7 @@ from fox_agents.fleeting_foxes.lookahead.calibration import Calibration
 from fox_agents.fleeting_foxes.lookahead.search import LEAST_THREAT, write_action_values
 from fox_agents.fleeting_foxes.lookahead.threats import TO_END, threat_table
 from fox_agents.value_policy import ValuePolicy, best_actions, solved_form
-from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.catalog import load_game
 from fox_envs.engine.records import first_record
@@ -26,9 +26,7 @@ class Lookahead(ValuePolicy):
 
     def __init__(self, rules: Rules, opponent: Policy | None = None) -> None:
         """The win chances are against `opponent`, by default `greedy`. The moves ignore it."""
-        game = load_game(rules)
-        if not isinstance(game, FleetingFoxes):
-            raise FoxError(f"{self.name} plays fleeting-foxes, not {game.rules.game}")
+        game = FleetingFoxes.of(rules)
         super().__init__(game.rules)
         self._threats = threat_table(game)
         self._opponent = opponent or BaselinePolicy(game)

@@ -18,7 +18,7 @@ from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry, identity_of
 from fox_agents.solvers.resources import OnProgress, require_memory
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Solver
+from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
@@ -34,7 +34,7 @@ _BEST = Mover(Rule.BEST)
 class RaceSolver(Solver[RaceRules]):
     agents = ("optimal", "equilibrium")
 
-    def optimum(self, rules: RaceRules, opponent: Policy | None, report: OnProgress) -> Solution:
+    def optimum(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Solution:
         assert opponent is not None
         grid = Grid(rules, is_symmetric(opponent))
 
@@ -48,9 +48,7 @@ class RaceSolver(Solver[RaceRules]):
         entry = _response_entry(rules, opponent)
         return _response(grid, opponent, entry.load_or_build(build) if entry else build())
 
-    def at_hand(
-        self, rules: RaceRules, opponent: Policy | None, report: OnProgress
-    ) -> Solution | None:
+    def at_hand(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Solution | None:
         assert opponent is not None
         grid, entry = Grid(rules, is_symmetric(opponent)), _response_entry(rules, opponent)
         if entry is not None and (tables := entry.load()) is not None:
@@ -63,7 +61,7 @@ class RaceSolver(Solver[RaceRules]):
         return bool(grid.size * len(grid.faces) <= _BEARABLE)
 
     def policy_value(
-        self, rules: RaceRules, policy: Policy, opponent: Policy | None, report: OnProgress
+        self, rules: RaceRules, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
         assert opponent is not None
         grid = Grid(rules, is_symmetric(policy) and is_symmetric(opponent))

@@ -3,9 +3,8 @@
 import numpy as np
 
 from fox_agents.trained.values import LearntValues
-from fox_envs import Decisions, FoxError, Rules
+from fox_envs import Decisions, Rules
 from fox_envs.arrays import Floats, Ints, Records
-from fox_envs.catalog import load_game
 from fox_envs.engine.bits import has
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.records import Ending
@@ -17,9 +16,7 @@ class RaceInputs:
     """One input is on for each fox: for its place, whether it has moved, its square and its gap."""
 
     def __init__(self, rules: Rules) -> None:
-        game = load_game(rules)
-        if not isinstance(game, FleetingFoxes):
-            raise FoxError(f"these values are for fleeting-foxes, not {rules.game}")
+        game = FleetingFoxes.of(rules)
         self.game, self._period, self._gaps = game, game.rules.period, len(game.rules.track) + 2
         self.size = game.rules.foxes * 2 * self._period * self._gaps
         self.outputs = rules.players

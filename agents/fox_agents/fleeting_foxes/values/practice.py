@@ -5,9 +5,10 @@ every face of the die, of the value after the move that would follow. So targets
 """
 
 import numpy as np
+from numpy.random import Generator
 
 from fox_agents.fleeting_foxes.values.agent import RaceInputs
-from fox_agents.trained.values import Practice, Student
+from fox_agents.trained.values import Student
 from fox_envs import Decisions, Policy, Rules, State
 from fox_envs.arrays import Bools, Floats, Ints, Records
 from fox_envs.engine.player import checked_actions
@@ -16,11 +17,9 @@ from fox_envs.engine.successors import chances_of, played
 from fox_envs.games.fleeting_foxes.records import Phase
 
 
-class RacePractice(Practice):
-    def __init__(
-        self, rules: Rules, rival: Policy | None, games: int, rng: np.random.Generator
-    ) -> None:
-        super().__init__(rules, rival, games, rng)
+class RacePractice:
+    def __init__(self, rules: Rules, rival: Policy | None, games: int, rng: Generator) -> None:
+        self.rules, self._rival, self._rng = rules, rival, rng
         self._inputs = RaceInputs(rules)
         self._game, self._opening = self._inputs.game, State(rules).record
         self._positions = self._opening.repeat(games)

@@ -10,9 +10,8 @@ from fox_agents.outfoxed.planner.readiness import Readiness
 from fox_agents.outfoxed.planner.search import Layer, Rows, write_turn_values
 from fox_agents.outfoxed.solver.case_policy import CasePolicy, Positions
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
-from fox_envs import FoxError, Rules
+from fox_envs import Rules
 from fox_envs.arrays import Floats
-from fox_envs.catalog import load_game
 from fox_envs.games.outfoxed.game import Outfoxed
 
 # With more lives than its tables have room for, the planner plays as if it had only that many.
@@ -27,9 +26,7 @@ class Planner(CasePolicy):
     thread_safe = True
 
     def __init__(self, rules: Rules) -> None:
-        game = load_game(rules)
-        if not isinstance(game, Outfoxed):
-            raise FoxError(f"{self.name} plays outfoxed, not {game.rules.game}")
+        game = Outfoxed.of(rules)
         super().__init__(game)
         self._plan = _Plan(game, Counts(game))
 

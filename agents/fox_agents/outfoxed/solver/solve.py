@@ -28,11 +28,10 @@ from fox_agents.solvers.resources import (
     too_large,
 )
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Solver
+from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
 from fox_envs.arrays import Floats
-from fox_envs.catalog import load_game
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
@@ -52,8 +51,7 @@ _BYTES_A_MOVE = 100
 class _Problem:
     def __init__(self, rules: OutfoxedRules, most_nodes: float = math.inf) -> None:
         """Raises `TooLargeError` if there are more knowledge nodes than that, or than can fit."""
-        game = load_game(rules)
-        assert isinstance(game, Outfoxed)
+        game = Outfoxed.of(rules)
         self.game, self.rules, self.lives = game, rules, starting_lives(rules)
         self.deductions = Deductions(game, min(most_nodes, available_memory() / _BYTES_A_NODE))
         self.board, sizes = ExactMap(game), self.deductions.sizes
@@ -91,14 +89,10 @@ class _Problem:
 
 
 class OutfoxedSolver(Solver[OutfoxedRules]):
-    def optimum(
-        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
-    ) -> Solution:
+    def optimum(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Solution:
         return _optimum(_Problem(rules), report)
 
-    def best_known(
-        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
-    ) -> Solution:
+    def best_known(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Solution:
         problem = _Problem(rules)
         if problem.is_bearable:
             return _optimum(problem, report)
@@ -111,9 +105,7 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
             return _Problem(rules, _QUICK_NODES).is_bearable
         return False
 
-    def at_hand(
-        self, rules: OutfoxedRules, opponent: Policy | None, report: OnProgress
-    ) -> Solution | None:
+    def at_hand(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Solution | None:
         with contextlib.suppress(TooLargeError):
             if (tables := _exact_entry(rules).load()) is not None:
                 problem = _Problem(rules)
@@ -124,7 +116,7 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         return None if tables is None else Solution.of_tables(rules, "upper_bound", tables)
 
     def policy_value(
-        self, rules: OutfoxedRules, policy: Policy, opponent: Policy | None, report: OnProgress
+        self, rules: OutfoxedRules, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
         problem = _Problem(rules)
         problem.require_room()

@@ -7,7 +7,6 @@ import numpy as np
 
 from fox_envs import FoxError, Rules
 from fox_envs.arrays import Ints, Records
-from fox_envs.catalog import load_game
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import count, has, signed
 from fox_envs.engine.compiler import compiled, kernel
@@ -48,9 +47,7 @@ class CaseInputs:
     outputs = 1
 
     def __init__(self, rules: Rules) -> None:
-        game = load_game(rules)
-        if not isinstance(game, Outfoxed):
-            raise FoxError(f"these values are for outfoxed, not {rules.game}")
+        game = Outfoxed.of(rules)
         if game.rules.from_memory:
             raise FoxError("the value learner reads the state, so it cannot play from_memory")
         suspects, items = len(game.rules.suspects) + 1, len(game.rules.items) + 1

@@ -5,10 +5,11 @@ choice, which is a mean over every throw, card and answer. So targets carry no l
 """
 
 import numpy as np
+from numpy.random import Generator
 
 from fox_agents.outfoxed.values.inputs import CaseInputs
 from fox_agents.outfoxed.values.turn import turn_values
-from fox_agents.trained.values import Practice, SparseNetwork, Student
+from fox_agents.trained.values import SparseNetwork, Student
 from fox_envs import Decisions, Policy, Rules, State
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.records import Ending
@@ -18,11 +19,9 @@ from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, Phase
 _OPENINGS = 4096
 
 
-class OutfoxedPractice(Practice):
-    def __init__(
-        self, rules: Rules, rival: Policy | None, games: int, rng: np.random.Generator
-    ) -> None:
-        super().__init__(rules, rival, games, rng)
+class OutfoxedPractice:
+    def __init__(self, rules: Rules, rival: Policy | None, games: int, rng: Generator) -> None:
+        self._rng = rng
         self._inputs = CaseInputs(rules)
         self._game = self._inputs.game
         self._openings = self._dealt(State(rules).record.repeat(_OPENINGS))
