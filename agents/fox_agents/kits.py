@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
-from fox_agents.solvers.generic import GenericSolver
+from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
-from fox_agents.solvers.solver import Solver
 from fox_agents.trained.values import LearntValues, Practice
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
@@ -41,7 +40,7 @@ class Kit:
     strong: Sequence[str] = ()
     #: A folder with a weights file for each of some presets.
     pretrained: Path | None = None
-    solver: Solver[Any] = field(default_factory=GenericSolver)
+    solver: Solver[Any] = field(default_factory=Solver)
     #: The best source of action values that needs no long solve, against an opponent if it can.
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
     #: What the value learner makes, and the games that it learns from.

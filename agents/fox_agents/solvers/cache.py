@@ -30,7 +30,7 @@ def identity_of(opponent: Policy) -> str | None:
 class CacheEntry:
     """The tables of one problem. A solver raises its `version` when its tables change."""
 
-    def __init__(self, rules: Rules, problem: str, version: int) -> None:
+    def __init__(self, rules: Rules, problem: str, version: int | str) -> None:
         self._header = {
             "rules": solved_form(rules).hash,
             "problem": problem,

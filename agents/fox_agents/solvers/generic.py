@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from typing import Any
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,6 @@ from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, keys_o
 from fox_agents.solvers.memoryless import action_chances, plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy, solved_form
 from fox_envs import Decisions, FoxError, Policy, Rules
@@ -21,41 +20,96 @@ from fox_envs.engine import kernel_cache
 from fox_envs.engine.records import Ending
 from fox_envs.engine.successors import after_actions, without_history
 
+RulesT = TypeVar("RulesT", bound=Rules)
+#: Who holds the other seats; None for a team.
+Rival: TypeAlias = Policy | None
+
 VERSION = 1
 # About a second's worth of positions, and a few minutes'.
 _QUICK = 50_000
 _MOST = 2_000_000
 
 
-class GenericSolver(Solver[Rules]):
-    def optimum(self, rules: Rules, opponent: Rival, report: OnProgress) -> Solution:
-        build = functools.partial(_best_response, rules, opponent, report)
-        entry = _entry(rules, opponent)
-        return _solution(rules, opponent, entry.load_or_build(build) if entry else build())
+class Solver(Generic[RulesT]):
+    """A game that knows quicker ways overrides these."""
 
-    def at_hand(self, rules: Rules, opponent: Rival, report: OnProgress) -> Solution | None:
-        if (entry := _entry(rules, opponent)) is None:
+    #: The agents that play its tables.
+    agents: tuple[str, ...] = ("optimal",)
+
+    def optimum(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution:
+        build = functools.partial(self._tables, rules, opponent, report)
+        entry = self._entry(rules, opponent)
+        return self._solution(rules, opponent, entry.load_or_build(build) if entry else build())
+
+    def best_known(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution:
+        """The optimum, or a bound on it where it is out of reach."""
+        return self.optimum(rules, opponent, report)
+
+    def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+        """The optimum or a bound, if one is cached or quick to find."""
+        if (entry := self._entry(rules, opponent)) is None:
             return None
         if (tables := entry.load()) is not None:
-            return _solution(rules, opponent, tables)
-        return self.optimum(rules, opponent, report) if _is_small(rules) else None
+            return self._solution(rules, opponent, tables)
+        return self.optimum(rules, opponent, report) if self._is_quick(rules, opponent) else None
 
-    def is_within_reach(self, rules: Rules) -> bool:
+    def is_within_reach(self, rules: RulesT) -> bool:
+        """Whether the optimum against the reference baseline takes a few minutes at most."""
         return _is_small(rules)
 
     def policy_value(
-        self, rules: Rules, policy: Policy, opponent: Rival, report: OnProgress
+        self, rules: RulesT, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
         return follow_policy(rules, policy, opponent, report, _MOST)
 
-    def self_play(self, rules: Rules, policy: Policy, report: OnProgress) -> Solution:
-        if load_game(rules).cooperative:
-            return super().self_play(rules, policy, report)
+    def self_play(self, rules: RulesT, policy: Policy, report: OnProgress) -> Solution:
+        """A policy's value when it holds every seat, and its exploitability."""
+        _require_rivals(rules)
         played = self.policy_value(rules, policy, policy, report)
         best = self.optimum(rules, policy, report)
         gain = max(*np.subtract(best.by_seat, played.by_seat).tolist(), 0.0)
         figures = max(played.residual, best.residual), played.converged and best.converged
         return Solution(rules, "policy", played.by_seat, *figures, policy.name, None, gain)
+
+    def equilibrium(self, rules: RulesT, report: OnProgress) -> Solution:
+        _require_rivals(rules)
+        raise FoxError(f"there is no solver for an equilibrium of {rules.game}")
+
+    def _entry(self, rules: RulesT, opponent: Rival) -> CacheEntry | None:
+        identity = "nobody" if opponent is None else identity_of(opponent)
+        problem = f"best response to {identity}"
+        return CacheEntry(rules, problem, self._version(rules)) if identity else None
+
+    def _version(self, rules: RulesT) -> int | str:
+        """With the game's source, since its author may change the rules in it."""
+        return f"{VERSION} {kernel_cache.digest([type(load_game(rules))])}"
+
+    def _is_quick(self, rules: RulesT, opponent: Rival) -> bool:
+        return _is_small(rules)
+
+    def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
+        name, policy = opponent and opponent.name, _TablePolicy(rules, tables)
+        return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)
+
+    def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
+        if opponent is not None:
+            plays_by_chance(opponent, rules)  # which refuses one with a memory
+        graph = _whole_graph(rules, opponent, report, _MOST)
+        positions, seats = graph.positions(), 1 if opponent is None else rules.players
+        found = []
+        for seat in range(seats):
+            report("Finding the best response", seat / seats)
+            chooses = (positions["player"] == seat) | (opponent is None)
+            found.append(_iterate(graph, seat, np.append(True, chooses)))
+        values, residuals = map(np.array, zip(*found, strict=True))
+        order = np.argsort(keys_of(positions))
+        return {
+            "by_seat": values[:, 0],
+            "residual": residuals.max(keepdims=True),
+            "converged": residuals.max(keepdims=True) < SETTLED,
+            "positions": keys_of(positions)[order].view(np.uint8),
+            "values": values[:, 1:][:, order],
+        }
 
 
 class _TablePolicy(ValuePolicy):
@@ -110,19 +164,16 @@ def follow_policy(
     return Solution(rules, "policy", list(by_seat), max(going), max(going) < SETTLED, name)
 
 
+def _require_rivals(rules: Rules) -> None:
+    if load_game(rules).cooperative:
+        raise FoxError(f"{rules.game} is co-operative, so it has no equilibrium or exploitability")
+
+
 @functools.lru_cache(maxsize=32)
 def _is_small(rules: Rules) -> bool:
     with contextlib.suppress(TooLargeError):
         return bool(_whole_graph(rules, None, silent, _QUICK))
     return False
-
-
-def _entry(rules: Rules, opponent: Rival) -> CacheEntry | None:
-    """Named after the game's source too, since its author may change the rules in it."""
-    if (identity := "nobody" if opponent is None else identity_of(opponent)) is None:
-        return None
-    source = kernel_cache.digest([type(load_game(rules))])
-    return CacheEntry(rules, f"best response to {identity} in {source}", VERSION)
 
 
 def _whole_graph(rules: Rules, opponent: Rival, report: OnProgress, most: int) -> Graph:
@@ -131,27 +182,6 @@ def _whole_graph(rules: Rules, opponent: Rival, report: OnProgress, most: int) -
 
     listing = functools.partial(report, "Listing the positions")
     return Graph(rules, play, listing, every_move=True, most_positions=most)
-
-
-def _best_response(rules: Rules, opponent: Rival, report: OnProgress) -> Tensors:
-    if opponent is not None:
-        plays_by_chance(opponent, rules)  # which refuses one with a memory
-    graph = _whole_graph(rules, opponent, report, _MOST)
-    positions, seats = graph.positions(), 1 if opponent is None else rules.players
-    found = []
-    for seat in range(seats):
-        report("Finding the best response", seat / seats)
-        chooses = (positions["player"] == seat) | (opponent is None)
-        found.append(_iterate(graph, seat, np.append(True, chooses)))
-    values, residuals = map(np.array, zip(*found, strict=True))
-    order = np.argsort(keys_of(positions))
-    return {
-        "by_seat": values[:, 0],
-        "residual": residuals.max(keepdims=True),
-        "converged": residuals.max(keepdims=True) < SETTLED,
-        "positions": keys_of(positions)[order].view(np.uint8),
-        "values": values[:, 1:][:, order],
-    }
 
 
 def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
@@ -166,8 +196,3 @@ def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
         if residual < SETTLED:
             break
     return values[OPENING:], residual
-
-
-def _solution(rules: Rules, opponent: Rival, tables: Tensors) -> Solution:
-    name, policy = None if opponent is None else opponent.name, _TablePolicy(rules, tables)
-    return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)

@@ -5,7 +5,7 @@ import pytest
 
 from fox_agents import solve
 from fox_agents.registry import load_opponent
-from fox_agents.solvers.generic import GenericSolver
+from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_envs import Decisions
 from fox_envs.engine.scripted import RandomPolicy
@@ -15,7 +15,7 @@ from support.small_rules import tiny_outfoxed, tiny_race
 
 @pytest.mark.parametrize("rules", [tiny_race(), tiny_outfoxed()], ids=["race", "outfoxed"])
 def test_it_agrees_with_a_games_own_solver(rules):
-    generic, own = GenericSolver().optimum(rules, load_opponent(None, rules), silent), solve(rules)
+    generic, own = Solver().optimum(rules, load_opponent(None, rules), silent), solve(rules)
     decisions = Decisions.of(visited(rules, RandomPolicy(), games=20))
     assert generic.exact
     assert generic.by_seat == pytest.approx(own.by_seat, abs=1e-5)

@@ -6,7 +6,7 @@ import pytest
 
 from fox_agents import load_agent
 from fox_envs import load_rules
-from fox_train.classroom.advice import Advisor
+from fox_train.classroom.advice import Advisor, move_values
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.replies import analysis
 

@@ -13,10 +13,10 @@ from fox_envs.catalog import rules_label
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.results import Estimate
 from fox_train.json_files import read_json
-from fox_train.runs import run_folder
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import load_recipe
+from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RULES_FILE, RUN_FILE
 
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 Values = dict[str, Any]
@@ -37,7 +37,8 @@ class _Facts(BaseModel):
     evaluation: _Evaluation | None = None
 
 
-class _Entry(BaseModel):
+@dataclass
+class _Entry:
     name: str
     rules: Values
     recipe: Values
@@ -63,14 +64,15 @@ class StoredRun:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        rules, recipe = folder / run_folder.RULES_FILE, folder / run_folder.RECIPE_FILE
-        curve = Curve.load(folder / run_folder.CURVE_FILE)
-        return cls.of(folder, read_mapping(rules), read_mapping(recipe), curve, _facts(folder))
+        rules, recipe = (read_mapping(folder / name) for name in (RULES_FILE, RECIPE_FILE))
+        return cls.of(
+            folder, _Entry("", rules, recipe, Curve.load(folder / CURVE_FILE), _facts(folder))
+        )
 
     @classmethod
-    def of(cls, folder: Path, rules: Values, recipe: Values, curve: Curve, facts: _Facts) -> Self:
-        loaded = load_rules(rules)
-        about = folder, loaded, load_recipe(loaded, recipe), curve, facts.core_seconds
+    def of(cls, folder: Path, entry: _Entry) -> Self:
+        rules, facts = load_rules(entry.rules), entry.facts
+        about = folder, rules, load_recipe(rules, entry.recipe), entry.curve, facts.core_seconds
         if facts.evaluation is None:
             return cls(*about, None)
         final = facts.evaluation.results[0]
@@ -88,15 +90,15 @@ class StoredRun:
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / run_folder.RUN_FILE).exists() and _facts(folder).evaluation is not None
+    return (folder / RUN_FILE).exists() and _facts(folder).evaluation is not None
 
 
 def _facts(folder: Path) -> _Facts:
-    return read_json(folder / run_folder.RUN_FILE, _Facts, run_folder.FORMAT_VERSION)
+    return read_json(folder / RUN_FILE, _Facts, FORMAT_VERSION)
 
 
 def is_archive(path: Path) -> bool:
-    return "runs" in read_json(path, dict, run_folder.FORMAT_VERSION)
+    return "runs" in read_json(path, dict, FORMAT_VERSION)
 
 
 def find_runs(paths: Paths) -> list[StoredRun]:
@@ -104,12 +106,10 @@ def find_runs(paths: Paths) -> list[StoredRun]:
     runs: dict[Path, StoredRun] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if path.is_file():
-            entries = read_json(path, _Archive, run_folder.FORMAT_VERSION).runs
-            found = [
-                StoredRun.of(path / e.name, e.rules, e.recipe, e.curve, e.facts) for e in entries
-            ]
+            entries = read_json(path, _Archive, FORMAT_VERSION).runs
+            found = [StoredRun.of(path / each.name, each) for each in entries]
         else:
-            curves = sorted(path.rglob(run_folder.CURVE_FILE))
+            curves = sorted(path.rglob(CURVE_FILE))
             found = [StoredRun.load(each.parent) for each in curves]
         if not found:
             raise FoxError(f"there is no run in {path}")

@@ -15,10 +15,10 @@ from fox_agents.fleeting_foxes.solver.movers import (
 )
 from fox_agents.fleeting_foxes.solver.sweeper import Mover, Sweeper, scratch_bytes
 from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
-from fox_agents.solvers.cache import CacheEntry, identity_of
+from fox_agents.solvers.cache import CacheEntry
+from fox_agents.solvers.generic import Rival, Solver
 from fox_agents.solvers.resources import OnProgress, require_memory
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
@@ -34,27 +34,27 @@ _BEST = Mover(Rule.BEST)
 class RaceSolver(Solver[RaceRules]):
     agents = ("optimal", "equilibrium")
 
-    def optimum(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Solution:
+    def _tables(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Tensors:
         assert opponent is not None
         grid = Grid(rules, is_symmetric(opponent))
+        _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
+        sweeper = Sweeper(grid)
+        rivals = _movers(sweeper, opponent, report)
+        values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
+        return {"ends": np.stack([each.end for each in values]), **_summary(values)}
 
-        def build() -> Tensors:
-            _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
-            sweeper = Sweeper(grid)
-            rivals = _movers(sweeper, opponent, report)
-            values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
-            return {"ends": np.stack([each.end for each in values]), **_summary(values)}
-
-        entry = _response_entry(rules, opponent)
-        return _response(grid, opponent, entry.load_or_build(build) if entry else build())
-
-    def at_hand(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Solution | None:
+    def _solution(self, rules: RaceRules, opponent: Rival, tables: Tensors) -> Solution:
         assert opponent is not None
-        grid, entry = Grid(rules, is_symmetric(opponent)), _response_entry(rules, opponent)
-        if entry is not None and (tables := entry.load()) is not None:
-            return _response(grid, opponent, tables)
-        quick = entry is not None and grid.size * len(grid.faces) <= _QUICK
-        return self.optimum(rules, opponent, report) if quick else None
+        grid = Grid(rules, is_symmetric(opponent))
+        policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
+        return Solution.of_tables(rules, "optimum", tables, opponent=opponent.name, policy=policy)
+
+    def _version(self, rules: RaceRules) -> int:
+        return VERSION
+
+    def _is_quick(self, rules: RaceRules, opponent: Rival) -> bool:
+        grid = Grid(rules, opponent is not None and is_symmetric(opponent))
+        return bool(grid.size * len(grid.faces) <= _QUICK)
 
     def is_within_reach(self, rules: RaceRules) -> bool:
         grid = Grid(rules)
@@ -100,16 +100,6 @@ class RaceSolver(Solver[RaceRules]):
         tables = CacheEntry(rules, "equilibrium", VERSION).load_or_build(build)
         policy = TablePolicy(grid, tables["ends"], "equilibrium", bool(tables["converged"][0]))
         return Solution.of_tables(rules, "equilibrium", tables, opponent=policy.name, policy=policy)
-
-
-def _response(grid: Grid, opponent: Policy, tables: Tensors) -> Solution:
-    policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
-    return Solution.of_tables(grid.rules, "optimum", tables, opponent=opponent.name, policy=policy)
-
-
-def _response_entry(rules: RaceRules, opponent: Policy) -> CacheEntry | None:
-    identity = identity_of(opponent)
-    return CacheEntry(rules, f"best response to {identity}", VERSION) if identity else None
 
 
 def _seats(grid: Grid) -> range:

@@ -17,7 +17,7 @@ from fox_agents.outfoxed.solver.sweep import (
 )
 from fox_agents.outfoxed.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry
-from fox_agents.solvers.generic import follow_policy
+from fox_agents.solvers.generic import Rival, Solver, follow_policy
 from fox_agents.solvers.graph import require_room
 from fox_agents.solvers.memoryless import plays_by_chance
 from fox_agents.solvers.resources import (
@@ -28,7 +28,6 @@ from fox_agents.solvers.resources import (
     too_large,
 )
 from fox_agents.solvers.solution import Solution
-from fox_agents.solvers.solver import Rival, Solver
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
 from fox_envs.arrays import Floats
