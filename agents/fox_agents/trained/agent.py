@@ -29,6 +29,8 @@ def check_outputs(outputs: Floats) -> None:
 class TrainedAgent(Policy, ABC):
     #: What a weights file calls this class.
     kind: ClassVar[str]
+    #: Of the file that a run folder keeps it in.
+    suffix: ClassVar[str] = ".safetensors"
     rules: Rules
 
     @abstractmethod

@@ -17,7 +17,7 @@ _SHORT, _LASTING = 4, 2
 
 
 def random_action(mask: Masks, first: int = 0) -> Any:
-    if first and 1 in mask[:first].tobytes():
+    if first and mask.tobytes().find(1, 0, first) >= 0:
         mask = mask[:first]
     legal = mask.nonzero()[0]
     return legal[int(random.random() * len(legal))]
