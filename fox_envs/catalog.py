@@ -73,11 +73,16 @@ def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
     try:
         values, overrides = _given_values(rules), folded(overrides)
         with naming_source(values, overridden=overrides):
-            loaded = rules_of(values, overrides)
+            return overridden(rules if isinstance(rules, Rules) else values, overrides)
     except FoxError as error:
         raise RulesError(str(error)) from None
+
+
+def overridden(start: Rules | Mapping[str, Any], overrides: Mapping[str, Any]) -> Rules:
+    """As `rules_of`, but the rules remember what they started from."""
+    values, earlier = _given_values(start), getattr(start, "_before_overrides", None)
+    loaded = rules_of(values, overrides)
     if overrides:
-        earlier = rules._before_overrides if isinstance(rules, Rules) else None
         loaded._before_overrides = earlier or dict(values)
     return loaded
 
@@ -89,6 +94,15 @@ def equal_preset(rules: Rules) -> str | None:
 def rules_label(rules: Rules) -> str:
     """The name of the preset that these rules equal, or else their game and hash."""
     return equal_preset(rules) or f"{rules.game}-{rules.hash[:8]}"
+
+
+def changes_from_standard(rules: Rules) -> str:
+    standard = load_rules(game=rules.game).to_dict()
+    return ", ".join(
+        f"{key}: {str(value).lower()}" if isinstance(value, int) else key
+        for key, value in rules.to_dict().items()
+        if value != standard.get(key)
+    )
 
 
 def starting_preset(rules: Rules) -> str | None:

@@ -90,21 +90,21 @@ class Settings(BaseModel):
             raise _first_problem(error, cls) from None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every key, as JSON values."""
-        return self.model_dump(mode="json")
+        """The keys, as JSON values."""
+        return self.model_dump(mode="json", exclude=self._unused())
 
     def digest(self, *without: str, before: str = "", after: str = "") -> str:
-        """Of the keys, between two texts. Stored names and checkpoints depend on it.
+        """Of the keys, between two texts. Stored names and checkpoints depend on it."""
+        text = before + self._digested(self._unused().union(without)) + after
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
-        So a `LATER` key is left out while it has its default.
-        """
-        unused = {
+    def _unused(self) -> set[str]:
+        """A `LATER` key at its default is left out, so files and digests stay as they were."""
+        return {
             key
             for key, field in type(self).model_fields.items()
             if LATER in field.metadata and getattr(self, key) == field.default
         }
-        text = before + self._digested(unused.union(without)) + after
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
 
     def _digested(self, without: set[str]) -> str:
         return self.model_dump_json(exclude=without)

@@ -4,14 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.logger import Logger
 
 from fox_agents import StateIds, exact_value, load_agent, load_weights, solve
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_envs.engine.scripted import BaselinePolicy
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, train
 from fox_train.training.learners.dqn import DQNLearner
-from fox_train.training.learners.learner import Setting
 from fox_train.training.pool import Pool
 from fox_train.training.wrappers import Remembering
 from support.networks import random_network
@@ -56,9 +54,7 @@ def test_a_seed_gives_one_run_whose_weights_play_as_it_did(tmp_path, algorithm):
 
 def test_dqn_targets_never_use_an_illegal_action():
     rules = load_rules(CASE)
-    learner = DQNLearner(
-        load_recipe(rules, BRIEF["dqn"]), Setting(rules, None, 0, Logger(None, []))
-    )
+    learner = DQNLearner(rules, load_recipe(rules, BRIEF["dqn"]), None, 0)
     learner.learn(0)  # its environment raises at an illegal action
     following = learner.model.replay_buffer.sample(500).next_observations
     masks, target = following[:, -learner.model.action_space.n :], learner.model.q_net_target
@@ -87,8 +83,7 @@ def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch)
         raise AssertionError
 
     monkeypatch.setattr(BaselinePolicy, "act", refuse)
-    monkeypatch.setattr("fox_train.training.trainer.baseline_names", lambda _: ["random"])
-    monkeypatch.setattr("fox_train.training.train.baseline_names", lambda _: ["random"])
+    monkeypatch.setattr("fox_train.training.recorder.baseline_names", lambda _: ["random"])
     asked, act = [], Pool.act
     monkeypatch.setattr(Pool, "act", lambda *both: asked.append(len(both[0].agents)) or act(*both))
     settings = BRIEF[algorithm] | {"self_play": True, "pool_size": 3, "opponent": "random"}

@@ -41,7 +41,7 @@ def before_rollout(monkeypatch):
         def interfered(trainer):
             if trainer.done == done and pending:
                 pending.pop()()
-            learn(trainer)
+            return learn(trainer)
 
         monkeypatch.setattr(Trainer, "_learn", interfered)
 
@@ -105,8 +105,9 @@ def test_after_a_kill_the_schedule_and_the_optimiser_go_on(tmp_path, before_roll
     rates, learn = [], Trainer._learn
 
     def recorded(trainer):
-        learn(trainer)
+        logs = learn(trainer)
         rates.append(trainer.learner.model.policy.optimizer.param_groups[0]["lr"])
+        return logs
 
     monkeypatch.setattr(Trainer, "_learn", recorded)
     before_rollout(6, kill)
@@ -203,7 +204,7 @@ def test_a_second_command_is_kept_out_of_a_run_in_progress(tmp_path, before_roll
     [
         ("", "give RULES"),
         ("--resume nowhere", "not a run folder"),
-        ("--resume . --steps 9", "alone"),
+        ("--resume . --seed 9", "alone"),
     ],
 )
 def test_a_mistake_is_one_line(fox, arguments, cause):
@@ -266,7 +267,7 @@ def test_a_path_with_a_baselines_name_stays_a_path(stopped, tmp_path):
     assert resume(folder).evaluation.opponent == str(tmp_path / "greedy")
 
 
-@pytest.mark.parametrize("written", [0, 1, 2, 3])
+@pytest.mark.parametrize("written", [0, 1, 2, 3, 4])
 def test_a_start_that_was_cut_short_can_be_given_again_or_resumed(tmp_path, written):
     syncs = iter(range(written))
 

@@ -107,7 +107,7 @@ def test_a_sweep_that_is_ended_takes_its_workers_with_it(tmp_path):
     (tmp_path / "long.yaml").write_text(json.dumps(endless))
     command = [sys.executable, "-m", "fox_train", "sweep", "long.yaml", "--workers=1"]
     with subprocess.Popen(command, cwd=tmp_path) as parent:
-        while parent.poll() is None and not list(tmp_path.rglob("run.json")):
+        while parent.poll() is None and not list(tmp_path.rglob("curve.json")):
             time.sleep(0.1)
         (worker,) = psutil.Process(parent.pid).children()
         parent.terminate()

@@ -31,7 +31,7 @@ class Worker:
 def wait_for_worker(futures):
     return be_terminated([future.result() for future in futures])
 
-local._finish = lambda folder, started: started.append(Worker())
+local._finish = lambda folder, learner, started: started.append(Worker())
 local.as_completed = wait_for_worker
 fox_train.train = waitress.server.BaseWSGIServer.run = be_terminated
 main(sys.argv[1:])

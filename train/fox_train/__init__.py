@@ -1,6 +1,6 @@
 """Evaluation and training for the fox-envs games. The public surface is `__all__`.
 
-Only the names that need Stable-Baselines3 import torch, and only when they are used.
+Only the names and the learners that need torch import it, and only when they are used.
 """
 
 import importlib
@@ -11,6 +11,7 @@ from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
 from fox_train.reports.scores import scores
+from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.sweeps.sweep import sweep
@@ -18,15 +19,20 @@ from fox_train.training import require_training_extra
 
 if TYPE_CHECKING:
     from fox_train.training.conversion import to_model, to_network
+    from fox_train.training.tracker import Tracker
     from fox_train.training.train import Run, resume, train
+    from fox_train.training.trainer import CurvePoint
     from fox_train.training.vec_env import FoxVecEnv
 
 __all__ = [
+    "CurvePoint",
     "Evaluation",
     "FoxVecEnv",
+    "Learner",
     "Recipe",
     "Run",
     "Tournament",
+    "Tracker",
     "evaluate",
     "export",
     "load_recipe",
@@ -39,21 +45,18 @@ __all__ = [
     "train",
 ]
 
-_NEEDS_TORCH = {
-    "FoxVecEnv": "vec_env",
-    "Run": "train",
-    "resume": "train",
-    "to_model": "conversion",
-    "to_network": "conversion",
-    "train": "train",
-}
+# By their modules in `training`, which take a while to import.
+_NEEDS_TORCH = {"FoxVecEnv": "vec_env", "to_model": "conversion", "to_network": "conversion"}
+_LATE = {"CurvePoint": "trainer", "Run": "train", "Tracker": "tracker"}
+_LATE |= {"resume": "train", "train": "train"}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _NEEDS_TORCH:
+    if (module := (_LATE | _NEEDS_TORCH).get(name)) is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    require_training_extra()
-    return getattr(importlib.import_module(f"fox_train.training.{_NEEDS_TORCH[name]}"), name)
+    if name in _NEEDS_TORCH:
+        require_training_extra()
+    return getattr(importlib.import_module(f"fox_train.training.{module}"), name)
 
 
 def __dir__() -> list[str]:
@@ -61,5 +64,5 @@ def __dir__() -> list[str]:
     try:
         require_training_extra()
     except ImportError:
-        return list(globals())
-    return [*globals(), *_NEEDS_TORCH]
+        return [*globals(), *_LATE]
+    return [*globals(), *_LATE, *_NEEDS_TORCH]

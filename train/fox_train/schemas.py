@@ -80,12 +80,15 @@ def _sweep() -> Schema:
     any_recipe = {name: key for each in ALGORITHMS.values() for name, key in _keys(each).items()}
     any_recipe["algorithm"] = {"enum": list(ALGORITHMS)}
     del any_recipe["seed"]
+    rule_keys = (_keys(game_type(game).rules_type).items() for game in game_names())
+    may_vary = {name: key for each in rule_keys for name, key in each} | any_recipe
+    del may_vary["game"]
     rules = [{"type": "string"}, {"$ref": "#/definitions/rules"}]
     shapes: dict[str, Schema] = {
         "rules": {"anyOf": [*rules, {"type": "array", "items": {"anyOf": rules}}]},
         "seeds": {"anyOf": [_or_text("integer"), {"type": "array", "items": _or_text("integer")}]},
         "recipe": _only(any_recipe),
-        "grid": _only({name: {"type": "array", "items": key} for name, key in any_recipe.items()}),
+        "grid": _only({name: {"type": "array", "items": key} for name, key in may_vary.items()}),
     }
     keys |= {name: {"description": keys[name]["description"], **shapes[name]} for name in shapes}
     return _only(keys) | {"required": ["rules"], "definitions": {"rules": _rules()}}

@@ -80,9 +80,9 @@ class Layer(NamedTuple):
 
 
 def checked_layers(role: str, given: Iterable[Any], inputs: int, outputs: int) -> tuple[Layer, ...]:
-    """From pairs of any arrays, in the precision that a weights file keeps."""
+    """Copies of pairs of any arrays, in the precision that a weights file keeps."""
     try:
-        layers = tuple(Layer(*(np.asarray(part, np.float32) for part in pair)) for pair in given)
+        layers = tuple(Layer(*(np.array(part, np.float32) for part in pair)) for pair in given)
     except (TypeError, ValueError):
         raise FoxError(f"the {role} layers should be (weight, bias) pairs of arrays") from None
     for number, (weight, bias) in enumerate(layers):

@@ -6,6 +6,7 @@ import typer
 
 from fox_agents.system.terminal import console
 from fox_envs import FoxError, load_rules, preset_names
+from fox_envs.catalog import changes_from_standard
 from fox_train.cli.options import SetOption, rules_from
 from fox_train.evaluation.tables import table
 
@@ -22,16 +23,7 @@ def rules_command(
     elif settings:
         raise FoxError("--set needs RULES to change")
     else:
-        rows = [(name, _changes(name)) for name in preset_names()]
+        rows = [
+            (name, changes_from_standard(load_rules(name)) or "nothing") for name in preset_names()
+        ]
         console().print(table(["preset", "differs from the standard game by"], rows, names=2))
-
-
-def _changes(preset: str) -> str:
-    rules = load_rules(preset)
-    standard = load_rules(game=rules.game).to_dict()
-    changes = [
-        f"{key}: {str(value).lower()}" if isinstance(value, int) else key
-        for key, value in rules.to_dict().items()
-        if value != standard[key]
-    ]
-    return ", ".join(changes) or "nothing"

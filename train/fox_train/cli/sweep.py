@@ -16,6 +16,9 @@ from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.sweep import sweep
 
 SOME_FAILED = 1
+_ALGORITHM_HELP = (
+    "Train this too, besides those in the file: a name or module:Class. May be repeated."
+)
 
 
 def sweep_command(
@@ -30,17 +33,23 @@ def sweep_command(
     workers: Annotated[
         int | None, options.number_option("Runs at once on this machine.  [default: one a core]")
     ] = None,
+    algorithms: Annotated[
+        list[str] | None, typer.Option("--algorithm", metavar="NAME", help=_ALGORITHM_HELP)
+    ] = None,
 ) -> None:
     """Train seeds × settings. Run it again to finish what is left."""
     if address is not None and not ray:
         raise FoxError(f"unexpected argument {address!r}; an address follows --ray")
     out = out or RUNS / file.stem
-    with options.explaining_interrupts("run the sweep again to finish it"):
-        found = sweep(file, out, workers=workers, ray=address or ray, progress=True)
+    algorithms, again = algorithms or [], "run the sweep again to finish it"
+    with options.running_agents(algorithms), options.explaining_interrupts(again):
+        found = sweep(
+            file, out, algorithms=algorithms, workers=workers, ray=address or ray, progress=True
+        )
     groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
     rows = [
-        [task, method, *_figures(runs)]
-        for task, methods in groups.items()
+        [runs[0].title, method, *_figures(runs)]
+        for methods in groups.values()
         for method, runs in methods.items()
     ]
     console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}\n")

@@ -7,12 +7,17 @@ import typer
 
 import fox_train
 from fox_agents.system.terminal import console, printable
+from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError
 from fox_train.cli import options
 from fox_train.evaluation.summary import print_evaluation
 from fox_train.runs.recipe import ALGORITHMS
 
-_ALGORITHM_HELP = f"One of {', '.join(ALGORITHMS)}.  [default: maskable-ppo]"
+_ALGORITHM_HELP = (
+    f"One of {', '.join(ALGORITHMS)}, an installed learner, or module:Class.  "
+    "[default: maskable-ppo]"
+)
+_RESUME_HELP = "Go on with a run that was stopped. With --steps, extend a run in a new folder."
 
 
 def train_command(
@@ -28,8 +33,9 @@ def train_command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="A new folder.  [default: in runs/]")
     ] = None,
-    resume: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Go on with a run that was stopped.")
+    resume: Annotated[Path | None, typer.Option(metavar="DIR", help=_RESUME_HELP)] = None,
+    warm_start: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Begin from this agent's weights.")
     ] = None,
     device: Annotated[
         str | None, typer.Option(metavar="NAME", help="A torch device.  [default: cpu]")
@@ -38,20 +44,21 @@ def train_command(
     settings: options.SetOption = None,
 ) -> None:
     """Train an agent, and compare it with the baselines."""
-    given: dict[str, Any] = {"algorithm": algorithm, "steps": steps, "seed": seed}
-    overrides = {key: value for key, value in given.items() if value is not None}
-    with options.running_agents([opponent]), options.explaining_interrupts():
+    given: dict[str, Any] = {"algorithm": algorithm, "steps": steps, "device": device}
+    shared = {key: value for key, value in given.items() if value is not None}
+    shared |= {"opponent": opponent, "out": out, "progress": True}
+    with options.running_agents([opponent, algorithm, warm_start]), options.explaining_interrupts():
         if resume is not None:
-            if overrides or rules or config or out or settings:
+            if rules or config or settings or warm_start or seed is not None:
                 raise FoxError("--resume takes the rules and the recipe from its folder, alone")
-            run = fox_train.resume(resume, opponent=opponent, device=device, progress=True)
+            run = fox_train.resume(resume, **shared)
         elif rules is None:
             raise FoxError("give RULES to train on, or a run to --resume")
         else:
+            shared |= {} if seed is None else {"seed": seed}
             loaded = options.rules_from(rules, settings)
-            overrides |= {} if device is None else {"device": device}
-            recipe = fox_train.load_recipe(loaded, config, **overrides)
-            run = fox_train.train(loaded, recipe, opponent=opponent, out=out, progress=True)
+            run = fox_train.train(loaded, config, warm_start=warm_start, **shared)
     output = console()
-    output.print(f"Saved the agent and its learning curve in {printable(str(run.folder))}\n")
+    saved = "the agent and its" if isinstance(run.agent, TrainedAgent) else "the"
+    output.print(f"Saved {saved} learning curve in {printable(str(run.folder))}\n")
     print_evaluation(run.evaluation, output)

@@ -53,7 +53,7 @@ def _section(task: Task) -> str:
         name = recall_label("perfect play", best.perfect_recall)
         ranked.insert(0, [f"**{name}**", value, "exact" if best.exact else "a bound"])
     padded = (row + [""] * (len(_HEADINGS) - len(row)) for row in ranked)
-    return f"## {_text(task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
+    return f"## {_text(task.title or task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
 
 
 def _row(name: str, entry: Baseline | Method, best: Reference | None) -> list[str]:

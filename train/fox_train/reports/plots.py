@@ -29,7 +29,7 @@ from fox_train.runs.stored import StoredRun
 
 FORMATS = ("png", "svg", "pdf")
 _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
-_LABEL_WIDTH = 36
+_LABEL_WIDTH, _TITLE_WIDTH = 36, 70
 _PANEL_WIDTH, _PANEL_HEIGHT = 7, 4.3  # in inches, without the legend
 _MARKERS = "osD^vP*X"
 # Matplotlib's settings are the whole process's, and runs on two threads may end together.
@@ -44,11 +44,13 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
     with _plain_text():
         figure = Figure(dpi=130, layout="constrained")
         legends = []
-        for number, (task, methods) in enumerate(tasks.items(), start=1):
-            axes = figure.add_subplot(rows, columns, number, title=printable(task))
+        for number, methods in enumerate(tasks.values(), start=1):
+            first = next(iter(methods.values()))[0]
+            title = textwrap.fill(printable(first.title), _TITLE_WIDTH, break_on_hyphens=False)
+            axes = figure.add_subplot(rows, columns, number, title=title)
             for (method, repeats), marker in zip(methods.items(), itertools.cycle(_MARKERS)):
                 _draw_method(axes, method, repeats, marker)
-            _draw_references(axes, next(iter(methods.values()))[0])
+            _draw_references(axes, first)
             axes.set(xlabel="training steps", ylabel="win rate")
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.yaxis.set_major_formatter(PercentFormatter(1.0))
@@ -96,15 +98,17 @@ def _legend_below(axes: Axes) -> Legend:
 def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) -> None:
     """The band is the range over seeds, or a single run's 95% interval."""
     # A run that has not got as far as the others would cut their line short.
-    runs = [run for run in runs if run.steps == max(each.steps for each in runs)]
-    curves = [{point.steps: point for point in run.curve.points} for run in runs]
-    columns = [[each[at] for each in curves] for at in curves[0] if all(at in c for c in curves)]
-    rates = np.array([[point.win_rate for point in points] for points in columns])
-    steps, means = [points[0].steps for points in columns], rates.mean(axis=1)
+    furthest = max(run.steps for run in runs)
+    runs = [run for run in runs if run.win_rate is not None or run.steps == furthest]
+    curves = [np.array([(at.steps, at.win_rate) for at in run.curve.points]).T for run in runs]
+    # Runs may have their points at different steps, and may have been stopped early.
+    steps = min(curves, key=lambda curve: curve[0, -1])[0]
+    rates = np.array([np.interp(steps, *curve) for curve in curves])
+    means = rates.mean(axis=0)
     if len(runs) > 1:
-        band, count = (rates.min(axis=1), rates.max(axis=1)), f" (mean of {len(runs)})"
+        band, count = (rates.min(axis=0), rates.max(axis=0)), f" (mean of {len(runs)})"
     else:
-        band, count = tuple(np.array([points[0].ci95 for points in columns]).T), ""
+        band, count = tuple(np.array([at.ci95 for at in runs[0].curve.points]).T), ""
     label = textwrap.fill(f"{printable(method)}{count}, {means[-1]:.1%}", _LABEL_WIDTH)
     (line,) = axes.plot(steps, means, marker=marker, markersize=3.5, label=label)
     axes.fill_between(steps, *band, color=line.get_color(), alpha=0.22, linewidth=0)

@@ -77,6 +77,7 @@ class Task:
     reference: Reference | None
     baselines: list[Baseline]
     methods: list[Method]
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,13 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
     tasks = []
     for name, groups in by_task_and_method(finished_runs(paths)).items():
         methods = [
-            Method(full_name(runs[0]), runs[0].steps, list(map(_seed, runs)))
-            for runs in groups.values()
+            Method(full_name(runs[0]) or method, _steps(runs), list(map(_seed, runs)))
+            for method, runs in groups.items()
         ]
         methods.sort(key=lambda method: (method.name, method.steps))
         first = next(iter(groups.values()))[0]
-        tasks.append(Task(name, first.rules.hash, *_beside(first, games, seed, progress), methods))
+        beside = _beside(first, games, seed, progress)
+        tasks.append(Task(name, first.rules.hash, *beside, methods, first.title))
     return Report(games, seed, processor(), versions(), tasks)
 
 
@@ -122,6 +124,10 @@ def _beside(
         Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall, each.adjusted)
         for each in played.results
     ]
+
+
+def _steps(runs: list[StoredRun]) -> int:
+    return round(fmean(run.steps for run in runs))
 
 
 def _seed(run: StoredRun) -> Seed:

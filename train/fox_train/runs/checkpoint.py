@@ -1,8 +1,11 @@
 """All that a run needs to go on, in one file of data that is replaced atomically."""
 
+import contextlib
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
@@ -22,13 +25,20 @@ class Cost:
     #: Processor time, which leaves out any waiting for a core.
     core_seconds: float = 0.0
 
+    @contextlib.contextmanager
+    def counted(self) -> Iterator[None]:
+        started, used = time.perf_counter(), time.process_time()
+        yield
+        self.seconds += time.perf_counter() - started
+        self.core_seconds += time.process_time() - used
+
 
 class _Contents(Settings):
     run: str
     rollouts: Annotated[Whole, Field(ge=0)]
     cost: Cost
     curve: Curve
-    pool: list[Header]
+    pool: list[dict[str, Any]]
 
 
 @dataclass
@@ -42,7 +52,7 @@ class Checkpoint:
     pool: list[TrainedAgent]
 
     def save(self, path: Path) -> None:
-        pool = [Header.of(agent) for agent in self.pool]
+        pool = [Header.of(agent).to_dict() for agent in self.pool]
         contents = _Contents(
             run=self.run, rollouts=self.rollouts, cost=self.cost, curve=self.curve, pool=pool
         )
@@ -64,7 +74,8 @@ class Checkpoint:
         try:
             header, tensors = read_tensors(path, "checkpoint")
             found = _Contents.from_mapping(header)
-            pool = [each.agent(group(f"pool {number}")) for number, each in enumerate(found.pool)]
+            headers = enumerate(map(Header.from_mapping, found.pool))
+            pool = [each.agent(group(f"pool {number}")) for number, each in headers]
         except FoxError as error:
             raise FoxError(f"{path}: {error}") from None
         return cls(found.run, found.rollouts, found.cost, found.curve, group("learner"), pool)

@@ -17,6 +17,9 @@ class Point:
     win_rate: float
     ci95: Interval
 
+    def __str__(self) -> str:
+        return f"Step {self.steps:,}: wins {self.win_rate:.1%}"
+
 
 @dataclass
 class Curve:

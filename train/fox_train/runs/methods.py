@@ -2,9 +2,10 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
-from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.runs.stored import StoredRun
 
@@ -16,36 +17,52 @@ def by_task_and_method(runs: Sequence[StoredRun]) -> dict[str, dict[str, list[St
     """Each method is named by the settings in which its algorithm's runs on one task differ."""
     groups: dict[tuple[str, str], dict[object, list[StoredRun]]] = defaultdict(dict)
     for run in sorted(runs, key=lambda run: run.recipe.seed):
-        method = _settings(run.recipe) | {"steps": str(run.recipe.rollouts)}
-        groups[run.task, run.recipe.algorithm].setdefault(tuple(method.items()), []).append(run)
+        whole_rollouts = {} if run.is_tracked else {"steps": str(run.recipe.rollouts)}
+        method = frozenset((_settings(run) | whole_rollouts).items())
+        groups[run.task, run.recipe.algorithm].setdefault(method, []).append(run)
     varied: set[tuple[str, str]] = set()
     for (_, algorithm), methods in groups.items():
-        first, *others = (_settings(repeats[0].recipe) for repeats in methods.values())
+        first, *others = (_settings(repeats[0]) for repeats in methods.values())
         varied |= {(algorithm, key) for each in others for key, _ in each.items() ^ first.items()}
 
     named: dict[str, dict[str, list[StoredRun]]] = defaultdict(dict)
     for (task, algorithm), methods in groups.items():
         for repeats in methods.values():
-            settings = _settings(repeats[0].recipe).items()
+            settings = _settings(repeats[0]).items()
             shown = (f"{key} {value}" for key, value in settings if (algorithm, key) in varied)
             named[task][", ".join([algorithm, *shown])] = _one_for_each_seed(repeats)
     return {task: dict(sorted(methods.items())) for task, methods in sorted(named.items())}
 
 
-def full_name(run: StoredRun) -> str:
-    """One that stands alone: the algorithm, and where the recipe differs from its default."""
-    default = _settings(load_recipe(run.rules, algorithm=run.recipe.algorithm))
+def full_name(run: StoredRun) -> str | None:
+    """The algorithm, and where the recipe differs from its default, if we know that."""
+    if run.recipe.algorithm not in ALGORITHMS:
+        return None
+    default = _as_text(load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict())
     changes = (
         f"{key} {value}".removesuffix(" true")
-        for key, value in _settings(run.recipe).items()
-        if value != default[key] and key != "steps"
+        for key, value in _settings(run).items()
+        if value != default.get(key) and key != "steps"
     )
     return ", ".join([run.recipe.algorithm, *changes])
 
 
-def _settings(recipe: Recipe) -> dict[str, str]:
-    values = recipe.to_dict().items()
-    return {key: str(value).lower() for key, value in values if key not in _INCIDENTAL}
+def _settings(run: StoredRun) -> dict[str, str]:
+    values = run.recipe.to_dict()
+    if run.is_tracked:
+        # A loop of one's own may end a little past its budget.
+        values = {"steps": int(float(f"{run.steps:.2g}")), **values.get("settings", {})}
+    course = {"stopped early": run.stopped_early, "extended from": run.extended_from}
+    return _as_text(values | {key: value for key, value in course.items() if value})
+
+
+def _as_text(values: Mapping[str, Any]) -> dict[str, str]:
+    """Another's values come back from their file as text, so a list's entries lose their quotes."""
+    return {
+        key: str(value) if key in AGENT_KEYS else str(value).lower().replace("'", "")
+        for key, value in values.items()
+        if key not in _INCIDENTAL
+    }
 
 
 def _one_for_each_seed(runs: Iterable[StoredRun]) -> list[StoredRun]:

@@ -1,16 +1,27 @@
 """Recipes: how to train, as validated settings."""
 
-from typing import Annotated, Any, Literal, Self
+from types import NoneType
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from fox_agents.registry import runs_code
 from fox_agents.trained.network import Activation
 from fox_envs.errors import FoxError, SettingError
-from fox_envs.settings.validation import Settings, Whole, lower_case
+from fox_envs.settings.validation import LATER, Settings, Whole, lower_case, whole_number
 
 DEFAULT_ALGORITHM = "maskable-ppo"
 MAX_ROLLOUT = 1 << 22
+#: The keys that name one agent.
+AGENT_KEYS = ("opponent", "warm_start")
 
 
 def _not_code(agent: str) -> str:
@@ -57,6 +68,11 @@ class Recipe(Settings):
         ("random",), description="The pool's other members"
     )
     latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
+    warm_start: Annotated[str, BeforeValidator(_empty_if_null), LATER] = Field(
+        "", description="An agent whose weights to begin from"
+    )
+    #: The class of an algorithm that is not ours.
+    _learner: Any = None
     #: The preset or game whose default recipe gave the keys that the user left out, if any were.
     _defaults_of: str | None = None
 
@@ -70,6 +86,10 @@ class Recipe(Settings):
         return self._defaults_of
 
     @property
+    def learner(self) -> Any:
+        return self._learner
+
+    @property
     def rollout(self) -> int:
         return self.envs * self.n_steps
 
@@ -79,7 +99,18 @@ class Recipe(Settings):
         return max(self.steps // self.rollout, 1)
 
     def share_left(self, done: int) -> float:
+        """From 1 at the start to 0 at the end, for schedules."""
         return 1 - done / self.rollouts
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_people_write(cls, value: Any, field: ValidationInfo) -> Any:
+        """For the plain `int` and `... | None` keys of another's learner. Files give only text."""
+        annotation = cls.model_fields[str(field.field_name)].annotation
+        kinds = {annotation, *get_args(annotation)}
+        if NoneType in kinds and value in (None, "", "null", "~"):
+            return None
+        return whole_number(value) if annotation in (int, int | None) else value
 
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
@@ -90,6 +121,25 @@ class Recipe(Settings):
                 together_with=["n_steps"],
             )
         return self
+
+
+class PlainRecipe(Recipe):
+    """For a learner with no keys of its own."""
+
+
+class ForeignRecipe(Recipe):
+    """Another's recipe, read back without their code. Their own keys stay as they were written."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class TrackedRecipe(Recipe):
+    """What a user says of a loop of their own."""
+
+    settings: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include={"version", *self.model_fields_set})
 
 
 class PPORecipe(Recipe):

@@ -1,5 +1,6 @@
 """Finding a recipe, putting it on top of the defaults, and checking it against the rules."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,10 +13,19 @@ from fox_envs import FoxError, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game, starting_preset
 from fox_envs.errors import SettingError, suggest
 from fox_envs.settings.documents import folded, inside, naming_source
-from fox_envs.settings.files import CONFIGS, read_mapping
+from fox_envs.settings.files import CONFIGS, parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
 from fox_train.evaluation.evaluate import MAX_GAMES
-from fox_train.runs.recipe import ALGORITHMS, DEFAULT_ALGORITHM, PPORecipe, Recipe, ValueRecipe
+from fox_train.runs.algorithms import load_algorithm
+from fox_train.runs.recipe import (
+    AGENT_KEYS,
+    ALGORITHMS,
+    DEFAULT_ALGORITHM,
+    ForeignRecipe,
+    PPORecipe,
+    Recipe,
+    ValueRecipe,
+)
 from fox_train.runs.recipe_keys import check_keys
 
 _RECIPES = CONFIGS / "recipes"
@@ -30,11 +40,12 @@ def recipe_names() -> list[str]:
 def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrides: Any) -> Recipe:
     """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
 
-    `recipe` is the name of a shipped recipe, a YAML path or a mapping.
+    `recipe` is the name of a shipped recipe, a YAML path or a mapping. The keyword `algorithm` may
+    also be a `Learner` class, or `module:Class`.
     """
     given: Mapping[str, Any]
     if isinstance(recipe, Recipe):
-        given = recipe.to_dict()
+        given = recipe.to_dict() | {"algorithm": recipe.learner or recipe.algorithm}
     elif recipe is None or isinstance(recipe, Mapping):
         given = recipe or {}
     else:
@@ -43,23 +54,43 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
     with naming_source(given, overridden=overrides):
         values = folded(given) | overrides
         check_version(values.get("version", 1))
-        algorithm = _algorithm_of(values)
-        check_keys(values, algorithm)
-        source, defaults = _default_recipe(rules, algorithm)
-        found = ALGORITHMS[algorithm].from_mapping(defaults | values | {"algorithm": algorithm})
+        named = values.get("algorithm", DEFAULT_ALGORITHM)
+        if "algorithm" not in overrides:
+            refuse_code("algorithm", named)
+        with inside("algorithm"):
+            name, kind, learner = load_algorithm(named)
+        check_keys(values, name, kind)
+        source, defaults = _default_recipe(rules, name)
+        found = kind.from_mapping(defaults | values | {"algorithm": name})
+        found._learner = learner
         if isinstance(recipe, Recipe):
             found._defaults_of = recipe.defaults_of
         elif defaults.keys() - values.keys():
             found._defaults_of = source
-        pool = [respelt(name, rules) for name in found.pool_baselines]
-        found = found.model_copy(
-            update={"opponent": respelt(found.opponent, rules), "pool_baselines": pool}
-        )
+        pool = [respelt(each, rules) for each in found.pool_baselines]
+        agents = {key: respelt(getattr(found, key), rules) for key in AGENT_KEYS}
+        found = found.model_copy(update={**agents, "pool_baselines": pool})
         _check_fit(rules, found)
+        if learner is not None:
+            _check_storable(found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
-        if isinstance(recipe, str | os.PathLike) and "opponent" not in overrides:
+        if isinstance(recipe, str | os.PathLike) and not overrides.keys() & AGENT_KEYS:
             check_before_training(rules, found)
     return found
+
+
+def stored_recipe(rules: Rules, values: Mapping[str, Any]) -> Recipe:
+    """A run's recipe, to report on. It runs no learner's code."""
+    if lower_case(values.get("algorithm", DEFAULT_ALGORITHM)) in list(ALGORITHMS):
+        return load_recipe(rules, values)
+    with naming_source(values):
+        return ForeignRecipe.from_mapping(values)
+
+
+def refuse_code(key: str, value: object) -> None:
+    if isinstance(value, str) and runs_code(value):
+        fix = f"remove its {key} and pass --{key.replace('_', '-')} {value}"
+        raise SettingError(f"a file may not name code to run; {fix}", key)
 
 
 def check_games(recipe: Recipe) -> None:
@@ -75,7 +106,8 @@ def check_before_training(rules: Rules, recipe: Recipe) -> None:
     if recipe.opponent and load_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
     known = agent_names(rules)
-    for key, names in ("opponent", [recipe.opponent]), ("pool_baselines", recipe.pool_baselines):
+    single = [(key, [getattr(recipe, key)]) for key in AGENT_KEYS]
+    for key, names in *single, ("pool_baselines", recipe.pool_baselines):
         for name in filter(None, names):
             if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
                 advice = suggest(name, known)
@@ -85,12 +117,14 @@ def check_before_training(rules: Rules, recipe: Recipe) -> None:
                     pretrained_file(rules)
 
 
-def _algorithm_of(values: Mapping[str, Any]) -> str:
-    algorithm: str = lower_case(str(values.get("algorithm", DEFAULT_ALGORITHM)))
-    if algorithm not in ALGORITHMS:
-        advice = suggest(algorithm, ALGORITHMS)
-        raise SettingError(f"unknown algorithm {algorithm!r}; {advice}", "algorithm")
-    return algorithm
+def _check_storable(recipe: Recipe) -> None:
+    """A run that could not read its own recipe back could never be resumed."""
+    written = parse_yaml(to_yaml(recipe.to_dict()), "the recipe")
+    for key, value in recipe.to_dict().items():
+        with contextlib.suppress(FoxError):
+            if recipe.model_copy(update={key: written[key]}).to_dict()[key] == value:
+                continue
+        raise SettingError(f"{key}: its type must read {value!r} back from text", key)
 
 
 def _check_fit(rules: Rules, recipe: Recipe) -> None:
@@ -114,9 +148,8 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
     values = read_mapping(Path(recipe))
     with naming_source(values):
-        if runs_code(opponent := str(folded(values).get("opponent"))):
-            fix = f"remove its opponent and pass --opponent {opponent}"
-            raise SettingError(f"a file may not name code to run; {fix}", "opponent")
+        for key in ("algorithm", *AGENT_KEYS):
+            refuse_code(key, folded(values).get(key))
     return values
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fox_envs.errors import SettingError
-from fox_train.runs.recipe import ALGORITHMS
+from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
 
 # The names of SB3, RL Zoo and CleanRL. The nearest spelling of ours is often another setting.
 _OUR_KEYS = {
@@ -46,11 +46,15 @@ _OURS = {name: key for key, names in _OUR_KEYS.items() for name in names.split()
 _REASONS = {name: reason for reason, names in _WITHOUT_A_KEY.items() for name in names.split()}
 
 
-def check_keys(values: Mapping[str, Any], algorithm: str) -> None:
+def check_keys(values: Mapping[str, Any], algorithm: str, kind: type[Recipe]) -> None:
     for key, value in values.items():
-        if key not in ALGORITHMS[algorithm].model_fields:
+        if key not in kind.model_fields and _OURS.get(key) in kind.model_fields:
+            raise SettingError(f"unknown key {key!r}; here it is called {_OURS[key]!r}", key)
+        if algorithm not in ALGORITHMS or key in AGENT_KEYS:
+            continue
+        if key not in kind.model_fields:
             _explain_key(key, algorithm)
-        elif isinstance(value, str) and value.lower().startswith("lin_") and key != "opponent":
+        elif isinstance(value, str) and value.lower().startswith("lin_"):
             schedule = (
                 "it falls evenly to 0 already" if key == "learning_rate" else "it stays fixed here"
             )
@@ -66,8 +70,6 @@ def _explain_key(key: str, algorithm: str) -> None:
         raise SettingError(f"unknown key {key!r}; there is none for it: {_REASONS[key]}", key)
     ours = _OURS.get(key, key)
     takers = [name for name, kind in ALGORITHMS.items() if ours in kind.model_fields]
-    if algorithm in takers:
-        raise SettingError(f"unknown key {key!r}; here it is called {ours!r}", key)
     if takers:
         renamed = f", where it is called {ours!r}" * (ours != key)
         fix = f"remove it, or set the algorithm to {' or '.join(takers)}{renamed}"

@@ -11,15 +11,14 @@ from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
-from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe import AGENT_KEYS, Recipe
 
 
 def with_full_paths(recipe: Recipe, rules: Rules) -> Recipe:
     """So that the run can be resumed from any folder."""
     pool = [_full(name, rules) for name in recipe.pool_baselines]
-    return recipe.model_copy(
-        update={"opponent": _full(recipe.opponent, rules), "pool_baselines": pool}
-    )
+    agents = {key: _full(getattr(recipe, key), rules) for key in AGENT_KEYS}
+    return recipe.model_copy(update={**agents, "pool_baselines": pool})
 
 
 def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:

@@ -4,13 +4,14 @@ import contextlib
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from fox_agents.system.files import write_atomically
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import rules_label
 from fox_envs.settings.files import to_yaml
-from fox_train.json_files import write_json
-from fox_train.runs.recipe import Recipe
+from fox_train.json_files import read_json, write_json
+from fox_train.runs.recipe import Recipe, TrackedRecipe
 
 #: Of the run file and the curve file.
 FORMAT_VERSION = 1
@@ -26,43 +27,52 @@ TENSORBOARD_FOLDER = "tensorboard"
 PAST_AGENTS_FOLDER = "past"
 
 
-def past_agent_file(folder: Path, steps: int) -> Path:
-    return folder / PAST_AGENTS_FOLDER / f"step-{steps}.safetensors"
+def past_agent_file(folder: Path, steps: int, suffix: str) -> Path:
+    return folder / PAST_AGENTS_FOLDER / f"step-{steps}{suffix}"
 
 
 def past_agents(folder: Path) -> dict[int, Path]:
     """The agent at each point of the curve, by its steps, the earliest first."""
-    files = (folder / PAST_AGENTS_FOLDER).glob("step-*.safetensors")
+    files = (folder / PAST_AGENTS_FOLDER).glob("step-*.*")
     named = ((file.stem.removeprefix("step-"), file) for file in files)
     return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
 
 
+def note(folder: Path, **facts: Any) -> None:
+    """Add to the run file."""
+    path = folder / RUN_FILE
+    earlier = read_json(path, dict, FORMAT_VERSION) if path.exists() else {}
+    write_json(path, earlier | facts, FORMAT_VERSION)
+
+
 @contextlib.contextmanager
-def started(out: Path | None, rules: Rules, recipe: Recipe) -> Iterator[Path]:
+def started(out: Path | None, rules: Rules, recipe: Recipe, **facts: Any) -> Iterator[Path]:
     """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
     label = rules_label(rules)
     numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
     for folder in numbered if out is None else [out]:
         with contextlib.ExitStack() as held:
             if _claim(folder, rules, held):
-                describe_run(folder, rules, recipe)
+                (folder / RUN_FILE).unlink(missing_ok=True)
+                describe_run(folder, rules, recipe, **facts)
                 yield folder
                 return
-    resuming = ", or --resume it" * (folder / RECIPE_FILE).exists()
+    may_resume = (folder / RECIPE_FILE).exists() and not isinstance(recipe, TrackedRecipe)
+    resuming = ", or --resume it" * may_resume
     raise FoxError(
         f"{out} is already in use, and a run never overwrites; choose a new folder{resuming}"
     )
 
 
-def describe_run(folder: Path, rules: Rules, recipe: Recipe) -> None:
+def describe_run(folder: Path, rules: Rules, recipe: Recipe, **facts: Any) -> None:
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / RUN_FILE).exists():
+        note(folder, default_recipe=recipe.defaults_of, **facts)
     for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
             write_atomically(folder / name, content)
-    if not (folder / RUN_FILE).exists():
-        write_json(folder / RUN_FILE, {"default_recipe": recipe.defaults_of}, FORMAT_VERSION)
 
 
 class InUseError(FoxError):
@@ -102,7 +112,9 @@ def _is_free(folder: Path, rules: Rules) -> bool:
     def is_left_over(path: Path) -> bool:
         if path.name == RULES_FILE and path.is_file():
             return rules.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
-        drafts = (f".{name}.*.tmp" for name in (RULES_FILE, RECIPE_FILE))
+        if path.name == RUN_FILE and path.is_file():
+            return b'"default_recipe"' in (text := path.read_bytes()) and b'"seed"' not in text
+        drafts = (f".{name}.*.tmp" for name in (RUN_FILE, RULES_FILE, RECIPE_FILE))
         return any(map(path.match, (LOCK_FILE, *drafts)))
 
     return not folder.exists() or (folder.is_dir() and all(map(is_left_over, folder.iterdir())))

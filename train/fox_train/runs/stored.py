@@ -2,20 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
 from fox_envs import FoxError, Rules, load_rules
-from fox_envs.catalog import rules_label
+from fox_envs.catalog import changes_from_standard, equal_preset, rules_label
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.results import Estimate
 from fox_train.json_files import read_json
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import Recipe
-from fox_train.runs.recipe_files import load_recipe
+from fox_train.runs.recipe_files import stored_recipe
 from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RULES_FILE, RUN_FILE
 
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
@@ -32,8 +32,10 @@ class _Evaluation(BaseModel):
     results: list[_Result] = Field(min_length=1)
 
 
-class _Facts(BaseModel):
+class Facts(BaseModel):
     core_seconds: float = 0
+    stopped_early: bool = False
+    extended_from: int = 0
     evaluation: _Evaluation | None = None
 
 
@@ -43,7 +45,7 @@ class _Entry:
     rules: Values
     recipe: Values
     curve: Curve
-    facts: _Facts
+    facts: Facts
 
 
 class _Archive(BaseModel):
@@ -61,27 +63,45 @@ class StoredRun:
     win_rate: float | None
     games: int = 0
     less_luck: Estimate | None = None
+    stopped_early: bool = False
+    #: The steps of the run that this one went on from.
+    extended_from: int = 0
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         rules, recipe = (read_mapping(folder / name) for name in (RULES_FILE, RECIPE_FILE))
         return cls.of(
-            folder, _Entry("", rules, recipe, Curve.load(folder / CURVE_FILE), _facts(folder))
+            folder, _Entry("", rules, recipe, Curve.load(folder / CURVE_FILE), read_facts(folder))
         )
 
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
         rules, facts = load_rules(entry.rules), entry.facts
-        about = folder, rules, load_recipe(rules, entry.recipe), entry.curve, facts.core_seconds
+        recipe, course = (
+            stored_recipe(rules, entry.recipe),
+            facts.model_dump(exclude={"evaluation"}),
+        )
+        run = cls(folder, rules, recipe, entry.curve, win_rate=None, **course)
         if facts.evaluation is None:
-            return cls(*about, None)
+            return run
         final = facts.evaluation.results[0]
-        return cls(*about, final.win_rate, final.games, final.adjusted)
+        return replace(run, win_rate=final.win_rate, games=final.games, less_luck=final.adjusted)
 
     @property
     def steps(self) -> int:
         """Learnt from, which is the recipe's number in whole rollouts."""
         return max((point.steps for point in self.curve.points), default=0)
+
+    @property
+    def is_tracked(self) -> bool:
+        """Whether a user's own loop wrote it, through a `Tracker`."""
+        return "envs" not in self.recipe.model_fields_set
+
+    @property
+    def title(self) -> str:
+        """The task, with the changes that a hash would hide."""
+        changes = "" if equal_preset(self.rules) else changes_from_standard(self.rules)
+        return self.task + f" ({changes})" * bool(changes)
 
     @property
     def task(self) -> str:
@@ -90,11 +110,11 @@ class StoredRun:
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / RUN_FILE).exists() and _facts(folder).evaluation is not None
+    return (folder / RUN_FILE).exists() and read_facts(folder).evaluation is not None
 
 
-def _facts(folder: Path) -> _Facts:
-    return read_json(folder / RUN_FILE, _Facts, FORMAT_VERSION)
+def read_facts(folder: Path) -> Facts:
+    return read_json(folder / RUN_FILE, Facts, FORMAT_VERSION)
 
 
 def is_archive(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -13,10 +13,10 @@ from fox_train.training.interrupts import before_termination
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def finish_all(folders: Sequence[Path], workers: int) -> Iterator[tuple[Path, str | None]]:
-    """Each folder as it ends, with the reason if it failed."""
+def finish_all(folders: Mapping[Path, bytes], workers: int) -> Iterator[tuple[Path, str | None]]:
+    """Each folder comes with its packed learner, and is given as it ends, with any failure."""
     pool = ThreadPoolExecutor(workers)
-    started: list[subprocess.Popen[str]] = []
+    started: list[subprocess.Popen[bytes]] = []
 
     def end_workers() -> None:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -25,7 +25,7 @@ def finish_all(folders: Sequence[Path], workers: int) -> Iterator[tuple[Path, st
 
     try:
         with before_termination(end_workers):
-            futures = {pool.submit(_finish, folder, started): folder for folder in folders}
+            futures = {pool.submit(_finish, *run, started): run[0] for run in folders.items()}
             for future in as_completed(futures):
                 yield futures[future], future.result()
     finally:
@@ -33,20 +33,18 @@ def finish_all(folders: Sequence[Path], workers: int) -> Iterator[tuple[Path, st
         pool.shutdown(cancel_futures=True)
 
 
-def _finish(folder: Path, started: list[subprocess.Popen[str]]) -> str | None:
+def _finish(folder: Path, learner: bytes, started: list[subprocess.Popen[bytes]]) -> str | None:
     process = subprocess.Popen(
         # -P keeps the current folder's files from shadowing a package.
-        [sys.executable, "-P", "-m", "fox_train", "train", f"--resume={folder}"],
-        env=os.environ | ONE_THREAD,
-        stdin=subprocess.DEVNULL,
+        [sys.executable, "-P", "-m", "fox_train.sweeps.worker", str(folder)],
+        env=os.environ | ONE_THREAD | {"PYTHONIOENCODING": "utf-8"},
+        stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
-        encoding="utf-8",
-        errors="replace",
     )
     started.append(process)
-    _, complaints = process.communicate()
+    complaints = process.communicate(learner)[1].decode(errors="replace")
     if process.returncode < 0:
         return f"killed by signal {-process.returncode}"
-    last_words = ["it failed", *complaints.splitlines()][-1].removeprefix("fox: ")
+    last_words = ["it failed", *complaints.splitlines()][-1]
     return last_words if process.returncode else None

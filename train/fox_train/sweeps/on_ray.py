@@ -8,19 +8,19 @@ import os
 import shutil
 import site
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import platformdirs
 
-import fox_train
 from fox_agents.system.files import write_atomically
 from fox_envs import FoxError
 from fox_envs.engine.threads import cores
 from fox_envs.settings.files import read_mapping
 from fox_train.runs.run_folder import LOCK_FILE, RECIPE_FILE, RUN_FILE, locked
 from fox_train.runs.stored import is_finished
+from fox_train.sweeps import errand
 from fox_train.sweeps.local import ONE_THREAD
 
 Files: TypeAlias = dict[str, bytes]
@@ -33,12 +33,16 @@ _NO_GPU = "its device is cuda, and the Ray cluster has no GPU; add one, or set d
 
 
 def finish_all(
-    folders: Sequence[Path], address: str | None, workers: int | None
+    folders: Mapping[Path, bytes], address: str | None, workers: int | None
 ) -> Iterator[tuple[Path, str | None]]:
     """On the cluster that this process has joined, or the one at `address`, or a local one."""
     on_gpu = set(filter(_wants_gpu, folders))
     with cluster(address, workers) as ray:
-        pending = {_start(ray, folder, folder in on_gpu): folder for folder in folders}
+
+        def start(folder: Path) -> Any:
+            return _start(ray, folder, folders[folder], folder in on_gpu)
+
+        pending = {start(folder): folder for folder in folders}
         deaths = collections.Counter[Path]()
         while pending:
             # Ray would let such a run wait for ever.
@@ -60,7 +64,7 @@ def finish_all(
                     if deaths[folder] > _RETRIES:
                         yield folder, _reason(death)
                     else:
-                        pending[_start(ray, folder, folder in on_gpu)] = folder
+                        pending[start(folder)] = folder
                 else:
                     yield folder, None
 
@@ -71,11 +75,11 @@ def _wants_gpu(folder: Path) -> bool:
     return recipe["algorithm"] != "q-learning" and str(recipe["device"]).startswith("cuda")
 
 
-def _start(ray: Any, folder: Path, on_gpu: bool) -> Any:
+def _start(ray: Any, folder: Path, learner: bytes, on_gpu: bool) -> Any:
     # If Ray may retry at all, it retries without end a task that it killed for its memory.
     task = ray.remote(num_cpus=1, num_gpus=int(on_gpu), max_retries=0)(_finish)
     # A task sees only the GPU that it was given, so a number such as cuda:1 would miss.
-    return task.remote(_files_in(folder), "cuda" if on_gpu else None)
+    return task.remote(_files_in(folder), learner, "cuda" if on_gpu else None)
 
 
 def _reason(error: BaseException) -> str:
@@ -138,11 +142,11 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
-def _finish(files: Files, device: str | None) -> Files:
+def _finish(files: Files, learner: bytes, device: str | None) -> Files:
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder), files)
-        fox_train.resume(folder, device=device)
+        errand.finish(Path(folder), learner, device)
         return _files_in(Path(folder))
 
 

@@ -1,9 +1,10 @@
 """A sweep file, and the runs that it asks for."""
 
+import difflib
 import itertools
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
@@ -12,9 +13,12 @@ from pydantic import Field, field_validator, model_validator
 from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.catalog import (
+    game_names,
+    game_type,
     installed_games,
     load_game,
     names_a_file,
+    overridden,
     preset_names,
     rules_label,
     rules_of,
@@ -22,8 +26,9 @@ from fox_envs.catalog import (
 from fox_envs.errors import SettingError
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
-from fox_envs.settings.validation import Settings, Whole, checked_number
-from fox_train.runs.recipe import Recipe
+from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case
+from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
+from fox_train.runs.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.recipe_files import check_before_training, load_recipe
 from fox_train.runs.rivals import with_full_paths
 
@@ -41,7 +46,7 @@ class SweepFile(Settings):
     )
     recipe: dict[str, Any] = Field({}, description="Recipe keys for every run")
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
-        {}, description="Recipe keys with a list of values each; every combination is run"
+        {}, description="Recipe or rule keys, with a list of values each; every combination is run"
     )
 
     @field_validator("recipe", "grid")
@@ -89,18 +94,24 @@ class Job(NamedTuple):
         return f"{rules_label(self.rules)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
 
 
-def plan(sweep: SweepLike) -> list[Job]:
+def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job]:
     """Every run, the first seed of each setting first. All are checked before any starts."""
     if isinstance(sweep, Mapping):
         values, beside = sweep, Path()
     else:
         values, beside = read_mapping(Path(sweep)), Path(sweep).parent
+    given = {each.name: each.learner or each.name for each in map(load_algorithm, algorithms)}
     with naming_source(values):
-        return _jobs(SweepFile.from_mapping(folded(values)), beside)
+        return _jobs(SweepFile.from_mapping(folded(values)), beside, given)
 
 
-def _jobs(sweep: SweepFile, beside: Path) -> list[Job]:
-    count = len(sweep.rules) * len(sweep.seeds) * math.prod(map(len, sweep.grid.values()))
+def _jobs(sweep: SweepFile, beside: Path, given: dict[str, AlgorithmLike]) -> list[Job]:
+    """`given` has the algorithms from outside the file, by name. They are run besides its own."""
+    shared, grid = sweep.recipe, sweep.grid
+    if given:
+        named = grid.get("algorithm", [shared["algorithm"]] if "algorithm" in shared else [])
+        grid = grid | {"algorithm": [*named, *given]}
+    count = len(sweep.rules) * len(sweep.seeds) * math.prod(map(len, grid.values()))
     if count > MAX_RUNS:
         raise FoxError(f"that makes {count:,} runs; the limit is {MAX_RUNS:,}")
     rule_sets = []
@@ -108,31 +119,52 @@ def _jobs(sweep: SweepFile, beside: Path) -> list[Job]:
         with inside("rules", number):
             rule_sets.append(_rules(entry, beside))
     jobs = {}
-    for seed, rules, *chosen in itertools.product(sweep.seeds, rule_sets, *sweep.grid.values()):
-        varied = dict(zip(sweep.grid, chosen, strict=True))
+    for seed, rules, *chosen in itertools.product(sweep.seeds, rule_sets, *grid.values()):
+        varied = dict(zip(grid, chosen, strict=True))
         try:
-            job = _job(rules, sweep.recipe | varied | {"seed": seed})
+            job = _job(rules, shared | varied | {"seed": seed}, varied, given)
         except SettingError as error:
-            where = error.where_among({*varied, *sweep.recipe})
+            where = error.where_among({*varied, *shared})
             key = str(where[0]) if where else ""
-            if key in varied:
-                raise SettingError(
-                    str(error), "grid", key, sweep.grid[key].index(varied[key])
-                ) from None
+            if key in sweep.grid:
+                raise SettingError(str(error), "grid", key, grid[key].index(varied[key])) from None
             raise SettingError(str(error), "recipe", *where) from None
         jobs[job.name] = job
     return list(jobs.values())
 
 
-def _job(rules: Rules, values: dict[str, Any]) -> Job:
+def _job(
+    rules: Rules, values: dict[str, Any], varied: Collection[str], given: dict[str, AlgorithmLike]
+) -> Job:
+    rule_keys = type(rules).model_fields.keys() - {"version", "game"}
+    if changes := {key: values.pop(key) for key in varied if key in rule_keys}:
+        rules = overridden(rules, changes)
     game = load_game(rules)
     if not game.cooperative and not values.get("opponent"):
         values["opponent"] = game.baseline
-    recipe = load_recipe(rules, values)
-    if runs_code(recipe.opponent):
-        raise SettingError("a sweep may not name code to run", "opponent")
+    if isinstance(name := lower_case(values.get("algorithm")), str) and name in given:
+        values["algorithm"] = given[name]
+    try:
+        recipe = load_recipe(rules, values)
+    except SettingError as error:
+        key = str(error.where[0]) if error.where else ""
+        if key in varied and str(error).startswith(f"unknown key {key!r}"):
+            _explain_as_a_rule(key, rules, rule_keys)
+        raise
+    for key in AGENT_KEYS:
+        if runs_code(getattr(recipe, key)):
+            raise SettingError("a sweep may not name code to run", key)
     check_before_training(rules, recipe)
     return Job(rules, with_full_paths(recipe, rules))
+
+
+def _explain_as_a_rule(key: str, rules: Rules, rule_keys: set[str]) -> None:
+    """The recipe offers only the nearest of its own keys."""
+    built_in = (game_type(game).rules_type for game in {*game_names()} & {*preset_names()})
+    if any(key in kind.model_fields for kind in built_in):
+        raise SettingError(f"{key!r} is not a rule of {rules.game} that may vary", key)
+    if nearest := difflib.get_close_matches(key, rule_keys, n=1, cutoff=0.8):
+        raise SettingError(f"unknown key {key!r}; did you mean {nearest[0]!r}?", key)
 
 
 def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:

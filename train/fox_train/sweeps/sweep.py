@@ -1,6 +1,7 @@
 """Running a sweep."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_number
 from fox_train.runs import run_folder
+from fox_train.runs.algorithms import AlgorithmLike
 from fox_train.runs.stored import is_finished
 from fox_train.sweeps import local, on_ray
+from fox_train.sweeps.errand import packed
 from fox_train.sweeps.plan import SweepLike, plan
 from fox_train.training import require_training_extra
+from fox_train.training.learners import needs_torch
 
 
 @dataclass(frozen=True)
@@ -28,27 +32,30 @@ def sweep(
     settings: SweepLike,
     out: str | os.PathLike[str],
     *,
+    algorithms: Sequence[AlgorithmLike] = (),
     workers: int | None = None,
     ray: bool | str = False,
     progress: bool = False,
 ) -> Sweep:
     """Train every run that a sweep file or mapping asks for and `out` does not hold yet.
 
-    `ray` is True for a local Ray cluster, or a cluster's address.
+    `algorithms` are trained besides those that it names: names, `Learner` classes or
+    `module:Class`. `ray` is True for a local Ray cluster, or a cluster's address.
     """
     workers = None if workers is None else checked_number("workers", workers, 1, MAX_THREADS)
-    jobs = {Path(out) / job.name: job for job in plan(settings)}
+    jobs = {Path(out) / job.name: job for job in plan(settings, algorithms)}
+    learners = {kind: packed(kind) for kind in {job.recipe.learner for job in jobs.values()}}
     if ray:
         require_extra("ray", "a sweep on Ray", ["ray"])
-    else:
+    elif any(needs_torch(job.recipe) for job in jobs.values()):
         require_training_extra()
-    waiting, failed = [], {}
+    waiting, failed = {}, {}
     for folder, job in jobs.items():
         try:
             if not is_finished(folder):
                 # The folder's name fixes all its settings but the device, which may have changed.
                 run_folder.describe_run(folder, job.rules, job.recipe)
-                waiting.append(folder)
+                waiting[folder] = learners[job.recipe.learner]
         except FoxError as error:
             failed[folder] = str(error)
     if ray and waiting:

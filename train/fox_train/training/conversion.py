@@ -1,6 +1,6 @@
 """Between MaskablePPO models and data-only networks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,9 @@ def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
             "a network reads raw observations, and this model does not; pass the model itself to "
             "evaluate, or train without wrappers that change them (VecNormalize: norm_obs=False)"
         )
-    is_plain = type(policy.features_extractor) is FlattenExtractor
+    is_plain = (
+        hasattr(policy, "mlp_extractor") and type(policy.features_extractor) is FlattenExtractor
+    )
     if is_plain and policy.activation_fn in ACTIVATIONS.values():
         network = network_of(model, game.rules, memory=bool(wrappers))
         if _computes_the_same(model, network):
@@ -45,7 +47,7 @@ def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
 def network_of(model: MaskablePPO, rules: Rules, memory: bool) -> Network:
     """For a model that is known to be plain."""
     names = {module: name for name, module in ACTIVATIONS.items()}
-    policy_layers, value_layers = map(layers_of, _linears(model))
+    policy_layers, value_layers = map(layers_of, modules_of(model))
     activation = names[model.policy.activation_fn]
     return Network(rules, policy_layers, value_layers, activation, memory=memory)
 
@@ -88,22 +90,24 @@ def to_model(network: TrainedAgent, env: Any = None, **arguments: Any) -> Maskab
         },
         **arguments,
     )
-    for linears, layers in zip(_linears(model), both, strict=True):
-        for linear, (weight, bias) in zip(linears, layers, strict=True):
-            if linear.weight.shape != weight.shape:
-                raise FoxError(f"the environment's spaces do not fit {network.name}")
-            linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+    for modules, layers in zip(modules_of(model), both, strict=True):
+        load_layers(modules, layers, network.name)
     return model
 
 
-def _linears(model: MaskablePPO) -> tuple[list[nn.Linear], list[nn.Linear]]:
-    """The layers of the policy, and those of the critic."""
+def load_layers(modules: Iterable[nn.Module], layers: Sequence[Layer], name: str) -> None:
+    """Into the linear ones."""
+    linears = [module for module in modules if isinstance(module, nn.Linear)]
+    widths = [len(layer.bias) for layer in layers[:-1]]
+    if widths != [linear.out_features for linear in linears[:-1]]:
+        raise FoxError(f"to start from {name}, set net_arch: {widths}")
+    for linear, (weight, bias) in zip(linears, layers, strict=True):
+        if linear.weight.shape != weight.shape:
+            raise FoxError(f"the environment's spaces do not fit {name}")
+        linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
 
-    def among(modules: Iterable[nn.Module]) -> list[nn.Linear]:
-        return [module for module in modules if isinstance(module, nn.Linear)]
 
+def modules_of(model: MaskablePPO) -> tuple[list[nn.Module], list[nn.Module]]:
+    """The modules of the policy, and those of the critic."""
     policy, hidden = model.policy, model.policy.mlp_extractor
-    return (
-        among([*hidden.policy_net, policy.action_net]),
-        among([*hidden.value_net, policy.value_net]),
-    )
+    return [*hidden.policy_net, policy.action_net], [*hidden.value_net, policy.value_net]

@@ -6,7 +6,7 @@ from collections import Counter
 from fox_agents.solvers.resources import require_memory
 from fox_envs import Rules
 from fox_envs.catalog import load_game
-from fox_train.runs.recipe import DQNRecipe, PPORecipe, QLearningRecipe, Recipe, ValueRecipe
+from fox_train.runs.recipe import DQNRecipe, PPORecipe, Recipe, ValueRecipe
 
 _FLOAT = 4
 # Weights, gradients and Adam's two moments, and the copies that go into a checkpoint.
@@ -29,11 +29,10 @@ def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
         inputs += inputs * getattr(recipe, "memory", False)
     step = _FLOAT * inputs + actions
     parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
-    if isinstance(recipe, QLearningRecipe):
-        # Its table takes memory only as it fills.
+    if not isinstance(recipe, PPORecipe | DQNRecipe | ValueRecipe):
+        # A table takes memory only as it fills, and another's learner knows its own needs.
         return parts
 
-    assert isinstance(recipe, PPORecipe | DQNRecipe | ValueRecipe)
     weights = sum(a * b for a, b in itertools.pairwise((inputs, *recipe.net_arch, actions)))
     # A row's values in every layer, and their gradients.
     row = step + 2 * _FLOAT * sum(recipe.net_arch)

@@ -1,6 +1,7 @@
 """The opponents of self-play: frozen past agents, and baselines."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,11 +24,19 @@ class Pool(Policy):
         for baseline in baselines:
             if baseline.initial_memory(rules) is not None:
                 raise FoxError(f"{baseline.name} has a memory, so it cannot join the pool")
+        self._rules = rules
         self._baselines, self._size, self._latest_share = list(baselines), size, latest_share
         #: The oldest first.
         self.agents: list[TrainedAgent] = []
 
-    def add(self, agent: TrainedAgent) -> None:
+    def check_member(self, agent: Policy) -> None:
+        if not isinstance(agent, TrainedAgent) or agent.initial_memory(self._rules) is not None:
+            raise FoxError(
+                "self_play needs an agent without memory that a checkpoint can hold, such as a "
+                f"Network or one from to_onnx, and {agent.name} is not one"
+            )
+
+    def add(self, agent: Any) -> None:
         """When the pool is full the oldest agent leaves, and games in progress get the next."""
         self.agents = [*self.agents, agent][-self._size :]
 

@@ -1,36 +1,35 @@
 """One training run, from a recipe to a folder."""
 
+import contextlib
 import os
-from dataclasses import asdict, dataclass
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fox_agents import load_weights
-from fox_agents.registry import baseline_names
+from fox_agents import load_agent, load_weights
 from fox_agents.system.terminal import console, progress_bar
-from fox_agents.trained.agent import TrainedAgent
-from fox_envs import FoxError, Policy, load_rules
+from fox_envs import FoxError, Policy, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game
-from fox_envs.engine.game import Game
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.evaluate import Entrant, evaluate, opposition
+from fox_train.evaluation.evaluate import Entrant, opposition
 from fox_train.evaluation.summary import Evaluation
-from fox_train.json_files import read_json, write_json
-from fox_train.reports.plots import draw_curves
 from fox_train.runs import rivals, run_folder
+from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
-from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe import ALGORITHMS, Recipe
 from fox_train.runs.recipe_files import RecipeLike, load_recipe
-from fox_train.runs.stored import StoredRun, is_finished
-from fox_train.training.trainer import Seeds, Trainer
-from fox_train.versions import versions
+from fox_train.runs.stored import is_finished, read_facts
+from fox_train.training.recorder import Recorder
+from fox_train.training.storable import storable
+from fox_train.training.trainer import Callback, Trainer
 
 
 @dataclass(frozen=True)
 class Run:
     folder: Path
-    agent: TrainedAgent
+    agent: Any  # a Policy; that of our own learners has weights to save
     evaluation: Evaluation  # the agent first, then the baselines, on fresh games
 
 
@@ -39,114 +38,150 @@ def train(
     recipe: RecipeLike | None = None,
     *,
     opponent: Entrant | None = None,
+    warm_start: Entrant | None = None,
+    callback: Callback | None = None,
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
     **overrides: Any,
 ) -> Run:
-    """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword."""
+    """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword.
+
+    `callback` gets each point of the curve, and may return False to end the run there.
+    """
     game = load_game(rules)
     recipe = load_recipe(rules, recipe, **overrides)
     rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
-    recipe = rivals.with_full_paths(recipe, game.rules).model_copy(
-        update={"opponent": rivals.stored_name(rival, opponent, game.rules)}
-    )
+    start = recipe.warm_start or None if warm_start is None else storable(warm_start, game.rules)
+    first = None if start is None else load_agent(start, game.rules)
+    names = {
+        "opponent": rivals.stored_name(rival, opponent, game.rules),
+        "warm_start": rivals.stored_name(first, warm_start, game.rules),
+    }
+    recipe = rivals.with_full_paths(recipe, game.rules).model_copy(update=names)
     trainer = Trainer(game.rules, recipe, rival)
+    if first is not None:
+        trainer.learner.warm_start(first)
     with run_folder.started(None if out is None else Path(out), game.rules, recipe) as folder:
         if progress and recipe.defaults_of:
             console(stderr=True).print(
                 f"Starting from the {recipe.algorithm} recipe of {recipe.defaults_of}"
             )
-        return _finish(trainer, folder, progress)
+        return _finish(trainer, folder, callback, progress)
 
 
 def resume(
     folder: str | os.PathLike[str],
     *,
     opponent: Entrant | None = None,
+    algorithm: AlgorithmLike | None = None,
     device: str | None = None,
+    steps: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
-    """Go on from a run's last checkpoint. An opponent that was code must be given again.
+    """Go on from a run's last checkpoint. An opponent or algorithm that was code is given again.
 
-    A finished run is left as it is, and plays its closing comparison again.
+    A finished run is left as it is, and plays its closing comparison again. With `steps`, it is
+    extended to that many in a new folder: `out`, or the next in `runs/`.
     """
     folder = Path(folder)
+    if steps is None and out is not None:
+        raise FoxError("a run goes on in its own folder; to extend it into another, give the steps")
+    rules, recipe = _settings_in(folder, algorithm, device)
+    rival = _same_rival(folder, rules, recipe.opponent, opponent, progress)
+    with contextlib.ExitStack() as held:
+        held.enter_context(run_folder.locked(folder))
+        if steps is not None:
+            trainer = _longer(folder, rules, recipe, rival, steps)
+            target, facts = None if out is None else Path(out), {"extended_from": trainer.steps}
+            new = held.enter_context(run_folder.started(target, rules, trainer.recipe, **facts))
+            trainer.save(new)
+            if (past := folder / run_folder.PAST_AGENTS_FOLDER).is_dir():
+                shutil.copytree(past, new / past.name)
+            return _finish(trainer, new, callback, progress)
+        if not is_finished(folder):
+            return _finish(_stopped(folder, rules, recipe, rival), folder, callback, progress)
+    agent: Policy
+    if any(folder.glob("agent.*")):
+        agent = load_weights(folder)
+    else:
+        agent = _stopped(folder, rules, recipe, rival).agent()
+    recorder = Recorder(folder, rules, recipe, rival, Curve(0, {}))
+    return Run(folder, agent, recorder.closing_comparison(agent, progress))
+
+
+def _settings_in(
+    folder: Path, algorithm: AlgorithmLike | None, device: str | None
+) -> tuple[Rules, Recipe]:
     if not (folder / run_folder.RECIPE_FILE).is_file():
         raise FoxError(
             f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"
-            + "; give the command that started it again" * (folder / run_folder.RULES_FILE).exists()
+            + "; give the command that started it again" * (folder / run_folder.RUN_FILE).exists()
         )
-    game = load_game(load_rules(folder / run_folder.RULES_FILE))
+    rules = load_rules(folder / run_folder.RULES_FILE)
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
-    recipe = load_recipe(game.rules, stored, **({} if device is None else {"device": device}))
-    rival = _same_rival(folder, game, recipe.opponent, opponent, progress)
-    with run_folder.locked(folder):
-        if not is_finished(folder):
-            return _finish(Trainer(game.rules, recipe, rival, _saved(folder)), folder, progress)
-    agent = load_weights(folder)
-    return Run(folder, agent, _closing_comparison(agent, recipe, rival, progress))
+    name = stored.get("algorithm")
+    if "settings" in stored and "envs" not in stored:
+        raise FoxError(f"{folder} was written by a Tracker, so only its own loop can train it")
+    if algorithm is not None and (given := load_algorithm(algorithm).name) != name:
+        raise FoxError(f"{folder} was trained by {name}, not {given}")
+    if algorithm is None and name not in [*ALGORITHMS, *installed_learners()]:
+        raise FoxError(f"{folder} was trained by {name}; give it again: --algorithm module:Class")
+    overrides = {"algorithm": algorithm, "device": device}.items()
+    return rules, load_recipe(rules, stored, **{key: value for key, value in overrides if value})
 
 
 def _same_rival(
-    folder: Path, game: Game[Any], stored: str, given: Entrant | None, progress: bool
+    folder: Path, rules: Rules, stored: str, given: Entrant | None, progress: bool
 ) -> Policy | None:
     if given is None and rivals.is_code(stored):
         raise FoxError(f"a file may not name code to run; give the opponent again: {stored}")
-    rival = opposition(stored or None if given is None else given, game, progress)
-    if given is not None and (name := rivals.stored_name(rival, given, game.rules)) != stored:
+    rival = opposition(stored or None if given is None else given, load_game(rules), progress)
+    if given is not None and (name := rivals.stored_name(rival, given, rules)) != stored:
         raise FoxError(f"{folder} was trained against {stored}, not {name}")
     return rival
 
 
-def _saved(folder: Path) -> Checkpoint | None:
+def _stopped(folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None) -> Trainer:
     if (path := folder / run_folder.CHECKPOINT_FILE).exists():
-        return Checkpoint.load(path)
+        return Trainer(rules, recipe, rival, Checkpoint.load(path))
     curve = folder / run_folder.CURVE_FILE
-    if curve.exists() and any(point.steps for point in Curve.load(curve).points):
+    has_learnt = curve.exists() and any(point.steps for point in Curve.load(curve).points)
+    has_learnt |= (folder / run_folder.RUN_FILE).exists() and read_facts(folder).extended_from > 0
+    if has_learnt or rivals.is_code(recipe.warm_start):
         raise FoxError(f"{path} is missing; to start this run again, move its folder away")
-    return None
+    trainer = Trainer(rules, recipe, rival)
+    if recipe.warm_start:
+        trainer.learner.warm_start(load_agent(recipe.warm_start, rules))
+    return trainer
 
 
-def _closing_comparison(
-    agent: TrainedAgent, recipe: Recipe, rival: Policy | None, progress: bool
-) -> Evaluation:
-    return evaluate(
-        agent.rules,
-        [agent, *baseline_names(agent.rules)],
-        opponent=rival,
-        games=recipe.final_games,
-        seed=Seeds.of_run(recipe.seed).final,
-        progress=progress,
-    )
+def _longer(
+    folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None, steps: int
+) -> Trainer:
+    saved = Checkpoint.load(folder / run_folder.CHECKPOINT_FILE)
+    longer = recipe.model_copy(update={"steps": steps})
+    if longer.rollouts <= saved.rollouts:
+        raise FoxError(
+            f"{folder} has trained for {saved.rollouts * recipe.rollout:,} steps; to extend it, "
+            f"give a total of at least {(saved.rollouts + 1) * recipe.rollout:,}"
+        )
+    return Trainer(rules, longer, rival, saved, saved_under=recipe)
 
 
-def _finish(trainer: Trainer, folder: Path, progress: bool) -> Run:
-    rules, recipe = trainer.rules, trainer.recipe
-    run_file = folder / run_folder.RUN_FILE
-    facts = read_json(run_file, dict, run_folder.FORMAT_VERSION) if run_file.exists() else {}
-    facts |= {
-        "rules_hash": rules.hash,
-        "seed": recipe.seed,
-        "derived_seeds": trainer.seeds._asdict(),
-        "versions": versions("torch", "stable-baselines3", "sb3-contrib"),
-    }
-    write_json(run_file, facts, run_folder.FORMAT_VERSION)
-    with progress_bar(progress) as bar:
-        try:
+def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress: bool) -> Run:
+    recipe = trainer.recipe
+    recorder = Recorder(folder, trainer.rules, recipe, trainer.rival, trainer.curve)
+    try:
+        with recorder, progress_bar(progress) as bar:
             # A log has no bar, so it gets a line for each point.
-            trainer.run(folder, bar, prints_lines=progress and bar.disable)
-        except (KeyboardInterrupt, OSError) as stop:
-            stop.add_note(f"to go on from the last checkpoint: fox train --resume {folder}")
-            raise
-
-    agent = trainer.learner.agent()
+            trainer.run(recorder, bar, progress and bar.disable, callback)
+    except (KeyboardInterrupt, OSError) as stop:
+        own = " --algorithm module:Class" * (recipe.learner is not None)
+        stop.add_note(f"to go on from the last checkpoint: fox train --resume {folder}{own}")
+        raise
+    agent = trainer.agent()
     agent.name = str(folder)
-    evaluation = _closing_comparison(agent, recipe, trainer.rival, progress)
-    stored = StoredRun(folder, rules, recipe, trainer.curve, trainer.cost.core_seconds, None)
-    draw_curves([stored], folder / run_folder.PICTURE_FILE)
-    results = {"steps": trainer.steps}
-    results |= {name: round(spent, 2) for name, spent in asdict(trainer.cost).items()}
-    ending = results | {"evaluation": evaluation.to_dict()}
-    # Written last, because it marks the run as finished.
-    write_json(run_file, facts | ending, run_folder.FORMAT_VERSION)
-    return Run(folder, agent, evaluation)
+    facts = {"stopped_early": True} if trainer.done < recipe.rollouts else {}
+    return Run(folder, agent, recorder.finish(agent, trainer.cost, progress, **facts))

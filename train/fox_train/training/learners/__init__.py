@@ -1,1 +1,28 @@
-"""The learning algorithms, behind one interface."""
+"""Our own learning algorithms."""
+
+import pkgutil
+from typing import Any
+
+from fox_train.runs.learner import Learner
+from fox_train.runs.recipe import QLearningRecipe, Recipe
+from fox_train.training import require_training_extra
+
+_CLASSES = {
+    "maskable-ppo": "ppo:PPOLearner",
+    "dqn": "dqn:DQNLearner",
+    "q-learning": "q_learning:QLearner",
+    "values": "values:ValueLearner",
+}
+
+
+def needs_torch(recipe: Recipe) -> bool:
+    return recipe.learner is None and not isinstance(recipe, QLearningRecipe)
+
+
+def learner_type(recipe: Recipe) -> type[Learner[Any]]:
+    if needs_torch(recipe):
+        require_training_extra()
+    found: type[Learner[Any]] = recipe.learner or pkgutil.resolve_name(
+        f"{__name__}.{_CLASSES[recipe.algorithm]}"
+    )
+    return found

@@ -15,11 +15,11 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from fox_agents import Network
+from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
 from fox_train.runs.recipe import DQNRecipe
-from fox_train.training.conversion import ACTIVATIONS, layers_of
+from fox_train.training.conversion import ACTIVATIONS, layers_of, load_layers
 from fox_train.training.learners.draws import Draws
-from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.legal_scores import LegalScores
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
@@ -95,11 +95,11 @@ class MaskedDQN(DQN):
 class DQNLearner(SB3Learner[DQNRecipe]):
     model: MaskedDQN
 
-    def __init__(self, recipe: DQNRecipe, setting: Setting) -> None:
-        super().__init__(recipe, setting)
-        env = FoxVecEnv(self.rules, recipe.envs, opponent=setting.rival, illegal="raise")
-        env.seed(setting.seed)
-        with (draws := Draws(setting.seed)):
+    def setup(self) -> None:
+        recipe = self.recipe
+        env = FoxVecEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        env.seed(self.seed)
+        with (draws := Draws(self.seed)):
             self.model = MaskedDQN(
                 _MaskedPolicy,
                 ShowingMasks(env),
@@ -122,10 +122,18 @@ class DQNLearner(SB3Learner[DQNRecipe]):
             )
         self.model.replay_buffer.generator = draws.numpy
 
-    def learn(self, done: int) -> None:
+    def learn(self, done: int) -> dict[str, float]:
         exploration = self.model.exploration_rate = self.recipe.exploration_after(done)
         self.model.exploration_schedule = lambda _: exploration
-        self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+        return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
 
     def agent(self) -> Network:
         return Network(self.rules, layers_of(self.model.q_net.q_net), [], self.recipe.activation)
+
+    def warm_start(self, agent: Policy) -> None:
+        if (network := self._network_like_ours(agent)).value_layers:
+            raise FoxError(
+                f"{agent.name} gives chances of actions, and dqn starts from their values"
+            )
+        for each in (self.model.q_net, self.model.q_net_target):
+            load_layers(each.q_net, network.policy_layers, network.name)

@@ -6,11 +6,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
+from fox_envs import Policy
 from fox_train.runs.recipe import PPORecipe
-from fox_train.training.conversion import ACTIVATIONS, network_of
+from fox_train.training.conversion import ACTIVATIONS, load_layers, modules_of, network_of
 from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
-from fox_train.training.learners.learner import Setting
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
 from fox_train.training.learners.torch_state import checked_device
 from fox_train.training.vec_env import FoxVecEnv
@@ -50,13 +50,19 @@ def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> MaskablePPO:
 class PPOLearner(SB3Learner[PPORecipe]):
     model: MaskablePPO
 
-    def __init__(self, recipe: PPORecipe, setting: Setting) -> None:
-        super().__init__(recipe, setting)
-        env = FoxVecEnv(self.rules, recipe.envs, opponent=setting.rival, illegal="raise")
-        self.model = make_model(recipe, Remembering(env) if recipe.memory else env, setting.seed)
+    def setup(self) -> None:
+        recipe = self.recipe
+        env = FoxVecEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        self.model = make_model(recipe, Remembering(env) if recipe.memory else env, self.seed)
 
-    def learn(self, done: int) -> None:
-        self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+    def learn(self, done: int) -> dict[str, float]:
+        return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
 
     def agent(self) -> Network:
         return network_of(self.model, self.rules, self.recipe.memory)
+
+    def warm_start(self, agent: Policy) -> None:
+        network, (policy, critic) = self._network_like_ours(agent), modules_of(self.model)
+        load_layers(policy, network.policy_layers, network.name)
+        if network.value_layers:
+            load_layers(critic, network.value_layers, network.name)

@@ -4,14 +4,18 @@ import numpy as np
 
 from fox_agents import QTable, StateIds, TooLargeError
 from fox_agents.trained.tensors import Tensors, take_tensor
+from fox_envs import FoxError, Policy
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Floats, Ints, Masks, Records
 from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.drive import AfterEnd
 from fox_envs.engine.position_kernels import pick_evenly
+from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe
-from fox_train.training.learners.learner import Learner, Setting
+
+# What a warm start's values count as. With none, the first step would replace them whole.
+_TRUSTED_VISITS = 1000
 
 
 @compiled
@@ -57,11 +61,11 @@ def update(
 
 
 class QLearner(Learner[QLearningRecipe]):
-    def __init__(self, recipe: QLearningRecipe, setting: Setting) -> None:
-        super().__init__(recipe, setting)
-        self.rng = np.random.default_rng(setting.seed)
+    def setup(self) -> None:
+        recipe = self.recipe
+        self.rng = np.random.default_rng(self.seed)
         game, at_once = load_game(self.rules), AfterEnd.DEAL_AT_ONCE
-        self.games = one_seat_batch(game, recipe.envs, setting.rival, None, "raise", at_once)
+        self.games = one_seat_batch(game, recipe.envs, self.opponent, None, "raise", at_once)
         self.observations, self.masks = self.games.new_outputs()
         self.games.seed(self.games.all_rows, self.rng.integers(1 << 62, size=recipe.envs).tolist())
         self.games.reset(self.games.all_rows, self.observations, self.masks)
@@ -71,7 +75,7 @@ class QLearner(Learner[QLearningRecipe]):
         except MemoryError:
             raise TooLargeError("max_states is too large: its table cannot be allocated") from None
 
-    def learn(self, done: int) -> None:
+    def learn(self, done: int) -> dict[str, float]:
         exploration, actions = self.recipe.exploration_after(done), np.zeros(self.recipe.envs, int)
         states = self.ids(self.observations)
         for _ in range(self.recipe.n_steps):
@@ -81,7 +85,7 @@ class QLearner(Learner[QLearningRecipe]):
             results = self.games.results
             update(self.q, self.visits, states, actions, results, following, self.masks, decay)
             states = following
-        self.logger.record("train/states", len(self.ids))
+        return {"train/states": len(self.ids)}
 
     def agent(self) -> QTable:
         self.ids(self.observations)
@@ -95,3 +99,9 @@ class QLearner(Learner[QLearningRecipe]):
         ids = self.ids.of_keys(take_tensor(state, "keys", np.uint64).ravel())
         for name, table in (("q", self.q), ("visits", self.visits)):
             table[ids] = take_tensor(state, name, np.float32, (len(ids), table.shape[1]))
+
+    def warm_start(self, agent: Policy) -> None:
+        if not isinstance(agent, QTable):
+            raise FoxError(f"q-learning starts from a QTable, not from {agent.name}")
+        visits = np.float32(_TRUSTED_VISITS) * (agent.values != 0)
+        self.restore({"keys": agent.keys, "q": agent.values, "visits": visits})

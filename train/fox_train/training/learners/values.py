@@ -11,13 +11,13 @@ from fox_agents.kits import kit_for
 from fox_agents.trained.agent import Layer, check_outputs
 from fox_agents.trained.tensors import Tensors
 from fox_agents.trained.values import LearntValues
-from fox_envs import FoxError
+from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
+from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import ValueRecipe
-from fox_train.training.conversion import layers_of
+from fox_train.training.conversion import layers_of, load_layers
 from fox_train.training.learners import torch_state
 from fox_train.training.learners.draws import Draws
-from fox_train.training.learners.learner import Learner, Setting
 from fox_train.training.pool import Pool
 
 
@@ -37,37 +37,44 @@ class _Values(nn.Module):
 
 
 class ValueLearner(Learner[ValueRecipe]):
-    def __init__(self, recipe: ValueRecipe, setting: Setting) -> None:
-        super().__init__(recipe, setting)
-        rules, rival, kit = self.rules, setting.rival, kit_for(self.rules)
+    def setup(self) -> None:
+        recipe = self.recipe
+        rules, rival, kit = self.rules, self.opponent, kit_for(self.rules)
         if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
             raise FoxError(f"the value learner cannot foresee {rival.name}, which has a memory")
         assert kit.values is not None
         assert kit.practice is not None
         self._kind, inputs = kit.values, kit.values.inputs_for(rules)
-        self._practice = kit.practice(
-            rules, rival, recipe.envs, np.random.default_rng(setting.seed)
-        )
+        self._practice = kit.practice(rules, rival, recipe.envs, np.random.default_rng(self.seed))
         self._device = torch_state.checked_device(recipe.device)
-        with Draws(setting.seed):
+        with Draws(self.seed):
             self._network = _Values(inputs.size, recipe.net_arch, inputs.outputs).to(self._device)
         self._optimiser = torch.optim.Adam(self._network.parameters(), fused=True)
 
     def agent(self) -> LearntValues:
         return self._kind(self.rules, self.layers())
 
-    def learn(self, done: int) -> None:
+    def learn(self, done: int) -> dict[str, float]:
         rate = self.recipe.learning_rate * self.recipe.share_left(done)
         self._optimiser.param_groups[0]["lr"] = rate
         exploration = self.recipe.exploration_after(done)
         errors = [self._practice.step(self, exploration) for _ in range(self.recipe.n_steps)]
-        self.logger.record("train/error", float(np.mean(errors)))
+        return {"train/error": float(np.mean(errors))}
 
     def state(self) -> Tensors:
         return torch_state.state_of(self._network, self._optimiser)
 
     def restore(self, state: Tensors) -> None:
         torch_state.restore(self._network, self._optimiser, state)
+
+    def warm_start(self, agent: Policy) -> None:
+        if not isinstance(agent, self._kind) or agent.layers[0].bias.any():
+            raise FoxError(f"values starts from one of its own agents, not from {agent.name}")
+        first, *rest = agent.layers
+        if (widths := [len(layer.bias) for layer in agent.layers[:-1]]) != [*self.recipe.net_arch]:
+            raise FoxError(f"to start from {agent.name}, set net_arch: {widths}")
+        self._network.first.load_state_dict({"weight": torch.tensor(first.weight.T)})
+        load_layers(self._network.rest, rest, agent.name)
 
     def layers(self) -> list[Layer]:
         first = self._network.first.weight.detach().cpu().numpy().copy().T

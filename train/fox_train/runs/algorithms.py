@@ -1,0 +1,67 @@
+"""From what a user calls an algorithm to its name, its recipe and its learner."""
+
+import functools
+import importlib.metadata
+import inspect
+import re
+from typing import Any, NamedTuple, TypeAlias
+
+from fox_agents.registry import _imported as imported
+from fox_agents.registry import runs_code
+from fox_envs import FoxError
+from fox_envs.errors import suggest
+from fox_envs.settings.validation import lower_case
+from fox_train.runs.learner import Learner
+from fox_train.runs.recipe import ALGORITHMS, Recipe
+
+AlgorithmLike: TypeAlias = str | type[Learner[Any]]
+
+# It becomes part of a folder's name.
+_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
+
+
+class Algorithm(NamedTuple):
+    name: str
+    recipe_type: type[Recipe]
+    #: None for our own, which are imported only to train.
+    learner: type[Learner[Any]] | None
+
+
+@functools.cache
+def installed_learners() -> dict[str, importlib.metadata.EntryPoint]:
+    points = importlib.metadata.entry_points(group="fox_envs.learners")
+    return {point.name: point for point in points}
+
+
+def load_algorithm(given: object) -> Algorithm:
+    """From a built-in name, an entry point's name, `module:Class` or a class."""
+    if isinstance(given, type):
+        return _of_class(given, given.__name__)
+    if runs_code(text := str(given)):
+        return _of_class(imported(text), text)
+    if (name := lower_case(text)) in ALGORITHMS:
+        return Algorithm(name, ALGORITHMS[name], None)
+    if name not in installed_learners():
+        advice = suggest(name, [*ALGORITHMS, *installed_learners()])
+        own = "" if advice.endswith("?") else ", or pass --algorithm module:Class"
+        raise FoxError(f"unknown algorithm {name!r}; {advice}{own}")
+    point = installed_learners()[name]
+    found = _of_class(imported(f"{point.module}:{point.attr}"), point.value)
+    if found.name != name:
+        raise FoxError(f"the entry point {name!r} should be named as its learner, {found.name!r}")
+    return found
+
+
+def _of_class(learner: Any, called: str) -> Algorithm:
+    if not (isinstance(learner, type) and issubclass(learner, Learner)):
+        raise FoxError(f"{called} is not a subclass of fox_train.Learner")
+    if inspect.isabstract(learner):
+        raise FoxError(f"{called} should define {', '.join(sorted(learner.__abstractmethods__))}")
+    if not _NAME.fullmatch(str(learner.name)) or learner.name in ALGORITHMS:
+        raise FoxError(
+            f"{called} needs a name of its own, of up to 40 lower-case letters, digits and "
+            f"dashes, not {learner.name!r}"
+        )
+    if Recipe not in getattr(learner.recipe_type, "__mro__", ())[1:]:
+        raise FoxError(f"the recipe_type of {called} should be a subclass of fox_train.Recipe")
+    return Algorithm(learner.name, learner.recipe_type, learner)

@@ -1,0 +1,71 @@
+"""What a run needs of a learning algorithm."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+from gymnasium.vector import VectorEnv
+from numpy.typing import NDArray
+
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.adapters.vector_env import FoxVectorEnv
+from fox_train.runs.recipe import PlainRecipe, Recipe
+
+RecipeT = TypeVar("RecipeT", bound=Recipe)
+
+
+class Learner(ABC, Generic[RecipeT]):
+    """Subclass this, and `train` and `sweep` drive it as they do our own algorithms."""
+
+    #: What runs call the algorithm. The default for `MyLearner` is `my-learner`.
+    name: ClassVar[str]
+    #: A subclass of `Recipe` with the algorithm's own keys.
+    recipe_type: ClassVar[type[Recipe]] = PlainRecipe
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
+
+    def __init__(self, rules: Rules, recipe: RecipeT, opponent: Policy | None, seed: int) -> None:
+        self.rules, self.recipe = rules, recipe
+        #: Who holds the other seats: the pool in self-play, and None for a team.
+        self.opponent = opponent
+        #: For all of its randomness. A resumed run gets a new one.
+        self.seed = seed
+        self.setup()
+
+    @abstractmethod
+    def setup(self) -> None:
+        """Make the environments, and what is to be learnt."""
+
+    @abstractmethod
+    def learn(self, done: int) -> Mapping[str, float] | None:
+        """Learn from `recipe.rollout` more steps, after `done` rollouts. Returns figures to log."""
+
+    @abstractmethod
+    def agent(self) -> Policy:
+        """A copy that later learning does not change."""
+
+    @abstractmethod
+    def state(self) -> dict[str, NDArray[Any]]:
+        """All that has been learnt, the optimiser included, as arrays of numbers."""
+
+    @abstractmethod
+    def restore(self, state: dict[str, NDArray[Any]]) -> None:
+        """Take up what `state` gave."""
+
+    def warm_start(self, agent: Policy) -> None:
+        """Begin from an agent, or raise `FoxError` to say why not."""
+        raise FoxError(f"{self.recipe.algorithm} cannot start from an agent")
+
+    def make_envs(self) -> VectorEnv:
+        """`recipe.envs` games against the opponent, which restart in the step that ends them."""
+        return FoxVectorEnv(
+            self.recipe.envs,
+            self.rules,
+            opponent=self.opponent,
+            illegal="raise",
+            autoreset_mode="SameStep",
+        )

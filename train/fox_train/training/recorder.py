@@ -1,0 +1,122 @@
+"""What every run writes, whoever drives it: the curve, the agents, the logs and the ending."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fox_agents import save_weights
+from fox_agents.registry import baseline_names
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.weights import WEIGHTS_FILE
+from fox_envs import Policy, Rules
+from fox_train.evaluation.evaluate import Entrant, evaluate
+from fox_train.evaluation.results import AgentResult
+from fox_train.evaluation.summary import Evaluation
+from fox_train.reports.plots import draw_curves
+from fox_train.runs import run_folder
+from fox_train.runs.checkpoint import Cost
+from fox_train.runs.curve import Curve, Point
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.stored import StoredRun
+from fox_train.versions import versions
+
+_LIBRARIES = {
+    "torch": "torch",
+    "stable_baselines3": "stable-baselines3",
+    "sb3_contrib": "sb3-contrib",
+}
+
+
+class Seeds(NamedTuple):
+    training: int
+    curve: int
+    final: int
+
+    @classmethod
+    def of_run(cls, seed: int) -> "Seeds":
+        return cls(*np.random.SeedSequence(seed).generate_state(len(cls._fields)).tolist())
+
+
+class Recorder:
+    """As a context, it keeps the logs open. The caller holds the folder."""
+
+    def __init__(
+        self, folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None, curve: Curve
+    ) -> None:
+        self.folder, self.rules, self.recipe, self.rival = folder, rules, recipe, rival
+        self.curve, self._seeds = curve, Seeds.of_run(recipe.seed)
+
+    def __enter__(self) -> Self:
+        from tensorboardX import SummaryWriter
+
+        used = (package for module, package in _LIBRARIES.items() if module in sys.modules)
+        about = {"rules_hash": self.rules.hash, "seed": self.recipe.seed}
+        seeds = self._seeds._asdict()
+        run_folder.note(self.folder, **about, derived_seeds=seeds, versions=versions(*used))
+        # It would take a relative path such as "s3:..." for an address.
+        logs = (self.folder / run_folder.TENSORBOARD_FOLDER).absolute()
+        self._logs = SummaryWriter(str(logs), flush_secs=10)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._logs.close()
+
+    def log(self, steps: int, figures: Mapping[str, float]) -> None:
+        for name, figure in figures.items():
+            self._logs.add_scalar(name, float(figure), steps)
+
+    def add_point(self, steps: int, cost: Cost, agent: Entrant) -> Point:
+        curve = self.curve
+        if not curve.points:
+            baselines = self._evaluate(list(baseline_names(self.rules)))
+            curve.games = baselines[0].games
+            curve.baselines = {each.agent: each.win_rate for each in baselines}
+        (result,) = self._evaluate([agent])
+        curve.points.append(Point(steps, round(cost.seconds, 2), result.win_rate, result.ci95))
+        self.log(steps, {"eval/win_rate": result.win_rate})
+        curve.save(self.folder / run_folder.CURVE_FILE)
+        self._store(steps, agent)
+        return curve.points[-1]
+
+    def closing_comparison(self, agent: Entrant, progress: bool) -> Evaluation:
+        baselines = {name: name for name in baseline_names(self.rules)}
+        # A folder may have a baseline's name.
+        name = f"./{self.folder}" if str(self.folder) in baselines else str(self.folder)
+        return evaluate(
+            self.rules,
+            {name: agent, **baselines},
+            opponent=self.rival,
+            games=self.recipe.final_games,
+            seed=self._seeds.final,
+            progress=progress,
+        )
+
+    def finish(self, agent: Entrant, cost: Cost, progress: bool, **facts: bool) -> Evaluation:
+        evaluation = self.closing_comparison(agent, progress)
+        draw_curves([StoredRun.load(self.folder)], self.folder / run_folder.PICTURE_FILE)
+        spent = {name: round(seconds, 2) for name, seconds in asdict(cost).items()}
+        ending = {"steps": self.curve.points[-1].steps, **spent, **facts}
+        # Written last, because it marks the run as finished.
+        run_folder.note(self.folder, **ending, evaluation=evaluation.to_dict())
+        return evaluation
+
+    def _evaluate(self, agents: list[Entrant]) -> list[AgentResult]:
+        games, seed = self.recipe.curve_games, self._seeds.curve
+        return evaluate(
+            self.rules, agents, opponent=self.rival, games=games, seed=seed, regret=False
+        ).results
+
+    def _store(self, steps: int, agent: Entrant) -> None:
+        """An agent that is code cannot be stored, and no earlier one may pass for it."""
+        latest = None
+        if isinstance(agent, TrainedAgent):
+            (self.folder / run_folder.PAST_AGENTS_FOLDER).mkdir(exist_ok=True)
+            save_weights(agent, run_folder.past_agent_file(self.folder, steps, agent.suffix))
+            save_weights(agent, latest := (self.folder / WEIGHTS_FILE).with_suffix(agent.suffix))
+        for suffix in (".safetensors", ".onnx"):
+            if (path := (self.folder / WEIGHTS_FILE).with_suffix(suffix)) != latest:
+                path.unlink(missing_ok=True)

@@ -1,0 +1,153 @@
+"""A run folder like ours, written by a training loop of the user's own."""
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from fox_agents.system.terminal import console
+from fox_envs import FoxError
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.settings.files import parse_yaml, to_yaml
+from fox_envs.settings.validation import checked_number, lower_case
+from fox_train.evaluation.evaluate import Entrant, entrants, opposition
+from fox_train.evaluation.summary import Evaluation, print_evaluation
+from fox_train.runs import rivals, run_folder
+from fox_train.runs.checkpoint import Cost
+from fox_train.runs.curve import Curve, Point
+from fox_train.runs.recipe import ALGORITHMS, TrackedRecipe
+from fox_train.runs.recipe_files import check_games
+from fox_train.training import require_training_extra
+from fox_train.training.recorder import Recorder
+from fox_train.training.storable import storable
+
+_LONGEST_NAME = 80
+
+
+class Tracker:
+    """Use it in a `with` block. Leaving that plays the closing comparison.
+
+    Runs that share `name` and `settings` are seeds of one method.
+    """
+
+    #: From the start of the block.
+    folder: Path
+    #: After the block: the last agent that was recorded, and then the baselines, on fresh games.
+    evaluation: Evaluation
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        name: str,
+        *,
+        out: str | os.PathLike[str] | None = None,
+        seed: int = 0,
+        settings: Mapping[str, Any] | None = None,
+        opponent: Entrant | None = None,
+        curve_games: int = 10_000,
+        final_games: int = 100_000,
+        progress: bool = False,
+    ) -> None:
+        if not (isinstance(name, str) and name.strip() and len(name) <= _LONGEST_NAME):
+            raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
+        if lower_case(name) in ALGORITHMS:
+            raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
+        self._game, self._progress = load_game(rules), progress
+        self._out = None if out is None else Path(out)
+        self._rival = opposition(opponent, self._game, progress)
+        self._recipe = TrackedRecipe.from_mapping(
+            {
+                "algorithm": name,
+                "seed": seed,
+                "opponent": rivals.stored_name(self._rival, opponent, self._game.rules),
+                "curve_games": curve_games,
+                "final_games": final_games,
+                "settings": _as_written(settings or {}),
+            }
+        )
+        check_games(self._recipe)
+        self._recorder: Recorder | None = None
+
+    def __enter__(self) -> Self:
+        rules, recipe = self._game.rules, self._recipe
+        with contextlib.ExitStack() as held:
+            self.folder = held.enter_context(run_folder.started(self._out, rules, recipe))
+            recorder = Recorder(self.folder, rules, recipe, self._rival, Curve(0, {}))
+            self._recorder = held.enter_context(recorder)
+            self._held = held.pop_all()
+        self._cost, self._clock = Cost(), contextlib.ExitStack()
+        self._clock.enter_context(self._cost.counted())
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        """After an error the run stays unfinished, with its curve so far."""
+        recorder, self._recorder = self._open(), None
+        self._clock.close()
+        with self._held:
+            if kind is None and not recorder.curve.points:
+                raise FoxError(f"no agent was recorded in {self.folder}; call record(steps, agent)")
+            if kind is None:
+                self.evaluation = recorder.finish(self._agent, self._cost, self._progress)
+                if self._progress:
+                    print_evaluation(self.evaluation, console())
+
+    def record(self, steps: int, agent: Any) -> Point:
+        """Play the curve's games, and store the agent unless it is code.
+
+        It is any agent, a torch module or a Stable-Baselines3 model.
+        """
+        recorder = self._open()
+        points = recorder.curve.points
+        steps = checked_number("steps", steps, lowest=points[-1].steps + 1 if points else 0)
+        self._clock.close()
+        try:
+            frozen = storable(agent, self._game.rules)
+            _, (policy,) = entrants([frozen], self._game, None, False)
+            point = recorder.add_point(steps, self._cost, policy)
+            self._agent = policy
+        finally:
+            self._clock.enter_context(self._cost.counted())
+        if self._progress:
+            console(stderr=True).print(f"{point} after {point.seconds:.0f} s")
+        return point
+
+    def log(self, steps: int, figures: Mapping[str, Any]) -> None:
+        """Write numbers for TensorBoard."""
+        self._open().log(checked_number("steps", steps, lowest=0), figures)
+
+    def callback(self, every: int = 100_000) -> Any:
+        """For `model.learn`. It records at the start, about every so many steps, and at the end."""
+        require_training_extra()
+        from fox_train.training.sb3_callback import Tracking
+
+        return Tracking(self, checked_number("every", every, lowest=1))
+
+    @property
+    def steps(self) -> int | None:
+        """Of the latest record."""
+        points = self._open().curve.points
+        return points[-1].steps if points else None
+
+    def _open(self) -> Recorder:
+        if self._recorder is None:
+            raise FoxError("use a Tracker inside its block: with Tracker(...) as run")
+        return self._recorder
+
+
+def _as_written(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As JSON values, which are tried now so that the run can be read back later."""
+    try:
+        values: dict[str, Any] = json.loads(json.dumps(dict(settings), default=_plain))
+    except (TypeError, ValueError) as error:
+        raise FoxError(f"settings should map names to plain values: {error}") from None
+    parse_yaml(to_yaml({"settings": values}), "settings")
+    return values
+
+
+def _plain(value: Any) -> Any:
+    """An object's usual text holds its address, which would make every run a method of its own."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return getattr(value, "__qualname__", None) or str(value).split(" object at 0x")[0]
