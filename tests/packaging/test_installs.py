@@ -6,18 +6,27 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 import venv
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
 BRIEF = "{envs: 16, n_steps: 8, batch_size: 64, evaluations: 1, curve_games: 99, final_games: 99}"
 
 
+OWN, METHODS = "own_learner:ActorCritic", ("actor-critic", "maskable-ppo")
+
+
+def environment():
+    return {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+
+
 def run(*command, folder=None, status=0):
-    own = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    own = environment()
     done = subprocess.run(command, cwd=folder, env=own, capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stdout + done.stderr
     return done
@@ -77,9 +86,7 @@ def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
     assert "fox_train/classroom/web/static/index.html" in names
 
 
-def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(
-    wheel, source, tmp_path
-):
+def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source, tmp_path):
     installed = Installation(tmp_path, wheel)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
     found = json.loads(installed.fox("eval fleeting-foxes-duel --agent pretrained --json").stdout)
@@ -94,7 +101,39 @@ def test_a_wheel_does_all_but_training_without_torch_and_names_the_way_to_that(
     installed.pip("install", source / "examples" / "pig")
     found = json.loads(installed.fox("eval pig --set players=2 --agent chasing --json").stdout)
     assert found["results"][0]["regret"] > 0
+    shutil.copy(source / "examples" / "own_learner.py", tmp_path)
+    for algorithm in ("q-learning", OWN):
+        installed.fox(f"train fleeting-foxes-mini --algorithm {algorithm} --steps 1")
     installed.assert_trains_once_its_advice_is_taken()
+    assert_sweeps_a_learner_of_ones_own(installed)
+
+
+def assert_sweeps_a_learner_of_ones_own(installed):
+    """Beside MaskablePPO, with one of its runs killed and then resumed."""
+    recipe = {"algorithm": "maskable-ppo", "envs": 64, "steps": 200_000, "final_games": 1000}
+    settings = {"rules": "fleeting-foxes-mini", "seeds": 2, "recipe": recipe}
+    (installed.folder / "both.yaml").write_text(json.dumps(settings))
+    line, out = f"sweep both.yaml --algorithm {OWN} --out both", installed.folder / "both"
+    command = [installed.programs / "fox", *line.split()]
+    with subprocess.Popen(command, cwd=installed.folder, env=environment()) as sweeping:
+        while sweeping.poll() is None and len(list(out.glob("*actor-critic*-0/past/*"))) < 3:
+            time.sleep(0.01)
+        (killed,) = out.glob("*actor-critic*-0")
+        workers = psutil.Process(sweeping.pid).children()
+        (worker,) = (each for each in workers if each.cmdline()[-1].endswith(killed.name))
+        worker.kill()
+    assert sweeping.returncode == 1
+    before = json.loads((killed / "curve.json").read_text())["points"]
+    assert "4 finished runs" in installed.fox(line).stdout
+    after = json.loads((killed / "curve.json").read_text())["points"]
+    assert len(before) < len(after)
+    assert after[:2] == before[:2]
+
+    installed.fox("plot both --out both.svg --scores scores.json")
+    found = json.loads((installed.folder / "scores.json").read_text())["scores"]
+    assert {name: len(rates) for name, rates in found.items()} == dict.fromkeys(METHODS, 2)
+    picture, page = (installed.folder / "both.svg").read_text(), installed.fox("report both").stdout
+    assert all(f"{name} (mean of 2)" in picture and f"| {name}" in page for name in METHODS)
 
 
 def test_an_install_from_git_trains_and_evaluates(source, tmp_path):

@@ -93,4 +93,4 @@ def test_links_lead_to_files():
 def test_the_sweep_example_is_a_sweep(tmp_path):
     (block,) = re.findall(r"```yaml\n(.*?)```", TEXTS[ROOT / "docs" / "experiments.md"], re.DOTALL)
     (tmp_path / "compare.yaml").write_text(block)
-    assert len(plan(tmp_path / "compare.yaml")) == 2 * 5 * 2 * 2
+    assert len(plan(tmp_path / "compare.yaml")) == 2 * 5 * 2 * 2 * 2

@@ -82,7 +82,7 @@ def ray(monkeypatch):
     mock = MockRay()
     monkeypatch.setitem(sys.modules, "ray", mock)
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(fox_train, "resume", lambda _, device=None: mock.devices.append(device))
+    monkeypatch.setattr(fox_train, "resume", lambda _, device, **__: mock.devices.append(device))
     return mock
 
 

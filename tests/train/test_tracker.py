@@ -122,10 +122,9 @@ def test_as_a_callback_it_records_a_model_between_its_updates(tmp_path, wrap):
 
 def test_it_needs_no_torch(tmp_path):
     program = (
-        "import sys, fox_train\n"
+        "import sys; sys.modules['torch'] = sys.modules['tensorboard'] = None; import fox_train\n"
         f"with fox_train.Tracker({RACE!r}, 'mine', **{FEW}) as run:\n"
         "    run.record(0, 'greedy')\n"
-        "assert 'torch' not in sys.modules and 'tensorboard' not in sys.modules\n"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert list(tmp_path.glob("runs/*/tensorboard/events*"))

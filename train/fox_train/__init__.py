@@ -19,6 +19,7 @@ from fox_train.training import require_training_extra
 
 if TYPE_CHECKING:
     from fox_train.training.conversion import to_model, to_network
+    from fox_train.training.to_onnx import to_onnx
     from fox_train.training.tracker import Tracker
     from fox_train.training.train import Run, resume, train
     from fox_train.training.trainer import CurvePoint
@@ -41,12 +42,14 @@ __all__ = [
     "sweep",
     "to_model",
     "to_network",
+    "to_onnx",
     "tournament",
     "train",
 ]
 
 # By their modules in `training`, which take a while to import.
 _NEEDS_TORCH = {"FoxVecEnv": "vec_env", "to_model": "conversion", "to_network": "conversion"}
+_NEEDS_TORCH |= {"to_onnx": "to_onnx"}
 _LATE = {"CurvePoint": "trainer", "Run": "train", "Tracker": "tracker"}
 _LATE |= {"resume": "train", "train": "train"}
 

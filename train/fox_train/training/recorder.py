@@ -51,9 +51,10 @@ class Recorder:
         self.curve, self._seeds = curve, Seeds.of_run(recipe.seed)
 
     def __enter__(self) -> Self:
+        used = [package for module, package in _LIBRARIES.items() if sys.modules.get(module)]
+        # Late, because it imports torch where there is one.
         from tensorboardX import SummaryWriter
 
-        used = (package for module, package in _LIBRARIES.items() if module in sys.modules)
         about = {"rules_hash": self.rules.hash, "seed": self.recipe.seed}
         seeds = self._seeds._asdict()
         run_folder.note(self.folder, **about, derived_seeds=seeds, versions=versions(*used))

@@ -11,13 +11,13 @@ from fox_train.evaluation.live_model import Model
 
 def storable(agent: Any, rules: Rules) -> Any:
     """A frozen copy of a torch module or an SB3 model. Any other agent stays as it is."""
-    if "torch" not in sys.modules:
+    if (torch := sys.modules.get("torch")) is None:
         return agent
     if isinstance(agent, Model):
         for convert in ("to_network", "to_onnx"):
             # One that neither takes is still played live, or else refused for its own reason.
             with contextlib.suppress(FoxError):
                 return getattr(fox_train, convert)(agent, rules)
-    elif isinstance(agent, sys.modules["torch"].nn.Module):
+    elif isinstance(agent, torch.nn.Module):
         return fox_train.to_onnx(agent, rules)
     return agent
