@@ -1,7 +1,7 @@
 """The one interface through which anything plays: agents, opponents, baselines and planners."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,7 +13,7 @@ from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
 from fox_envs.settings.rules import Rules
-from fox_envs.state import State
+from fox_envs.state import Dealer, State
 
 
 class Decisions:
@@ -22,17 +22,28 @@ class Decisions:
     The arrays are the policy's own copies. Nothing here leads to the dealer.
     """
 
-    def __init__(self, game: Game[Any], records: Records, random: Floats) -> None:
+    def __init__(
+        self, game: Game[Any], records: Records, random: Floats, games: Ints | None = None
+    ) -> None:
         self.game = game
         self.records = records
         #: A number in [0, 1) for each row, fixed by the seed, the game and the decision.
         self.random = random
+        #: The number of each row's game, or -1 for a position that no game led to.
+        self.games: Ints = np.full(len(records), -1, np.int64) if games is None else games
         #: Each row's memory, to change in place, if the policy has an `initial_memory`.
         self.memory: NDArray[Any] | None = None
 
     @classmethod
-    def of(cls, states: Sequence[State], seed: int | None = None) -> Self:
-        """Decisions for positions of your own, under one rule set."""
+    def of(
+        cls, states: Sequence[State], seed: int | None = None, *, dealer: Dealer | None = None
+    ) -> Self:
+        """Decisions for positions of your own, under one rule set.
+
+        With a `dealer`, `random` and `games` are those that a policy gets in that dealer's game.
+        """
+        if dealer is not None and seed is not None:
+            raise FoxError("decisions take a seed or a dealer, not both")
         if not states or any(state.rules != states[0].rules for state in states):
             raise FoxError("decisions need one or more states under the same rules")
         if any(state.is_over or state.is_chance for state in states):
@@ -40,7 +51,10 @@ class Decisions:
         records = states[0].game.state_type.zeros(len(states))
         for row, state in enumerate(states):
             records[row] = state.record[0]
-        return cls(states[0].game, records, np.random.default_rng(seed).random(len(states)))
+        if dealer is None:
+            return cls(states[0].game, records, np.random.default_rng(seed).random(len(states)))
+        luck = np.array([dealer.luck(state) for state in states])
+        return cls(states[0].game, records, luck, np.full(len(states), dealer.game, np.int64))
 
     @classmethod
     def of_records(cls, game: Game[Any], records: Records) -> Self:
@@ -117,10 +131,11 @@ class Policy:
         """The chance that `act` takes each action in each row, or None if the policy cannot say."""
         return None
 
-    def initial_memory(self, rules: Rules) -> NDArray[Any] | None:
+    def initial_memory(self, rules: Rules) -> Any:
         """What a row of `Decisions.memory` holds when a game starts, or None to have no memory.
 
-        Each seat has its own; a co-operative team shares one.
+        It is an array or any Python object. Each seat of each game gets a deep copy of its own; a
+        co-operative team shares one.
         """
         return None
 
@@ -147,5 +162,9 @@ class FunctionPolicy(Policy):
         self._function = function
 
     def act(self, decisions: Decisions) -> Ints:
+        return np.array([one_action(answer) for answer in self.answers(decisions)], np.int64)
+
+    def answers(self, decisions: Decisions) -> Iterator[Any]:
+        """Whatever the function returns for each row."""
         rows = zip(decisions.observations, decisions.masks, strict=True)
-        return np.array([one_action(self._function(*row)) for row in rows], np.int64)
+        return (self._function(*row) for row in rows)

@@ -11,7 +11,7 @@ from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import to_svg
 from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
-from fox_envs.engine.chance import LAST_GAME, seed_word
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME, LAST_GAME, seed_word
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.engine.saved_state import read_state, write_state
@@ -190,6 +190,17 @@ class Dealer:
     def __init__(self, seed: int | None = None, game: int = 0) -> None:
         self._seed = np.uint64(seed_word(seed))
         self._game_number = checked_number("game", game, 0, LAST_GAME)
+
+    @classmethod
+    def of_evaluation(cls, seed: int, game: int) -> Self:
+        """The dealer of an evaluation's game. In a race, the agent has seat `game % players`."""
+        game = checked_number("game", game, 0, LAST_GAME - FIRST_EVALUATION_GAME)
+        return cls(checked_number("seed", seed, lowest=0), FIRST_EVALUATION_GAME + game)
+
+    @property
+    def game(self) -> int:
+        """The number that its game has in an environment or in an evaluation."""
+        return self._game_number % FIRST_EVALUATION_GAME
 
     def outcome(self, state: State) -> int:
         """The chance outcome that comes next."""

@@ -13,8 +13,9 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
-# Environments count their games from 0 and evaluation from here, so no seed makes them meet.
-FIRST_EVALUATION_GAME = 1 << 62
+# Environments count their games from 0 and evaluation from here, so no seed makes them meet. It is
+# a multiple of every player count, so that evaluation game i is played from seat i % players.
+FIRST_EVALUATION_GAME = (1 << 62) + -(1 << 62) % 12
 LAST_GAME = (1 << 63) - 1
 
 

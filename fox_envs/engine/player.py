@@ -1,36 +1,41 @@
 """Asking a Python policy for the decisions of a batch."""
 
+import copy
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fox_envs.arrays import Ints, Records
-from fox_envs.engine.actions import many_actions
+from fox_envs.engine.actions import many_actions, one_action
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
-from fox_envs.errors import FoxError, IllegalActionError
-from fox_envs.policy import Decisions, Policy
+from fox_envs.engine.memory import blank_memory
+from fox_envs.errors import IllegalActionError
+from fox_envs.policy import Decisions, FunctionPolicy, Policy
+from fox_envs.state import State
+
+#: Stands for an answer that is no legal action.
+NO_ACTION = -1
 
 
 class Player:
     """A policy together with its memory of each game.
 
     The memory lives here, so that one policy object can serve many batches and both sides at once.
+    If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing.
     """
 
-    def __init__(self, policy: Policy, game: Game[Any], size: int) -> None:
+    def __init__(self, policy: Policy, game: Game[Any], size: int, lenient: bool = False) -> None:
         self.policy = policy
         self._game = game
-        blank = policy.initial_memory(game.rules)
-        self._blank = None if blank is None else np.array(blank)
+        self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
+        self._blank = blank_memory(policy, game.rules)
         if self._blank is not None:
-            if self._blank.dtype.hasobject:
-                raise FoxError(
-                    f"{policy.name}: initial_memory should be an array of numbers; "
-                    "Python objects would be shared between games"
-                )
             minds = 1 if game.cooperative else game.rules.players
-            self._memory = np.empty((size, minds, *self._blank.shape), self._blank.dtype)
+            self._memory = np.empty((size, minds, *self._blank.shape[1:]), self._blank.dtype)
             self._remembered_game = np.full(size, -1, np.int64)
 
     def forget(self, rows: Ints) -> None:
@@ -41,18 +46,33 @@ class Player:
         """The policy's actions in these rows, in each of which it is to move."""
         luck = np.empty(len(rows))
         write_policy_luck.of(type(self._game))(states, slots, rows, luck)
-        decisions = Decisions(self._game, states.take(rows), luck)
+        games = slots["next_game"][rows] - 1
+        decisions = Decisions(self._game, states.take(rows), luck, _numbered(games, rows, slots))
         if self._blank is None:
-            return _ask(self.policy, decisions)
+            return self._ask(self.policy, decisions)
 
-        games = slots["next_game"][rows]
-        self._memory[rows[self._remembered_game[rows] != games]] = self._blank
+        self._wipe(rows[self._remembered_game[rows] != games], self._blank)
         self._remembered_game[rows] = games
         minds = 0 if self._game.cooperative else decisions.seats
         decisions.memory = self._memory[rows, minds]
-        actions = _ask(self.policy, decisions)
+        actions = self._ask(self.policy, decisions)
         self._memory[rows, minds] = decisions.memory
         return actions
+
+    def _wipe(self, rows: Ints, blank: NDArray[Any]) -> None:
+        if not blank.dtype.hasobject:
+            self._memory[rows] = blank
+            return
+        for row in rows:
+            for mind in range(self._memory.shape[1]):
+                self._memory[row, mind : mind + 1] = copy.deepcopy(blank)
+
+
+def _numbered(games: Ints, rows: Ints, slots: Records) -> Ints:
+    """An evaluation numbers its games itself. An environment's slots each count from 0."""
+    if len(games) and games[0] >= FIRST_EVALUATION_GAME:
+        return games - FIRST_EVALUATION_GAME
+    return games * len(slots) + rows
 
 
 def checked_actions(policy: Policy, decisions: Decisions) -> Ints:
@@ -63,14 +83,20 @@ def checked_actions(policy: Policy, decisions: Decisions) -> Ints:
     return actions
 
 
-def require_legal(policy: Policy, game: Game[Any], records: Records, actions: Ints) -> None:
-    """Raise, in the policy's name. It takes no `Decisions`, whose masks a policy may edit."""
-    decisions = Decisions.of_records(game, records)
+def are_legal(game: Game[Any], records: Records, actions: Ints) -> NDArray[np.bool_]:
+    """It takes no `Decisions`, whose masks a policy may edit."""
+    masks = Decisions.of_records(game, records).masks
     in_space = (actions >= 0) & (actions < game.action_count)
-    legal = in_space & (decisions.masks[np.arange(len(actions)), actions * in_space] == 1)
+    legal: NDArray[np.bool_] = in_space & (masks[np.arange(len(actions)), actions * in_space] == 1)
+    return legal
+
+
+def require_legal(policy: Policy, game: Game[Any], records: Records, actions: Ints) -> None:
+    """Raise, in the policy's name."""
+    legal = are_legal(game, records, actions)
     if not legal.all():
         row = int(legal.argmin())
-        reason = decisions.state(row).why_illegal(int(actions[row]))
+        reason = State.of_record(game, records, row).why_illegal(int(actions[row]))
         raise IllegalActionError(f"{policy.name}: {reason}")
 
 
@@ -79,3 +105,29 @@ def _ask(policy: Policy, decisions: Decisions) -> Ints:
         return many_actions(policy.act(decisions), len(decisions))
     except IllegalActionError as error:
         raise IllegalActionError(f"{policy.name}: {error}") from None
+
+
+def _ask_leniently(policy: Policy, decisions: Decisions) -> Ints:
+    """The wrong number of answers is still an error, since it is no one game's."""
+    answers: Any
+    if isinstance(policy, FunctionPolicy):
+        answers = list(policy.answers(decisions))
+    else:
+        answers = policy.act(decisions)
+    # As an array, one stray answer in a list would turn all the others into its type.
+    is_list = isinstance(answers, list | tuple)
+    shape = (len(answers),) if is_list else np.shape(answers)
+    if shape != (len(decisions),):
+        raise IllegalActionError(
+            f"{policy.name}: expected actions of shape ({len(decisions)},), not {shape}"
+        )
+    if not is_list and np.asarray(answers).dtype.kind in "iu":
+        return many_actions(answers, len(decisions))
+    return np.array([_action_or_none(answer) for answer in answers], np.int64)
+
+
+def _action_or_none(answer: Any) -> int:
+    try:
+        return one_action(answer)
+    except IllegalActionError:
+        return NO_ACTION

@@ -253,15 +253,6 @@ def test_a_team_shares_one_memory():
     assert {seat for seat, _ in diary} == {0, 1, 2, 3}
 
 
-def test_a_memory_of_python_objects_is_refused():
-    class Hoarder(Recorder):
-        def initial_memory(self, rules):
-            return {"seen": []}
-
-    with pytest.raises(FoxError, match="Hoarder: initial_memory should be an array of numbers"):
-        make_gym(RACE, opponent=Hoarder())
-
-
 @pytest.mark.parametrize("overrides", [{}, {"players": 2}, {"players": 3, "neutral_fox": True}])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
 def test_a_python_subclass_plays_the_compiled_baselines_games(overrides, mode):

@@ -11,7 +11,6 @@ from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, St
 from fox_envs.engine.scripted import RandomPolicy
 from fox_train import evaluate
 from fox_train.evaluation import contest
-from fox_train.evaluation.games import FIRST_GAME
 from fox_train.evaluation.intervals import paired, wilson
 from support.sampling import tolerance
 
@@ -52,7 +51,7 @@ def test_counts_equal_the_same_games_played_by_hand():
     rules = load_rules("fleeting-foxes-mini", players=3, neutral_fox=True)
     greedy, outcomes = load_agent("greedy", rules), []
     for number in range(300):
-        state, dealer = State(rules), Dealer(7, FIRST_GAME + number)
+        state, dealer = State(rules), Dealer.of_evaluation(7, number)
         dealer.advance(state)
         while not state.is_over:
             state.apply(greedy.act(Decisions.of([state]))[0])

@@ -1,4 +1,4 @@
-"""Files that a crash or a full disk leaves whole."""
+"""Files that a crash or a full disk leaves whole, and folders with one writer."""
 
 import contextlib
 import os
@@ -11,21 +11,32 @@ from typing import BinaryIO
 
 from fox_envs import FoxError
 
+LOCK_FILE = ".lock"
 # Seconds between tries to replace a file, five in all.
 _PAUSES = [0.01 * 2**doubling for doubling in range(9)]
+
+
+class InUseError(FoxError):
+    pass
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One writer at a time. The system lets go of the lock when its process dies."""
+    import filelock  # here, so that commands that write no folder start without it
+
+    try:
+        held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InUseError(f"{folder} is in use by another command; let it end, or stop it") from None
+    with held:
+        yield
 
 
 @contextlib.contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """As with `open`, a link is followed, and a file that is there keeps its permissions."""
-    if path.exists() and not path.is_file():
-        raise FoxError(f"cannot write {path}: it is a folder, a pipe or a device")
-    target = link_target(path)
-    if target.is_symlink():
-        raise FoxError(f"cannot write {path}: its links form a loop")
-    if not target.parent.is_dir():
-        raise FoxError(f"cannot write {path}: its folder does not exist")
-    draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
+    draft, target = _draft_and_target(path)
     try:
         with draft.open("wb") as file:
             # The file may be new, and some disks have no permissions.
@@ -37,6 +48,24 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
         move_into_place(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_writable(path: Path) -> None:
+    """Fail before long work, as `atomic_file` would after it."""
+    draft, _ = _draft_and_target(path)
+    draft.touch()
+    draft.unlink()
+
+
+def _draft_and_target(path: Path) -> tuple[Path, Path]:
+    if path.exists() and not path.is_file():
+        raise FoxError(f"cannot write {path}: it is a folder, a pipe or a device")
+    target = link_target(path)
+    if target.is_symlink():
+        raise FoxError(f"cannot write {path}: its links form a loop")
+    if not target.parent.is_dir():
+        raise FoxError(f"cannot write {path}: its folder does not exist")
+    return target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp"), target
 
 
 def link_target(path: Path) -> Path:

@@ -1,5 +1,6 @@
 """One game with its whole history, to be played by people and agents alike."""
 
+import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 
 from fox_agents.system.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME
+from fox_envs.engine.memory import blank_memory
 from fox_envs.engine.player import checked_actions
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
-from fox_train.evaluation.games import FIRST_GAME
 
 
 class Move(NamedTuple):
@@ -43,6 +45,8 @@ class Match:
         self.moves: list[Move] = []
         # By policy and mind: how many moves a memory has seen, and that memory.
         self._memories: dict[tuple[Policy, int], tuple[int, NDArray[Any]]] = {}
+        # By policy and move: the memory that choosing it left, which saves asking a second time.
+        self._after_choice: dict[tuple[Policy, int], NDArray[Any]] = {}
 
     @classmethod
     def of_record(cls, record: GameRecord) -> Self:
@@ -76,8 +80,8 @@ class Match:
         """Where its dice and cards come from."""
         if self._given:
             return "a saved game"
-        if self._game_number >= FIRST_GAME:
-            return f"seed {self.seed}, game {self._game_number - FIRST_GAME} of fox eval"
+        if self._game_number >= FIRST_EVALUATION_GAME:
+            return f"seed {self.seed}, game {self._dealer.game} of fox eval"
         return f"seed {self.seed}" + (f", game {self._game_number}" if self._game_number else "")
 
     def record(self, new_seed: int | None = None) -> GameRecord:
@@ -124,20 +128,28 @@ class Match:
         kept = len(self.opening) + sum(len(move.events) for move in self.moves)
         del self._dealt[kept:], self._given[kept:]
         self._memories.clear()
+        self._after_choice.clear()
 
     def choice_of(self, policy: Policy) -> int:
-        return int(checked_actions(policy, self.decisions_for(policy))[0])
+        action = int(checked_actions(policy, decisions := self.decisions_for(policy))[0])
+        if decisions.memory is not None:
+            self._after_choice[policy, len(self.moves)] = np.asarray(decisions.memory)
+        return action
 
     def decisions_for(self, policy: Policy) -> Decisions:
         """The present decision, with the memory that the policy would have of this game."""
         if self.state.is_over:
             raise FoxError("the game is over")
-        if (blank := policy.initial_memory(self.rules)) is None:
+        if (blank := blank_memory(policy, self.rules)) is None:
             return self._decisions(self.state, None)
         key = policy, self._mind(self.state)
-        seen, memory = self._memories.get(key, (0, np.array(blank)[None]))
-        for move in self.moves[seen:]:
-            if self._mind(move.before) == key[1]:
+        seen, memory = self._memories.get(key, (0, blank))
+        for at, move in enumerate(self.moves[seen:], start=seen):
+            if self._mind(move.before) != key[1]:
+                continue
+            if (policy, at) in self._after_choice:
+                memory = self._after_choice.pop((policy, at))
+            else:
                 policy.act(decisions := self._decisions(move.before, memory))
                 memory = np.asarray(decisions.memory)
         self._memories[key] = len(self.moves), memory
@@ -151,10 +163,8 @@ class Match:
         return 0 if state.game.cooperative else state.player
 
     def _decisions(self, state: State, memory: NDArray[Any] | None) -> Decisions:
-        decisions = Decisions(
-            state.game, state.clone().record, np.array([self._dealer.luck(state)])
-        )
-        decisions.memory = None if memory is None else memory.copy()
+        decisions = Decisions.of([state], dealer=self._dealer)
+        decisions.memory = copy.deepcopy(memory)
         return decisions
 
     def _deal(self, state: State) -> list[str]:

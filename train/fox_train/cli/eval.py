@@ -1,17 +1,23 @@
 """`fox eval`."""
 
+import sys
 from collections.abc import Iterator
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, cast
 
 import typer
 
 from fox_agents.registry import baseline_names, runs_code
 from fox_agents.system.terminal import console, printable
+from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
+from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.summary import Evaluation, print_evaluation
 
 _MISTAKES_LISTED = 10
+_OUT_HELP = "Keep the games here as they end. The same command goes on after a stop."
+_ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lose that game."
 
 
 def eval_command(
@@ -24,6 +30,8 @@ def eval_command(
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,
     csv: options.CsvOption = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
+    illegal: Annotated[str, typer.Option(metavar="raise|forfeit", help=_ILLEGAL_HELP)] = "raise",
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
     as_json: options.JsonOption = False,
@@ -31,24 +39,42 @@ def eval_command(
     """Compare agents on the same games, with 95% intervals."""
     loaded = options.rules_from(rules, settings)
     agents = agents or baseline_names(loaded)
-    with options.running_agents([*agents, opponent]):
-        evaluation = evaluate(
-            loaded,
-            agents,
-            opponent=opponent,
-            games=games,
-            seed=seed,
-            explain=explain * _MISTAKES_LISTED,
-            csv=csv,
-            threads=threads,
-            progress=True,
-        )
+    advice = "the same command goes on" if out else "with --out DIR, an evaluation can go on"
+    try:
+        with options.running_agents([*agents, opponent]), options.explaining_interrupts(advice):
+            evaluation = evaluate(
+                loaded,
+                agents,
+                opponent=opponent,
+                games=games,
+                seed=seed,
+                explain=explain * _MISTAKES_LISTED,
+                csv=csv,
+                out=out,
+                illegal=cast(Illegal, lower_case(illegal)),
+                threads=threads,
+                progress=True,
+            )
+    except Exception as error:
+        if isinstance(rest := getattr(error, "evaluation", None), Evaluation):
+            if rest.results:
+                _show(rest, as_json)
+            # The first is the error itself.
+            for failure in rest.failures[1:]:
+                print(f"fox: {printable(failure.headline(rest.opponent))}", file=sys.stderr)
+                print(*map(printable, failure.traceback.splitlines()), sep="\n", file=sys.stderr)
+        raise
+    _show(evaluation, as_json)
+    if not as_json:
+        for note in _notes(evaluation, opponent, explain):
+            console(stderr=True).print(f"\n{note}")
+
+
+def _show(evaluation: Evaluation, as_json: bool) -> None:
     if as_json:
         options.print_json(evaluation.to_dict())
     else:
         print_evaluation(evaluation, console())
-        for note in _notes(evaluation, opponent, explain):
-            console(stderr=True).print(f"\n{note}")
 
 
 def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Iterator[str]:

@@ -10,11 +10,11 @@ from fox_agents.registry import load_opponent
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.settings.validation import checked_number
 from fox_train.classroom.match import Match
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import MAX_GAMES
-from fox_train.evaluation.games import FIRST_GAME
 
 _OUT_HELP = "A .gif, a .txt transcript or a .json record.  [default: print the transcript]"
 _GAME_HELP = "Play this game of fox eval, from the seat that the agent has there."
@@ -56,7 +56,9 @@ def replay_command(
 def _played(
     rules: Rules, agent: str | None, opponent: str | None, seed: int, game: int | None
 ) -> Match:
-    number = 0 if game is None else FIRST_GAME + checked_number("--game", game, 0, MAX_GAMES)
+    number = 0
+    if game is not None:
+        number = FIRST_EVALUATION_GAME + checked_number("--game", game, 0, MAX_GAMES)
     match = Match(rules, seed, number)
     rival = load_opponent(opponent, rules, progress=True)
     own = load_agent(agent or load_game(rules).baseline, rules, opponent=rival, progress=True)

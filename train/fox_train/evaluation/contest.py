@@ -1,85 +1,175 @@
 """Playing all the agents through the same games, a batch at a time on each thread."""
 
 import functools
+import time
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from fox_agents import ValuePolicy
 from fox_agents.solvers.resources import OnProgress
 from fox_envs import Policy
-from fox_envs.arrays import Ints
+from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
 from fox_envs.engine.threads import side_by_side
-from fox_train.evaluation.games import GameRunner
-from fox_train.evaluation.judge import Verdict
+from fox_train.evaluation.games import GameRunner, Illegal, Party
+from fox_train.evaluation.journal import Journal, Played
+from fox_train.evaluation.judge import Verdict, costliest
+from fox_train.evaluation.pace import Pace
+from fox_train.evaluation.results import Mistake
 
-# Games played at once. Only counts are kept, so memory does not grow with the number of games.
+# The most games played at once. Only counts are kept, so memory does not grow with the games.
 BATCH_SIZE = 4096
-# Judging decisions costs more than playing them, so only the first games are judged. They are whole
-# batches, and hold every seat equally often.
+# Judging decisions costs more than playing them, so only the first games are judged. They hold
+# every seat equally often.
 JUDGED_GAMES = 24 * BATCH_SIZE
 
 
 class Counter(Protocol):
     def add(self, first_game: int, outcomes: Ints) -> None:
-        """Count one row of outcomes for each agent."""
+        """Count one row of outcomes for each agent. Those of one that has failed mean nothing."""
 
 
-class Contest:
-    def __init__(
-        self,
-        game: Game[Any],
-        agents: Sequence[Policy],
-        rival: Policy | None,
-        seed: int,
-        judge: ValuePolicy | None,
-        explain: int,
-    ) -> None:
-        self._game, self._agents, self._rival, self._seed = game, agents, rival, seed
-        self._judge, self._explain = judge, explain
-        #: For each agent, one for each batch that was judged.
-        self.verdicts: list[list[Verdict]] = [[] for _ in agents]
+@dataclass(frozen=True)
+class Terms:
+    """What is the same for every agent."""
 
-    def play(
-        self,
-        games: int,
-        threads: int,
-        counters: Sequence[Counter],
-        report: OnProgress,
-        activity: str = "Playing",
-    ) -> None:
-        size = min(games, BATCH_SIZE)
-        firsts = range(0, games, size)
-        playing = (*self._agents, self._rival, self._judge)
-        if not all(policy is None or policy.thread_safe for policy in playing):
-            threads = 1
-        runners = [
-            [GameRunner(self._game, agent, self._rival, self._seed, size) for agent in self._agents]
-            for _ in firsts[:threads]
+    game: Game[Any]
+    rival: Policy | None
+    seed: int
+    games: int
+    illegal: Illegal = "raise"
+    judge: ValuePolicy | None = None
+    explain: int = 0
+
+
+class Fault(NamedTuple):
+    error: Exception
+    party: Party
+
+
+class Entry:
+    """One agent's games in their order: those in its journal, and then new ones."""
+
+    def __init__(self, terms: Terms, agent: Policy, journal: Journal | None = None) -> None:
+        self.agent, self._terms, self._journal = agent, terms, journal
+        # Without a journal there is nothing to save, and batches that never vary let a policy with
+        # a random generator of its own repeat its results.
+        self._pace = None if journal is None else Pace()
+        self._runners: list[GameRunner] = []
+        self._uncounted: list[Ints] = []
+        self._lost: list[Floats] = []
+        self.games_done = 0
+        self.costliest: list[Mistake] = []
+        #: What ended its play early.
+        self.fault: Fault | None = None
+
+    @property
+    def lost(self) -> Floats:
+        """The win chance that it lost in each game that was judged."""
+        return np.concatenate([np.zeros(0), *self._lost])
+
+    def outcomes(self, first: int, end: int, threads: int, on_batch: Callable[[], None]) -> Ints:
+        """Of the games that follow those of the last call."""
+        while self.games_done < end and self.fault is None:
+            if self._journal is not None and (stored := self._journal.read()) is not None:
+                self._keep(stored)
+                continue
+            on_batch()
+            for played in self._play(end, threads):
+                if self._journal is not None:
+                    self._journal.append(played)
+                self._keep(played)
+        if self.fault is not None:
+            return np.zeros(end - first, np.int8)
+        outcomes = np.concatenate(self._uncounted)
+        self._uncounted = [outcomes[end - first :]]
+        return outcomes[: end - first]
+
+    def _keep(self, played: Played) -> None:
+        self.games_done += len(played.outcomes)
+        self._uncounted.append(played.outcomes)
+        if len(played.lost):
+            self._lost.append(played.lost)
+            self.costliest = costliest([*self.costliest, *played.costliest], self._terms.explain)
+
+    def _play(self, end: int, threads: int) -> list[Played]:
+        """A batch on each thread. After a fault, those before it."""
+        spans = self._spans(end, threads)
+        terms, size = self._terms, min(self._terms.games, BATCH_SIZE)
+        self._runners += [
+            GameRunner(terms.game, self.agent, terms.rival, terms.seed, size, terms.illegal)
+            for _ in spans[len(self._runners) :]
         ]
-        for start in range(0, len(firsts), threads):
-            report(activity, start / len(firsts))
-            wave = firsts[start : start + threads]
-            batches = [
-                self._batch(own, first, min(size, games - first))
-                for own, first in zip(runners, wave, strict=False)
-            ]
-            for first, outcomes in zip(wave, side_by_side(_outcomes, batches), strict=True):
-                for counter in counters:
-                    counter.add(first, outcomes)
+        jobs = list(zip(self._runners, spans, strict=False))
+        started = time.perf_counter()
+        batches = side_by_side(self._play_batch, jobs)
+        if self._pace is not None:
+            runner, span = max(jobs, key=lambda job: len(job[1]))
+            seconds = time.perf_counter() - started
+            self._pace.note(len(span), seconds, runner.steps, runner.quickest_step)
+        whole = []
+        for batch in batches:
+            if isinstance(batch, Fault):
+                self.fault = batch
+                break
+            whole.append(batch)
+        return whole
 
-    def _batch(self, runners: list[GameRunner], first: int, count: int) -> list[Callable[[], Ints]]:
-        """A job for each agent."""
-        jobs: list[Callable[[], Ints]] = []
-        for runner, verdicts in zip(runners, self.verdicts, strict=True):
-            verdict = None
-            if self._judge is not None and first < JUDGED_GAMES:
-                verdicts.append(verdict := Verdict(self._judge, self._explain, first, count))
-            jobs.append(functools.partial(runner.outcomes, first, count, verdict))
-        return jobs
+    def _spans(self, end: int, threads: int) -> list[range]:
+        size = BATCH_SIZE if self._pace is None else min(self._pace.size, BATCH_SIZE)
+        spans: list[range] = []
+        first = self.games_done
+        while first < end and len(spans) < threads:
+            limit = min(end, JUDGED_GAMES) if first < JUDGED_GAMES else end
+            spans.append(range(first, min(first + size, limit)))
+            first = spans[-1].stop
+        return spans
+
+    def _play_batch(self, job: tuple[GameRunner, range]) -> Played | Fault:
+        (runner, span), terms = job, self._terms
+        verdict = None
+        if terms.judge is not None and span.start < JUDGED_GAMES:
+            verdict = Verdict(terms.judge, terms.explain, span.start, len(span))
+        try:
+            outcomes = runner.outcomes(span.start, len(span), verdict)
+        except Exception as error:
+            return Fault(error, runner.at_work)
+        if verdict is None:
+            return Played(span.start, outcomes, np.zeros(0), [])
+        return Played(span.start, outcomes, verdict.lost, verdict.costliest)
 
 
-def _outcomes(jobs: list[Callable[[], Ints]]) -> Ints:
-    return np.stack([job() for job in jobs])
+def play(
+    terms: Terms,
+    entries: Sequence[Entry],
+    threads: int,
+    counters: Sequence[Counter],
+    report: OnProgress,
+    activity: str = "Playing",
+    *,
+    outlast_faults: bool,
+) -> None:
+    playing = (*(entry.agent for entry in entries), terms.rival, terms.judge)
+    if not all(policy is None or policy.thread_safe for policy in playing):
+        threads = 1
+    on_batch = functools.partial(_report_share, report, activity, entries, terms.games)
+    for first in range(0, terms.games, threads * BATCH_SIZE):
+        end, rows = min(first + threads * BATCH_SIZE, terms.games), []
+        for entry in entries:
+            rows.append(entry.outcomes(first, end, threads, on_batch))
+            if entry.fault is not None and not outlast_faults:
+                raise entry.fault.error
+        if all(entry.fault is not None for entry in entries):
+            return
+        outcomes = np.stack(rows)
+        for start in range(0, end - first, BATCH_SIZE):
+            for counter in counters:
+                counter.add(first + start, outcomes[:, start : start + BATCH_SIZE])
+
+
+def _report_share(report: OnProgress, activity: str, entries: Sequence[Entry], games: int) -> None:
+    done = sum(entry.games_done if entry.fault is None else games for entry in entries)
+    report(activity, done / (games * len(entries)))

@@ -1,10 +1,12 @@
 """Playing agents on the same games, and counting what happened."""
 
+import contextlib
 import dataclasses
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from pathlib import Path
+from typing import Any, TypeAlias, get_args
 
 from fox_agents import Solution, load_agent
 from fox_agents.kits import Estimator, kit_for
@@ -15,13 +17,18 @@ from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.game import Game
 from fox_envs.engine.threads import checked_threads
 from fox_envs.settings.validation import checked_number
-from fox_train.evaluation.contest import Contest
-from fox_train.evaluation.game_log import GameLog, csv_writer
-from fox_train.evaluation.judge import costliest, with_regret
+from fox_train.evaluation.contest import Counter, Entry, Terms, play
+from fox_train.evaluation.failures import failures_of, with_results
+from fox_train.evaluation.folder import RESULT_FILE, journals
+from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
+from fox_train.evaluation.games import Illegal
+from fox_train.evaluation.identity import Identity
+from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
-from fox_train.evaluation.results import Reference
-from fox_train.evaluation.summary import Evaluation
+from fox_train.evaluation.results import AgentResult, Reference
+from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
 from fox_train.evaluation.tally import Tally
+from fox_train.json_files import write_json
 
 Entrant: TypeAlias = AgentLike | Model
 
@@ -39,6 +46,8 @@ def evaluate(
     regret: bool = True,
     explain: int = 0,
     csv: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    illegal: Illegal = "raise",
     threads: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
@@ -49,9 +58,16 @@ def evaluate(
     them with perfect play if that is cached or quick to find, and `explain` lists that many of each
     agent's costliest decisions. `csv` gets a row for each game. The results do not depend on
     `threads`, by default one a core.
+
+    The folder `out` keeps the games as they end, and the same call goes on from there. With
+    `illegal="forfeit"`, an agent's illegal move ends that game. If an agent raises, the others play
+    to the end, and its exception is then raised with their results as its `evaluation`.
     """
     game = load_game(rules)
-    tally = Tally(game, agents=len(listed := _listed(agents)))
+    if illegal not in get_args(Illegal):
+        raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
+    folder = None if out is None else Path(out)
+    tally = Tally(game, len(listed := _listed(agents)), forfeits=illegal == "forfeit")
     seed = checked_number("seed", seed, lowest=0)
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
@@ -68,31 +84,70 @@ def evaluate(
     names, policies = entrants(agents, game, best, progress)
     opponent_name = None if rival is None else rival.name
 
-    with csv_writer(csv) as writer, reporting(progress) as report:
-        if best is None and (regret or explain):
-            best = kit_for(game.rules).solver.at_hand(game.rules, rival, report)
-        judge = _judge(game, rival, best, regret, explain)
-        contest = Contest(game, policies, rival, seed, judge and judge.values, explain)
-        log = [] if writer is None else [GameLog(writer, game, names, opponent_name or "")]
-        contest.play(games, threads, [tally, *log], report)
+    with contextlib.ExitStack() as held:
+        # One that is to go in the folder has to wait for it.
+        csv_is_inside = bool(csv and folder and Path(csv).parent.resolve() == folder.resolve())
+        if csv is not None and not csv_is_inside:
+            check_csv(csv)
+        with reporting(progress) as report:
+            if best is None and (regret or explain):
+                best = kit_for(game.rules).solver.at_hand(game.rules, rival, report)
+            judge = _judge(game, rival, best, regret, explain)
+            terms = Terms(game, rival, seed, games, illegal, judge and judge.values, explain)
+            entries = _entries(terms, names, policies, folder, held)
+            if csv is not None and csv_is_inside:
+                check_csv(csv)
+            log = GameLog(game, opponent_name or "")
+            counters: list[Counter] = [tally] if csv is None else [tally, log]
+            play(terms, entries, threads, counters, report, outlast_faults=True)
 
-    results = []
-    for number, (name, verdicts) in enumerate(zip(names, contest.verdicts, strict=True)):
-        mistakes = costliest((each for verdict in verdicts for each in verdict.costliest), explain)
-        result = dataclasses.replace(
-            tally.result(number, name, policies[number]), costliest=mistakes
+        finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
+        optimum = best if regret else None
+        evaluation = Evaluation(
+            game.rules,
+            opponent_name,
+            seed,
+            [_result(tally, at, name, entries[at], optimum) for at, name in finished.items()],
+            tally.differences(finished),
+            None if optimum is None else Reference.of(optimum),
+            _basis(judge, rival),
+            failures_of(names, entries),
         )
-        results.append(with_regret(result, best, verdicts) if regret and best else result)
-    for result in results:
+        if csv is not None and finished:
+            is_exact = judge is not None and judge.values.exact
+            regrets = {at: entries[at].lost for at in finished if is_exact}
+            write_csv(csv, log.rows(finished, regrets))
+        if fault := next((entry.fault for entry in entries if entry.fault), None):
+            raise with_results(fault.error, evaluation, folder)
+        if folder is not None:
+            write_json(folder / RESULT_FILE, evaluation.to_dict(), FORMAT_VERSION)
+    for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
                 f"{result.agent}: {round(share * games):,} games reached max_turns "
                 "and count as not won",
                 stacklevel=2,
             )
-    reference = Reference.of(best) if regret and best is not None else None
-    differences, basis = tally.differences(names), _basis(judge, rival)
-    return Evaluation(game.rules, opponent_name, seed, results, differences, reference, basis)
+    return evaluation
+
+
+def _entries(
+    terms: Terms,
+    names: list[str],
+    policies: list[Policy],
+    folder: Path | None,
+    held: contextlib.ExitStack,
+) -> list[Entry]:
+    if folder is None:
+        return [Entry(terms, policy) for policy in policies]
+    agents = [Identity.of(policy, name) for name, policy in zip(names, policies, strict=True)]
+    opened = held.enter_context(journals(folder, terms, agents))
+    return [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
+
+
+def _result(tally: Tally, at: int, name: str, entry: Entry, best: Solution | None) -> AgentResult:
+    result = dataclasses.replace(tally.result(at, name, entry.agent), costliest=entry.costliest)
+    return result if best is None else with_regret(result, best, entry.lost)
 
 
 def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False) -> Policy | None:

@@ -1,23 +1,28 @@
 """Every game's result, as CSV."""
 
-import contextlib
 import csv
 import io
+import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from fox_agents.system.files import atomic_file, link_target
+from fox_agents.system.files import atomic_file, check_writable, link_target
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
-from fox_envs.arrays import Ints
+from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
+from fox_train.evaluation.endings import ending_names
 
+Row: TypeAlias = tuple[object, ...]
+
+# A new column goes at the end, and like a new JSON key it leaves the version as it is.
 FORMAT_VERSION = 1
-_COLUMNS = ("version", "agent", "opponent", "game", "seat", "outcome", "won")
+_COLUMNS = ("version", "agent", "opponent", "game", "seat", "outcome", "won", "regret")
+_WIN, _TRUNCATION = Ending.WIN.value, Ending.TRUNCATION.value
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DIGITS = r"[-+\d.,:/%et ]*"
 _NUMBER = rf"\(?[$€£]?\.?\d{_DIGITS}(\)|[ap]m?|{_MONTH}{_DIGITS})?"
@@ -25,37 +30,46 @@ _NOT_TEXT = re.compile(rf"[-=+@].*|{_NUMBER}|{_MONTH}[-./ ]*\d{_DIGITS}|true|fal
 
 
 class GameLog:
-    def __init__(self, writer: Any, game: Game[Any], agents: Sequence[str], opponent: str) -> None:
-        self._writer, self._game = writer, game
-        self._agents, self._opponent = list(map(_as_text, agents)), _as_text(opponent)
+    """Keeps a byte a game until it is known which agents finished."""
+
+    def __init__(self, game: Game[Any], opponent: str) -> None:
+        self._game, self._opponent = game, _as_text(opponent)
+        self._batches: list[tuple[int, Ints]] = []
 
     def add(self, first_game: int, outcomes: Ints) -> None:
-        game = self._game
-        seats = 1 if game.cooperative else game.rules.players
-        for agent, codes in zip(self._agents, outcomes.tolist(), strict=True):
-            about = FORMAT_VERSION, agent, self._opponent
-            self._writer.writerows(
-                (*about, number, number % seats, game.ending_names[code], int(code == Ending.WIN))
-                for number, code in enumerate(codes, start=first_game)
-            )
+        self._batches.append((first_game, outcomes))
+
+    def rows(self, agents: Mapping[int, str], regrets: Mapping[int, Floats]) -> Iterator[Row]:
+        """For the agents with these numbers. `regrets` has what they lost in the first games."""
+        names = ending_names(self._game)
+        seats = 1 if self._game.cooperative else self._game.rules.players
+        for first, outcomes in self._batches:
+            for agent, name in agents.items():
+                about = FORMAT_VERSION, _as_text(name), self._opponent
+                codes = outcomes[agent].tolist()
+                lost = regrets[agent][first : first + len(codes)].tolist() if regrets else []
+                for number, (code, loss) in enumerate(itertools.zip_longest(codes, lost), first):
+                    # The solvers ignore max_turns, so they cannot judge a game that it cut short.
+                    regret = None if code == _TRUNCATION else loss
+                    yield *about, number, number % seats, names[code], int(code == _WIN), regret
 
 
-@contextlib.contextmanager
-def csv_writer(path: str | os.PathLike[str] | None) -> Iterator[Any]:
-    """None without a path. The file appears only once it is whole."""
-    if path is None:
-        yield None
-        return
-    path = Path(path)
-    target = link_target(path)
+def check_csv(path: str | os.PathLike[str]) -> None:
+    target = link_target(Path(path))
     if target.suffix.lower() != ".csv" and target.is_file() and target.stat().st_size:
         raise FoxError(f"{target} exists, and only a .csv file is replaced; choose a new file")
-    with atomic_file(path) as file:
+    check_writable(Path(path))
+
+
+def write_csv(path: str | os.PathLike[str], rows: Iterable[Row]) -> None:
+    """The file appears only once it is whole."""
+    check_csv(path)
+    with atomic_file(Path(path)) as file:
         # Without the BOM, Excel misreads accents.
         text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
         writer = csv.writer(text)
         writer.writerow(_COLUMNS)
-        yield writer
+        writer.writerows(rows)
         text.detach()
 
 

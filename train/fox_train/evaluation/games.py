@@ -1,6 +1,8 @@
 """Playing a range of evaluation games to their end."""
 
-from typing import Any
+import math
+import time
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -10,48 +12,87 @@ from fox_envs.engine.batch import Batch
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
-from fox_envs.engine.player import Player, require_legal
+from fox_envs.engine.player import NO_ACTION, Player, are_legal, require_legal
+from fox_train.evaluation.endings import FORFEIT
 from fox_train.evaluation.judge import Verdict
 
-# A multiple of every player count, so that evaluation game i is played from seat i % players.
-FIRST_GAME = FIRST_EVALUATION_GAME + -FIRST_EVALUATION_GAME % 12
+Illegal: TypeAlias = Literal["raise", "forfeit"]
+Party: TypeAlias = Literal["agent", "opponent", "judge"]
 
 
 class GameRunner:
-    """Plays one agent's games, up to `size` at a time. Illegal actions raise."""
+    """Plays one agent's games, up to `size` at a time. An opponent's illegal move always raises."""
 
     def __init__(
-        self, game: Game[Any], agent: Policy, opponent: Policy | None, seed: int, size: int
+        self,
+        game: Game[Any],
+        agent: Policy,
+        opponent: Policy | None,
+        seed: int,
+        size: int,
+        illegal: Illegal,
     ) -> None:
-        self._batch = Batch(
-            game,
-            size,
-            seating=Seating.EVERY if game.cooperative else Seating.ROTATING,
-            opponent=opponent,
-            illegal="raise",
-            skip_unplayed=False,
-        )
-        self._batch.seed(self._batch.all_rows, [seed] * size)
-        self._outputs = self._batch.new_outputs(observing=False)
-        self._player = Player(agent, game, size)
+        self._game, self._agent, self._opponent = game, agent, opponent
+        self._seed, self._size, self._forfeits = seed, size, illegal == "forfeit"
+        self._is_set_up = False
+        #: Whose code is running or, after an error, raised it.
+        self.at_work: Party = "agent"
+        #: Of the last batch: the agent's decisions in its longest game, and the seconds that the
+        #: quickest of those steps took.
+        self.steps, self.quickest_step = 0, math.inf
 
     def outcomes(self, first: int, count: int, verdict: Verdict | None = None) -> Ints:
         """How games `first` to `first + count - 1` end for the agent."""
+        if not self._is_set_up:
+            self._set_up()
         batch = self._batch
         rows = batch.all_rows[:count]
         # A verdict needs every decision, so the engine may not play a baseline by itself.
-        batch.play_for_caller(self._player.policy if verdict is None else None)
-        batch.slots["next_game"][:count] = FIRST_GAME + first + rows
+        batch.play_for_caller(self._agent if verdict is None else None)
+        batch.slots["next_game"][:count] = FIRST_EVALUATION_GAME + first + rows
+        self.at_work = "opponent"
         batch.reset(rows, *self._outputs)
+        self.steps, self.quickest_step = 0, math.inf
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
+            started = time.perf_counter()
             self._step(rows, verdict)
-        return batch.results["outcome"][:count].astype(np.int64)
+            self.steps += 1
+            self.quickest_step = min(self.quickest_step, time.perf_counter() - started)
+        return batch.results["outcome"][:count].astype(np.int8)
+
+    def _set_up(self) -> None:
+        """This asks both sides for their memory, so it can fail as a move can."""
+        self.at_work = "opponent"
+        self._batch = Batch(
+            self._game,
+            self._size,
+            seating=Seating.EVERY if self._game.cooperative else Seating.ROTATING,
+            opponent=self._opponent,
+            illegal="raise",
+            skip_unplayed=False,
+        )
+        self._batch.seed(self._batch.all_rows, [self._seed] * self._size)
+        self._outputs = self._batch.new_outputs(observing=False)
+        self.at_work = "agent"
+        self._player = Player(self._agent, self._game, self._size, lenient=self._forfeits)
+        self._is_set_up = True
 
     def _step(self, rows: Ints, verdict: Verdict | None) -> None:
         batch = self._batch
+        self.at_work = "agent"
         actions = self._player.decide(batch.states, batch.slots, rows)
         records = batch.states.take(rows)
-        require_legal(self._player.policy, batch.game, records, actions)
+        if self._forfeits:
+            actions[~are_legal(self._game, records, actions)] = NO_ACTION
+        else:
+            require_legal(self._agent, self._game, records, actions)
         if verdict is not None:
-            verdict.watch(rows, Decisions.of_records(batch.game, records), actions)
+            self.at_work = "judge"
+            verdict.watch(rows, Decisions.of_records(self._game, records), actions)
+        if self._forfeits:
+            lost = actions == NO_ACTION
+            batch.give_up(rows[lost])
+            batch.results["outcome"][rows[lost]] = FORFEIT
+            rows, actions = rows[~lost], actions[~lost]
+        self.at_work = "opponent"
         batch.step(rows, actions, *self._outputs)

@@ -8,14 +8,18 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fox_agents import Solution, ValuePolicy
+from fox_agents.trained.agent import TrainedAgent
 from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.player import NO_ACTION
 from fox_train.evaluation.intervals import normal
 from fox_train.evaluation.results import AgentResult, Estimate, Mistake, narrower
 
 # Losses that agree to this many decimals are one mistake, met again.
 _DECIMALS = 6
+# Far more than the size of a batch can change a network's win chances by.
+_ROUNDING = 1e-5
 
 
 class Weighing:
@@ -31,17 +35,22 @@ class Weighing:
 
     def losses(self, actions: Ints) -> Floats:
         """Of one action in each of the first rows."""
-        chances = self.chances[: len(actions)]
-        losses: Floats = np.fmax.reduce(chances, axis=1) - chances[np.arange(len(actions)), actions]
+        losses: Floats = np.fmax.reduce(self.chances[: len(actions)], axis=1) - self.after(actions)
         return losses
+
+    def after(self, actions: Ints) -> Floats:
+        """The win chance after one action in each of the first rows. A forfeit leaves none."""
+        return np.where(actions == NO_ACTION, 0, self.chances[np.arange(len(actions)), actions])
 
     def mistakes(self, actions: Ints, rows: Iterable[int], game: Ints) -> Iterator[Mistake]:
         """Those of these rows whose action lost something. `game` numbers each row."""
+        left = self.after(actions)
         for row in rows:
             chances, best = self.chances[row], self.best[row]
-            if (loss := float(chances[best] - chances[actions[row]])) > TIE:
-                state = self._decisions.state(row)
-                chosen, better = map(state.action_name, (actions[row], best))
+            if (loss := float(chances[best] - left[row])) > TIE:
+                state, action = self._decisions.state(row), actions[row]
+                chosen = "forfeit" if action == NO_ACTION else state.action_name(action)
+                better = state.action_name(best)
                 figures = float(chances[best]), loss, self._values.exact
                 yield Mistake(int(game[row]), str(state), chosen, better, *figures)
 
@@ -57,10 +66,36 @@ class Verdict:
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
         weighing = Weighing(self._values, decisions)
         self.lost[rows] += (losses := weighing.losses(actions))
-        if self._listed:
-            _, firsts = np.unique(losses.round(_DECIMALS), return_index=True)
-            fresh = weighing.mistakes(actions, firsts[-self._listed :], self._first_game + rows)
-            self.costliest = costliest([*self.costliest, *fresh], self._listed)
+        if not self._listed:
+            return
+        games = self._first_game + rows
+        if isinstance(self._values, TrainedAgent):
+            self._weigh_singly(decisions, actions, losses, games)
+        else:
+            # As `mistakes` measures them, so that batches of any size keep the same ones.
+            listed = weighing.after(weighing.best) - weighing.after(actions)
+            _, firsts = np.unique(listed.astype(np.float64).round(_DECIMALS), return_index=True)
+            self._list(weighing.mistakes(actions, firsts[-self._listed :], games))
+
+    def _weigh_singly(
+        self, decisions: Decisions, actions: Ints, losses: Floats, games: Ints
+    ) -> None:
+        """A network's last digits depend on its batch, so what may be listed is weighed alone."""
+        firsts: dict[tuple[bytes, int], int] = {}
+        for row in np.flatnonzero(losses > self._least_to_list()).tolist():
+            firsts.setdefault((decisions.records[row].tobytes(), actions[row]), row)
+        for row in sorted(firsts.values(), key=lambda row: -losses[row]):
+            if losses[row] <= self._least_to_list():
+                break
+            alone = Decisions.of_records(decisions.game, decisions.records.take([row]))
+            self._list(Weighing(self._values, alone).mistakes(actions[[row]], [0], games[[row]]))
+
+    def _least_to_list(self) -> float:
+        is_full = len(self.costliest) == self._listed
+        return max(self.costliest[-1].loss - _ROUNDING if is_full else 0.0, TIE / 2)
+
+    def _list(self, mistakes: Iterable[Mistake]) -> None:
+        self.costliest = costliest([*self.costliest, *mistakes], self._listed)
 
 
 def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:
@@ -71,20 +106,19 @@ def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:
     return [by_loss[loss] for loss in sorted(by_loss, reverse=True)[:listed]]
 
 
-def less_luck(optimum: Solution, verdicts: Iterable[Verdict]) -> Estimate:
+def less_luck(optimum: Solution, lost: Floats) -> Estimate:
     """The win rate as the optimum less what was lost."""
-    lost = np.concatenate([verdict.lost for verdict in verdicts])
     win_rate = optimum.value - float(lost.mean())
     # One made-up game that lost everything allows for blunders too rare to have been seen.
     variance = (float(np.square(lost - lost.mean()).sum()) + 1) / len(lost)
     return Estimate(len(lost), win_rate, normal(win_rate, math.sqrt(variance / len(lost))))
 
 
-def with_regret(result: AgentResult, best: Solution, verdicts: list[Verdict]) -> AgentResult:
+def with_regret(result: AgentResult, best: Solution, lost: Floats) -> AgentResult:
     # The solvers ignore max_turns, so their values say nothing of games that it cut short.
     if result.outcomes["truncation"]:
         return result
-    adjusted = less_luck(best, verdicts) if best.policy and best.policy.exact else None
+    adjusted = less_luck(best, lost) if best.policy and best.policy.exact else None
     win_rate, (low, high) = narrower(result.win_rate, result.ci95, adjusted)
     regret, interval = best.value - win_rate, (best.value - high, best.value - low)
     return dataclasses.replace(result, adjusted=adjusted, regret=regret, regret_ci95=interval)

@@ -66,6 +66,23 @@ class AgentResult:
 
 
 @dataclass(frozen=True)
+class Failure:
+    """An error that ended one agent's games."""
+
+    agent: str
+    raised_by: str  # "agent", "opponent" or "judge"
+    games: int  # that it had finished
+    error: str
+    traceback: str
+
+    def headline(self, opponent: str | None) -> str:
+        culprit = f"the opponent {opponent}" if self.raised_by == "opponent" else "the judge"
+        if self.raised_by == "agent":
+            return f"the agent {self.agent} failed after {self.games:,} games"
+        return f"{culprit} failed after {self.games:,} games of {self.agent}"
+
+
+@dataclass(frozen=True)
 class Difference:
     """One agent's win rate less another's, on the same games."""
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.table import Table
 from fox_agents.system.terminal import printable
 from fox_envs import Rules
 from fox_train.evaluation.intervals import Interval
-from fox_train.evaluation.results import AgentResult, Difference, Reference
+from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference
 from fox_train.evaluation.tables import (
     as_text,
     recall_label,
@@ -35,6 +35,8 @@ class Evaluation:
     reference: Reference | None = None
     #: What the costliest decisions rest on, if they are estimates.
     basis: str = ""
+    #: The agents that have no result. Only the evaluation that comes with an error has any.
+    failures: list[Failure] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fox eval --json` prints."""
@@ -47,6 +49,7 @@ class Evaluation:
             "reference": None if self.reference is None else dataclasses.asdict(self.reference),
             "results": [dataclasses.asdict(result) for result in self.results],
             "differences": [dataclasses.asdict(difference) for difference in self.differences],
+            "failures": [dataclasses.asdict(failure) for failure in self.failures],
             "versions": versions(),
         }
 
@@ -56,6 +59,9 @@ class Evaluation:
 
 def print_evaluation(evaluation: Evaluation, console: Console) -> None:
     results = evaluation.results
+    if not results:
+        console.print(f"{title(evaluation.rules)}: no agent finished its games")
+        return
     against = f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
     console.print(
         f"{title(evaluation.rules)}: "

@@ -1,6 +1,7 @@
 """Counting how games ended."""
 
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,15 @@ from fox_envs import Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
+from fox_train.evaluation.endings import FORFEIT, ending_names
 from fox_train.evaluation.intervals import paired, wilson
 from fox_train.evaluation.results import AgentResult, Difference
 
 
 class Tally:
-    def __init__(self, game: Game[Any], agents: int) -> None:
+    def __init__(self, game: Game[Any], agents: int, forfeits: bool) -> None:
         self._game = game
+        self._codes = [*game.outcome_codes(), *[FORFEIT] * forfeits]
         self.seats = 1 if game.cooperative else game.rules.players
         self._endings = np.zeros((agents, self.seats, len(game.ending_names)), np.int64)
         self._both_won = np.zeros((agents, agents), np.int64)
@@ -40,13 +43,13 @@ class Tally:
             ci95=wilson(wins, games),
             by_seat=(counts[:, Ending.WIN] / counts.sum(axis=1)).tolist(),
             outcomes={
-                str(game.ending_names[code]): int(counts[:, code].sum()) / games
-                for code in game.outcome_codes()
+                ending_names(game)[code]: int(counts[:, code].sum()) / games for code in self._codes
             },
             perfect_recall=policy.reads_state and game.hides_the_past,
         )
 
-    def differences(self, names: list[str]) -> list[Difference]:
+    def differences(self, names: Mapping[int, str]) -> list[Difference]:
+        """Among the agents with these numbers."""
         games = int(self._endings[0].sum())
         only = (self._both_won.diagonal()[:, None] - self._both_won).tolist()
         return [
@@ -56,5 +59,5 @@ class Tally:
                 (only[first][second] - only[second][first]) / games,
                 paired(only[first][second], only[second][first], games),
             )
-            for first, second in itertools.combinations(range(len(names)), 2)
+            for first, second in itertools.combinations(names, 2)
         ]

@@ -17,9 +17,9 @@ from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.records import Ending
 from fox_envs.engine.threads import checked_threads
 from fox_envs.settings.validation import checked_number
-from fox_train.evaluation.contest import Contest
+from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
-from fox_train.evaluation.game_log import GameLog, csv_writer
+from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.ratings import ratings
 from fox_train.evaluation.tables import as_text, table, title
@@ -114,11 +114,18 @@ def tournament(
         warnings.warn("with so few games, the ratings' intervals are unreliable", stacklevel=2)
 
     columns = [_Blocks(len(names), seats, min(_BLOCKS, games // seats)) for _ in names]
-    with csv_writer(csv) as writer, reporting(progress) as report:
-        for name, rival, blocks in zip(names, policies, columns, strict=True):
-            log = [] if writer is None else [GameLog(writer, game, names, name)]
-            contest = Contest(game, policies, rival, seed, None, 0)
-            contest.play(games, threads, [blocks, *log], report, f"Playing against {name}")
+    logs = [GameLog(game, name) for name in names]
+    if csv is not None:
+        check_csv(csv)
+    with reporting(progress) as report:
+        for name, rival, blocks, log in zip(names, policies, columns, logs, strict=True):
+            terms = Terms(game, rival, seed, games)
+            entries = [Entry(terms, policy) for policy in policies]
+            counters: list[Counter] = [blocks] if csv is None else [blocks, log]
+            activity = f"Playing against {name}"
+            play(terms, entries, threads, counters, report, activity, outlast_faults=False)
+    if csv is not None:
+        write_csv(csv, (row for log in logs for row in log.rows(dict(enumerate(names)), {})))
     wins, losses, truncated = np.stack([blocks.counts for blocks in columns], axis=-1)
     if truncated.any():
         warnings.warn(

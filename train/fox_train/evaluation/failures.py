@@ -1,0 +1,40 @@
+"""Raising an agent's error with all that the other agents achieved."""
+
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from fox_envs import FoxError
+from fox_train.evaluation.contest import Entry
+from fox_train.evaluation.results import Failure
+from fox_train.evaluation.summary import Evaluation
+
+
+def failures_of(names: Sequence[str], entries: Sequence[Entry]) -> list[Failure]:
+    return [
+        Failure(
+            agent=name,
+            raised_by=fault.party,
+            games=entry.games_done,
+            error=traceback.format_exception_only(fault.error)[0].strip(),
+            traceback="".join(traceback.format_exception(fault.error)),
+        )
+        for name, entry in zip(names, entries, strict=True)
+        if (fault := entry.fault) is not None
+    ]
+
+
+def with_results(error: Exception, evaluation: Evaluation, out: Path | None) -> Exception:
+    """The first failure's own exception, since that is what a caller catches."""
+    first, *later = evaluation.failures
+    notes = [f"{each.headline(evaluation.opponent)}: {each.error}" for each in later]
+    # Alone, a message of ours says it all.
+    if evaluation.results or later or not isinstance(error, FoxError):
+        notes.insert(0, first.headline(evaluation.opponent))
+    if evaluation.results:
+        notes.append("the other agents finished (in Python, see this error's `evaluation`)")
+    if out is not None:
+        notes.append(f"{out} keeps the finished games, and the same command goes on from there")
+    # Not by assignment, which a frozen exception would refuse.
+    vars(error).update(evaluation=evaluation, __notes__=[*getattr(error, "__notes__", []), *notes])
+    return error

@@ -1,0 +1,128 @@
+"""The folder in which an evaluation keeps its games, so that it can go on after a stop."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from fox_agents.system.files import LOCK_FILE, locked
+from fox_envs import FoxError
+from fox_train.evaluation.contest import Terms
+from fox_train.evaluation.identity import Identity
+from fox_train.evaluation.journal import Journal
+from fox_train.json_files import read_json, write_json
+
+#: Of the settings file and the journals.
+FORMAT_VERSION = 1
+SETTINGS_FILE = "evaluation.json"
+RESULT_FILE = "result.json"
+
+
+@dataclass(frozen=True)
+class _Settings:
+    rules: dict[str, Any]
+    rules_hash: str
+    opponent: Identity | None
+    seed: int
+    games: int
+    illegal: str
+    explain: int
+    judge: Identity | None
+    #: All that have played here. Each one's place names its journal.
+    agents: list[Identity]
+
+    @classmethod
+    def of(cls, terms: Terms) -> Self:
+        rules = terms.game.rules
+        rival, judge = (None if p is None else Identity.of(p) for p in (terms.rival, terms.judge))
+        plain = terms.seed, terms.games, terms.illegal, terms.explain
+        return cls(rules.to_dict(), rules.hash, rival, *plain, judge, [])
+
+    def changes(self, now: Self) -> Iterator[str]:
+        if self.rules_hash != now.rules_hash:
+            keys = [key for key, value in self.rules.items() if value != now.rules.get(key)]
+            named = ["game"] if "game" in keys else keys or ["their order"]
+            yield f"other rules ({', '.join(named)})"
+        if self.opponent != now.opponent:
+            yield _changed("opponent", self.opponent, now.opponent)
+        for key in ("seed", "games", "illegal", "explain"):
+            if getattr(self, key) != getattr(now, key):
+                yield f"{key} {getattr(self, key)}, not {getattr(now, key)}"
+
+
+@contextlib.contextmanager
+def journals(folder: Path, terms: Terms, agents: Sequence[Identity]) -> Iterator[list[Journal]]:
+    """Hold a folder that is new or has these settings, and open each agent's journal."""
+    names = [agent.name for agent in agents]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise FoxError(
+            f"a folder knows agents by name, and two are called {twice}; "
+            "remove one or, in Python, name them with a mapping"
+        )
+    if folder.exists() and not (folder / SETTINGS_FILE).is_file() and not _is_unused(folder):
+        raise FoxError(f"{folder} holds something other than an evaluation; choose a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder), contextlib.ExitStack() as files:
+        settings, stored = _Settings.of(terms), None
+        if (folder / SETTINGS_FILE).exists():
+            stored = read_json(folder / SETTINGS_FILE, _Settings, FORMAT_VERSION)
+            _require_same(folder, stored, settings)
+        known = _joined(folder, [] if stored is None else stored.agents, agents)
+        if stored is None or known != stored.agents:
+            described = dataclasses.asdict(dataclasses.replace(settings, agents=known))
+            write_json(folder / SETTINGS_FILE, described, FORMAT_VERSION)
+        paths = [_journal_file(folder, known.index(agent)) for agent in agents]
+        for path in paths:
+            path.touch()
+        yield [Journal(files.enter_context(path.open("r+b"))) for path in paths]
+
+
+def _journal_file(folder: Path, place: int) -> Path:
+    return folder / f"agent-{place}.games"
+
+
+def _is_unused(folder: Path) -> bool:
+    """Whether it holds nothing but what a start leaves when it is cut short."""
+    left_over = (LOCK_FILE, f".{SETTINGS_FILE}.*.tmp")
+    return folder.is_dir() and all(any(map(path.match, left_over)) for path in folder.iterdir())
+
+
+def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:
+    if changes := list(then.changes(now)):
+        raise FoxError(
+            f"{folder} holds an evaluation with {'; '.join(changes)}; "
+            "give its settings again, or choose a new folder"
+        )
+    # The judge follows from those, so it is named only when it alone differs.
+    if then.judge != now.judge:
+        fix = "solve the game again"
+        if then.judge is None or (now.judge is not None and now.judge.name == "optimal"):
+            fix = "set FOX_CACHE_DIR to an empty folder if the game has been solved since"
+        raise FoxError(
+            f"{folder} holds an evaluation with {_changed('judge', then.judge, now.judge)}; "
+            f"to go on, ask for the regret as before and {fix}, or choose a new folder"
+        )
+
+
+def _changed(role: str, then: Identity | None, now: Identity | None) -> str:
+    before, after = ("none" if each is None else each.name for each in (then, now))
+    if before == after:
+        return f"the {role} {before} as it was before its weights or settings changed"
+    return f"the {role} {before}, not {after}"
+
+
+def _joined(folder: Path, known: list[Identity], agents: Sequence[Identity]) -> list[Identity]:
+    """New agents come last, and those that are not asked for now keep their games."""
+    by_name = {agent.name: agent for agent in known}
+    for agent in agents:
+        if by_name.setdefault(agent.name, agent) != agent:
+            journal = _journal_file(folder, list(by_name).index(agent.name))
+            if journal.exists() and journal.stat().st_size:
+                raise FoxError(
+                    f"the weights or settings of {agent.name} have changed since it played in "
+                    f"{folder}; choose a new folder, or delete {journal} to play it afresh"
+                )
+            by_name[agent.name] = agent
+    return list(by_name.values())

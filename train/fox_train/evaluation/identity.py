@@ -1,0 +1,33 @@
+"""Telling whether a policy is still the one that played a folder's games."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+from fox_agents import MCTS
+from fox_envs import Policy
+from fox_train.evaluation.live_model import ModelPolicy
+
+
+@dataclass(frozen=True)
+class Identity:
+    name: str
+    #: Changes with weights. Code is not in it, so that a fault can be mended and play go on.
+    digest: str
+
+    @classmethod
+    def of(cls, policy: Policy, name: str | None = None) -> Self:
+        digest = hashlib.sha256(_essence(policy)).hexdigest()[:16]
+        return cls(policy.name if name is None else name, digest)
+
+
+def _essence(policy: Policy) -> bytes:
+    if isinstance(policy, MCTS):
+        return f"mcts {policy.simulations}".encode()
+    if isinstance(policy, ModelPolicy):
+        network = getattr(policy._model, "policy", None)
+        if hasattr(network, "state_dict"):
+            tensors = network.state_dict().values()  # type: ignore[union-attr]
+            return b"".join(tensor.cpu().numpy().tobytes() for tensor in tensors)
+    identity = getattr(policy, "identity", None)
+    return ascii(identity if isinstance(identity, str) else policy.name).encode()

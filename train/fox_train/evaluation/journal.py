@@ -1,0 +1,95 @@
+"""One agent's finished games on disk: a line for each batch, added as it ends.
+
+A line is the CRC-32 of some JSON in eight hex digits, a space, and that JSON.
+"""
+
+import base64
+import dataclasses
+import json
+import os
+import time
+import warnings
+import zlib
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from fox_envs.arrays import Floats, Ints
+from fox_train.evaluation.results import Mistake
+
+# The system has every line at once, so a kill loses none. The disk gets them this often.
+_SECONDS_BETWEEN_SYNCS = 1.0
+_OUTCOME, _LOSS = np.dtype("i1"), np.dtype("<f8")
+
+
+class Played(NamedTuple):
+    """A batch of consecutive games."""
+
+    first: int
+    outcomes: Ints
+    #: The win chance lost in each; empty if they were not judged.
+    lost: Floats
+    costliest: list[Mistake]
+
+
+class Journal:
+    """Read it until `read` gives None, and then append."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file: BinaryIO = file
+        self._games_read: int | None = 0  # None once all are
+        self._synced = -_SECONDS_BETWEEN_SYNCS
+        file.seek(0)
+
+    def read(self) -> Played | None:
+        """The next batch. A line that is not whole is cut off, with all that follows it."""
+        if self._games_read is None:
+            return None
+        start = self._file.tell()
+        played = _parsed(line := self._file.readline())
+        if played is not None and played.first == self._games_read:
+            self._games_read += len(played.outcomes)
+            return played
+        if line.endswith(b"\n"):
+            warnings.warn(
+                f"{self._file.name} is damaged, so its games from {self._games_read:,} on "
+                "are played again",
+                stacklevel=1,
+            )
+        self._file.seek(start)
+        self._file.truncate()
+        self._games_read = None
+        return None
+
+    def append(self, played: Played) -> None:
+        values = {
+            "first": played.first,
+            "outcomes": base64.b64encode(played.outcomes.astype(_OUTCOME).tobytes()).decode(),
+            "lost": base64.b64encode(played.lost.astype(_LOSS).tobytes()).decode(),
+            "costliest": [dataclasses.asdict(mistake) for mistake in played.costliest],
+        }
+        self._file.write(_line(json.dumps(values).encode()))
+        self._file.flush()
+        if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
+            os.fsync(self._file.fileno())
+            self._synced = time.monotonic()
+
+
+def _line(content: bytes) -> bytes:
+    return b"%08x %s\n" % (zlib.crc32(content), content)
+
+
+def _parsed(line: bytes) -> Played | None:
+    content = line.partition(b" ")[2].removesuffix(b"\n")
+    if line != _line(content):
+        return None
+    try:
+        values = json.loads(content)
+        return Played(
+            values["first"],
+            np.frombuffer(base64.b64decode(values["outcomes"]), _OUTCOME),
+            np.frombuffer(base64.b64decode(values["lost"]), _LOSS),
+            [Mistake(**mistake) for mistake in values["costliest"]],
+        )
+    except (ValueError, TypeError, KeyError):
+        return None
