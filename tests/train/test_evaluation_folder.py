@@ -17,6 +17,7 @@ from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
 from fox_train import evaluate
 from fox_train.evaluation import contest, games, pace
+from fox_train.evaluation.identity import Identity
 from support.fallible import Cheat, Flaky
 
 RACE = "fleeting-foxes-mini"
@@ -241,8 +242,6 @@ def test_an_agent_with_a_new_identity_plays_afresh_once_its_games_are_deleted(tm
 
 
 def test_a_search_is_known_by_its_simulations():
-    from fox_train.evaluation.identity import Identity
-
     assert Identity.of(MCTS(5)) == Identity.of(MCTS(5)) != Identity.of(MCTS(6))
 
 

@@ -32,7 +32,8 @@ class Chatty(Policy):
 
     def act(self, decisions):
         for row, key in enumerate(zip(decisions.games, decisions.seats, strict=True)):
-            assert (chat := self.chat_of(decisions.memory[row])) == self.said[key]
+            chat = self.chat_of(decisions.memory[row])
+            assert chat == self.said[key]
             chat.append(decisions.random[row])
             self.said[key].append(decisions.random[row])
         return decisions.masks.argmax(axis=1)
