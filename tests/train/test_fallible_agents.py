@@ -55,6 +55,11 @@ def test_a_failure_of_the_opponent_is_not_blamed_on_the_agent():
     assert [result.agent for result in raised.value.evaluation.results] == ["a"]
 
 
+def test_an_interrupt_names_the_failures_so_far():
+    with pytest.raises(KeyboardInterrupt, match="agent a failed after 0 games: TimeoutError"):
+        evaluate(RACE, {"a": Flaky(0), "b": Flaky(0, KeyboardInterrupt)}, games=8)
+
+
 def test_a_failure_to_make_a_memory_is_that_agents():
     class Blank(Flaky):
         def initial_memory(self, rules):

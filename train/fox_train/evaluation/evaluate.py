@@ -18,7 +18,7 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.threads import checked_threads
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
-from fox_train.evaluation.failures import failures_of, with_results
+from fox_train.evaluation.failures import failures_of, noting_failures, with_results
 from fox_train.evaluation.folder import RESULT_FILE, journals
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.games import Illegal
@@ -99,7 +99,8 @@ def evaluate(
                 check_csv(csv)
             log = GameLog(game, opponent_name or "")
             counters: list[Counter] = [tally] if csv is None else [tally, log]
-            play(terms, entries, threads, counters, report, outlast_faults=True)
+            with noting_failures(names, entries, opponent_name):
+                play(terms, entries, threads, counters, report, outlast_faults=True)
 
         finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
         optimum = best if regret else None

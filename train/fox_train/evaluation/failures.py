@@ -1,7 +1,8 @@
 """Raising an agent's error with all that the other agents achieved."""
 
+import contextlib
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fox_envs import FoxError
@@ -24,10 +25,23 @@ def failures_of(names: Sequence[str], entries: Sequence[Entry]) -> list[Failure]
     ]
 
 
+@contextlib.contextmanager
+def noting_failures(
+    names: Sequence[str], entries: Sequence[Entry], opponent: str | None
+) -> Iterator[None]:
+    """Whatever stops play early, such as Ctrl-C, would hide the failures so far."""
+    try:
+        yield
+    except BaseException as stop:
+        for failure in failures_of(names, entries):
+            stop.add_note(_in_brief(failure, opponent))
+        raise
+
+
 def with_results(error: Exception, evaluation: Evaluation, out: Path | None) -> Exception:
     """The first failure's own exception, since that is what a caller catches."""
     first, *later = evaluation.failures
-    notes = [f"{each.headline(evaluation.opponent)}: {each.error}" for each in later]
+    notes = [_in_brief(each, evaluation.opponent) for each in later]
     # Alone, a message of ours says it all.
     if evaluation.results or later or not isinstance(error, FoxError):
         notes.insert(0, first.headline(evaluation.opponent))
@@ -38,3 +52,7 @@ def with_results(error: Exception, evaluation: Evaluation, out: Path | None) -> 
     # Not by assignment, which a frozen exception would refuse.
     vars(error).update(evaluation=evaluation, __notes__=[*getattr(error, "__notes__", []), *notes])
     return error
+
+
+def _in_brief(failure: Failure, opponent: str | None) -> str:
+    return f"{failure.headline(opponent)}: {failure.error}"
