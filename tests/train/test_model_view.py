@@ -6,7 +6,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
 
 from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
@@ -81,9 +81,21 @@ def test_a_network_cannot_stand_for_such_a_model(name):
         to_network(learnt(WRAPPED[name]()), RACE)
 
 
-@pytest.mark.parametrize(
-    "env", [lambda: None, plain, lambda: VecNormalize(plain())], ids=["none", "plain", "empty"]
-)
+def used_once():
+    (env := VecNormalize(plain())).reset()
+    return env
+
+
+IN_ITS_PLACE = {
+    "none": lambda: None,
+    "plain": plain,
+    "empty": lambda: VecNormalize(plain()),
+    "all but empty": used_once,
+    "for rewards alone": lambda: VecNormalize(plain(), norm_obs=False),
+}
+
+
+@pytest.mark.parametrize("env", IN_ITS_PLACE.values(), ids=IN_ITS_PLACE)
 def test_a_model_that_lost_its_normaliser_is_refused_until_it_has_it(tmp_path, env):
     model = learnt(VecNormalize(plain()))
     model.env.save(tmp_path / "statistics")
@@ -103,7 +115,13 @@ def test_a_model_that_lost_its_frames_is_refused_until_it_has_them(tmp_path, nam
 
 
 @pytest.mark.parametrize(
-    "make", [plain, lambda: VecNormalize(plain(), norm_obs=False), lambda: through(ObserveMask)]
+    "make",
+    [
+        plain,
+        lambda: VecNormalize(plain(), norm_obs=False),
+        lambda: through(ObserveMask),
+        lambda: through(lambda env: gym.wrappers.DtypeObservation(env, np.float32)),
+    ],
 )
 def test_a_model_that_saw_raw_observations_plays_without_its_environment(tmp_path, make):
     model = learnt(make())
@@ -116,6 +134,41 @@ def test_a_change_that_cannot_be_repeated_is_refused(tmp_path, change):
     for each in (model, loaded(model, tmp_path)):
         with pytest.raises(FoxError, match="wrap it in a function"):
             outcomes(each)
+
+
+class Inverted(VecEnvWrapper):
+    def reset(self):
+        return 1 - self.venv.reset()
+
+    def step_wait(self):
+        seen, *rest = self.venv.step_wait()
+        return 1 - seen, *rest
+
+
+def inverted_and_flattened(env):
+    inverted = gym.wrappers.TransformObservation(env, lambda seen: 1 - seen, None)
+    return gym.wrappers.FlattenObservation(inverted)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: VecNormalize(Inverted(plain())),
+        lambda: Inverted(VecNormalize(plain())),
+        lambda: VecNormalize(through(inverted_and_flattened)),
+    ],
+)
+def test_a_normaliser_does_not_hide_another_change(make):
+    with pytest.raises(FoxError, match="wrap it in a function"):
+        outcomes(learnt(make()))
+
+
+def test_a_model_that_also_saw_waiting_players_plays():
+    model = learnt(FoxVecEnv(RACE, 2))
+    expected = outcomes(model)
+    to_move = load_game(RACE).layout.slices["to_move"]
+    model._last_obs[1, to_move] = np.roll(model._last_obs[1, to_move], 1)
+    assert outcomes(model) == expected
 
 
 def test_a_model_of_other_rules_is_refused():

@@ -3,12 +3,13 @@
 Wrappers are known by their names, so that evaluation need not import torch.
 """
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium import spaces
+from gymnasium import spaces, wrappers
 
 from fox_agents.trained.network import remember
 from fox_envs import FoxError, ObserveMask
@@ -18,9 +19,10 @@ from fox_envs.engine.game import Game
 _AS_A_FUNCTION = "wrap it in a function f(observation, mask), or a Policy, that does the same"
 _WITH_ITS_ENV = "load it as MaskablePPO.load(path, env=env), with the wrappers that it learnt under"
 _WITH_STATISTICS = (
-    "load it as MaskablePPO.load(path, env=VecNormalize.load(statistics, env)), or with "
-    "env=VecNormalize(env, norm_obs=False) if only its rewards were normalised"
+    "load it as MaskablePPO.load(path, env=VecNormalize.load(statistics, env)), or without "
+    "env= if only its rewards were normalised"
 )
+_KEEPING_OBSERVATIONS = "VecMonitor", "VecCheckNan", "VecVideoRecorder", "VecNormalize"
 
 
 class ModelView:
@@ -84,44 +86,51 @@ class ModelView:
             raise FoxError(f"{self._name} acts in {theirs}, not {actions}; check the rules")
 
     def _check_wrappers(self, model: Any) -> None:
-        """Those of Gymnasium, inside the `VecEnv`."""
-        *_, env = _wrappers(getattr(model, "env", None))
+        *outer, env = _wrappers(getattr(model, "env", None))
         if env is None or getattr(env, "closed", False):
             return
-        known = ObserveMask, gymnasium.wrappers.FlattenObservation
+        known = ObserveMask, wrappers.FlattenObservation, wrappers.DtypeObservation
         changes = any(env.env_is_wrapped(gymnasium.ObservationWrapper))
         changes &= not any(any(env.env_is_wrapped(each)) for each in known)
+        if any(map(_is_normalising, outer)):
+            # Normalised observations cannot show what another wrapper did to them.
+            unknown = set(outer) - {wrapper for wrapper, _ in self.stages}
+            changes |= not all(_is_a(each, *_KEEPING_OBSERVATIONS) for each in unknown)
         if changes or any(env.env_is_wrapped(gymnasium.ActionWrapper)):
             raise FoxError(
-                f"a wrapper changed the observations or actions of {self._name}; {_AS_A_FUNCTION}"
+                f"a wrapper may change the observations or actions of {self._name}; "
+                f"{_AS_A_FUNCTION}"
             )
 
     def _check_what_it_saw(self, model: Any) -> None:
-        """A saved model keeps no wrapper, but it keeps its last observations."""
+        """A saved model keeps no wrapper, but it keeps its last observations.
+
+        Given another environment, it keeps only those from before its `VecNormalize`.
+        """
         normaliser: Any = getattr(model, "get_vec_normalize_env", lambda: None)()
+        last, original = (getattr(model, key, None) for key in ("_last_obs", "_last_original_obs"))
+        stages, fix = self.stages, _AS_A_FUNCTION if original is None else _WITH_STATISTICS
+        needs_one = original is not None or _is_normalising(normaliser)
+        if last is None and needs_one and _steps_seen(normaliser) < model.num_timesteps / 2:
+            raise FoxError(
+                f"{self._name} lacks the VecNormalize that it learnt under; {_WITH_STATISTICS}"
+            )
         if _is_normalising(normaliser):
-            statistics = normaliser.obs_rms
-            parts = statistics.values() if self.keys else [statistics]
-            if model.num_timesteps and not any(part.mean.any() for part in parts):
-                raise FoxError(f"the VecNormalize of {self._name} is empty; {_WITH_STATISTICS}")
-            return
-        last = getattr(model, "_last_obs", None)
-        was_normalised = getattr(model, "_last_original_obs", None) is not None
-        if last is None:
-            if was_normalised and normaliser is None:
-                raise FoxError(f"{self._name} learnt under VecNormalize; {_WITH_STATISTICS}")
-        elif not self._is_raw(last):
-            fix = _WITH_STATISTICS if was_normalised else _AS_A_FUNCTION
+            stages = list(itertools.takewhile(lambda stage: stage[0] is not normaliser, stages))
+            last, fix = original, _AS_A_FUNCTION
+        if last is not None and not self._is_raw(last, stages):
             raise FoxError(f"{self._name} learnt on changed observations; {fix}")
 
-    def _is_raw(self, seen: Any) -> bool:
-        """Whether the newest frame could be a mover's own observation."""
+    def _is_raw(self, seen: Any, stages: list[tuple[Any, int]]) -> bool:
+        """Whether the newest frames could be players' own observations, a mover's among them."""
         seen = seen[self.keys[0]] if self.keys else seen
-        for wrapper, width in reversed(self.stages):
+        for wrapper, width in reversed(stages):
             seen = seen[:, -width:] if _is_stacking(wrapper) else seen[:, :width]
         layout = self._game.layout
-        own_turn = seen[:, layout.slices.get("to_move", slice(0))][:, :1]
-        return all(map(layout.space().contains, seen.astype(np.float32))) and (own_turn == 1).all()
+        to_move = seen[:, layout.slices.get("to_move", slice(0))]
+        if to_move.size and not (to_move[:, 0].any() and (to_move.sum(axis=1) == 1).all()):
+            return False
+        return all(map(layout.space().contains, seen.astype(np.float32)))
 
 
 def is_remembering(wrapper: Any) -> bool:
@@ -136,8 +145,12 @@ def _is_normalising(wrapper: Any) -> bool:
     return _is_a(wrapper, "VecNormalize") and wrapper.norm_obs
 
 
-def _is_a(wrapper: Any, name: str) -> bool:
-    return any(kind.__name__ == name for kind in type(wrapper).__mro__)
+def _steps_seen(normaliser: Any) -> float:
+    return 0 if normaliser is None else float(normaliser.ret_rms.count)
+
+
+def _is_a(wrapper: Any, *names: str) -> bool:
+    return any(kind.__name__ in names for kind in type(wrapper).__mro__)
 
 
 def _memory_size(wrapper: Any, width: int) -> int:
