@@ -11,7 +11,7 @@ from pettingzoo import AECEnv
 from fox_envs.adapters.arguments import checked_limit, warn_of_options
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Observations
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.layout import Layout
@@ -39,8 +39,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         **overrides: Any,
     ) -> None:
         super().__init__()
-        game = load_game(rules, **overrides)
-        self.rules: Rules = game.rules
+        self.rules: Rules = load_rules(rules, **overrides)
+        game = load_game(self.rules)
         name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
         self.metadata = {**render_metadata(), "name": name, "is_parallelizable": False}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)

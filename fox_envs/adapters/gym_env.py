@@ -12,7 +12,7 @@ from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Masks, Observations
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.drive import AfterEnd
@@ -43,8 +43,8 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        game = load_game(rules, **overrides)
-        self.rules: Rules = game.rules
+        self.rules: Rules = load_rules(rules, **overrides)
+        game = load_game(self.rules)
         self.outcome_names = tuple(game.ending_names)
         self.metadata = copy.deepcopy(self.metadata)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)

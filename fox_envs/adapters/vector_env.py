@@ -13,7 +13,7 @@ from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.drive import AfterEnd, Stage
@@ -56,7 +56,8 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        game = load_game(rules, **overrides)
+        self.rules: Rules = load_rules(rules, **overrides)
+        game = load_game(self.rules)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
@@ -70,7 +71,6 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         self._numeric_infos = numeric_infos
         self.outcome_names = tuple(game.ending_names)
         self._outcome_names = np.array(game.ending_names, dtype=object)
-        self.rules: Rules = game.rules
         self.num_envs = self._batch.size
         self.metadata = {**render_metadata(), "autoreset_mode": self.autoreset_mode}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)

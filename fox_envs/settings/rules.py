@@ -1,6 +1,7 @@
 """What the rules of every game have in common."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import Field
@@ -36,6 +37,12 @@ class Rules(Settings):
 
     def _digested(self, without: set[str]) -> str:
         return json.dumps(self.model_dump(mode="json", exclude=without))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update)
+        if update:
+            copy._before_overrides = self._before_overrides or self.to_dict()
+        return copy
 
     def to_yaml(self) -> str:
         return to_yaml(self.to_dict())

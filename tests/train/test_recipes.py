@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 
+import gymnasium
 import pytest
 
 from fox_envs import FoxError, State, load_rules
+from fox_envs.adapters.parallel_env import FoxParallelEnv
 from fox_train import load_recipe, resume, train
 from support.runs import BRIEF
 
@@ -19,6 +21,17 @@ def test_a_recipe_follows_the_preset_that_the_user_started_from(tmp_path):
         assert load_recipe(load_rules(rules, fox_steps=4)).ent_coef == 0.04
     assert load_recipe(load_rules("outfoxed-mini", max_turns=499)).steps == 1_000_000
     assert load_recipe(load_rules("outfoxed", from_memory=True)).ent_coef == 0.04
+
+
+def test_so_do_a_copy_and_an_environments_rules():
+    changed = {"rules": "outfoxed-mini", "max_turns": 499}
+    for rules in (
+        load_rules("outfoxed-mini").model_copy(update={"max_turns": 499}),
+        gymnasium.make("fox/Outfoxed-v0", **changed).unwrapped.rules,
+        gymnasium.make_vec("fox/Outfoxed-v0", 2, **changed).rules,
+        FoxParallelEnv(**changed).rules,
+    ):
+        assert load_recipe(rules).steps == 1_000_000
 
 
 def test_where_rules_came_from_changes_nothing_else():
