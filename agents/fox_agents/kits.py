@@ -24,7 +24,10 @@ class Estimator(NamedTuple):
 def _solved_at_once(rules: Rules, opponent: Policy | None) -> Estimator:
     found = kit_for(rules).solver.at_hand(rules, opponent, silent)
     if found is None or found.policy is None:
-        raise FoxError(f"{rules.game} has no estimates of win chances; run fox solve on it first")
+        raise FoxError(
+            f"{rules.game} has no estimates of win chances; they need rules that are small enough "
+            "for fox solve, against a built-in opponent, or else --agent optimal beside the others"
+        )
     return Estimator(found.policy, opponent)
 
 

@@ -157,3 +157,10 @@ def test_the_plain_command_finds_it(tmp_path):
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
     names = [each["agent"] for each in json.loads(printed)["results"]]
     assert names == ["steady", "chasing", "random"]
+
+
+def test_the_advice_on_an_opponent_that_is_never_cached_works(fox):
+    line = ["eval", "pig", "--set=players=2", "--set=goal=10", "--opponent=chasing", "--games=50"]
+    assert "--agent optimal" in fox(*line, "--agent=steady")[2]
+    assert "--agent optimal" in fox(*line, "--agent=steady", "--explain")[2]
+    assert fox(*line, "--agent=steady", "--agent=optimal", "--explain")[0] == 0

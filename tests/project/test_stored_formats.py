@@ -14,7 +14,7 @@ import yaml
 
 from fox_agents import load_weights
 from fox_agents.trained.tensors import read_tensors
-from fox_envs import State, load_rules
+from fox_envs import FoxError, State, load_rules
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.sweeps.plan import plan
@@ -101,3 +101,20 @@ def test_results(fox, tmp_path):
     assert f"| {rate:.2%} |" in fox("report", STORED / "report.json")[1]
     assert fox("plot", STORED / "tournament.json")[0] == 0
     assert (tmp_path / "plot.png").stat().st_size > 5000
+
+
+def test_a_tracked_run():
+    (result, *_) = written("tracked/run.json")["evaluation"]["results"]
+    assert scores(STORED / "tracked").by_method["mine"].tolist() == [[result["win_rate"]]]
+
+
+def test_an_archive(tmp_path):
+    (run,) = (archive := json.loads((STORED / "archive.json").read_bytes()))["runs"]
+    (result,) = run["facts"]["evaluation"]["results"]
+    assert scores(STORED / "archive.json").by_method["q-learning"].tolist() == [
+        [result["win_rate"]]
+    ]
+    run["rules"]["players"] = 9
+    (tmp_path / "bad.json").write_text(json.dumps(archive))
+    with pytest.raises(FoxError, match=f"bad.json, run '{run['name']}': players"):
+        scores(tmp_path / "bad.json")

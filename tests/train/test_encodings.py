@@ -68,9 +68,8 @@ def test_piped_moves_are_understood(piped, tmp_path, before):
 @pytest.mark.slow
 def test_a_sweeps_worker_is_understood(tmp_path, monkeypatch):
     class OnWindows(subprocess.Popen):
-        def __init__(self, command, encoding="cp1252", **options):
-            command = [*command[:-1], f"--resume={FOX}"]
-            super().__init__(command, encoding=encoding, **options)
+        def __init__(self, command, **options):
+            super().__init__([*command[:-1], FOX], **options)
 
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     monkeypatch.setattr(subprocess, "Popen", OnWindows)

@@ -46,4 +46,4 @@ def test_a_first_process_ends(line, tmp_path):
     command = [sys.executable, "-c", AS_FIRST_PROCESS, *line.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 128 + signal.SIGTERM, done.stderr
-    assert ("worker ended" in done.stdout) == line.startswith("sweep")
+    assert ("worker ended" in done.stderr) == line.startswith("sweep")

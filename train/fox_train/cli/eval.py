@@ -7,8 +7,10 @@ from typing import Annotated, cast
 
 import typer
 
-from fox_agents.registry import baseline_names, runs_code
+from fox_agents.registry import baseline_names, load_agent, runs_code
+from fox_agents.solvers.cache import identity_of
 from fox_agents.system.terminal import console, printable
+from fox_envs import Rules
 from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
@@ -85,8 +87,12 @@ def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Itera
     if evaluation.basis:
         yield printable(evaluation.basis)
     if evaluation.reference is None and evaluation.opponent != "mcts":
-        if runs_code(opponent or ""):
+        if opponent and not _is_cacheable(opponent, evaluation.rules):
             yield "For the regret against perfect play, add --agent optimal, which solves the game."
         else:
             also = " and this opponent" if opponent else ""
             yield f"For the regret against perfect play, first run fox solve on these rules{also}."
+
+
+def _is_cacheable(opponent: str, rules: Rules) -> bool:
+    return not runs_code(opponent) and identity_of(load_agent(opponent, rules)) is not None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fox_agents.system.files import write_atomically
+from fox_agents.system.files import LOCK_FILE, InUseError, locked, write_atomically
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import rules_label
 from fox_envs.settings.files import to_yaml
@@ -22,7 +22,6 @@ RUN_FILE = "run.json"
 CURVE_FILE = "curve.json"
 PICTURE_FILE = "curve.png"
 CHECKPOINT_FILE = "checkpoint.safetensors"
-LOCK_FILE = ".lock"
 TENSORBOARD_FOLDER = "tensorboard"
 PAST_AGENTS_FOLDER = "past"
 
@@ -73,23 +72,6 @@ def describe_run(folder: Path, rules: Rules, recipe: Recipe, **facts: Any) -> No
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
             write_atomically(folder / name, content)
-
-
-class InUseError(FoxError):
-    pass
-
-
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The system lets go of the lock when its process dies."""
-    import filelock  # here, so that commands that train nothing start without it
-
-    try:
-        held = filelock.FileLock(folder / LOCK_FILE).acquire(timeout=0)
-    except filelock.Timeout:
-        raise InUseError(f"{folder} is in use by another command; let it end, or stop it") from None
-    with held:
-        yield
 
 
 def _claim(folder: Path, rules: Rules, held: contextlib.ExitStack) -> bool:

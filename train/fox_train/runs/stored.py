@@ -126,8 +126,7 @@ def find_runs(paths: Paths) -> list[StoredRun]:
     runs: dict[Path, StoredRun] = {}
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if path.is_file():
-            entries = read_json(path, _Archive, FORMAT_VERSION).runs
-            found = [StoredRun.of(path / each.name, each) for each in entries]
+            found = [_unpacked(path, e) for e in read_json(path, _Archive, FORMAT_VERSION).runs]
         else:
             curves = sorted(path.rglob(CURVE_FILE))
             found = [StoredRun.load(each.parent) for each in curves]
@@ -135,6 +134,13 @@ def find_runs(paths: Paths) -> list[StoredRun]:
             raise FoxError(f"there is no run in {path}")
         runs |= {run.folder.resolve(): run for run in found}
     return list(runs.values())
+
+
+def _unpacked(archive: Path, entry: _Entry) -> StoredRun:
+    try:
+        return StoredRun.of(archive / entry.name, entry)
+    except FoxError as error:
+        raise FoxError(f"{archive}, run {entry.name!r}: {error}") from None
 
 
 def finished_runs(paths: Paths) -> list[StoredRun]:

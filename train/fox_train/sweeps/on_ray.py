@@ -14,11 +14,11 @@ from typing import Any, TypeAlias
 
 import platformdirs
 
-from fox_agents.system.files import write_atomically
+from fox_agents.system.files import LOCK_FILE, locked, write_atomically
 from fox_envs import FoxError
 from fox_envs.engine.threads import cores
 from fox_envs.settings.files import read_mapping
-from fox_train.runs.run_folder import LOCK_FILE, RECIPE_FILE, RUN_FILE, locked
+from fox_train.runs.run_folder import RECIPE_FILE, RUN_FILE
 from fox_train.runs.stored import is_finished
 from fox_train.sweeps import errand
 from fox_train.sweeps.local import ONE_THREAD

@@ -56,7 +56,8 @@ class Pool(Policy):
         actions = np.empty(len(decisions), np.int64)
         for member in np.unique(drawn):
             rows = np.flatnonzero(drawn == member)
-            own = Decisions(decisions.game, decisions.records.take(rows), decisions.random[rows])
+            records, luck = decisions.records.take(rows), decisions.random[rows]
+            own = Decisions(decisions.game, records, luck, decisions.games[rows])
             actions[rows] = members[member].act(own)
         return actions
 

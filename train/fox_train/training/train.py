@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fox_agents import load_agent, load_weights
+from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_envs import FoxError, Policy, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game
@@ -91,7 +92,7 @@ def resume(
     rules, recipe = _settings_in(folder, algorithm, device)
     rival = _same_rival(folder, rules, recipe.opponent, opponent, progress)
     with contextlib.ExitStack() as held:
-        held.enter_context(run_folder.locked(folder))
+        held.enter_context(locked(folder))
         if steps is not None:
             trainer = _longer(folder, rules, recipe, rival, steps)
             target, facts = None if out is None else Path(out), {"extended_from": trainer.steps}

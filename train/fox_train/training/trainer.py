@@ -81,7 +81,7 @@ class Trainer:
         self.learner = kind(rules, recipe, self._pool or rival, seed)
         if saved is not None:
             self.learner.restore(dict(saved.learner))
-        if self._pool is not None:
+        elif self._pool is not None:
             self._pool.check_member(self.agent())
 
     @property
