@@ -9,6 +9,7 @@ from fox_agents.solvers.resources import TooLargeError
 from fox_agents.solvers.solution import Solution
 from fox_agents.solving import exact_value, exploitability, solve, solve_equilibrium
 from fox_agents.trained.network import Network
+from fox_agents.trained.onnx_agent import OnnxAgent
 from fox_agents.trained.q_table import QTable
 from fox_agents.trained.state_ids import StateIds
 from fox_agents.value_policy import ValuePolicy
@@ -18,6 +19,7 @@ __all__ = [
     "MCTS",
     "CaseValues",
     "Network",
+    "OnnxAgent",
     "OutfoxedValues",
     "QTable",
     "RaceValues",

@@ -49,15 +49,15 @@ def load_agent(
 ) -> Policy:
     """A policy for these rules.
 
-    `agent` is a built-in name, a run folder, a weights file, `module:callable`, a `Policy` or a
-    function `f(observation, mask) -> action`. `optimal` is the best response to `opponent`. It and
-    `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
+    `agent` is a built-in name, a run folder, a weights or ONNX file, `module:callable`, a `Policy`
+    or a function `f(observation, mask) -> action`. `optimal` is the best response to `opponent`. It
+    and `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
     """
     game = load_game(rules)
     if isinstance(agent, str):
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
-        agent = load_weights(agent)
+        agent = load_weights(agent, game.rules)
     elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
         agent = _solved(agent, game.rules, opponent, progress)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
@@ -107,7 +107,7 @@ def _named(name: str, rules: Rules) -> Policy:
         policy.name = name
         return policy
     if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-        return load_weights(name)
+        return load_weights(name, rules)
     if runs_code(name):
         policy = copy.copy(as_policy(_imported(name), load_game(rules)))
         policy.name = name

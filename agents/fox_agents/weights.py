@@ -1,22 +1,26 @@
-"""Trained agents on disk: one safetensors file, with JSON in its header. Loading runs no code."""
+"""Trained agents on disk: a safetensors or ONNX file with a JSON header. Loading runs no code."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import model_serializer
 
 from fox_agents.kits import kit_for
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.trained.network import Activation, Network
+from fox_agents.trained.onnx_agent import OnnxAgent
+from fox_agents.trained.onnx_file import read_onnx, write_onnx
 from fox_agents.trained.q_table import QTable
 from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_envs import FoxError, load_rules
-from fox_envs.catalog import load_game
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.extras import MissingExtraError
 from fox_envs.settings.validation import Settings, Whole
 
-#: The name of the weights in a run folder.
+#: The name of the weights in a run folder, unless they are ONNX: see `weights_file`.
 WEIGHTS_FILE = "agent.safetensors"
 
 
@@ -47,7 +51,8 @@ class Header(Settings):
                 f"made for observations of -v{self.observation_version}, "
                 f"but this release has -v{version}"
             )
-        kinds = {each.kind: each for each in (Network, QTable, kit_for(rules).values) if each}
+        known = Network, OnnxAgent, QTable, kit_for(rules).values
+        kinds = {each.kind: each for each in known if each}
         if self.kind not in kinds:
             raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")
         agent = kinds[self.kind].from_tensors(rules, unused, dict(self))
@@ -56,24 +61,60 @@ class Header(Settings):
         return agent
 
 
+def weights_file(folder: Path, agent: TrainedAgent | None = None) -> Path:
+    """Where a run folder should keep this agent, or without one, where it keeps its own."""
+    usual = folder / WEIGHTS_FILE
+    if agent is not None:
+        return usual.with_suffix(agent.suffix)
+    other = usual.with_suffix(OnnxAgent.suffix)
+    return other if other.exists() and not usual.exists() else usual
+
+
 def save_weights(agent: TrainedAgent, path: str | os.PathLike[str]) -> None:
     if not isinstance(agent, TrainedAgent):
         raise FoxError(f"only a trained agent has weights to save, not a {type(agent).__name__}")
-    write_tensors(Path(path), Header.of(agent).to_dict(), agent.tensors())
+    file, header = Path(path), Header.of(agent).to_dict()
+    if not _is_onnx(file):
+        write_tensors(file, header, agent.tensors())
+    elif isinstance(agent, OnnxAgent):
+        write_onnx(file, header, agent.session.content)
+    else:
+        raise FoxError(f"a {type(agent).__name__} is no ONNX model; name the file *{agent.suffix}")
 
 
-def load_weights(path: str | os.PathLike[str]) -> TrainedAgent:
-    """The agent in a weights file or a run folder."""
-    file = Path(path) / WEIGHTS_FILE if Path(path).is_dir() else Path(path)
+def load_weights(path: str | os.PathLike[str], rules: RulesLike | None = None) -> TrainedAgent:
+    """The agent in a weights file, an ONNX file or a run folder.
+
+    `rules` is for an ONNX file from another exporter, which does not say what it plays.
+    """
+    file = weights_file(Path(path)) if Path(path).is_dir() else Path(path)
     try:
         if file.suffix == ".zip":
             raise FoxError(
                 "SB3's zip files can run code, so they are never loaded; convert a model that you "
-                "trust with fox_train.to_network and fox_agents.save_weights"
+                "trust with fox_train.to_network and fox_agents.save_weights, or fox_train.to_onnx"
             )
-        header, tensors = read_tensors(file, "weights file")
-        agent = Header.from_mapping(header).agent(tensors)
+        if _is_onnx(file):
+            agent = _onnx_agent(file, rules)
+        else:
+            header, tensors = read_tensors(file, "weights file")
+            agent = Header.from_mapping(header).agent(tensors)
+    except MissingExtraError:
+        raise
     except FoxError as error:
         raise FoxError(f"{file}: {error}") from None
     agent.name = str(path)
     return agent
+
+
+def _is_onnx(file: Path) -> bool:
+    return file.suffix.lower() == OnnxAgent.suffix
+
+
+def _onnx_agent(file: Path, rules: RulesLike | None) -> TrainedAgent:
+    header, model = read_onnx(file)
+    if header is not None:
+        return Header.from_mapping(header).agent({"model": np.frombuffer(model, np.uint8)})
+    if rules is None:
+        raise FoxError("it does not say which rules it plays, so give them too")
+    return OnnxAgent(rules, model)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents import Network, ValuePolicy
+from fox_agents import Network, OnnxAgent, ValuePolicy
 from fox_agents.kits import kit_for
 from fox_agents.registry import load_opponent
 from fox_envs import Decisions, FoxError, Policy, Rules
@@ -109,9 +109,11 @@ def move_values(match: Match, values: ValuePolicy) -> tuple[Floats, int]:
 
 
 def probabilities(match: Match, policy: Policy) -> Floats:
-    """For a PPO network, those that it learnt, although it always plays its likeliest action."""
+    """For a network of logits, those that it learnt, although it plays its likeliest action."""
     asked = policy
-    if isinstance(policy, Network) and policy.value_layers:
+    if (isinstance(policy, Network) and policy.value_layers) or (
+        isinstance(policy, OnnxAgent) and policy.has_logits
+    ):
         asked = copy.copy(policy)
         asked.deterministic = False
     decisions = match.decisions_for(policy)

@@ -115,11 +115,11 @@ def _guests(name: str, rules: Rules | None) -> dict[str, Policy]:
         return {
             f"{name.partition(':')[2]} (from {name.partition(':')[0]})": load_agent(name, rules)
         }
-    agent, path = load_weights(name), Path(name)
+    agent, path = load_weights(name, rules), Path(name)
     past = past_agents(path).items()
     return {
         f"{path} (latest)" if past else f"{path} (weights)": agent,
-        **{f"{path} (step {steps:,})": load_weights(file) for steps, file in past},
+        **{f"{path} (step {steps:,})": load_weights(file, rules) for steps, file in past},
     }
 
 

@@ -1,0 +1,219 @@
+"""A user's module or SB3 model, as a module with the inputs and outputs of an ONNX agent."""
+
+import inspect
+import itertools
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import BaseModel
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from torch import Tensor, nn
+
+from fox_agents.trained.onnx_session import LOGITS, MASKS, Q_VALUES
+from fox_envs import FoxError
+from fox_envs.engine.game import Game
+from fox_train.evaluation.model_view import ModelView
+
+_AS_A_MODULE = "pass a torch module that computes its logits from the game's own observations"
+
+
+class Exportable(nn.Module):
+    """`forward(observations, masks, state)` gives the scores and, with a state, the next one."""
+
+    name: str
+    scores = LOGITS
+    initial_state: Tensor | None = None
+
+    @property
+    def device(self) -> torch.device:
+        tensors = itertools.chain(self.parameters(), self.buffers())
+        return next((tensor.device for tensor in tensors), torch.device("cpu"))
+
+    def expected(
+        self, observations: Tensor, masks: Tensor, state: Tensor | None = None
+    ) -> list[Tensor]:
+        """What `forward` should give, by the user's own code. Raises `FoxError` if it cannot."""
+        raise NotImplementedError
+
+
+def exportable(model: Any, game: Game[Any], state: Any) -> Exportable:
+    if isinstance(model, nn.Module):
+        return _Module(model, state)
+    if not isinstance(model, BaseAlgorithm):
+        raise FoxError(f"expected a torch module or an SB3 model, not a {type(model).__name__}")
+    if state is not None:
+        raise FoxError("state is for a torch module; an SB3 model's comes from its wrappers")
+    return _Sb3Model(model, game)
+
+
+class _Module(Exportable):
+    def __init__(self, module: nn.Module, state: Any) -> None:
+        super().__init__()
+        self.module, self.name = module, type(module).__name__
+        self._arguments = list(inspect.signature(module.forward).parameters)
+        if state is not None:
+            self.initial_state = _as_state(state)
+
+    def forward(
+        self, observations: Tensor, masks: Tensor, state: Tensor | None = None
+    ) -> list[Tensor]:
+        # Copies, because a module may write to its arguments, or give one back.
+        given = [each.clone() for each in (observations, state) if each is not None]
+        if MASKS in self._arguments[: len(given)]:
+            given.insert(self._arguments.index(MASKS), masks)
+            outputs = self.module(*given)
+        else:
+            outputs = self.module(*given, **({MASKS: masks} if MASKS in self._arguments else {}))
+        outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
+        return [outputs[0]] if state is None else [outputs[0], *outputs[1:][-1:]]
+
+    def expected(
+        self, observations: Tensor, masks: Tensor, state: Tensor | None = None
+    ) -> list[Tensor]:
+        try:
+            outputs = self.forward(observations, masks, state)
+        except (RuntimeError, TypeError, ValueError, IndexError) as error:
+            given = "" if state is None else f" and a state of shape {list(state.shape)}"
+            raise FoxError(
+                f"{self.name} fails on observations of shape {list(observations.shape)}{given}: "
+                f"{error}"
+            ) from error
+        wanted = [f"float32 {list(each.shape)}" for each in (masks, state) if each is not None]
+        if (found := list(map(_described, outputs))) != wanted:
+            roles = "logits" if state is None else "logits first and the next state last"
+            raise FoxError(
+                f"{self.name} should return {roles}: {' and '.join(wanted)}, "
+                f"not {' and '.join(found)}"
+            )
+        return outputs
+
+
+def _as_state(state: Any) -> Tensor:
+    try:
+        tensor = torch.as_tensor(state, dtype=torch.float32, device="cpu").detach()
+    except (TypeError, ValueError, RuntimeError):
+        tensor = torch.zeros(0)
+    if not (tensor.ndim and tensor.numel() and tensor.isfinite().all()):
+        raise FoxError(
+            "state should be one array of finite numbers, for one game; "
+            "for an LSTM, use torch.stack([hidden, cell])"
+        )
+    return tensor
+
+
+def _described(output: object) -> str:
+    if not isinstance(output, Tensor):
+        return f"a {type(output).__name__}"
+    return f"{str(output.dtype).removeprefix('torch.')} {list(output.shape)}"
+
+
+class _Sb3Model(Exportable):
+    """Does in torch what `ModelView` does in NumPy, and is checked against that."""
+
+    def __init__(self, model: BaseAlgorithm, game: Game[Any]) -> None:
+        super().__init__()
+        self.name = type(model).__name__
+        self.policy: Any = model.policy
+        if hasattr(self.policy, "q_net"):
+            self.scores = Q_VALUES
+        elif hasattr(self.policy, "lstm_actor") or not hasattr(self.policy, "mlp_extractor"):
+            raise FoxError(f"only MaskablePPO, PPO, A2C and DQN are converted; {_AS_A_MODULE}")
+        self._view = view = ModelView(model, game)
+        self.stages = nn.ModuleList()
+        for wrapper, width in view.stages:
+            if isinstance(wrapper, VecNormalize):
+                self.stages.append(_Normalising(wrapper, view.keys))
+            elif view.keys:
+                raise FoxError(
+                    f"{self.name} learnt under {type(wrapper).__name__} around ObserveMask; "
+                    f"train it with one of them, or {_AS_A_MODULE}"
+                )
+            elif isinstance(wrapper, VecFrameStack):
+                self.stages.append(_Stacking(wrapper))
+            else:
+                self.stages.append(_Remembering(width))
+        self.stages.to(model.device)
+        if view.memory_size:
+            self.initial_state = torch.zeros(view.memory_size)
+
+    def forward(
+        self, observations: Tensor, masks: Tensor, state: Tensor | None = None
+    ) -> list[Tensor]:
+        seen: Any = observations
+        if self._view.keys:
+            seen = dict(zip(self._view.keys, (observations, masks.float()), strict=True))
+        kept, start = [], 0
+        for stage in self.stages:
+            if isinstance(stage, _Normalising):
+                seen = stage(seen)
+            else:
+                assert state is not None
+                assert isinstance(stage, _Stacking | _Remembering)
+                seen, memory = stage(seen, state[:, start : start + stage.size])
+                kept.append(memory)
+                start += stage.size
+        return [self._scores(seen), *([torch.cat(kept, dim=1)] if kept else [])]
+
+    def expected(
+        self, observations: Tensor, masks: Tensor, state: Tensor | None = None
+    ) -> list[Tensor]:
+        memory = (observations[:, :0] if state is None else state).numpy(force=True).copy()
+        legal = masks.numpy(force=True).astype(np.int8)
+        seen, _ = self.policy.obs_to_tensor(
+            self._view(observations.numpy(force=True), legal, memory)
+        )
+        if self.scores == Q_VALUES:
+            scores = self._scores(seen)
+        else:
+            scores = self.policy.get_distribution(seen).distribution.logits
+        return [scores] if state is None else [scores, torch.tensor(memory, device=self.device)]
+
+    def _scores(self, seen: Any) -> Any:
+        if self.scores == Q_VALUES:
+            return self.policy.q_net(seen)
+        features = BaseModel.extract_features(self.policy, seen, self.policy.pi_features_extractor)
+        return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
+
+
+class _Stacking(nn.Module):
+    def __init__(self, wrapper: VecFrameStack) -> None:
+        super().__init__()
+        self.size = int(np.prod(wrapper.observation_space.shape or ()))
+
+    def forward(self, seen: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+        frames = torch.cat([kept, seen], dim=1)[:, -self.size :]
+        return frames, frames
+
+
+class _Remembering(nn.Module):
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.size = size
+
+    def forward(self, seen: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+        highest = torch.maximum(kept, seen)
+        return torch.cat([seen, highest], dim=1), highest
+
+
+class _Normalising(nn.Module):
+    """In float64, as VecNormalize: a value that never varies is divided by nearly 0."""
+
+    def __init__(self, wrapper: VecNormalize, keys: list[str]) -> None:
+        super().__init__()
+        statistics: Any = wrapper.obs_rms
+        self._keys = list(statistics) if keys else []
+        self._limit = float(wrapper.clip_obs)
+        for number, part in enumerate(statistics.values() if keys else [statistics]):
+            scale = np.stack([part.mean, np.sqrt(part.var + wrapper.epsilon)])
+            self.register_buffer(f"scale_{number}", torch.tensor(scale))
+
+    def forward(self, seen: Any) -> Any:
+        if not self._keys:
+            return self._scaled(seen, 0)
+        return seen | {key: self._scaled(seen[key], n) for n, key in enumerate(self._keys)}
+
+    def _scaled(self, values: Tensor, number: int) -> Tensor:
+        scale = self.get_buffer(f"scale_{number}")
+        return ((values.double() - scale[0]) / scale[1]).float().clamp(-self._limit, self._limit)

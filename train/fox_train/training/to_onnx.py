@@ -1,0 +1,205 @@
+"""From a torch module or a Stable-Baselines3 model to an agent that needs neither."""
+
+import contextlib
+import functools
+import io
+import json
+import logging
+import os
+import random
+import warnings
+import weakref
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fox_agents import OnnxAgent, save_weights
+from fox_agents.trained.agent import NotFiniteError
+from fox_agents.trained.onnx_session import (
+    INITIAL_STATE_KEY,
+    MASKS,
+    NEXT_STATE,
+    OBSERVATIONS,
+    STATE,
+)
+from fox_envs import FoxError, Rules
+from fox_envs.adapters.vector_env import FoxVectorEnv
+from fox_envs.arrays import Masks, Observations
+from fox_envs.catalog import RulesLike, load_game
+from fox_envs.extras import require_extra
+from fox_train.training.exportable import Exportable, exportable
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+_PROBE_GAMES, _PROBE_STEPS = 7, 32
+# Of the largest output. A GPU may multiply in half the precision.
+_CPU_TOLERANCE, _GPU_TOLERANCE = 1e-4, 1e-2
+
+# Tracing takes seconds, so a model's graph is kept for as long as the model, to take new weights.
+_graphs: "weakref.WeakKeyDictionary[Any, ModelProto]" = weakref.WeakKeyDictionary()
+
+
+def to_onnx(
+    model: Any, rules: RulesLike, path: str | os.PathLike[str] | None = None, *, state: Any = None
+) -> OnnxAgent:
+    """A copy of a torch module or an SB3 model that plays without torch, saved if `path` is given.
+
+    `module(observations)` returns logits, or a tuple that starts with them. With `state`, which is
+    one game's at its start, `module(observations, state)` returns `(logits, ..., next_state)`. An
+    argument named `masks` gets the legal actions, as booleans.
+    """
+    require_extra("onnx", "to_onnx", ["onnx", "onnxruntime", "onnxscript"])
+    game = load_game(rules)
+    network = exportable(model, game, state)
+    with _undisturbed(network):
+        examples = _examples(network, game.rules)
+        agent = None
+        if model in _graphs:
+            # It fails the check if more than the weights has changed.
+            with contextlib.suppress(FoxError):
+                agent = _checked_agent(_graphs[model], network, game.rules, examples)
+        if agent is None:
+            graph = _traced(network, examples[0][0])
+            agent = _checked_agent(graph, network, game.rules, examples)
+            _graphs[model] = graph
+    if path is not None:
+        save_weights(agent, path)
+    return agent
+
+
+@contextlib.contextmanager
+def _undisturbed(network: Exportable) -> Iterator[None]:
+    """In evaluation mode and in silence, and afterwards a training loop finds all as it was."""
+    modes = {module: module.training for module in network.modules()}
+    pythons, numpys, logs = random.getstate(), np.random.get_state(), logging.root.manager.disable
+    gpus = [network.device] * (network.device.type == "cuda")
+    try:
+        network.eval()
+        logging.disable()
+        with (
+            torch.random.fork_rng(gpus),
+            torch.no_grad(),
+            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
+            yield
+    finally:
+        logging.disable(logs)
+        random.setstate(pythons)
+        np.random.set_state(numpys)
+        for module, mode in modes.items():
+            module.training = mode
+
+
+@functools.lru_cache(4)
+def _positions(rules: Rules) -> list[tuple[Observations, Masks]]:
+    """Each step of a few games of random play."""
+    envs = FoxVectorEnv(_PROBE_GAMES, rules=rules, autoreset_mode="SameStep")
+    luck, steps = np.random.default_rng(0), []
+    observations, infos = envs.reset(seed=0)
+    for _ in range(_PROBE_STEPS):
+        steps.append((observations, masks := infos["action_mask"]))
+        observations, *_, infos = envs.step((masks * (1 + luck.random(masks.shape))).argmax(axis=1))
+    envs.close()
+    return steps
+
+
+def _examples(network: Exportable, rules: Rules) -> list[tuple[list[Tensor], list[Tensor]]]:
+    """The network's inputs at each of those steps, and what the user's model makes of them."""
+    examples, blank = [], network.initial_state
+    state = [] if blank is None else [torch.stack([blank] * _PROBE_GAMES).to(network.device)]
+    for observations, masks in _positions(rules):
+        inputs = [torch.tensor(each, device=network.device) for each in (observations, masks != 0)]
+        outputs = network.expected(*inputs, *(each.clone() for each in state))
+        if not all(each.isfinite().all() for each in (outputs[0][inputs[1]], *outputs[1:])):
+            raise NotFiniteError(
+                f"the outputs of {network.name} are not finite; its training may have diverged"
+            )
+        examples.append(([*inputs, *state], outputs))
+        state = outputs[1:]
+    return examples
+
+
+def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
+    try:
+        program = torch.onnx.export(
+            network,
+            tuple(inputs),
+            input_names=[OBSERVATIONS, MASKS, STATE][: len(inputs)],
+            output_names=[network.scores, NEXT_STATE][: len(inputs) - 1],
+            dynamic_shapes=[{0: torch.export.Dim.DYNAMIC} for _ in inputs],
+            dynamo=True,
+            # It would fold the weights into constants. onnxruntime does that when it loads them.
+            optimize=False,
+            verbose=False,
+        )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0][:300]
+        raise FoxError(
+            f"torch cannot export {network.name}: {cause}; its forward should use tensors alone, "
+            "for any batch size, and not branch on their values"
+        ) from error
+    assert program is not None
+    model: ModelProto = program.model_proto
+    # These hold the paths and the lines of the user's source.
+    for graph in (model.graph, *model.functions):
+        for node in graph.node:
+            node.ClearField("metadata_props")
+    model.graph.ClearField("metadata_props")
+    model.graph.ClearField("value_info")
+    for port in (*model.graph.input, *model.graph.output):
+        port.type.tensor_type.shape.dim[0].dim_param = "batch"
+    return model
+
+
+def _checked_agent(
+    model: "ModelProto",
+    network: Exportable,
+    rules: Rules,
+    examples: list[tuple[list[Tensor], list[Tensor]]],
+) -> OnnxAgent:
+    """The graph with the network's present weights, if it computes what torch does."""
+    from onnx import numpy_helper
+
+    weights = dict(network.named_parameters(remove_duplicate=False))
+    buffers = dict(network.named_buffers(remove_duplicate=False))
+    for stored in model.graph.initializer:
+        if (tensor := weights.get(stored.name, buffers.get(stored.name))) is not None:
+            stored.CopyFrom(numpy_helper.from_array(tensor.numpy(force=True), stored.name))
+    model.ClearField("metadata_props")
+    if network.initial_state is not None:
+        blank = json.dumps(network.initial_state.tolist())
+        model.metadata_props.add(key=INITIAL_STATE_KEY, value=blank)
+    try:
+        agent = OnnxAgent(rules, model.SerializeToString(), name=network.name)
+    except FoxError as error:
+        raise FoxError(f"{network.name} as ONNX: {error}") from None
+
+    tolerance = _CPU_TOLERANCE if network.device.type == "cpu" else _GPU_TOLERANCE
+    for inputs, outputs in examples:
+        observations, legal, *state = (each.numpy(force=True) for each in inputs)
+        found = agent.session.run(observations, legal, state[0] if state else None)
+        if not _agree(found, [each.numpy(force=True) for each in outputs], legal, tolerance):
+            raise FoxError(
+                f"{network.name} gives other outputs as ONNX than in torch; they should depend "
+                "on its arguments and its weights alone"
+            )
+    return agent
+
+
+def _agree(found: list[Any], expected: list[Any], legal: Any, tolerance: float) -> bool:
+    """Only the differences between the logits of legal actions count."""
+    if [each.shape for each in found] != [each.shape for each in expected]:
+        return False
+    gaps = np.ma.masked_array(found[0] - expected[0], ~legal)
+    errors = [gaps.max(axis=1) - gaps.min(axis=1), *map(np.subtract, found[1:], expected[1:])]
+    sizes = [found[0][legal], *found[1:]]
+    return all(
+        np.isfinite(size).all() and np.abs(error).max() <= tolerance * (1 + np.abs(size).max())
+        for error, size in zip(errors, sizes, strict=True)
+    )
