@@ -1,7 +1,8 @@
 """Masked PPO in one file, to copy and change. A Tracker gives it a run folder like fox train's.
 
 python examples/ppo.py
-python examples/ppo.py --rules outfoxed-memory --gru 64 --steps 10000000 --ent-coef 0.04
+python examples/ppo.py --rules outfoxed-memory --gru 64 --steps 12000000 --ent-coef 0.04 \
+    --num-minibatches 4
 
 It needs the extras train and onnx. Then try: fox plot FOLDER, or fox serve --agent FOLDER
 """

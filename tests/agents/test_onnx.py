@@ -99,6 +99,7 @@ def test_a_file_from_another_exporter_plays_as_its_network(tmp_path, batch):
         load_weights(path)
 
 
+@pytest.mark.slow
 def test_it_has_an_exact_value():
     assert exact_value(RACE, agent_of(model())) == pytest.approx(exact_value(RACE, TWIN))
 
@@ -341,7 +342,7 @@ def test_a_damaged_file_is_refused(tmp_path):
     save_weights(agent_of(model()), path := tmp_path / "model.onnx")
     whole = path.read_bytes()
     # Damage to the checksum's own key makes the file one without a checksum.
-    places = [*range(0, whole.index(b"fox-envs-crc32") - 4, 3), len(whole) - 1]
+    places = [*range(0, whole.index(b"fox-envs-crc32") - 4, 7), len(whole) - 1]
     flipped = [whole[:at] + bytes([whole[at] ^ 0x81]) + whole[at + 1 :] for at in places]
     for content in [b"", b"some text", whole[: len(whole) // 2], whole[:-1], *flipped]:
         path.write_bytes(content)

@@ -16,8 +16,8 @@ from torch import nn
 from fox_agents import load_weights
 from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
-from fox_train import FoxVecEnv
-from fox_train.training.to_onnx import to_onnx
+from fox_train import FoxVecEnv, Tracker, to_onnx
+from fox_train.classroom.web.menu import Menu
 from fox_train.training.wrappers import Remembering
 
 RACE = "fleeting-foxes-mini"
@@ -209,3 +209,16 @@ def test_what_cannot_be_converted_is_refused(make, state, words, tmp_path, capfd
         to_onnx(model, RACE, tmp_path / "net.onnx", state=state)
     assert (list(tmp_path.iterdir()), capfd.readouterr()) == ([], ("", ""))
     assert getattr(model, "training", True)
+
+
+@tracing
+def test_a_tracker_stores_a_module_and_the_page_offers_its_past(tmp_path):
+    net = Net()
+    with Tracker(RACE, "mine", out=tmp_path, curve_games=20, final_games=20) as run:
+        run.record(0, net)
+        nn.init.normal_(net.layers[3].weight)
+        run.record(5, net)
+    assert_plays_as(load_weights(tmp_path), net)
+    offered = Menu(None, [str(tmp_path)]).offers[RACE]
+    first, last = (offered.agent(f"{tmp_path} (step {steps})").identity for steps in (0, 5))
+    assert first != last == load_weights(tmp_path).identity
