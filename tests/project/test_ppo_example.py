@@ -37,9 +37,10 @@ memory = None if blank is None else np.stack([blank] * games)
 for _ in range(steps):
     decisions = Decisions.of([env.unwrapped.get_state() for env in envs])
     decisions.memory = memory
-    played.append(agent.act(decisions).tolist())
+    logits, actions = agent.logits(decisions).tolist(), agent.act(decisions).tolist()
+    played.append([logits, actions])
     for row, env in enumerate(envs):
-        if any(env.step(played[-1][row])[2:4]):
+        if any(env.step(actions[row])[2:4]):
             env.reset()
             if blank is not None:
                 memory[row] = blank
@@ -66,9 +67,10 @@ def assert_its_file_plays_the_same_games(module, folder, env_id, rules):
     played = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     envs = gym.make_vec(env_id, GAMES, rules=rules, autoreset_mode="SameStep", illegal="raise")
     (seen, infos), state, finished = envs.reset(seed=0), None, 0
-    for actions in played:
+    for theirs, actions in played:
         logits, _, state = module(torch.tensor(seen), state)
         logits = np.where(infos["action_mask"], logits, -np.inf)
+        np.testing.assert_allclose(theirs, logits, rtol=0, atol=NEAR_TIE)
         assert (logits[range(GAMES), actions] >= logits.max(axis=1) - NEAR_TIE).all()
         seen, _, terminated, truncated, infos = envs.step(np.array(actions))
         finished += terminated.sum()

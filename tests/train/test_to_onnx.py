@@ -102,6 +102,8 @@ def test_a_training_loop_notices_nothing(tmp_path, capfd):
     assert (warned, capfd.readouterr(), logging.root.manager.disable) == ([], ("", ""), 0)
     assert [each.training for each in net.modules()] == modes
     assert generators() == before
+    with pytest.raises(ValueError, match="Simplex"):
+        torch.distributions.Categorical(torch.tensor([-1.0, 2.0]))
     torch.testing.assert_close(net.state_dict(), weights)
     assert [file.name for file in tmp_path.iterdir()] == ["net.onnx"]
     assert b"test_to_onnx" not in (tmp_path / "net.onnx").read_bytes()

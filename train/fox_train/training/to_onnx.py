@@ -76,6 +76,8 @@ def _undisturbed(network: Exportable) -> Iterator[None]:
     """In evaluation mode and in silence, and afterwards a training loop finds all as it was."""
     modes = {module: module.training for module in network.modules()}
     pythons, numpys, logs = random.getstate(), np.random.get_state(), logging.root.manager.disable
+    # A process's first export turns this off.
+    validates = torch.distributions.Distribution._validate_args
     gpus = [network.device] * (network.device.type == "cuda")
     try:
         network.eval()
@@ -90,6 +92,7 @@ def _undisturbed(network: Exportable) -> Iterator[None]:
             yield
     finally:
         logging.disable(logs)
+        torch.distributions.Distribution.set_default_validate_args(validates)
         random.setstate(pythons)
         np.random.set_state(numpys)
         for module, mode in modes.items():
