@@ -109,7 +109,7 @@ def _named(name: str, rules: Rules) -> Policy:
     if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         return load_weights(name, rules)
     if runs_code(name):
-        policy = copy.copy(as_policy(_imported(name), load_game(rules)))
+        policy = copy.copy(as_policy(imported(name), load_game(rules)))
         policy.name = name
         return policy
     raise FoxError(
@@ -117,7 +117,7 @@ def _named(name: str, rules: Rules) -> Policy:
     )
 
 
-def _imported(name: str) -> Any:
+def imported(name: str) -> Any:
     module_name, _, attributes = name.partition(":")
     try:
         module = importlib.import_module(module_name)

@@ -1,12 +1,10 @@
 """Trained agents on disk: a safetensors or ONNX file with a JSON header. Loading runs no code."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import model_serializer
 
 from fox_agents.kits import kit_for
 from fox_agents.trained.agent import TrainedAgent
@@ -18,7 +16,7 @@ from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.extras import MissingExtraError
-from fox_envs.settings.validation import Settings, Whole
+from fox_envs.settings.validation import LATER, Settings, Whole
 
 #: The name of the weights in a run folder, unless they are ONNX: see `weights_file`.
 WEIGHTS_FILE = "agent.safetensors"
@@ -30,12 +28,7 @@ class Header(Settings):
     kind: str = "network"
     activation: Activation = "relu"
     memory: bool = False
-    deterministic: bool = True
-
-    @model_serializer(mode="wrap")
-    def _as_first_released(self, dump: Callable[["Header"], dict[str, Any]]) -> dict[str, Any]:
-        """So that the first release can still read all that it could play."""
-        return {k: v for k, v in dump(self).items() if (k, v) != ("deterministic", True)}
+    deterministic: Annotated[bool, LATER] = True
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":
@@ -63,11 +56,15 @@ class Header(Settings):
 
 def weights_file(folder: Path, agent: TrainedAgent | None = None) -> Path:
     """Where a run folder should keep this agent, or without one, where it keeps its own."""
-    usual = folder / WEIGHTS_FILE
     if agent is not None:
-        return usual.with_suffix(agent.suffix)
-    other = usual.with_suffix(OnnxAgent.suffix)
-    return other if other.exists() and not usual.exists() else usual
+        return (folder / WEIGHTS_FILE).with_suffix(agent.suffix)
+    return next(iter(weights_files(folder)), folder / WEIGHTS_FILE)
+
+
+def weights_files(folder: Path) -> list[Path]:
+    """Those that a run folder holds."""
+    usual = folder / WEIGHTS_FILE
+    return [file for file in (usual, usual.with_suffix(OnnxAgent.suffix)) if file.exists()]
 
 
 def save_weights(agent: TrainedAgent, path: str | os.PathLike[str]) -> None:

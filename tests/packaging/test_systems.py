@@ -18,8 +18,9 @@ SYSTEMS = {
     "Linux ARM64": ("aarch64-manylinux_2_28", "", "3.14", ALL),
     "Windows x86-64": ("x86_64-pc-windows-msvc", "", "3.14", ALL),
     "macOS 14": ("aarch64-apple-darwin", "14.0", "3.14", ALL),
-    "macOS 13": ("aarch64-apple-darwin", "13.0", "3.14", ALL),
-    "Intel Mac": ("x86_64-apple-darwin", "13.0", "3.13", ["ray", "minari"]),
+    "macOS 13": ("aarch64-apple-darwin", "13.0", "3.14", set(ALL) - {"onnx"}),
+    "macOS 13 with ONNX": ("aarch64-apple-darwin", "13.0", "3.13", ["onnx"]),
+    "Intel Mac": ("x86_64-apple-darwin", "13.0", "3.13", ["onnx", "ray", "minari"]),
 }
 
 

@@ -48,10 +48,19 @@ __all__ = [
 ]
 
 # By their modules in `training`, which take a while to import.
-_NEEDS_TORCH = {"FoxVecEnv": "vec_env", "to_model": "conversion", "to_network": "conversion"}
-_NEEDS_TORCH |= {"to_onnx": "to_onnx"}
-_LATE = {"CurvePoint": "trainer", "Run": "train", "Tracker": "tracker"}
-_LATE |= {"resume": "train", "train": "train"}
+_NEEDS_TORCH = {
+    "FoxVecEnv": "vec_env",
+    "to_model": "conversion",
+    "to_network": "conversion",
+    "to_onnx": "to_onnx",
+}
+_LATE = {
+    "CurvePoint": "trainer",
+    "Run": "train",
+    "Tracker": "tracker",
+    "resume": "train",
+    "train": "train",
+}
 
 
 def __getattr__(name: str) -> Any:

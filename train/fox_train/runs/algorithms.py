@@ -6,8 +6,7 @@ import inspect
 import re
 from typing import Any, NamedTuple, TypeAlias
 
-from fox_agents.registry import _imported as imported
-from fox_agents.registry import runs_code
+from fox_agents.registry import imported, runs_code
 from fox_envs import FoxError
 from fox_envs.errors import suggest
 from fox_envs.settings.validation import lower_case

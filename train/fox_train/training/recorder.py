@@ -11,7 +11,7 @@ import numpy as np
 from fox_agents import save_weights
 from fox_agents.registry import baseline_names
 from fox_agents.trained.agent import TrainedAgent
-from fox_agents.weights import WEIGHTS_FILE
+from fox_agents.weights import weights_file, weights_files
 from fox_envs import Policy, Rules
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
@@ -117,7 +117,7 @@ class Recorder:
         if isinstance(agent, TrainedAgent):
             (self.folder / run_folder.PAST_AGENTS_FOLDER).mkdir(exist_ok=True)
             save_weights(agent, run_folder.past_agent_file(self.folder, steps, agent.suffix))
-            save_weights(agent, latest := (self.folder / WEIGHTS_FILE).with_suffix(agent.suffix))
-        for suffix in (".safetensors", ".onnx"):
-            if (path := (self.folder / WEIGHTS_FILE).with_suffix(suffix)) != latest:
-                path.unlink(missing_ok=True)
+            save_weights(agent, latest := weights_file(self.folder, agent))
+        for path in weights_files(self.folder):
+            if path != latest:
+                path.unlink()

@@ -2,9 +2,8 @@
 
 import contextlib
 import sys
-from typing import Any
+from typing import Any, cast
 
-import fox_train
 from fox_envs import FoxError, Rules
 from fox_train.evaluation.live_model import Model
 
@@ -13,11 +12,14 @@ def storable(agent: Any, rules: Rules) -> Any:
     """A frozen copy of a torch module or an SB3 model. Any other agent stays as it is."""
     if (torch := sys.modules.get("torch")) is None:
         return agent
+    from fox_train.training.to_onnx import to_onnx
+
     if isinstance(agent, Model):
-        for convert in ("to_network", "to_onnx"):
-            # One that neither takes is still played live, or else refused for its own reason.
-            with contextlib.suppress(FoxError):
-                return getattr(fox_train, convert)(agent, rules)
-    elif isinstance(agent, torch.nn.Module):
-        return fox_train.to_onnx(agent, rules)
-    return agent
+        with contextlib.suppress(FoxError, ImportError):
+            from fox_train.training.conversion import to_network
+
+            return to_network(cast(Any, agent), rules)
+        # One that neither takes is still played live, or else refused for its own reason.
+        with contextlib.suppress(FoxError):
+            return to_onnx(agent, rules)
+    return to_onnx(agent, rules) if isinstance(agent, torch.nn.Module) else agent

@@ -10,6 +10,7 @@ from typing import Any
 from fox_agents import load_agent, load_weights
 from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
+from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.settings.files import read_mapping
@@ -104,7 +105,7 @@ def resume(
         if not is_finished(folder):
             return _finish(_stopped(folder, rules, recipe, rival), folder, callback, progress)
     agent: Policy
-    if any(folder.glob("agent.*")):
+    if weights_files(folder):
         agent = load_weights(folder)
     else:
         agent = _stopped(folder, rules, recipe, rival).agent()
