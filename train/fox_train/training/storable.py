@@ -2,24 +2,36 @@
 
 import contextlib
 import sys
-from typing import Any, cast
+from typing import Any
 
-from fox_envs import FoxError, Rules
+from fox_envs import FoxError, Policy, Rules
 from fox_train.evaluation.live_model import Model
+from fox_train.training import require_training_extra
 
 
 def storable(agent: Any, rules: Rules) -> Any:
     """A frozen copy of a torch module or an SB3 model. Any other agent stays as it is."""
     if (torch := sys.modules.get("torch")) is None:
         return agent
+    if isinstance(agent, Model):
+        # One that neither takes is still played live, or else refused for its own reason.
+        for convert in (_as_network, _as_onnx):
+            with contextlib.suppress(FoxError):
+                return convert(agent, rules)
+    elif isinstance(agent, torch.nn.Module):
+        return _as_onnx(agent, rules)
+    return agent
+
+
+def _as_network(model: Any, rules: Rules) -> Policy:
+    require_training_extra()
+    from fox_train.training.conversion import to_network
+
+    return to_network(model, rules)
+
+
+def _as_onnx(model: Any, rules: Rules) -> Policy:
+    require_training_extra()
     from fox_train.training.to_onnx import to_onnx
 
-    if isinstance(agent, Model):
-        with contextlib.suppress(FoxError, ImportError):
-            from fox_train.training.conversion import to_network
-
-            return to_network(cast(Any, agent), rules)
-        # One that neither takes is still played live, or else refused for its own reason.
-        with contextlib.suppress(FoxError):
-            return to_onnx(agent, rules)
-    return to_onnx(agent, rules) if isinstance(agent, torch.nn.Module) else agent
+    return to_onnx(model, rules)
