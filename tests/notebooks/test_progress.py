@@ -19,6 +19,7 @@ def test_progress_shows_in_a_real_kernel_without_ipywidgets(tmp_path):
         for cell in notebook.cells
     )
     assert quiet == []
-    for bars in shown:
+    for outputs in shown:
+        bars = [each for each in outputs if "Starting from the q-learning recipe" not in each]
         assert 1 <= len(bars) <= 4
         assert all("100%" in bar for bar in bars)

@@ -17,7 +17,8 @@ _SHORT, _LASTING = 4, 2
 
 
 def random_action(mask: Masks, first: int = 0) -> Any:
-    if first and mask.tobytes().find(1, 0, first) >= 0:
+    # Two lookups cost much less than `any`, and are usually all that it takes.
+    if first and (mask[0] or mask[first - 1] or (first > 2 and mask[:first].any())):
         mask = mask[:first]
     legal = mask.nonzero()[0]
     return legal[int(random.random() * len(legal))]

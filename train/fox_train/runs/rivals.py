@@ -34,7 +34,8 @@ def _is_stored(rival: Policy) -> bool:
     """Whether its name is a path to its own weights, and not that of some other file."""
     with contextlib.suppress(FoxError, OSError):
         if isinstance(rival, TrainedAgent):
-            return weights_digest([load_weights(rival.name)]) == weights_digest([rival])
+            stored = load_weights(rival.name, rival.rules)
+            return weights_digest([stored]) == weights_digest([rival])
     return False
 
 
