@@ -26,6 +26,9 @@ BATCH_SIZE = 4096
 # every seat equally often.
 JUDGED_GAMES = 24 * BATCH_SIZE
 
+# A signal's handler exits with a status above this.
+_SIGNALLED = 128
+
 
 class Counter(Protocol):
     def add(self, first_game: int, outcomes: Ints) -> None:
@@ -62,6 +65,8 @@ class Entry:
         self._uncounted: list[Ints] = []
         self._lost: list[Floats] = []
         self.games_done = 0
+        #: Those of them that came from the journal.
+        self.games_read = 0
         self.costliest: list[Mistake] = []
         #: What ended its play early.
         self.fault: Fault | None = None
@@ -76,6 +81,7 @@ class Entry:
         while self.games_done < end and self.fault is None:
             if self._journal is not None and (stored := self._journal.read()) is not None:
                 self._keep(stored)
+                self.games_read = self.games_done
                 continue
             on_batch()
             for played in self._play(end, threads):
@@ -137,6 +143,11 @@ class Entry:
             outcomes = runner.outcomes(span.start, len(span), verdict)
         except Exception as error:
             return Fault(error, runner.at_work)
+        except SystemExit as stop:
+            if isinstance(stop.code, int) and stop.code > _SIGNALLED:
+                raise
+            fault = RuntimeError(f"it called sys.exit({stop.code!r})")
+            return Fault(fault.with_traceback(stop.__traceback__), runner.at_work)
         if verdict is None:
             return Played(span.start, outcomes, np.zeros(0), [])
         return Played(span.start, outcomes, verdict.lost, verdict.costliest)

@@ -22,7 +22,7 @@ from fox_train.evaluation.failures import failures_of, noting_failures, with_res
 from fox_train.evaluation.folder import RESULT_FILE, journals
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.games import Illegal
-from fox_train.evaluation.identity import Identity
+from fox_train.evaluation.identity import Identity, is_known_by_name_alone
 from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
 from fox_train.evaluation.results import AgentResult, Reference
@@ -122,6 +122,7 @@ def evaluate(
             raise with_results(fault.error, evaluation, folder)
         if folder is not None:
             write_json(folder / RESULT_FILE, evaluation.to_dict(), FORMAT_VERSION)
+    _warn_of_stored_games(names, entries, folder)
     for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
@@ -144,6 +145,16 @@ def _entries(
     agents = [Identity.of(policy, name) for name, policy in zip(names, policies, strict=True)]
     opened = held.enter_context(journals(folder, terms, agents))
     return [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
+
+
+def _warn_of_stored_games(names: list[str], entries: list[Entry], folder: Path | None) -> None:
+    for name, entry in zip(names, entries, strict=True):
+        if entry.games_read and is_known_by_name_alone(entry.agent):
+            warnings.warn(
+                f"{name}: {entry.games_read:,} games come from {folder}; "
+                "if it plays otherwise now, choose a new folder",
+                stacklevel=3,
+            )
 
 
 def _result(tally: Tally, at: int, name: str, entry: Entry, best: Solution | None) -> AgentResult:

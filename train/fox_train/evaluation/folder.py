@@ -61,6 +61,8 @@ def journals(folder: Path, terms: Terms, agents: Sequence[Identity]) -> Iterator
             f"a folder knows agents by name, and two are called {twice}; "
             "remove one or, in Python, name them with a mapping"
         )
+    if "<lambda>" in names:
+        raise FoxError("a folder knows agents by name; name the lambda with a mapping")
     if folder.exists() and not (folder / SETTINGS_FILE).is_file() and not _is_unused(folder):
         raise FoxError(f"{folder} holds something other than an evaluation; choose a new folder")
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from typing import Self
 
 from fox_agents import MCTS
 from fox_envs import Policy
+from fox_envs.policy import FunctionPolicy
 from fox_train.evaluation.live_model import ModelPolicy
 
 
@@ -19,6 +20,13 @@ class Identity:
     def of(cls, policy: Policy, name: str | None = None) -> Self:
         digest = hashlib.sha256(_essence(policy)).hexdigest()[:16]
         return cls(policy.name if name is None else name, digest)
+
+
+def is_known_by_name_alone(policy: Policy) -> bool:
+    """Whether it is the user's code, with nothing to show a change by."""
+    is_ours = type(policy).__module__.startswith(("fox_envs.", "fox_agents.", "fox_train."))
+    has_identity = isinstance(getattr(policy, "identity", None), str)
+    return isinstance(policy, FunctionPolicy) or not (is_ours or has_identity)
 
 
 def _essence(policy: Policy) -> bytes:
