@@ -111,6 +111,7 @@ def test_weights_are_evaluated_without_torch_and_training_names_the_extra(tmp_pa
         "sys.modules.update(torch=None, stable_baselines3=None, matplotlib=None)\n"
         "from fox_train.cli import main\n"
         "main(['eval', 'fleeting-foxes-mini', '--agent', '.', '--json'])\n"
+        "del sys.modules['matplotlib']\n"
         "sys.exit(main(['train', 'outfoxed']))\n"
     )
     done = subprocess.run(

@@ -68,7 +68,8 @@ def read_tensors(path: Path, what: str) -> tuple[dict[str, Any], Tensors]:
             tensors = {name: file.get_tensor(name) for name in names}
     except _DAMAGE:
         header = None
-    if not isinstance(header, dict):
+    # Another package, such as onnx, may have taught NumPy more kinds.
+    if not isinstance(header, dict) or any(each.dtype.isbuiltin == 2 for each in tensors.values()):
         raise FoxError(f"not a fox-envs {what}, or a damaged one")
     stored = metadata.get(_CHECKSUM_KEY)
     if stored is not None and stored != _checksum(metadata[_HEADER_KEY], tensors):
