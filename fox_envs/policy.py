@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
+from inspect import signature
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -158,6 +159,9 @@ class FunctionPolicy(Policy):
     """A plain `f(observation, mask) -> action`, called once a row."""
 
     def __init__(self, function: PolicyFunction) -> None:
+        forward = getattr(function, "forward", None)
+        if hasattr(function, "state_dict") and forward and len(signature(forward).parameters) == 1:
+            raise FoxError("a torch module plays as fox_train.to_onnx(module, rules)")
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function = function
 

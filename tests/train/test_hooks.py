@@ -10,6 +10,8 @@ from fox_agents import load_weights
 from fox_envs import FoxError
 from fox_train import resume, scores, train
 from fox_train.runs.checkpoint import Checkpoint
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.stored import find_runs
 from fox_train.sweeps.plan import plan
 from support.networks import random_network
 from support.runs import BRIEF
@@ -36,7 +38,26 @@ def test_a_run_that_its_callback_ends_is_finished_and_a_method_of_its_own(tmp_pa
     train(RACE, TABLE, out=tmp_path / "whole")
     run = train(RACE, TABLE, callback=lambda at: np.less(at.steps, 512), out=tmp_path / "short")
     assert [point["steps"] for point in curve(run.folder)] == [0, 256, 512]
-    assert list(scores(tmp_path).by_method) == ["q-learning", "q-learning, stopped early true"]
+    train(RACE, TABLE, callback=lambda at: False, seed=1, out=tmp_path / "shorter")
+    methods = ["q-learning", "q-learning, stopped at 0", "q-learning, stopped at 512"]
+    assert list(scores(tmp_path).by_method) == methods
+
+
+def test_warm_starts_from_other_weights_of_one_name_are_other_methods(tmp_path):
+    for seed, weights in enumerate([0, 0, 1]):
+        start = train(RACE, TABLE, seed=weights, out=tmp_path / f"start-{seed}").agent
+        start.name = "start"
+        train(RACE, TABLE, warm_start=start, seed=seed, out=tmp_path / f"warm/{seed}")
+        resume(tmp_path / f"warm/{seed}", steps=2048, out=tmp_path / f"longer/{seed}")
+    for folder in ("warm", "longer"):
+        methods = by_task_and_method(find_runs(tmp_path / folder)).popitem()[1]
+        assert sorted(map(len, methods.values())) == [1, 2]
+
+
+def test_a_list_of_callbacks_is_refused_before_anything_is_written(tmp_path):
+    with pytest.raises(FoxError, match="one function"):
+        train(RACE, TABLE, callback=[print], out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
 
 
 def test_an_optuna_study_prunes_a_trial(tmp_path):

@@ -11,9 +11,9 @@ import pytest
 
 from fox_agents import exact_value, load_agent
 from fox_envs import FoxError
-from fox_train import Learner, Recipe, load_recipe, resume, scores, train
+from fox_train import Learner, Recipe, Tracker, load_recipe, resume, scores, train
 from fox_train.runs import algorithms
-from fox_train.sweeps import on_ray
+from fox_train.sweeps import errand, on_ray
 from fox_train.sweeps.plan import plan
 from fox_train.training.pool import Pool
 
@@ -193,3 +193,60 @@ def test_it_is_swept_on_ray_beside_maskable_ppo(example, fox, tmp_path):
     assert (status, "4 finished runs" in out) == (0, True), err
     shapes = {name: rates.shape for name, rates in scores("runs/both").by_method.items()}
     assert shapes == {"actor-critic": (2, 1), "maskable-ppo": (2, 1)}
+
+
+class WithCapitals(Recipe):
+    K: int = 3
+
+
+def test_a_key_may_have_capitals_and_the_type_may_stand_in_brackets(tmp_path):
+    class Typed(Scripted, Learner[WithCapitals]):
+        pass
+
+    with pytest.raises(Stop):
+        train(RACE, BRIEF, algorithm=Typed, K=4, callback=stop_half_way, out=tmp_path)
+    assert curve_steps(resume(tmp_path, algorithm=Typed).folder)[-1] == 8192
+    jobs = plan({"rules": RACE, "grid": {"K": [1, 2]}}, Typed)
+    assert [job.recipe.K for job in jobs] == [1, 2]
+
+
+def test_a_tracker_of_the_same_name_is_another_method(tmp_path):
+    train(RACE, BRIEF, algorithm=Scripted, out=tmp_path / "driven")
+    with Tracker(RACE, "scripted", out=tmp_path / "own", curve_games=9, final_games=9) as run:
+        run.record(0, "random")
+    assert list(scores(tmp_path).by_method) == ["scripted", "scripted (tracked)"]
+
+
+def test_what_a_sweep_cannot_do_is_named(example):
+    with pytest.raises(FoxError, match="two learners are called scripted"):
+        plan({"rules": RACE}, [Scripted, type("Scripted", (Scripted,), {})])
+    with pytest.raises(FoxError, match="give actor-critic a sweep of its own"):
+        plan({"rules": RACE, "grid": {"learning_rate": [0.1]}}, NAMED)
+    assert len(plan(EXAMPLES / "compare.yaml", NAMED)) == 4
+
+
+def test_a_fault_in_a_worker_is_told_with_its_line(tmp_path, monkeypatch):
+    def learn(self, done):
+        raise KeyError("rate")
+
+    with pytest.raises(Stop):
+        train(RACE, BRIEF, algorithm=Scripted, callback=stop_half_way, out=tmp_path)
+    monkeypatch.setattr(Scripted, "learn", learn)
+    line = learn.__code__.co_firstlineno + 1
+    with pytest.raises(FoxError, match=rf"KeyError: 'rate' \(.*test_own_learner.py, line {line}"):
+        errand.finish(tmp_path, errand.packed(Scripted))
+
+
+@pytest.mark.parametrize(
+    ("method", "answer", "told"),
+    [("learn", 0.5, "names to numbers"), ("state", [np.ones(2)], "dict of NumPy arrays")],
+)
+def test_an_answer_of_the_wrong_kind_is_named(tmp_path, method, answer, told):
+    kind = type("Wrong", (Scripted,), {method: lambda *_: answer})
+    with pytest.raises(FoxError, match=told):
+        train(RACE, BRIEF, algorithm=kind, out=tmp_path)
+
+
+def test_a_learner_is_not_a_recipe():
+    with pytest.raises(FoxError, match="algorithm="):
+        train(RACE, Scripted)

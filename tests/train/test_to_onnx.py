@@ -16,7 +16,7 @@ from torch import nn
 from fox_agents import load_weights
 from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
-from fox_train import FoxVecEnv, Tracker, to_onnx
+from fox_train import FoxVecEnv, Tracker, evaluate, to_onnx
 from fox_train.classroom.web.menu import Menu
 from fox_train.training.wrappers import Remembering
 
@@ -224,3 +224,21 @@ def test_a_tracker_stores_a_module_and_the_page_offers_its_past(tmp_path):
     offered = Menu(None, [str(tmp_path)]).offers[RACE]
     first, last = (offered.agent(f"{tmp_path} (step {steps})").identity for steps in (0, 5))
     assert first != last == load_weights(tmp_path).identity
+
+
+def test_a_state_that_was_left_out_is_not_taken_for_zeros(tmp_path):
+    class Recurrent(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.cell = nn.GRUCell(INPUTS, ACTIONS)
+
+        def forward(self, observations, state=None):
+            return (state := self.cell(observations, state)), state
+
+    with pytest.raises(FoxError, match="state="), Tracker(RACE, "mine", out=tmp_path) as run:
+        run.record(0, Recurrent())
+
+
+def test_a_bare_module_is_sent_here():
+    with pytest.raises(FoxError, match="to_onnx"):
+        evaluate(RACE, nn.Linear(INPUTS, ACTIONS))

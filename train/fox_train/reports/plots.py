@@ -110,6 +110,8 @@ def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) ->
     else:
         band, count = tuple(np.array([at.ci95 for at in runs[0].curve.points]).T), ""
     label = textwrap.fill(f"{printable(method)}{count}, {means[-1]:.1%}", _LABEL_WIDTH)
+    # Matplotlib would leave a label that starts with an underscore out of the legend.
+    label = " " * label.startswith("_") + label
     (line,) = axes.plot(steps, means, marker=marker, markersize=3.5, label=label)
     axes.fill_between(steps, *band, color=line.get_color(), alpha=0.22, linewidth=0)
 

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
@@ -25,6 +25,11 @@ class Learner(ABC, Generic[RecipeT]):
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
+        # Learner[MyRecipe] says as much as recipe_type = MyRecipe.
+        for base in () if "recipe_type" in vars(cls) else vars(cls).get("__orig_bases__", ()):
+            for kind in get_args(base):
+                if Recipe in getattr(kind, "__mro__", ())[1:]:
+                    cls.recipe_type = kind
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
 

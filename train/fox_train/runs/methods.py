@@ -11,15 +11,20 @@ from fox_train.runs.stored import StoredRun
 
 # These do not change what is learnt, or they belong to the task.
 _INCIDENTAL = ("seed", "device", "opponent", "evaluations", "curve_games", "final_games")
+# In the settings of a user's own loop, the other words may mean anything.
+_INCIDENTAL_TO_ALL = ("seed", "device")
 
 
 def by_task_and_method(runs: Sequence[StoredRun]) -> dict[str, dict[str, list[StoredRun]]]:
     """Each method is named by the settings in which its algorithm's runs on one task differ."""
     groups: dict[tuple[str, str], dict[object, list[StoredRun]]] = defaultdict(dict)
+    driven = {run.recipe.algorithm for run in runs if not run.is_tracked}
     for run in sorted(runs, key=lambda run: run.recipe.seed):
         whole_rollouts = {} if run.is_tracked else {"steps": str(run.recipe.rollouts)}
         method = frozenset((_settings(run) | whole_rollouts).items())
-        groups[run.task, run.recipe.algorithm].setdefault(method, []).append(run)
+        algorithm = run.recipe.algorithm
+        algorithm += " (tracked)" * (run.is_tracked and algorithm in driven)
+        groups[run.task, algorithm].setdefault(method, []).append(run)
     varied: set[tuple[str, str]] = set()
     for (_, algorithm), methods in groups.items():
         first, *others = (_settings(repeats[0]) for repeats in methods.values())
@@ -52,7 +57,13 @@ def _settings(run: StoredRun) -> dict[str, str]:
     if run.is_tracked:
         # A loop of one's own may end a little past its budget.
         values = {"steps": int(float(f"{run.steps:.2g}")), **values.get("settings", {})}
-    course = {"stopped early": run.stopped_early, "extended from": run.extended_from}
+        kept = (key for key in values if key not in _INCIDENTAL_TO_ALL)
+        return {key: str(values[key]).replace("'", "") for key in kept}
+    course = {
+        "stopped at": run.stopped_early and str(run.steps),
+        "extended from": run.extended_from,
+        "from weights": run.first_weights,
+    }
     return _as_text(values | {key: value for key, value in course.items() if value})
 
 

@@ -29,6 +29,7 @@ from fox_train.runs.recipe import (
 from fox_train.runs.recipe_keys import check_keys
 
 _RECIPES = CONFIGS / "recipes"
+_TYPES = "use int, float, bool, str, a Literal of words, or a list or dict of one of them"
 
 RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any]
 
@@ -48,8 +49,10 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
         given = recipe.to_dict() | {"algorithm": recipe.learner or recipe.algorithm}
     elif recipe is None or isinstance(recipe, Mapping):
         given = recipe or {}
-    else:
+    elif isinstance(recipe, str | os.PathLike):
         given = _read(recipe)
+    else:
+        raise FoxError(f"{recipe!r} is not a recipe; a learner is passed as algorithm=")
     rules, overrides = load_rules(rules), folded(overrides)
     with naming_source(given, overridden=overrides):
         values = folded(given) | overrides
@@ -59,6 +62,9 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
             refuse_code("algorithm", named)
         with inside("algorithm"):
             name, kind, learner = load_algorithm(named)
+        # A user's own key may have capitals.
+        spelling = folded({key: key for key in kind.model_fields})
+        values = {spelling.get(key, key): value for key, value in values.items()}
         check_keys(values, name, kind)
         source, defaults = _default_recipe(rules, name)
         found = kind.from_mapping(defaults | values | {"algorithm": name})
@@ -124,7 +130,7 @@ def _check_storable(recipe: Recipe) -> None:
         with contextlib.suppress(FoxError):
             if recipe.model_copy(update={key: written[key]}).to_dict()[key] == value:
                 continue
-        raise SettingError(f"{key}: its type must read {value!r} back from text", key)
+        raise SettingError(f"{key}: its type must read {value!r} back from text; {_TYPES}", key)
 
 
 def _check_fit(rules: Rules, recipe: Recipe) -> None:

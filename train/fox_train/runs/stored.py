@@ -36,6 +36,7 @@ class Facts(BaseModel):
     core_seconds: float = 0
     stopped_early: bool = False
     extended_from: int = 0
+    first_weights: str = ""
     evaluation: _Evaluation | None = None
 
 
@@ -66,6 +67,8 @@ class StoredRun:
     stopped_early: bool = False
     #: The steps of the run that this one went on from.
     extended_from: int = 0
+    #: A digest of the weights of a warm start, whose name may stand for others later.
+    first_weights: str = ""
 
     @classmethod
     def load(cls, folder: Path) -> Self:

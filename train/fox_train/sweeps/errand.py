@@ -5,6 +5,7 @@ It goes from the sweep straight to its worker, and never through a file.
 
 import pickle
 import sys
+import traceback
 from pathlib import Path
 
 import cloudpickle
@@ -32,4 +33,20 @@ def finish(folder: Path, packed_learner: bytes, device: str | None = None) -> No
     folders, learner = pickle.loads(packed_learner)
     # At the end, so that no file beside the learner shadows a package.
     sys.path += [each for each in folders if each not in sys.path]
-    fox_train.resume(folder, algorithm=pickle.loads(learner), device=device)
+    kind = pickle.loads(learner)
+    try:
+        fox_train.resume(folder, algorithm=kind, device=device)
+    except Exception as error:
+        if kind is None or isinstance(error, FoxError):
+            raise
+        raise FoxError(_in_one_line(error, kind)) from error
+
+
+def _in_one_line(error: Exception, learner: type) -> str:
+    """With the last place in the learner's own module."""
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__") == learner.__module__
+    ]
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{''.join(places[-1:])}"

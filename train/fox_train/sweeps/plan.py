@@ -100,7 +100,11 @@ def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job
         values, beside = sweep, Path()
     else:
         values, beside = read_mapping(Path(sweep)), Path(sweep).parent
-    given = {each.name: each.learner or each.name for each in map(load_algorithm, algorithms)}
+    given: dict[str, AlgorithmLike] = {}
+    for each in [algorithms] if isinstance(algorithms, str | type) else algorithms:
+        name, _, learner = load_algorithm(each)
+        if given.setdefault(name, learner or name) != (learner or name):
+            raise FoxError(f"two learners are called {name}; give one a name of its own")
     with naming_source(values):
         return _jobs(SweepFile.from_mapping(folded(values)), beside, given)
 
@@ -150,6 +154,9 @@ def _job(
         key = str(error.where[0]) if error.where else ""
         if key in varied and str(error).startswith(f"unknown key {key!r}"):
             _explain_as_a_rule(key, rules, rule_keys)
+        if given and str(error).startswith("unknown key"):
+            fix = f"every algorithm of a sweep needs its keys, so give {name} a sweep of its own"
+            raise SettingError(f"{error} ({fix})", *error.where) from None
         raise
     for key in AGENT_KEYS:
         if runs_code(getattr(recipe, key)):

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,11 @@ class _Module(Exportable):
         else:
             outputs = self.module(*given, **({MASKS: masks} if MASKS in self._arguments else {}))
         outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
+        if state is None and {*self._arguments[1:]} - {MASKS} and _ends_in_a_state(outputs):
+            raise FoxError(
+                f"{self.name} seems to return a recurrent state; give the first one, as "
+                "fox_train.to_onnx(module, rules, state=...), and use the agent that this returns"
+            )
         return [outputs[0]] if state is None else [outputs[0], *outputs[1:][-1:]]
 
     def expected(
@@ -74,6 +80,8 @@ class _Module(Exportable):
     ) -> list[Tensor]:
         try:
             outputs = self.forward(observations, masks, state)
+        except FoxError:
+            raise
         except (RuntimeError, TypeError, ValueError, IndexError) as error:
             given = "" if state is None else f" and a state of shape {list(state.shape)}"
             raise FoxError(
@@ -88,6 +96,14 @@ class _Module(Exportable):
                 f"not {' and '.join(found)}"
             )
         return outputs
+
+
+def _ends_in_a_state(outputs: Sequence[Any]) -> bool:
+    """A value has one number for each game, and a state has more."""
+    _, *rest = outputs
+    last = rest[-1] if rest else None
+    is_wide = isinstance(last, Tensor) and last.ndim > 1 and last.shape[-1] > 1
+    return is_wide or isinstance(last, tuple | list)
 
 
 def _as_state(state: Any) -> Tensor:

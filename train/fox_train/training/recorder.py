@@ -1,10 +1,11 @@
 """What every run writes, whoever drives it: the curve, the agents, the logs and the ending."""
 
+import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from fox_agents import save_weights
 from fox_agents.registry import baseline_names
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
-from fox_envs import Policy, Rules
+from fox_envs import FoxError, Policy, Rules
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
@@ -41,6 +42,13 @@ class Seeds(NamedTuple):
         return cls(*np.random.SeedSequence(seed).generate_state(len(cls._fields)).tolist())
 
 
+def as_figures(given: Any) -> dict[str, float]:
+    try:
+        return {str(name): float(figure) for name, figure in given.items()}
+    except (AttributeError, TypeError, ValueError, RuntimeError):
+        raise FoxError(f"figures to log map names to numbers, not {reprlib.repr(given)}") from None
+
+
 class Recorder:
     """As a context, it keeps the logs open. The caller holds the folder."""
 
@@ -67,8 +75,8 @@ class Recorder:
         self._logs.close()
 
     def log(self, steps: int, figures: Mapping[str, float]) -> None:
-        for name, figure in figures.items():
-            self._logs.add_scalar(name, float(figure), steps)
+        for name, figure in as_figures(figures).items():
+            self._logs.add_scalar(name, figure, steps)
 
     def add_point(self, steps: int, cost: Cost, agent: Entrant) -> Point:
         curve = self.curve

@@ -139,15 +139,29 @@ class Tracker:
 def _as_written(settings: Mapping[str, Any]) -> dict[str, Any]:
     """As JSON values, which are tried now so that the run can be read back later."""
     try:
-        values: dict[str, Any] = json.loads(json.dumps(dict(settings), default=_plain))
+        text = json.dumps(dict(settings), default=_plain)
+        values: dict[str, Any] = json.loads(text, parse_float=_number, object_pairs_hook=_in_order)
     except (TypeError, ValueError) as error:
         raise FoxError(f"settings should map names to plain values: {error}") from None
     parse_yaml(to_yaml({"settings": values}), "settings")
     return values
 
 
+def _number(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+def _in_order(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return dict(sorted(pairs, key=lambda pair: pair[0]))
+
+
 def _plain(value: Any) -> Any:
     """An object's usual text holds its address, which would make every run a method of its own."""
     if hasattr(value, "tolist"):
         return value.tolist()
-    return getattr(value, "__qualname__", None) or str(value).split(" object at 0x")[0]
+    name = getattr(value, "__qualname__", None)
+    if name and (name.endswith("<lambda>") or getattr(value, "__closure__", None)):
+        raise TypeError(f"{name} would pass for any other of that name; describe it in text")
+    if name is None and " object at 0x" in str(value):
+        return {type(value).__qualname__: getattr(value, "__dict__", {})}
+    return name or str(value)

@@ -50,6 +50,7 @@ def train(
 
     `callback` gets each point of the curve, and may return False to end the run there.
     """
+    _check_callback(callback)
     game = load_game(rules)
     recipe = load_recipe(rules, recipe, **overrides)
     rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
@@ -62,7 +63,7 @@ def train(
     recipe = rivals.with_full_paths(recipe, game.rules).model_copy(update=names)
     trainer = Trainer(game.rules, recipe, rival)
     if first is not None:
-        trainer.learner.warm_start(first)
+        trainer.warm_start(first)
     with run_folder.started(None if out is None else Path(out), game.rules, recipe) as folder:
         if progress and recipe.defaults_of:
             console(stderr=True).print(
@@ -87,6 +88,7 @@ def resume(
     A finished run is left as it is, and plays its closing comparison again. With `steps`, it is
     extended to that many in a new folder: `out`, or the next in `runs/`.
     """
+    _check_callback(callback)
     folder = Path(folder)
     if steps is None and out is not None:
         raise FoxError("a run goes on in its own folder; to extend it into another, give the steps")
@@ -111,6 +113,11 @@ def resume(
         agent = _stopped(folder, rules, recipe, rival).agent()
     recorder = Recorder(folder, rules, recipe, rival, Curve(0, {}))
     return Run(folder, agent, recorder.closing_comparison(agent, progress))
+
+
+def _check_callback(callback: object) -> None:
+    if not (callback is None or callable(callback)):
+        raise FoxError(f"callback should be one function, not a {type(callback).__name__}")
 
 
 def _settings_in(
@@ -155,7 +162,7 @@ def _stopped(folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None) -
         raise FoxError(f"{path} is missing; to start this run again, move its folder away")
     trainer = Trainer(rules, recipe, rival)
     if recipe.warm_start:
-        trainer.learner.warm_start(load_agent(recipe.warm_start, rules))
+        trainer.warm_start(load_agent(recipe.warm_start, rules))
     return trainer
 
 
@@ -169,7 +176,10 @@ def _longer(
             f"{folder} has trained for {saved.rollouts * recipe.rollout:,} steps; to extend it, "
             f"give a total of at least {(saved.rollouts + 1) * recipe.rollout:,}"
         )
-    return Trainer(rules, longer, rival, saved, saved_under=recipe)
+    trainer = Trainer(rules, longer, rival, saved, saved_under=recipe)
+    if first_weights := read_facts(folder).first_weights:
+        trainer.facts["first_weights"] = first_weights
+    return trainer
 
 
 def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress: bool) -> Run:

@@ -1,5 +1,6 @@
 """The loop of a run: learning, the curve, the pool and checkpoints."""
 
+import hashlib
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
 from fox_train.training.learners import learner_type
 from fox_train.training.pool import Pool
-from fox_train.training.recorder import Recorder, Seeds
+from fox_train.training.recorder import Recorder, Seeds, as_figures
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
@@ -56,6 +57,8 @@ class Trainer:
     ) -> None:
         """`saved_under` is the recipe of a shorter run, if the checkpoint is that run's."""
         self.rules, self.recipe, self.rival = rules, recipe, rival
+        #: For the run file.
+        self.facts: dict[str, str] = {}
         kind = learner_type(recipe)
         check_games(recipe)
         require_room(rules, recipe)
@@ -88,6 +91,11 @@ class Trainer:
     def steps(self) -> int:
         return self.done * self.recipe.rollout
 
+    def warm_start(self, agent: Policy) -> None:
+        self.learner.warm_start(agent)
+        if weights := weights_digest([agent]):
+            self.facts["first_weights"] = hashlib.sha256(weights.encode()).hexdigest()[:8]
+
     def agent(self) -> Policy:
         return as_policy(self.learner.agent(), load_game(self.rules))
 
@@ -96,6 +104,7 @@ class Trainer:
     ) -> None:
         """Train to the end, or until the callback says stop. Ctrl-C first saves a checkpoint."""
         recipe, logs = self.recipe, dict[str, float]()
+        run_folder.note(recorder.folder, **self.facts)
         task = bar.add_task("Training", total=recipe.rollouts, completed=self.done)
         points, snapshots = self._spread(recipe.evaluations), self._spread(recipe.snapshots)
         saved_at = time.perf_counter()
@@ -126,13 +135,18 @@ class Trainer:
                         if isinstance(answer := callback(told), bool | np.bool_) and not answer:
                             return
         except NotFiniteError:
-            raise FoxError("training has diverged; try a lower learning_rate") from None
+            rate = "learning_rate" if hasattr(recipe, "learning_rate") else "rate of learning"
+            raise FoxError(f"training has diverged; try a lower {rate}") from None
         except MemoryError:
             raise TooLargeError("training ran out of memory; try fewer envs") from None
 
     def save(self, folder: Path) -> None:
         pool = [] if self._pool is None else self._pool.agents
-        state = {name: np.asarray(values) for name, values in self.learner.state().items()}
+        given = self.learner.state()
+        try:
+            state = {name: np.asarray(values) for name, values in given.items()}
+        except (AttributeError, TypeError, ValueError, RuntimeError) as error:
+            raise FoxError(f"a learner's state is a dict of NumPy arrays: {error}") from None
         for name, values in state.items():
             if values.dtype.kind not in "biuf":
                 raise FoxError(f"a learner's state is arrays of numbers, and {name!r} is not")
@@ -143,7 +157,7 @@ class Trainer:
         with self.cost.counted():
             logs = self.learner.learn(self.done)
         self.done += 1
-        return {name: float(figure) for name, figure in (logs or {}).items()}
+        return {} if logs is None else as_figures(logs)
 
     def _spread(self, count: int) -> set[int]:
         """The start, and this many evenly spaced numbers of rollouts up to the last."""
