@@ -78,7 +78,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 
-# TRAIN names sweeps in benchmarks/sweeps/ to train again, as in: make results TRAIN=dqn
+# TRAIN names learners, or sweeps in benchmarks/sweeps/, to train again, as in: make results TRAIN=dqn
 results: $(INSTALLED)
 	$(BIN)/python benchmarks/learning.py $(TRAIN)
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done

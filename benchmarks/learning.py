@@ -1,7 +1,7 @@
 """Train the runs behind the results page, and keep them in runs.json.
 
     python benchmarks/learning.py             # only the sweeps that have runs missing
-    python benchmarks/learning.py dqn memory  # these sweeps too, from the start
+    python benchmarks/learning.py dqn memory  # these sweeps or learners too, from the start
 
 A sweep that is stopped goes on from runs/benchmark/ when the command is given again.
 """
@@ -25,13 +25,17 @@ HERE = Path(__file__).parent
 
 def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark")) -> None:
     sweeps = {path.stem: path for path in sorted(folder.glob("sweeps/*.yaml"))}
-    if unknown := set(again) - sweeps.keys():
-        sys.exit(f"no sweep named {min(unknown)!r}; {suggest(min(unknown), sweeps)}")
+    jobs = {name: plan(path) for name, path in sweeps.items()}
+    called = {name: {name, *(job.recipe.algorithm for job in jobs[name])} for name in sweeps}
+    if unknown := set(again) - (known := set[str]().union(*called.values())):
+        sys.exit(
+            f"no sweep or learner named {min(unknown)!r}; {suggest(min(unknown), sorted(known))}"
+        )
     archive = folder / "runs.json"
     stored = json.loads(archive.read_bytes())["runs"] if archive.exists() else []
     runs = {run["name"]: run for run in stored}
     for name, path in sweeps.items():
-        if name in again or any(job.name not in runs for job in plan(path)):
+        if called[name] & {*again} or any(job.name not in runs for job in jobs[name]):
             ended = sweep(path, scratch / name, progress=True)
             if ended.failed:
                 sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))

@@ -44,5 +44,7 @@ def test_a_sweep_is_trained_if_it_is_missing_or_named(fox, tmp_path):
     (tmp_path / "runs.json").write_text(stale)
     main(folder=tmp_path)
     assert scores("runs.json").by_method["q-learning"] == 1
-    main("table", folder=tmp_path)
-    assert scores("runs.json").by_method["q-learning"] == rate
+    for name in ("table", "q-learning"):
+        (tmp_path / "runs.json").write_text(stale)
+        main(name, folder=tmp_path)
+        assert scores("runs.json").by_method["q-learning"] == rate
