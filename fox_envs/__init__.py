@@ -3,23 +3,27 @@
 Importing this package registers the environments. Its public surface is `__all__`.
 """
 
+from fox_envs.adapters.multi_agent_vector_env import MultiAgentVectorEnv
 from fox_envs.adapters.observe_mask import ObserveMask
 from fox_envs.catalog import load_rules, preset_names, register_game
 from fox_envs.errors import FoxError, IllegalActionError, RulesError
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.rules import Rules
 from fox_envs.state import Dealer, State
+from fox_envs.states import States
 
 __all__ = [
     "Dealer",
     "Decisions",
     "FoxError",
     "IllegalActionError",
+    "MultiAgentVectorEnv",
     "ObserveMask",
     "Policy",
     "Rules",
     "RulesError",
     "State",
+    "States",
     "load_rules",
     "preset_names",
 ]

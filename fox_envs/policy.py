@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
-from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
 from fox_envs.settings.rules import Rules
 from fox_envs.state import Dealer, State
+from fox_envs.states import States
 
 
 class Decisions:
@@ -37,7 +37,11 @@ class Decisions:
 
     @classmethod
     def of(
-        cls, states: Sequence[State], seed: int | None = None, *, dealer: Dealer | None = None
+        cls,
+        states: Sequence[State] | States,
+        seed: int | None = None,
+        *,
+        dealer: Dealer | None = None,
     ) -> Self:
         """Decisions for positions of your own, under one rule set.
 
@@ -45,17 +49,15 @@ class Decisions:
         """
         if dealer is not None and seed is not None:
             raise FoxError("decisions take a seed or a dealer, not both")
-        if not states or any(state.rules != states[0].rules for state in states):
-            raise FoxError("decisions need one or more states under the same rules")
-        if any(state.is_over or state.is_chance for state in states):
+        if not states:
+            raise FoxError("decisions need one or more states")
+        many = states.clone() if isinstance(states, States) else States.of(states)
+        if (many.is_over | many.is_chance).any():
             raise FoxError("decisions need states where a player is to move")
-        records = states[0].game.state_type.zeros(len(states))
-        for row, state in enumerate(states):
-            records[row] = state.record[0]
         if dealer is None:
-            return cls(states[0].game, records, np.random.default_rng(seed).random(len(states)))
-        luck = np.array([dealer.luck(state) for state in states])
-        return cls(states[0].game, records, luck, np.full(len(states), dealer.game, np.int64))
+            return cls(many.game, many.records, np.random.default_rng(seed).random(len(many)))
+        luck = np.array([dealer.luck(state) for state in many])
+        return cls(many.game, many.records, luck, np.full(len(many), dealer.game, np.int64))
 
     @classmethod
     def of_records(cls, game: Game[Any], records: Records) -> Self:
@@ -64,16 +66,11 @@ class Decisions:
 
     @functools.cached_property
     def observations(self) -> Observations:
-        game = self.game
-        observations = np.empty((len(self), game.layout.size), np.float32)
-        position_kernels.observe_movers.of(type(game))(game.tables, self.records, observations)
-        return observations
+        return States.of_records(self.game, self.records).observations()
 
     @functools.cached_property
     def masks(self) -> Masks:
-        masks = np.empty((len(self), self.game.action_count), np.int8)
-        position_kernels.legal_masks.of(type(self.game))(self.game.tables, self.records, masks)
-        return masks
+        return States.of_records(self.game, self.records).action_masks()
 
     def __len__(self) -> int:
         return len(self.records)

@@ -15,7 +15,7 @@ from fox_envs.engine.chance import FIRST_EVALUATION_GAME, LAST_GAME, seed_word
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.engine.saved_state import read_state, write_state
-from fox_envs.engine.successors import chances_of
+from fox_envs.engine.successors import chances_of, position_keys
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_number
@@ -58,12 +58,7 @@ class State:
 
     def key(self) -> bytes:
         """Equal for positions that play on alike but for `max_turns`, however they came about."""
-        position = self.game.state_type.zeros()
-        history = ("turns", "decisions", *self.game.history_fields)
-        for name in self.record.dtype.names or ():
-            if name not in history:
-                position[name] = self.record[name]
-        return position.tobytes()
+        return position_keys(self.game, self.record)[0]
 
     @property
     def rules(self) -> Rules:
@@ -146,6 +141,11 @@ class State:
         listed = ", ".join([*named, *map(str, legal[_ACTIONS_LISTED:])])
         return f"action {action} ({self.action_name(action)}) is illegal; legal actions: {listed}"
 
+    def why_impossible(self, outcome: int) -> str:
+        if possible := [option for option, _ in self.chance_outcomes()]:
+            return f"outcome {outcome} is impossible; possible: {possible}"
+        return "chance is not to move"
+
     def __str__(self) -> str:
         return self.game.text(first_record(self.record))
 
@@ -164,11 +164,8 @@ class State:
 
     def _checked_outcome(self, outcome: int) -> int:
         outcome = one_action(outcome)
-        possible = [option for option, _ in self.chance_outcomes()]
-        if not possible:
-            raise IllegalActionError("chance is not to move")
-        if outcome not in possible:
-            raise IllegalActionError(f"outcome {outcome} is impossible; possible: {possible}")
+        if outcome not in dict(self.chance_outcomes()):
+            raise IllegalActionError(self.why_impossible(outcome))
         return outcome
 
 

@@ -102,7 +102,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
             return
         self._action[0] = one_action(action)
         batch.step(batch.all_rows, self._action, *self._outputs)
-        _, _, _, illegal, outcome, seat, _ = batch.results.item()
+        _, _, _, illegal, outcome, seat, _, _ = batch.results.item()
         self.infos[agent] = self._info(illegal)
         self.agent_selection = self.possible_agents[seat]
         if outcome:

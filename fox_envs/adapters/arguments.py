@@ -2,9 +2,12 @@
 
 import reprlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from fox_envs.errors import FoxError
 from fox_envs.settings.validation import checked_number
 
 # PettingZoo's checkers send the first to every environment. Minari passes on its own.
@@ -14,6 +17,19 @@ _OTHERS_OPTIONS = ("options", "minari_autoseed")
 def checked_limit(name: str, limit: int | None) -> int | None:
     """For both registries, -1 also means no limit."""
     return None if limit is None or limit == -1 else checked_number(name, limit, lowest=1)
+
+
+def seeds_of(seed: int | Sequence[int | None] | None, count: int) -> Sequence[int | None]:
+    """One for each game of a batch."""
+    if seed is None:
+        return [None] * count
+    given = seed.tolist() if isinstance(seed, np.ndarray) else seed
+    if not isinstance(given, list | tuple | range):
+        first = checked_number("seed", given, lowest=0)
+        return range(first, first + count)
+    if len(given) != count:
+        raise FoxError(f"expected {count} seeds, not {len(given)}")
+    return [None if one is None else checked_number("seed", one, lowest=0) for one in given]
 
 
 def warn_of_options(options: Any, *known: str) -> None:

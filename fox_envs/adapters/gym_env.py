@@ -101,7 +101,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     def _result(
         self, observations: Observations, masks: Masks
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated, illegal, outcome, seat, _ = self._batch.results.item()
+        reward, terminated, truncated, illegal, outcome, seat, _, _ = self._batch.results.item()
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
         if outcome or self._numeric_infos:
             info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from fox_envs.adapters.arguments import checked_limit, warn_of_options
+from fox_envs.adapters.arguments import checked_limit, seeds_of, warn_of_options
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, render_metadata
@@ -23,6 +23,7 @@ from fox_envs.policy import PolicyLike
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
+from fox_envs.states import States
 
 _AFTER_END = {
     AutoresetMode.NEXT_STEP: AfterEnd.DEAL_NEXT_STEP,
@@ -88,7 +89,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         batch = self._batch
         chosen = self._reset_mask(options or {})
         rows = np.flatnonzero(chosen)
-        seeds = self._seeds(seed)
+        seeds = seeds_of(seed, self.num_envs)
         warn_of_options(options, "reset_mask")
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
@@ -147,6 +148,9 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         """A copy of one game's public state."""
         return self._batch.state(checked_number("index", index, 0, self.num_envs - 1))
 
+    def get_states(self) -> States:
+        return self._batch.all_states()
+
     def set_state(self, index: int, state: State) -> Observations:
         """Go on from `state` in one game, as the player to move, and return the observation."""
         self._batch.put_state(checked_number("index", index, 0, self.num_envs - 1), state)
@@ -165,17 +169,6 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
-
-    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        given = seed.tolist() if isinstance(seed, np.ndarray) else seed
-        if not isinstance(given, list | tuple | range):
-            first = checked_number("seed", given, lowest=0)
-            return range(first, first + self.num_envs)
-        if len(given) != self.num_envs:
-            raise FoxError(f"expected {self.num_envs} seeds, not {len(given)}")
-        return [None if one is None else checked_number("seed", one, lowest=0) for one in given]
 
     def _reset_mask(self, options: dict[str, Any]) -> Bools:
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))

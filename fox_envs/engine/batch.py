@@ -31,6 +31,7 @@ from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Policy
 from fox_envs.state import State
+from fox_envs.states import States
 
 IllegalMode: TypeAlias = Literal["substitute", "raise"]
 
@@ -152,6 +153,11 @@ class Batch:
             raise ResetNeeded("call reset() first")
         return State.of_record(self.game, self.states, row)
 
+    def all_states(self) -> States:
+        if not self._dealt.all():
+            raise ResetNeeded("call reset() first")
+        return States.of_records(self.game, self.states.take(self.all_rows))
+
     def put_state(self, row: int, state: State) -> None:
         """Go on from another position, whose player the caller now is, under the same dealer."""
         if not self._dealt[row]:
@@ -170,11 +176,11 @@ class Batch:
         if self._rival is not None:
             self._rival.forget(self.all_rows[row : row + 1])
 
-    def warn_of_substitute(self) -> None:
+    def warn_of_substitute(self, where: str = "info['illegal_action']") -> None:
         if not self.has_warned:
             self.has_warned = True
             warnings.warn(
-                "An illegal action was replaced by a legal one (see info['illegal_action']). "
+                f"An illegal action was replaced by a legal one (see {where}). "
                 "Choose from the action mask, or pass illegal='raise'. This is said only once.",
                 stacklevel=3,
             )

@@ -95,6 +95,7 @@ class StepResult(Record):
     outcome: Int8  # an `Ending`, as the caller's seat sees it
     seat: UInt8  # whose view the observation is
     final_seat: UInt8  # the same for the final observation, after DEAL_AT_ONCE
+    winners: Int8  # of the game that `outcome` is about
 
 
 @kernel
@@ -265,7 +266,7 @@ def _play_on(
 
 @compiled
 def _note_ending(plan: Plan, state: GameState, slot: Slot, result: StepResult) -> None:
-    result.outcome = state.ending
+    result.outcome, result.winners = state.ending, state.winners
     if state.ending == Ending.WIN and slot.seat >= 0 and not has(state.winners, slot.seat):
         result.outcome = Ending.RIVAL
     if state.ending == Ending.TRUNCATION:

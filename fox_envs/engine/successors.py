@@ -1,8 +1,10 @@
 """The decisions and endings that follow from actions, through the engine's own rules."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine import position_kernels
@@ -59,6 +61,22 @@ def without_history(game: Game[Any], records: Records) -> Records:
     for name in records.dtype.names or ():
         positions[name] = (start if name in history else records)[name]
     return positions
+
+
+def position_keys(game: Game[Any], records: Records) -> list[bytes]:
+    """Each record's bytes, with zeros for its history and its padding."""
+    kept = records.view(np.uint8).reshape(-1, records.itemsize) & _position_bytes(type(game))
+    keys: list[bytes] = kept.view(f"V{records.itemsize}")[:, 0].tolist()
+    return keys
+
+
+@functools.cache
+def _position_bytes(game_type: type[Game[Any]]) -> NDArray[np.uint8]:
+    dtype, history = game_type.state_type.dtype(), ("turns", "decisions", *game_type.history_fields)
+    kept = np.zeros(dtype.itemsize, np.uint8)
+    for name, (kind, offset, *_) in (dtype.fields or {}).items():
+        kept[offset : offset + kind.itemsize] = 0 if name in history else 0xFF
+    return kept
 
 
 def _joined(parts: tuple[Records, ...]) -> Records:

@@ -10,7 +10,9 @@ import pytest
 TESTS = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("tests", ["envs/games/test_properties.py", "project/test_fuzzing.py"])
+@pytest.mark.parametrize(
+    "tests", ["envs/games/test_properties.py", "envs/test_states.py", "project/test_fuzzing.py"]
+)
 @pytest.mark.slow
 def test_no_property_test_reads_or_writes_outside_an_array(tests):
     result = subprocess.run(
