@@ -99,8 +99,9 @@ def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source
     assert all((tmp_path / name).stat().st_size > 5000 for name in ("cup.png", "game.gif"))
     assert "fox-envs[minari]" in installed.fox("export fleeting-foxes", status=2).stderr
     installed.pip("install", source / "examples" / "pig")
-    found = json.loads(installed.fox("eval pig --set players=2 --agent chasing --json").stdout)
-    assert found["results"][0]["regret"] > 0
+    found = installed.fox("eval pig --set players=2 --agent steady --agent chasing --json").stdout
+    steady, chasing = (result["regret"] for result in json.loads(found)["results"])
+    assert chasing < 0.01 < 0.05 < steady
     shutil.copy(source / "examples" / "own_learner.py", tmp_path)
     for algorithm in ("q-learning", OWN):
         installed.fox(f"train fleeting-foxes-mini --algorithm {algorithm} --steps 1")
