@@ -1,55 +1,13 @@
-"""PUCT over the engine's hooks. Every mover seeks its own win, and chance is sampled."""
+"""Searching one position after another, with the game's baseline playing out."""
 
-import math
-
-import numpy as np
-
-from fox_envs.arrays import Ints, Masks, Records
+from fox_agents.mcts.tree import back_up, conclude, descend, open_node, play_on, write_winners
+from fox_envs.arrays import Floats, Ints, Masks, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import has
-from fox_envs.engine.chance import game_key, scramble
-from fox_envs.engine.compiler import compiled, kernel
-from fox_envs.engine.records import (
-    NONE,
-    Ending,
-    Float64,
-    GameState,
-    GameTables,
-    Int32,
-    Int64,
-    Key,
-    Record,
-)
+from fox_envs.engine.compiler import kernel
+from fox_envs.engine.records import NONE
 
-_EXPLORATION = 1.0
-# The baseline's action gets this much of the prior, and all the legal actions share the rest.
-_TRUST = 0.5
 # A playout that lasts longer counts as not won.
 _LONGEST_PLAYOUT = 2000
-
-
-class Node(Record):
-    """A position with a player to move."""
-
-    luck: Key  # a digest of the chance outcomes between its parent and it
-    sibling: Int32  # the next node that the same action can lead to
-    parent: Int32
-    player: Int32
-    visits: Int32
-    wins: Int32
-    first_branch: Int64
-    end_branch: Int64
-    taken: Int64  # by the simulation in progress
-
-
-class Branch(Record):
-    """A legal action at a node."""
-
-    action: Int32
-    child: Int32
-    visits: Int32
-    wins: Int32
-    prior: Float64
 
 
 @kernel
@@ -61,115 +19,21 @@ def search(
     branches: Records,
     scratch: Records,
     mask: Masks,
+    chances: Floats,
+    visits: Ints,
     actions: Ints,
 ) -> None:
-    tables, root = tables_array[0], nodes[0]
+    tables, root, state = tables_array[0], nodes[0], scratch[0]
     for row in range(len(states)):
-        _open(tables, states[row], root, NONE, branches, 0, mask)
+        open_node(tables, states[row], root, NONE, branches, 0, mask)
         size = 1
         for _ in range(len(nodes) - 1 if root.end_branch > 1 else 0):
             scratch[0] = states[row]
-            size = _simulate(tables, scratch[0], seeds[row], nodes, size, branches, mask)
-        best = branches[0]
-        for branch in branches[: root.end_branch]:
-            if (branch.visits, branch.wins) > (best.visits, best.wins):
-                best = branch
-        actions[row] = best.action
-
-
-@compiled
-def _simulate(
-    tables: GameTables,
-    state: GameState,
-    seed: np.uint64,
-    nodes: Records,
-    size: int,
-    branches: Records,
-    mask: Masks,
-) -> int:
-    """Play one game from the root, and return the number of nodes afterwards."""
-    last, key = 0, seed
-    while True:
-        node = nodes[last]
-        node.taken = _select(node, branches)
-        branch = branches[node.taken]
-        if last == 0:
-            # A dealer of our own. Every action's n-th try meets the same one, to be fair.
-            key = game_key(seed, branch.visits)
-        luck = _play(tables, state, branch.action, key)
-        if hooks.is_over(state):
-            break
-        child = branch.child
-        while child != NONE and nodes[child].luck != luck:
-            child = nodes[child].sibling
-        if child == NONE:
-            _open(tables, state, nodes[size], last, branches, nodes[size - 1].end_branch, mask)
-            nodes[size].luck, nodes[size].sibling, branch.child = luck, branch.child, size
-            size += 1
-            break
-        last = child
-
-    for _ in range(_LONGEST_PLAYOUT):
-        if hooks.is_over(state):
-            break
-        _play(tables, state, hooks.baseline_action(tables, state), key)
-    while last != NONE:
-        node = nodes[last]
-        won = state.ending == Ending.WIN and has(state.winners, node.player)
-        node.visits += 1
-        node.wins += won
-        branches[node.taken].visits += 1
-        branches[node.taken].wins += won
-        last = node.parent
-    return size
-
-
-@compiled
-def _play(tables: GameTables, state: GameState, action: int, key: np.uint64) -> np.uint64:
-    """Take an action and deal the chance that follows, whose digest is returned."""
-    hooks.take_action(tables, state, action)
-    luck = np.uint64(0)
-    while not hooks.is_over(state) and hooks.awaits_chance(tables, state):
-        outcome = hooks.deal(tables, state, key)
-        hooks.apply_chance(tables, state, outcome)
-        luck = scramble(luck + np.uint64(outcome + 1))
-    return luck
-
-
-@compiled
-def _open(
-    tables: GameTables,
-    state: GameState,
-    node: Node,
-    parent: int,
-    branches: Records,
-    first: int,
-    mask: Masks,
-) -> None:
-    """Make a node for a position, with the baseline's action as its first branch."""
-    node.parent, node.player, node.visits, node.wins = parent, state.player, 0, 0
-    hooks.write_mask(tables, state, mask)
-    suggested, end = hooks.baseline_action(tables, state), first + 1
-    branches[first].action = suggested
-    for action in range(len(mask)):
-        if mask[action] and action != suggested:
-            branches[end].action = action
-            end += 1
-    for branch in branches[first:end]:
-        branch.child, branch.visits, branch.wins = NONE, 0, 0
-        branch.prior = (1 - _TRUST) / (end - first)
-    branches[first].prior += _TRUST
-    node.first_branch, node.end_branch = first, end
-
-
-@compiled
-def _select(node: Node, branches: Records) -> int:
-    # The node's own win rate counts as one visit to every branch.
-    usual, urge = (node.wins + 0.5) / (node.visits + 1), _EXPLORATION * math.sqrt(node.visits + 1)
-    best, best_score = 0, -1.0
-    for number in range(node.first_branch, node.end_branch):
-        branch = branches[number]
-        score = (branch.wins + usual + urge * branch.prior) / (branch.visits + 1)
-        if score > best_score:
-            best, best_score = number, score
-    return best
+            last, size, key = descend(tables, state, seeds[row], nodes, size, branches, mask)
+            for _ in range(_LONGEST_PLAYOUT):
+                if hooks.is_over(state):
+                    break
+                play_on(tables, state, hooks.baseline_action(tables, state), key)
+            write_winners(state, chances)
+            back_up(nodes, branches, last, chances)
+        actions[row] = conclude(root, branches, visits[row])

@@ -26,12 +26,13 @@ def is_known_by_name_alone(policy: Policy) -> bool:
     """Whether it is the user's code, with nothing to show a change by."""
     is_ours = type(policy).__module__.startswith(("fox_envs.", "fox_agents.", "fox_train."))
     has_identity = isinstance(getattr(policy, "identity", None), str)
-    return isinstance(policy, FunctionPolicy) or not (is_ours or has_identity)
+    is_guided = isinstance(policy, MCTS) and policy.guide is not None
+    return is_guided or isinstance(policy, FunctionPolicy) or not (is_ours or has_identity)
 
 
 def _essence(policy: Policy) -> bytes:
     if isinstance(policy, MCTS):
-        return f"mcts {policy.simulations}".encode()
+        return f"mcts {policy.simulations}{' guided' * (policy.guide is not None)}".encode()
     if isinstance(policy, ModelPolicy):
         network = getattr(policy._model, "policy", None)
         if hasattr(network, "state_dict"):
