@@ -12,6 +12,11 @@ from fox_envs.engine.records import GameState, GameTables
 
 
 @compiled
+def chance_is_due(tables: GameTables, state: GameState) -> bool:
+    return not hooks.is_over(state) and hooks.awaits_chance(tables, state)
+
+
+@compiled
 def write_seat_mask(tables: GameTables, state: GameState, seat: int, mask: Masks) -> None:
     """The legal actions if this seat is to decide, and none otherwise."""
     if hooks.is_over(state) or hooks.awaits_chance(tables, state) or state.player != seat:
@@ -102,13 +107,13 @@ def start(tables: Records, states: Records) -> None:
 
 @kernel
 def is_chance(tables: Records, states: Records) -> bool:
-    return not hooks.is_over(states[0]) and hooks.awaits_chance(tables[0], states[0])
+    return chance_is_due(tables[0], states[0])
 
 
 @kernel
 def chances(tables: Records, states: Records, probabilities: Floats) -> None:
     for row in range(len(states)):
-        if not hooks.is_over(states[row]) and hooks.awaits_chance(tables[0], states[row]):
+        if chance_is_due(tables[0], states[row]):
             hooks.write_chances(tables[0], states[row], probabilities[row])
 
 

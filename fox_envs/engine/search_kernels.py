@@ -7,6 +7,7 @@ from fox_envs.engine import hooks
 from fox_envs.engine.bits import has
 from fox_envs.engine.chance import game_key
 from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.position_kernels import chance_is_due
 from fox_envs.engine.records import Ending, GameState, GameTables
 
 
@@ -27,7 +28,7 @@ def pay(states: Records, rewards: Floats) -> None:
 @kernel
 def awaiting_chance(tables: Records, states: Records, found: Bools) -> None:
     for row in range(len(states)):
-        found[row] = _is_chance(tables[0], states[row])
+        found[row] = chance_is_due(tables[0], states[row])
 
 
 @kernel
@@ -63,13 +64,8 @@ def deal(tables_array: Records, states: Records, seed: np.uint64, games: Ints) -
     tables = tables_array[0]
     for row in range(len(states)):
         state, key = states[row], game_key(seed, games[row])
-        while _is_chance(tables, state):
+        while chance_is_due(tables, state):
             hooks.apply_chance(tables, state, hooks.deal(tables, state, key))
-
-
-@compiled
-def _is_chance(tables: GameTables, state: GameState) -> bool:
-    return not hooks.is_over(state) and hooks.awaits_chance(tables, state)
 
 
 @compiled
@@ -83,7 +79,7 @@ def _allows(tables: GameTables, state: GameState, action: int) -> bool:
 
 @compiled
 def _is_possible(tables: GameTables, state: GameState, outcome: int, odds: Floats) -> bool:
-    if outcome < 0 or outcome >= len(odds) or not _is_chance(tables, state):
+    if outcome < 0 or outcome >= len(odds) or not chance_is_due(tables, state):
         return False
     for each in range(len(odds)):
         odds[each] = 0.0

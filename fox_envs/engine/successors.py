@@ -56,7 +56,7 @@ def without_history(game: Game[Any], records: Records) -> Records:
     """Copies, in which all that only tells how a position came about is as at the start."""
     positions, start = game.state_type.zeros(len(records)), game.state_type.zeros()
     position_kernels.start.of(type(game))(game.tables, start)
-    history = ("turns", "decisions", *game.history_fields)
+    history = _history(type(game))
     # Field by field, so that the padding stays zero.
     for name in records.dtype.names or ():
         positions[name] = (start if name in history else records)[name]
@@ -70,9 +70,13 @@ def position_keys(game: Game[Any], records: Records) -> list[bytes]:
     return keys
 
 
+def _history(game_type: type[Game[Any]]) -> tuple[str, ...]:
+    return ("turns", "decisions", *game_type.history_fields)
+
+
 @functools.cache
 def _position_bytes(game_type: type[Game[Any]]) -> NDArray[np.uint8]:
-    dtype, history = game_type.state_type.dtype(), ("turns", "decisions", *game_type.history_fields)
+    dtype, history = game_type.state_type.dtype(), _history(game_type)
     kept = np.zeros(dtype.itemsize, np.uint8)
     for name, (kind, offset, *_) in (dtype.fields or {}).items():
         kept[offset : offset + kind.itemsize] = 0 if name in history else 0xFF
