@@ -49,8 +49,9 @@ class Decisions:
         """
         if dealer is not None and seed is not None:
             raise FoxError("decisions take a seed or a dealer, not both")
-        if not states:
-            raise FoxError("decisions need one or more states")
+        is_batch = isinstance(states, States)
+        if not states or (not is_batch and any(each.rules != states[0].rules for each in states)):
+            raise FoxError("decisions need one or more states under the same rules")
         many = states.clone() if isinstance(states, States) else States.of(states)
         if (many.is_over | many.is_chance).any():
             raise FoxError("decisions need states where a player is to move")

@@ -371,5 +371,5 @@ def test_decisions_of_refuses_positions_without_a_decision():
     other = State("fleeting-foxes-duel")
     Dealer(0).advance(other)
     for states in ([], [State(RACE)], [opening_decisions(1).state(0), other]):
-        with pytest.raises(FoxError, match=r"decisions need|the same rules"):
+        with pytest.raises(FoxError, match="decisions need"):
             Decisions.of(states)
