@@ -186,8 +186,8 @@ def test_memory_does_not_grow_with_the_games():
         return most
 
     peak(10_000)
-    # The threads' peaks may or may not coincide. A byte for each game would add over 70%.
-    assert peak(1_000_000) < 1.4 * peak(40_000)
+    # The threads' peaks may or may not coincide. A third of a byte a game would add half.
+    assert peak(2_000_000) < 1.4 * peak(40_000)
 
 
 @pytest.mark.parametrize("name", ["optimal", "Optimal", "OPTIMAL"])
