@@ -3,11 +3,12 @@
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.kits import register_kit
 from fox_agents.mcts.policy import MCTS
+from fox_agents.mdp.table import MDP
 from fox_agents.outfoxed.values.agent import OutfoxedValues
 from fox_agents.registry import agent_names, load_agent
 from fox_agents.solvers.resources import TooLargeError
 from fox_agents.solvers.solution import Solution
-from fox_agents.solving import exact_value, exploitability, solve, solve_equilibrium
+from fox_agents.solving import as_mdp, exact_value, exploitability, solve, solve_equilibrium
 from fox_agents.trained.network import Network
 from fox_agents.trained.onnx_agent import OnnxAgent
 from fox_agents.trained.q_table import QTable
@@ -17,6 +18,7 @@ from fox_agents.weights import load_weights, save_weights
 
 __all__ = [
     "MCTS",
+    "MDP",
     "CaseValues",
     "Network",
     "OnnxAgent",
@@ -28,6 +30,7 @@ __all__ = [
     "TooLargeError",
     "ValuePolicy",
     "agent_names",
+    "as_mdp",
     "exact_value",
     "exploitability",
     "load_agent",

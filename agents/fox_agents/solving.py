@@ -3,11 +3,13 @@
 import warnings
 
 from fox_agents.kits import kit_for
+from fox_agents.mdp.table import MDP
 from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.solvers.solution import Solution
 from fox_agents.system.terminal import reporting
 from fox_envs import load_rules
 from fox_envs.catalog import RulesLike
+from fox_envs.extras import require_extra
 
 
 def solve(
@@ -54,3 +56,20 @@ def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False
         )
     assert found.exploitability is not None
     return found.exploitability
+
+
+def as_mdp(rules: RulesLike, opponent: AgentLike | None = None, *, progress: bool = False) -> MDP:
+    """A small game as tables: from a seat drawn evenly against `opponent`, or for the whole team.
+
+    Raises `TooLargeError` for rules with over 2,000,000 positions.
+    """
+    require_extra("mdp", "as_mdp", ["scipy"])
+    from fox_agents.mdp.building import build, require_small
+
+    rules = load_rules(rules)
+    solver = kit_for(rules).solver
+    # First against the baseline, because loading another opponent may solve the game.
+    require_small(solver, rules, load_opponent(None, rules))
+    rival = load_opponent(opponent, rules, progress=progress)
+    with reporting(progress) as report:
+        return build(solver, rules, rival, report)

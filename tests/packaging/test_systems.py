@@ -20,7 +20,7 @@ SYSTEMS = {
     "macOS 14": ("aarch64-apple-darwin", "14.0", "3.14", ALL),
     "macOS 13": ("aarch64-apple-darwin", "13.0", "3.14", set(ALL) - {"onnx"}),
     "macOS 13 with ONNX": ("aarch64-apple-darwin", "13.0", "3.13", ["onnx"]),
-    "Intel Mac": ("x86_64-apple-darwin", "13.0", "3.13", ["onnx", "ray", "minari"]),
+    "Intel Mac": ("x86_64-apple-darwin", "13.0", "3.13", ["onnx", "mdp", "ray", "minari"]),
 }
 
 

@@ -12,6 +12,7 @@ import pytest
 from fox_agents import (
     MCTS,
     TooLargeError,
+    as_mdp,
     exact_value,
     exploitability,
     load_agent,
@@ -29,6 +30,7 @@ from support.expectimax import expectimax, played_value
 from support.official_checkers import every_checker
 from support.runs import BRIEF
 from support.table import legal, outcomes, play, stored
+from support.tables import arbitrary_policy, value_iteration, win_chance
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -125,6 +127,16 @@ def test_the_generic_solver_agrees_with_expectimax(players, goal):
     assert exploitability(rules, "random") == pytest.approx(max(gains), abs=1e-8)
 
 
+@pytest.mark.parametrize(("players", "goal"), [(2, 9), (3, 4)])
+def test_it_is_a_table(players, goal):
+    rules = load_rules("pig", players=players, goal=goal)
+    mdp = as_mdp(rules, "random")
+    policy = arbitrary_policy(mdp)
+    played = exact_value(rules, mdp.agent(probabilities=policy), opponent="random")
+    assert value_iteration(mdp)[1] == pytest.approx(solve(rules, opponent="random").value, abs=1e-8)
+    assert win_chance(mdp, policy) == pytest.approx(played.value, abs=1e-8)
+
+
 def test_it_gets_regret_and_explanations(fox):
     arguments = "--set", "players=2", "--agent", "optimal", "--agent", "Steady", "--explain"
     found = json.loads(fox("eval", "pig", *arguments, "--games", 4000, "--json")[1])
@@ -137,9 +149,12 @@ def test_it_gets_regret_and_explanations(fox):
 
 
 def test_rules_too_large_for_it_are_refused_with_the_figure(monkeypatch):
-    monkeypatch.setattr("fox_agents.solvers.generic._MOST", 9000)
+    monkeypatch.setattr("fox_agents.solvers.generic.MOST_POSITIONS", 9000)
     with pytest.raises(TooLargeError, match="over 9,000 positions"):
         solve("pig")
+    monkeypatch.setattr("fox_agents.mdp.building.MOST_POSITIONS", 9000)
+    with pytest.raises(TooLargeError, match="over 9,000 positions"):
+        as_mdp("pig")
     with pytest.raises(FoxError, match="no solver for an equilibrium"):
         solve_equilibrium("pig")
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 
 from fox_agents.solvers.cache import CacheEntry, identity_of
-from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, keys_of
+from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, Merge, keys_of
 from fox_agents.solvers.memoryless import action_chances, plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
 from fox_agents.solvers.solution import Solution
@@ -27,7 +27,7 @@ Rival: TypeAlias = Policy | None
 VERSION = 1
 # About a second's worth of positions, and a few minutes'.
 _QUICK = 50_000
-_MOST = 2_000_000
+MOST_POSITIONS = 2_000_000
 
 
 class Solver(Generic[RulesT]):
@@ -60,7 +60,7 @@ class Solver(Generic[RulesT]):
     def policy_value(
         self, rules: RulesT, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
-        return follow_policy(rules, policy, opponent, report, _MOST)
+        return follow_policy(rules, policy, opponent, report, MOST_POSITIONS)
 
     def self_play(self, rules: RulesT, policy: Policy, report: OnProgress) -> Solution:
         """A policy's value when it holds every seat, and its exploitability."""
@@ -74,6 +74,17 @@ class Solver(Generic[RulesT]):
     def equilibrium(self, rules: RulesT, report: OnProgress) -> Solution:
         _require_rivals(rules)
         raise FoxError(f"there is no solver for an equilibrium of {rules.game}")
+
+    def merge(self, rules: RulesT, opponent: Rival) -> Merge | None:
+        """How `as_mdp` finds the positions that are one state. Each action must keep its number.
+
+        Unless the game is co-operative, the seats must stay apart too.
+        """
+        return None
+
+    def count_positions(self, rules: RulesT, opponent: Rival) -> float | None:
+        """About how many decisions `merge` leaves, if that is known without listing them."""
+        return None
 
     def _entry(self, rules: RulesT, opponent: Rival) -> CacheEntry | None:
         identity = "nobody" if opponent is None else identity_of(opponent)
@@ -94,7 +105,7 @@ class Solver(Generic[RulesT]):
     def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
         if opponent is not None:
             plays_by_chance(opponent, rules)  # which refuses one with a memory
-        graph = _whole_graph(rules, opponent, report, _MOST)
+        graph = whole_graph(rules, opponent, report, MOST_POSITIONS)
         positions, seats = graph.positions(), 1 if opponent is None else rules.players
         found = []
         for seat in range(seats):
@@ -172,16 +183,20 @@ def _require_rivals(rules: Rules) -> None:
 @functools.lru_cache(maxsize=32)
 def _is_small(rules: Rules) -> bool:
     with contextlib.suppress(TooLargeError):
-        return bool(_whole_graph(rules, None, silent, _QUICK))
+        return bool(whole_graph(rules, None, silent, _QUICK))
     return False
 
 
-def _whole_graph(rules: Rules, opponent: Rival, report: OnProgress, most: int) -> Graph:
+def whole_graph(
+    rules: Rules, opponent: Rival, report: OnProgress, most: int, **options: Any
+) -> Graph:
+    """Every position that any play leads to. The `options` are those of `Graph`."""
+
     def play(decisions: Decisions) -> Any:
         return decisions.masks if opponent is None else action_chances(opponent, decisions)
 
     listing = functools.partial(report, "Listing the positions")
-    return Graph(rules, play, listing, every_move=True, most_positions=most)
+    return Graph(rules, play, listing, every_move=True, most_positions=most, **options)
 
 
 def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:

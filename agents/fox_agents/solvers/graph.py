@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from fox_agents.solvers.resources import TooLargeError, require_memory
 from fox_agents.value_policy import solved_form
-from fox_envs import Decisions, Rules, State
+from fox_envs import Decisions, Rules, State, States
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import load_game
+from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
-from fox_envs.engine.successors import Successors, after_actions, after_chance, without_history
+from fox_envs.engine.successors import Successors, after_chance, without_history
 from fox_envs.settings.rules import MAX_PLAYERS
+
+#: Overwrites records, so that those become equal from which each action plays on alike.
+Merge: TypeAlias = Callable[[Records], None]
 
 #: The nodes before it are endings, numbered by their winners' bits. Those after it are positions.
 OPENING = 1 << MAX_PLAYERS
@@ -31,6 +36,15 @@ def keys_of(records: Records) -> Records:
     return records.view(f"V{records.itemsize}")
 
 
+def merged_keys(game: Game[Any], records: Records, merge: Merge | None) -> list[bytes]:
+    """Equal for the positions that are one node."""
+    positions = without_history(game, records)
+    if merge is not None:
+        merge(positions)
+    keys: list[bytes] = keys_of(positions).tolist()
+    return keys
+
+
 class Graph:
     """A *move* is an action at a node, and its *edges* are the ways in which chance goes on."""
 
@@ -41,35 +55,50 @@ class Graph:
         report: Callable[[float], None],
         every_move: bool = False,
         most_positions: float = math.inf,
+        *,
+        merge: Merge | None = None,
+        chance_nodes: bool = False,
     ) -> None:
-        """`play` gives the chance of each action. One without any is left out, or `every_move`."""
+        """`play` gives the chance of each action. One without any is left out, or `every_move`.
+
+        Of the positions that `merge` makes equal, the first that is met stands for all. With
+        `chance_nodes`, a position where chance is due is a node too, whose one move is action 0.
+        That makes more nodes and far fewer edges. They do not count towards `most_positions`.
+        """
         game = self.game = load_game(solved_form(rules))
-        self._numbers: dict[bytes, int] = {}
-        self._keys: list[bytes] = []
-        moves: list[tuple[Ints, Floats]] = [(np.array([OPENING]), np.ones(1))]
-        edges = [self._edges(0, after_chance(game, State(game.rules).record))]
+        self._merge, self._chance_nodes = merge, chance_nodes
+        #: The node of each of the `merged_keys`.
+        self.numbers: dict[bytes, int] = {}
+        self._positions: list[bytes] = []
+        self._decisions = 0
+        moves: list[tuple[Ints, Ints, Floats]] = [
+            (np.array([OPENING]), np.zeros(1, np.int16), np.ones(1))
+        ]
+        edges = [self._edges(0, Successors(State(game.rules).record, np.zeros(1, int), np.ones(1)))]
         done, count = 0, 1
         while len(records := self.positions(done, done + _BATCH)):
-            if len(self._keys) > most_positions:
+            if self._decisions > most_positions:
                 raise TooLargeError(
                     f"these rules have over {most_positions:,} positions, too many to list"
                 )
-            report(done / len(self._keys))
-            require_room(len(self._keys))
-            chances = play(Decisions.of_records(game, records.copy()))
-            followed = Decisions.of_records(game, records).masks if every_move else chances
-            rows, actions = np.nonzero(followed)
-            moves.append((OPENING + 1 + done + rows, chances[rows, actions]))
-            edges.append(self._edges(count, after_actions(game, records.take(rows), actions)))
+            report(done / len(self._positions))
+            require_room(len(self._positions))
+            states = States.of_records(game, records)
+            shares = _shares(states, play)
+            rows, actions = np.nonzero(shares + states.action_masks() if every_move else shares)
+            moves.append(
+                (OPENING + 1 + done + rows, actions.astype(np.int16), shares[rows, actions])
+            )
+            edges.append(self._edges(count, _one_step(states[rows], actions)))
             done, count = done + len(records), count + len(rows)
         self.size = OPENING + 1 + done
-        #: By move: its node, and the chance that `play` takes it.
-        self.nodes, self.shares = map(np.concatenate, zip(*moves, strict=True))
+        #: By move: its node, its action, and the chance that `play` takes it.
+        self.nodes, self.actions, self.shares = map(np.concatenate, zip(*moves, strict=True))
         #: By edge.
         self.moves, self.targets, self.chances = map(np.concatenate, zip(*edges, strict=True))
 
     def positions(self, first: int = 0, end: int | None = None) -> Records:
-        content = bytearray(b"".join(self._keys[first:end]))
+        content = bytearray(b"".join(self._positions[first:end]))
         return np.frombuffer(content, self.game.state_type.dtype())
 
     def wins(self, seat: int) -> Floats:
@@ -96,16 +125,45 @@ class Graph:
                 break
         return won, going
 
-    def _edges(self, first_move: int, following: Successors) -> tuple[Ints, Ints, Floats]:
-        records = following.records
+    def _edges(self, first_move: int, step: Successors) -> tuple[Ints, Ints, Floats]:
+        records, sources, chances = step
+        if not self._chance_nodes:
+            records, rows, later = after_chance(self.game, records)
+            sources, chances = sources[rows], chances[rows] * later
         targets = records["winners"].astype(np.int64)
         going = np.flatnonzero(records["ending"] == Ending.NOT_YET.value)
-        keys = keys_of(without_history(self.game, records.take(going))).tolist()
-        targets[going] = list(map(self._number, keys))
-        return first_move + following.sources, targets, following.chances
+        targets[going] = self._numbered(records.take(going))
+        return first_move + sources, targets, chances
 
-    def _number(self, key: bytes) -> int:
-        if key not in self._numbers:
-            self._numbers[key] = OPENING + 1 + len(self._keys)
-            self._keys.append(key)
-        return self._numbers[key]
+    def _numbered(self, records: Records) -> Ints:
+        keys, numbers = merged_keys(self.game, records, self._merge), self.numbers
+        first_new = OPENING + 1 + len(numbers)
+        nodes = np.array([numbers.setdefault(key, OPENING + 1 + len(numbers)) for key in keys], int)
+        # A node is new where its number is the highest so far.
+        new = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(first_new - 1, nodes))))
+        met = without_history(self.game, records.take(new))
+        self._positions += keys_of(met).tolist() if self._merge else [keys[row] for row in new]
+        self._decisions += np.count_nonzero(~States.of_records(self.game, met).is_chance)
+        return nodes
+
+
+def _shares(states: States, play: Callable[[Decisions], Floats]) -> Floats:
+    shares = np.zeros((len(states), states.game.action_count))
+    shares[:, 0] = is_chance = states.is_chance
+    if not is_chance.all():
+        shares[~is_chance] = play(Decisions.of_records(states.game, states[~is_chance].records))
+    return shares
+
+
+def _one_step(states: States, actions: Ints) -> Successors:
+    """What follows from each row's action or, where chance is due, from each outcome."""
+    if not (is_chance := states.is_chance).any():
+        states.apply(actions)
+        return Successors(states.records, np.arange(len(states)), np.ones(len(states)))
+    odds = states.chances()
+    odds[~is_chance, 0] = 1
+    rows, outcomes = np.nonzero(odds)
+    later = states[rows]
+    later.apply(actions[rows], where=~is_chance[rows])
+    later.force(outcomes, where=is_chance[rows])
+    return Successors(later.records, rows, odds[rows, outcomes])

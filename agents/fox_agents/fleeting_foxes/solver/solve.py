@@ -1,5 +1,6 @@
 """The questions that the race solver answers."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,10 +18,12 @@ from fox_agents.fleeting_foxes.solver.sweeper import Mover, Sweeper, scratch_byt
 from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.generic import Rival, Solver
+from fox_agents.solvers.graph import Merge
 from fox_agents.solvers.resources import OnProgress, require_memory
 from fox_agents.solvers.solution import Solution
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
+from fox_envs.arrays import Records
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 
 VERSION = 1
@@ -59,6 +62,17 @@ class RaceSolver(Solver[RaceRules]):
     def is_within_reach(self, rules: RaceRules) -> bool:
         grid = Grid(rules)
         return bool(grid.size * len(grid.faces) <= _BEARABLE)
+
+    def merge(self, rules: RaceRules, opponent: Rival) -> Merge | None:
+        assert opponent is not None
+        return functools.partial(_within_period, rules.period) if is_symmetric(opponent) else None
+
+    def count_positions(self, rules: RaceRules, opponent: Rival) -> float:
+        assert opponent is not None
+        grid = Grid(rules, is_symmetric(opponent))
+        # Few foxes are on the last spot.
+        rows: int = rules.players * grid.hens * (grid.spots - 1) ** grid.foxes
+        return rows * len(grid.choice_points) * len(grid.faces)
 
     def policy_value(
         self, rules: RaceRules, policy: Policy, opponent: Rival, report: OnProgress
@@ -100,6 +114,11 @@ class RaceSolver(Solver[RaceRules]):
         tables = CacheEntry(rules, "equilibrium", VERSION).load_or_build(build)
         policy = TablePolicy(grid, tables["ends"], "equilibrium", bool(tables["converged"][0]))
         return Solution.of_tables(rules, "equilibrium", tables, opponent=policy.name, policy=policy)
+
+
+def _within_period(period: int, records: Records) -> None:
+    records["hen"] %= period
+    records["square"] %= period
 
 
 def _seats(grid: Grid) -> range:

@@ -1,6 +1,7 @@
 """The questions that the Outfoxed! solver answers."""
 
 import contextlib
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -8,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
+from fox_agents.outfoxed.solver.merging import merge_alike
 from fox_agents.outfoxed.solver.routes import ExactMap, Map, RelaxedMap
 from fox_agents.outfoxed.solver.sweep import (
     all_lives,
@@ -18,7 +20,7 @@ from fox_agents.outfoxed.solver.sweep import (
 from fox_agents.outfoxed.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.generic import Rival, Solver, follow_policy
-from fox_agents.solvers.graph import require_room
+from fox_agents.solvers.graph import Merge, require_room
 from fox_agents.solvers.memoryless import plays_by_chance
 from fox_agents.solvers.resources import (
     OnProgress,
@@ -65,6 +67,11 @@ class _Problem:
         # The tables are held twice while they are written to the cache.
         self.memory = 12 * self.positions + _BYTES_A_NODE * sum(sizes)
         self.memory += _BYTES_A_MOVE * spaces * max(routes)
+
+    @property
+    def decisions(self) -> int:
+        """Each position comes again with every throw."""
+        return self.positions * int(np.count_nonzero(self.game.tables["search_chance"]))
 
     @property
     def is_bearable(self) -> bool:
@@ -114,17 +121,19 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         tables = _bound_entry(rules).load()
         return None if tables is None else Solution.of_tables(rules, "upper_bound", tables)
 
+    def merge(self, rules: OutfoxedRules, opponent: Rival) -> Merge:
+        return functools.partial(merge_alike, rules)
+
+    def count_positions(self, rules: OutfoxedRules, opponent: Rival) -> float:
+        return _Problem(rules).decisions
+
     def policy_value(
         self, rules: OutfoxedRules, policy: Policy, opponent: Rival, report: OnProgress
     ) -> Solution:
         problem = _Problem(rules)
         problem.require_room()
         if plays_by_chance(policy, rules):
-            # It may go anywhere, and each position comes again with every throw.
-            positions = problem.positions * int(
-                np.count_nonzero(problem.game.tables["search_chance"])
-            )
-            require_room(positions)
+            require_room(problem.decisions)  # it may go anywhere
         return follow_policy(rules, policy, None, report, math.inf)
 
 

@@ -1,0 +1,1 @@
+"""A small game as the tables of a Markov decision process."""
