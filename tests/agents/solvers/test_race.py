@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from fox_agents import exact_value, exploitability, load_agent, solve, solve_equilibrium
+from fox_agents import RaceValues, exact_value, exploitability, load_agent, solve, solve_equilibrium
 from fox_agents.fleeting_foxes.solver import iteration, movers
+from fox_agents.solvers.generic import Solver
+from fox_agents.solvers.resources import silent
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_train import evaluate
 from support.expectimax import expectimax, played_value
@@ -45,6 +47,20 @@ def test_a_network_is_valued_as_expectimax_values_it(deterministic):
     rival = random_network(rules, seed=1, deterministic=not deterministic)
     expected = [played_value(rules, network, seat, rival) for seat in range(3)]
     assert exact_value(rules, network, opponent=rival).by_seat == pytest.approx(expected, abs=1e-5)
+
+
+def test_two_players_are_valued_as_the_generic_solver_values_them():
+    """Each seat counts the foxes from its own first, which shows in play that tells them apart."""
+    rules, generic = tiny_race(players=2, track=".....", hen_start=3, hen_die=[1, 2]), Solver()
+    weights = np.random.default_rng(0).normal(size=(2, RaceValues.inputs_for(rules).size))
+    network, values = random_network(rules), RaceValues(rules, [(weights, np.zeros(2))])
+    best = generic.optimum(rules, network, silent).by_seat
+    assert solve(rules, opponent=network).by_seat == pytest.approx(best, abs=2e-6)
+    for agent in (network, values):
+        played = generic.self_play(rules, agent, silent)
+        found = exact_value(rules, agent, opponent=agent)
+        assert found.by_seat == pytest.approx(played.by_seat, abs=2e-6)
+        assert exploitability(rules, agent) == pytest.approx(played.exploitability, abs=2e-6)
 
 
 def test_exploitability_is_the_most_that_one_seat_gains():

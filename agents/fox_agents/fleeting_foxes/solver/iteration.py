@@ -27,9 +27,13 @@ class Values(NamedTuple):
 
 
 def seat_values(
-    sweeper: Sweeper, movers: Sequence[Mover], report: OnProgress, activity: str
+    sweeper: Sweeper,
+    seats: Sequence[int],
+    movers: Sequence[Mover],
+    report: OnProgress,
+    activity: str,
 ) -> Values:
-    """One player's win chances. `movers[0]` is that player, and the others follow in turn order.
+    """One player's win chances. `seats` and `movers` start with that player's, in turn order.
 
     Values rise from zero, so a game that never ends counts as not won.
     """
@@ -39,7 +43,7 @@ def seat_values(
     for _ in range(MAX_ROUNDS):
         residual = 0.0
         for place in reversed(range(players)):
-            sweeper.back_through_hen(starts[(place + 1) % players], end)
+            sweeper.back_through_hen(starts[(place + 1) % players], end, seats[place])
             wins = grid.wins(-place % players)
             change = sweeper.back_through_foxes(end, starts[place], movers[place], wins)
             residual = max(residual, change)

@@ -1,7 +1,7 @@
 """Turning a policy into the table of its choices in every position."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,6 +27,16 @@ def is_symmetric(policy: Policy) -> bool:
     if isinstance(policy, TablePolicy):
         return policy.grid.symmetric
     return type(policy) in (RandomPolicy, BaselinePolicy, Lookahead, RaceValues)
+
+
+def seats_to_value(grid: Grid, policies: Sequence[Policy]) -> int:
+    """1 if a seat stands for all in games between these policies.
+
+    Of two players, the first sees the second count the foxes from one place later, and the second
+    sees the first count from one earlier. That matters to whoever tells its two foxes apart.
+    """
+    blind = all(type(policy) in (RandomPolicy, BaselinePolicy) for policy in policies)
+    return 1 if grid.symmetric and (blind or grid.rules.players > 2) else grid.rules.players
 
 
 def choices_shape(grid: Grid) -> tuple[int, int, int, int]:

@@ -12,6 +12,7 @@ from fox_agents.fleeting_foxes.solver.movers import (
     choices_shape,
     is_symmetric,
     mover_bytes,
+    seats_to_value,
     tabulate,
 )
 from fox_agents.fleeting_foxes.solver.sweeper import Mover, Sweeper, scratch_bytes
@@ -26,7 +27,7 @@ from fox_envs import Policy
 from fox_envs.arrays import Records
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 
-VERSION = 1
+VERSION = 2
 # Opponents that we know solve in about a second on a grid of this many positions and die faces.
 _QUICK = 100_000
 # And in a minute or two on this many.
@@ -43,7 +44,8 @@ class RaceSolver(Solver[RaceRules]):
         _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
         sweeper = Sweeper(grid)
         rivals = _movers(sweeper, opponent, report)
-        values = _for_each_seat(sweeper, [_BEST] * rules.players, rivals, report)
+        # Not `seats_to_value`: a second table would change the seeded games of `optimal`.
+        values = _for_each_seat(sweeper, len(_seats(grid)), [_BEST] * rules.players, rivals, report)
         return {"ends": np.stack([each.end for each in values]), **_summary(values)}
 
     def _solution(self, rules: RaceRules, opponent: Rival, tables: Tensors) -> Solution:
@@ -79,18 +81,20 @@ class RaceSolver(Solver[RaceRules]):
     ) -> Solution:
         assert opponent is not None
         grid = Grid(rules, is_symmetric(policy) and is_symmetric(opponent))
-        _require_memory(grid, [policy, opponent], kept_tables=len(_seats(grid)))
+        seats = seats_to_value(grid, [policy, opponent])
+        _require_memory(grid, [policy, opponent], kept_tables=seats)
         sweeper = Sweeper(grid)
         rivals = _movers(sweeper, opponent, report)
         own = rivals if policy is opponent else _movers(sweeper, policy, report)
-        summary = _summary(_for_each_seat(sweeper, own, rivals, report))
+        summary = _summary(_for_each_seat(sweeper, seats, own, rivals, report))
         return Solution.of_tables(rules, "policy", summary, opponent=opponent.name)
 
     def self_play(self, rules: RaceRules, policy: Policy, report: OnProgress) -> Solution:
         grid = Grid(rules, is_symmetric(policy))
-        _require_memory(grid, [policy], kept_tables=2 * len(_seats(grid)))
+        seats = seats_to_value(grid, [policy])
+        _require_memory(grid, [policy], kept_tables=2 * seats)
         sweeper = Sweeper(grid)
-        summary = _self_play(sweeper, _movers(sweeper, policy, report), report)
+        summary = _self_play(sweeper, seats, _movers(sweeper, policy, report), report)
         return Solution.of_tables(rules, "policy", summary, opponent=policy.name)
 
     def equilibrium(self, rules: RaceRules, report: OnProgress) -> Solution:
@@ -104,7 +108,8 @@ class RaceSolver(Solver[RaceRules]):
             mover = Mover(Rule.NOTED, np.zeros(choices_shape(grid), np.int8))
             sweeper = Sweeper(grid)
             found = equilibrium_values(sweeper, mover, report)
-            measured = _self_play(sweeper, [mover] * rules.players, report)
+            seats = seats_to_value(grid, [TablePolicy(grid, found.end[None], "equilibrium", False)])
+            measured = _self_play(sweeper, seats, [mover] * rules.players, report)
             return measured | {
                 "ends": found.end[None],
                 "residual": np.maximum(measured["residual"], found.residual),
@@ -122,7 +127,7 @@ def _within_period(period: int, records: Records) -> None:
 
 
 def _seats(grid: Grid) -> range:
-    """The seats that need solving apart."""
+    """The seats that need a table of their own."""
     return range(1 if grid.symmetric else grid.rules.players)
 
 
@@ -132,18 +137,20 @@ def _movers(sweeper: Sweeper, policy: Policy, report: OnProgress) -> list[Mover]
 
 
 def _for_each_seat(
-    sweeper: Sweeper, own: list[Mover], rivals: list[Mover], report: OnProgress
+    sweeper: Sweeper, seats: int, own: list[Mover], rivals: list[Mover], report: OnProgress
 ) -> list[Values]:
     activity = "Finding the best response" if own[0] is _BEST else "Valuing the policy"
-    return [
-        seat_values(sweeper, [own[seat], *rivals[seat + 1 :], *rivals[:seat]], report, activity)
-        for seat in _seats(sweeper.grid)
-    ]
+    found = []
+    for seat in range(seats):
+        in_turn = [(seat + place) % seats for place in range(len(rivals))]
+        movers = [own[seat], *rivals[seat + 1 :], *rivals[:seat]]
+        found.append(seat_values(sweeper, in_turn, movers, report, activity))
+    return found
 
 
-def _self_play(sweeper: Sweeper, movers: list[Mover], report: OnProgress) -> Tensors:
-    played = _summary(_for_each_seat(sweeper, movers, movers, report))
-    best = _summary(_for_each_seat(sweeper, [_BEST] * len(movers), movers, report))
+def _self_play(sweeper: Sweeper, seats: int, movers: list[Mover], report: OnProgress) -> Tensors:
+    played = _summary(_for_each_seat(sweeper, seats, movers, movers, report))
+    best = _summary(_for_each_seat(sweeper, seats, [_BEST] * len(movers), movers, report))
     return {
         "by_seat": played["by_seat"],
         "residual": np.maximum(played["residual"], best["residual"]),

@@ -41,6 +41,12 @@ def scratch_bytes(grid: Grid) -> int:
     return threads_for(grid) * 4 * (grid.row_size << grid.foxes)
 
 
+def _strides(grid: Grid, seat: int) -> Ints:
+    """Where a seat's foxes lie in the next seat's table. With two players, the seats differ."""
+    now, following = (grid.rules.foxes_from(each % grid.rules.players) for each in (seat, seat + 1))
+    return np.array([grid.spots ** (grid.foxes - 1 - following.index(fox)) for fox in now])
+
+
 class Sweeper:
     """A *start* table has values before a turn's first roll; an *end* table, before the hen's."""
 
@@ -56,8 +62,7 @@ class Sweeper:
         ]
         self._after_die = grid.after_die
         self._after_hen = [grid.after_hen(hen) for hen in range(grid.hens)]
-        now, following = grid.rules.foxes_from(0), grid.rules.foxes_from(1)
-        self._strides = np.array([grid.spots ** (grid.foxes - 1 - following.index(f)) for f in now])
+        self._strides = [_strides(grid, seat) for seat in range(grid.rules.players)]
 
         outer, inner = np.divmod(np.arange(grid.spots**2), grid.spots)
         later_outer, later_inner = self._after_die[..., outer], self._after_die[..., inner]
@@ -69,8 +74,9 @@ class Sweeper:
             axis=1,
         ).astype(np.int32, order="C")
 
-    def back_through_hen(self, next_start: Floats, end: Floats) -> None:
-        grid = self.grid
+    def back_through_hen(self, next_start: Floats, end: Floats, seat: int = 0) -> None:
+        """Overwrite the `end` of a seat's turn."""
+        grid, strides = self.grid, self._strides[seat]
 
         def sweep(hen: int, _share: _Share) -> None:
             end[hen] = 0
@@ -78,7 +84,7 @@ class Sweeper:
                 grid.hen_faces, grid.hen_chances, self._after_hen[hen], strict=True
             ):
                 later = next_start[(hen + pips) % grid.hens]
-                add_hen_move(end[hen], later, after, self._strides, chance)
+                add_hen_move(end[hen], later, after, strides, chance)
 
         self._for_each_hen(sweep)
 
