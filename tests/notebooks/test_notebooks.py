@@ -12,8 +12,10 @@ CHECKS = {
     # Four standard errors, and a little for the games that end before the agent's turn.
     "1-environments": f"assert abs(win_rate - 0.1073) < 0.015, win_rate; {WITHOUT_TORCH}",
     "2-value-iteration-and-q-learning": (
-        "assert abs(values[0] - optimum) < 1e-6; "
-        f"assert min(curve.values()) + 0.05 < optimum < learnt + 0.005, curve; {WITHOUT_TORCH}"
+        "assert abs(win_chance(mdp, values) - optimum) < 1e-6; "
+        "assert abs(planned[len(sweeps)] - optimum) < 1e-6; "
+        "assert learnt[256] + 0.2 < optimum < learnt[max(learnt)] + 0.015, learnt; "
+        f"{WITHOUT_TORCH}"
     ),
     "3-ppo-and-honest-evaluation": (
         "assert all(0.42 < rate < optimum for rate in by_seed), by_seed; "
