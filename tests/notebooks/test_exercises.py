@@ -101,12 +101,12 @@ ANSWERS = {
 def test_an_answer_gets_its_verdict(notebook, exercise, name):
     answer, verdict = ANSWERS[exercise][name]
     said = notebook[f"check_{exercise}"](answer)
-    assert re.search(verdict, said, re.DOTALL), said
+    assert re.search(verdict, said, re.DOTALL | re.IGNORECASE), said
 
 
 @pytest.mark.parametrize(
     ("exercise", "blank"),
-    zip(ANSWERS, ["evaluate_policy", "value_iteration", "q_learning"], strict=True),
+    list(zip(ANSWERS, ["evaluate_policy", "value_iteration", "q_learning"], strict=True)),
 )
 def test_each_exercise_is_shipped_unanswered(notebook, exercise, blank):
     assert notebook[f"check_{exercise}"](notebook[blank]).startswith("Not answered yet")

@@ -38,14 +38,19 @@ class Lopsided(Policy):
         return weights / weights.sum(axis=1, keepdims=True)
 
 
+def small_race(**changes):
+    """Long enough that every seat has choices which matter."""
+    return tiny_race(**{"track": "....H", "hen_start": 3, "hen_die": [1, 2]} | changes)
+
+
 DECK = {"A": ["hat"], "B": ["hat", "cane"], "C": ["scarf", "cane"], "D": ["scarf"], "E": []}
 CASES = {
-    "race": (tiny_race(), None),
-    "duel": (tiny_race(players=2), None),
-    "four players": (tiny_race(players=4), "random"),
-    "neutral fox": (tiny_race(neutral_fox=True), None),
+    "race": (small_race(), None),
+    "duel": (small_race(players=2), None),
+    "four players": (small_race(players=4), "random"),
+    "neutral fox": (small_race(neutral_fox=True), None),
     "periodic track": (tiny_race(track=".E...E..", hen_start=4), None),
-    "lopsided opponent": (tiny_race(track="....", hen_die=[1, 2]), Lopsided()),
+    "lopsided opponent": (small_race(track="....."), Lopsided()),
     "team": (tiny_outfoxed(), None),
     "three hats": (tiny_outfoxed(players=3, board="aS.b", suspects=DECK), None),
     "accuse unseen": (tiny_outfoxed(board="aSb", suspects=DECK, accuse_unseen=True), None),
@@ -65,7 +70,7 @@ def case(request):
 
 @pytest.fixture(scope="module")
 def race():
-    return as_mdp(tiny_race())
+    return as_mdp(small_race())
 
 
 @pytest.mark.slow
@@ -92,6 +97,7 @@ def test_value_iteration_finds_the_optimum_of_random_rules(seed):
 def test_any_policy_is_worth_as_much_in_the_table_as_in_the_game(case):
     rules, opponent, mdp = case
     policy = arbitrary_policy(mdp)
+    assert win_chance(mdp, policy) < value_iteration(mdp)[1] - 0.01, "no choice matters"
     played = exact_value(rules, mdp.agent(probabilities=policy), opponent=opponent)
     assert win_chance(mdp, policy) == pytest.approx(played.value, abs=5e-6)
 
@@ -146,7 +152,8 @@ def test_toy_text_code_runs_on_it_unchanged(race):
 def test_the_environments_positions_and_rewards_agree_with_it(race):
     envs = gym.make_vec("fox/FleetingFoxes-v0", 500, rules=race.rules)
     _, infos = envs.reset(seed=0)
-    _, rewards, ended, _, infos = envs.step(infos["action_mask"].argmax(axis=1))
+    for _ in range(6):
+        _, rewards, ended, _, infos = envs.step(infos["action_mask"].argmax(axis=1))
     states = race.states_of(envs.get_states(), infos["seat"])
     assert set(rewards) == {-1, 0, 1}
     assert np.array_equal(rewards, 1.0 * (states == race.won) - (states == race.lost))
@@ -198,7 +205,7 @@ def test_bad_tables_are_refused(race):
         with pytest.raises(error, match=message):
             race.agent(**arguments)
     with pytest.raises(FoxError, match="made for other rules"):
-        load_agent(race.agent(q_values=zeros), tiny_race(players=2))
+        load_agent(race.agent(q_values=zeros), small_race(players=2))
 
 
 def test_positions_without_a_state_are_refused(race):
