@@ -51,12 +51,12 @@ def from_actions(table: Any, choices: Bools) -> Floats:
 
 
 def from_probabilities(table: Any, choices: Bools) -> Floats:
-    decides = choices.any(axis=1)
-    chances = np.where(decides[:, None], _checked_array("probabilities", table, choices.shape), 0)
+    decides = choices.any(axis=1, keepdims=True)
+    chances = np.where(decides, _checked_array("probabilities", table, choices.shape), 0)
     if len(wrong := np.flatnonzero(((chances != 0) & ~choices).any(axis=1))):
         raise IllegalActionError(f"state {wrong[0]}: an illegal action has a probability")
     fits = (chances >= 0).all(axis=1) & np.isclose(chances.sum(axis=1), 1, rtol=0, atol=1e-4)
-    if len(wrong := np.flatnonzero(decides & ~fits)):
+    if len(wrong := np.flatnonzero(choices.any(axis=1) & ~fits)):
         raise FoxError(f"state {wrong[0]}: probabilities should add up to 1, with none negative")
     return chances
 

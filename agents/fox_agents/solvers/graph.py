@@ -143,7 +143,7 @@ class Graph:
         new = np.flatnonzero(np.diff(np.maximum.accumulate(np.append(first_new - 1, nodes))))
         met = without_history(self.game, records.take(new))
         self._positions += keys_of(met).tolist() if self._merge else [keys[row] for row in new]
-        self._decisions += np.count_nonzero(~States.of_records(self.game, met).is_chance)
+        self._decisions += int(np.count_nonzero(~States.of_records(self.game, met).is_chance))
         return nodes
 
 
