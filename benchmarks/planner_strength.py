@@ -8,9 +8,8 @@ its luck, so the estimate is unbiased however wrong those values are.
 import numpy as np
 
 from fox_agents.outfoxed.planner.policy import Planner
-from fox_envs import Decisions, load_rules
+from fox_envs import Decisions, MultiAgentVectorEnv, load_rules
 from fox_envs.arrays import Floats, Records
-from fox_envs.engine.batch import Batch
 from fox_envs.engine.records import Ending
 from fox_envs.engine.successors import after_actions
 
@@ -36,19 +35,17 @@ def values(planner: Planner, records: Records) -> Floats:
 
 
 def estimates(planner: Planner, first_seed: int) -> Floats:
-    batch = Batch(planner.game, BATCH)
-    rows, outputs = batch.all_rows, batch.new_outputs()
-    batch.seed(rows, range(first_seed, first_seed + BATCH))
-    batch.reset(rows, *outputs)
-    totals = values(planner, batch.states)
+    envs = MultiAgentVectorEnv(planner.rules, BATCH, illegal="raise")
+    masks, rows = envs.reset(seed=first_seed).masks, np.arange(BATCH)
+    totals = values(planner, envs.get_states().records)
     while len(rows):
-        records = batch.states.take(rows)
-        actions = planner.act(Decisions.of_records(planner.game, records))
-        after = after_actions(planner.game, records, actions)
+        states, actions = envs.get_states()[rows], masks.argmax(axis=1)
+        actions[rows] = planner.act(Decisions.of(states))
+        after = after_actions(planner.game, states.records, actions[rows])
         expected = np.bincount(after.sources, after.chances * values(planner, after.records))
-        totals[rows] += expected - values(planner, records)
-        batch.step(rows, actions, *outputs)
-        rows = rows[batch.states["ending"][rows] == Ending.NOT_YET.value]
+        totals[rows] += expected - values(planner, states.records)
+        step = envs.step(actions)
+        masks, rows = step.masks, rows[~(step.terminated | step.truncated)[rows]]
     return totals
 
 

@@ -64,9 +64,19 @@ class States:
         """A copy of one position, or of some, which may repeat."""
         if isinstance(rows, int | np.integer):
             return State.of_record(self.game, self.records, operator.index(rows))
-        if (chosen := np.arange(len(self))[rows]).ndim != 1:
-            raise IndexError(f"rows should have one dimension, not shape {chosen.shape}")
-        return self.of_records(self.game, self.records.take(chosen))
+        return self.of_records(self.game, self.records.take(self._numbers(rows)))
+
+    def __setitem__(self, rows: Any, positions: "State | States") -> None:
+        """Write copies over some rows: one position for them all, or one for each."""
+        if not isinstance(positions, State | States) or positions.rules != self.rules:
+            raise FoxError("expected a State or States under the same rules")
+        chosen = self._numbers([rows] if isinstance(rows, int | np.integer) else rows)
+        records = positions.record if isinstance(positions, State) else positions.records
+        if isinstance(positions, States) and len(positions) != len(chosen):
+            raise FoxError(f"{len(positions):,} positions do not fit {len(chosen):,} rows")
+        # As bytes, because records are copied field by field, which is slow.
+        whole = f"V{records.itemsize}"
+        self.records.view(whole)[chosen] = records.view(whole)
 
     @property
     def rules(self) -> Rules:
@@ -149,6 +159,12 @@ class States:
 
     def __repr__(self) -> str:
         return f"<States: {len(self):,} of {self.rules.game}>"
+
+    def _numbers(self, rows: Any) -> Ints:
+        chosen: Ints = np.arange(len(self))[rows]
+        if chosen.ndim != 1:
+            raise IndexError(f"rows should have one dimension, not shape {chosen.shape}")
+        return chosen
 
     def _chosen(self, where: Any) -> Bools:
         chosen = np.ones(len(self), np.bool_) if where is None else np.array(where)

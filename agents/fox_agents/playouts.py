@@ -8,8 +8,8 @@ import numpy as np
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Bools, Ints, Records
 from fox_envs.engine.batch import Batch
-from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import Seating, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.engine.scripted import RandomPolicy
 

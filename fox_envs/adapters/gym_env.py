@@ -15,7 +15,7 @@ from fox_envs.arrays import Masks, Observations
 from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import IllegalMode
-from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.records import Ending
 from fox_envs.policy import PolicyLike
 from fox_envs.settings.rules import Rules

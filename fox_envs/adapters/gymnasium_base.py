@@ -14,7 +14,7 @@ from gymnasium.utils import seeding
 
 from fox_envs.arrays import Ints
 from fox_envs.engine.batch import Batch
-from fox_envs.engine.drive import Script
+from fox_envs.engine.plan import Script
 from fox_envs.engine.scripted import script_of
 from fox_envs.policy import Policy
 from fox_envs.settings.rules import Rules

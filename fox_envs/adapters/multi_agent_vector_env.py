@@ -13,7 +13,7 @@ from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.compiler import kernel
-from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.search_kernels import write_rewards
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_number

@@ -3,8 +3,8 @@
 from typing import Any
 
 from fox_envs.engine.batch import Batch, IllegalMode
-from fox_envs.engine.drive import AfterEnd, Seating
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import AfterEnd, Seating
 from fox_envs.engine.scripted import as_policy
 from fox_envs.errors import FoxError
 from fox_envs.policy import Policy, PolicyLike

@@ -16,7 +16,7 @@ from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
 from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
-from fox_envs.engine.drive import AfterEnd, Stage
+from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
@@ -113,7 +113,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         actions = many_actions(actions, self.num_envs)
         if self._has_new_generator:
             self._follow_generator()
-        playing = None if self._step_limit is None else batch.slots["stage"] == Stage.PLAYING
+        playing = None if self._step_limit is None else batch.slots["stage"] > Stage.TO_DEAL
         batch.step(batch.all_rows, actions, observations, masks)
         rewards, illegal = results["reward"].copy(), results["illegal"].copy()
         terminated, truncated = results["terminated"].copy(), results["truncated"].copy()

@@ -11,25 +11,16 @@ from gymnasium.error import ResetNeeded
 from fox_envs.arrays import Ints, Masks, Observations
 from fox_envs.engine import position_kernels
 from fox_envs.engine.chance import seed_word
-from fox_envs.engine.drive import (
-    MAX_DEALS_WITHOUT_A_TURN,
-    AfterEnd,
-    Pass,
-    Plan,
-    Seating,
-    Slot,
-    Stage,
-    StepResult,
-    drive,
-    observe_rows,
-)
+from fox_envs.engine.drive import MAX_DEALS_WITHOUT_A_TURN, Pass, drive, observe_rows
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
 from fox_envs.engine.player import Player
 from fox_envs.engine.records import first_record
 from fox_envs.engine.scripted import script_of
 from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Policy
+from fox_envs.settings.rules import MAX_PLAYERS
 from fox_envs.state import State
 from fox_envs.states import States
 
@@ -84,10 +75,13 @@ class Batch:
         plan.after_end = after_end
         plan.strict = illegal == "raise"
         plan.skip_unplayed = skip_unplayed
+        self.play_for_caller(None)
 
     def play_for_caller(self, policy: Policy | None) -> None:
         """Let the engine decide for the caller too, if it has a script for this policy."""
-        self._plan["own_script"] = script_of(policy)
+        self._plan["own_script"] = own = script_of(policy)
+        is_own = np.vstack([np.ones(MAX_PLAYERS), np.eye(MAX_PLAYERS)])
+        self._plan["script"] = np.where(is_own, own, self._plan["rival_script"])
 
     def new_outputs(self, observing: bool = True) -> tuple[Observations, Masks]:
         """Where policies observe for themselves, the batch needs only its masks, as scratch."""
@@ -116,6 +110,7 @@ class Batch:
         """Treat these rows' games as ended. Their next step deals, unless the batch waits."""
         waits = self._plan["after_end"].item() == AfterEnd.WAIT
         self.slots["stage"][rows] = Stage.FINISHED if waits else Stage.TO_DEAL
+        self.slots["deals_without_a_turn"][rows] = 0
 
     def reset(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Deal the next game in these rows."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from fox_envs.engine.compiler import compiled
@@ -25,6 +26,33 @@ def _define_trailing_zeros(_typing: Any, members: Any) -> Any:
     return members(members), generate
 
 
+def _has_bmi2(context: Any) -> bool:
+    return "+bmi2" in context.codegen().magic_tuple()[2].split(",")
+
+
+def _define_can_deposit(_typing: Any) -> Any:
+    def generate(context: Any, _builder: Any, _signature: Any, _arguments: Any) -> Any:
+        return ir.IntType(1)(_has_bmi2(context))
+
+    return types.boolean(), generate
+
+
+def _define_deposit(_typing: Any, _bits: Any, _places: Any) -> Any:
+    """Spreads low bits over the places of a set, which x86 does in one instruction."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        if not _has_bmi2(context):
+            return word(0)
+        kind = ir.FunctionType(word, [word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+        return builder.call(function, arguments)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+_can_deposit = intrinsic(_define_can_deposit)
+_deposit = intrinsic(_define_deposit)
 _population_count = intrinsic(_define_population_count)
 _trailing_zeros = intrinsic(_define_trailing_zeros)
 
@@ -69,6 +97,8 @@ def without_lowest(members: int) -> int:
 
 @compiled
 def nth(members: int, rank: int) -> int:
+    if _can_deposit():
+        return lowest(_deposit(bit(rank), members))
     for _ in range(rank):
         members = without_lowest(members)
     return lowest(members)

@@ -1,6 +1,7 @@
 """How Python functions become machine code.
 
 - `@compiled` marks a helper, which is inlined into its compiled callers.
+- `@separate` marks a helper with a hot loop of its own, which gets all the registers.
 - `@summing` marks a helper whose floating-point sums may be regrouped for speed.
 - `@hook` declares a function that each game supplies with `@implements`.
 - `@kernel` marks a loop that Python calls. It is compiled for each game and cached on disk.
@@ -34,6 +35,12 @@ _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
 
 def compiled(function: F) -> F:
     register_jitable(**_INLINED)(function)
+    _helpers.add(function)
+    return function
+
+
+def separate(function: F) -> F:
+    register_jitable(**_OPTIONS)(function)
     _helpers.add(function)
     return function
 

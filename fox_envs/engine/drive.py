@@ -1,6 +1,12 @@
-"""The one loop that plays games, for every environment and for evaluation."""
+"""The one loop that plays games, for every environment and for evaluation.
+
+It takes a block of rows through one kind of work at a time: actions, scripts, new deals and
+observations. Each pass lists the rows that need another. Playing one game until it waits, and then
+the next, would make the processor guess wrongly at nearly every move.
+"""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,52 +14,13 @@ from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, signed
 from fox_envs.engine.chance import Purpose, below, game_key
-from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.compiler import compiled, kernel, separate
+from fox_envs.engine.lanes import SHORT_LIST, short_list
+from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
 from fox_envs.engine.position_kernels import pick_evenly, policy_luck, write_seat_mask
-from fox_envs.engine.records import (
-    Ending,
-    Flag,
-    Float64,
-    GameState,
-    GameTables,
-    Int8,
-    Int16,
-    Int64,
-    Key,
-    Record,
-    UInt8,
-)
+from fox_envs.engine.records import Ending, GameState, GameTables
 
 MAX_DEALS_WITHOUT_A_TURN = 1000
-
-
-class Script(IntEnum):
-    """Who decides for a seat."""
-
-    PYTHON = 0
-    RANDOM = 1
-    BASELINE = 2
-
-
-class Seating(IntEnum):
-    """Which seat the caller holds, where that is not a fixed number."""
-
-    EVERY = -1
-    DRAWN = -2
-    ROTATING = -3  # the game number modulo the players
-
-
-class AfterEnd(IntEnum):
-    WAIT = 0
-    DEAL_NEXT_STEP = 1
-    DEAL_AT_ONCE = 2
-
-
-class Stage(IntEnum):
-    FINISHED = 0
-    TO_DEAL = 1
-    OPENING = 2  # dealt, and the caller has not had a turn yet
-    PLAYING = 3
 
 
 class Pass(IntEnum):
@@ -63,39 +30,12 @@ class Pass(IntEnum):
     PLAY = 2
 
 
-class Plan(Record):
-    """How a batch is played."""
-
-    seating: Int8
-    own_script: Int8
-    rival_script: Int8
-    after_end: Int8
-    strict: Flag
-    skip_unplayed: Flag  # deal again when a game ends before the caller's first turn
-
-
-class Slot(Record):
-    """One game's place in a batch. The key is the dealer's secret, so policies never see this."""
-
-    seed: Key
-    key: Key
-    next_game: Int64
-    deals_without_a_turn: Int16
-    seat: Int8
-    stage: Int8
-
-
-class StepResult(Record):
-    """What a step did in one slot."""
-
-    reward: Float64
-    terminated: Flag
-    truncated: Flag
-    illegal: Flag
-    outcome: Int8  # an `Ending`, as the caller's seat sees it
-    seat: UInt8  # whose view the observation is
-    final_seat: UInt8  # the same for the final observation, after DEAL_AT_ONCE
-    winners: Int8  # of the game that `outcome` is about
+class _Games(NamedTuple):
+    tables: GameTables
+    plan: Plan
+    states: Records
+    slots: Records
+    results: Records
 
 
 @kernel
@@ -130,45 +70,24 @@ def drive(
     if not passes & Pass.PLAY:
         return 0
 
+    games = _Games(tables, plan, states, slots, results)
+    scripted, ended = short_list(), short_list()
     waiting_count = 0
-    for index in range(len(rows)):
-        row = np.uint64(rows[index])
-        state, slot, result, action = states[row], slots[row], results[row], actions[index]
-        if not for_rivals:
-            _clear(result)
-        if not strict and slot.stage != Stage.TO_DEAL and not hooks.is_legal(tables, state, action):
-            action = hooks.harmless_action(tables, state)
-            result.illegal = True
-
-        while True:
-            if slot.stage == Stage.TO_DEAL:
-                if slot.deals_without_a_turn == MAX_DEALS_WITHOUT_A_TURN:
-                    return -1 - index
-                _deal(tables, plan, state, slot)
-                action = -1
-            _play_on(tables, plan, state, slot, action, masks[row])
-            if not hooks.is_over(state):
-                result.seat = state.player
-                if _is_own_turn(state, slot):
-                    slot.stage = Stage.PLAYING
-                    slot.deals_without_a_turn = 0
-                else:
-                    waiting[waiting_count] = row
-                    waiting_count += 1
-                break
-            if slot.stage == Stage.OPENING and plan.skip_unplayed:
-                slot.stage = Stage.TO_DEAL
+    for first in range(0, len(rows), SHORT_LIST):
+        block = rows[first : first + SHORT_LIST]
+        going, over = _play_actions(games, block, actions[first:], for_rivals, scripted, ended)
+        while going or over:
+            if going:
+                going, over = _play_scripts(games, scripted, going, ended, over, masks)
                 continue
-            result.seat = slot.seat if slot.seat >= 0 else state.player
-            _note_ending(plan, state, slot, result)
-            if plan.after_end != AfterEnd.DEAL_AT_ONCE:
-                break
-            result.final_seat = result.seat
-            hooks.write_observation(tables, state, signed(result.seat), final_observations[row])
-
-    # A loop of its own lets the processor work on several rows at once.
-    if len(observations):
-        _observe(tables, states, results, rows, observations, masks)
+            going = _deal_again(games, ended[:over], scripted, final_observations)
+            if going < 0:
+                return -1 - first - _place_of(-1 - going, block)
+            going, over = _play_openings(games, scripted, going, ended)
+        if plan.rival_script == Script.PYTHON and plan.seating != Seating.EVERY:
+            waiting_count += _list_waiting(games, block, waiting[waiting_count:])
+        if len(observations):
+            _observe(tables, states, results, block, observations, masks)
     return waiting_count
 
 
@@ -184,7 +103,7 @@ def observe_rows(
     _observe(tables[0], states, results, rows, observations, masks)
 
 
-@compiled
+@separate
 def _observe(
     tables: GameTables,
     states: Records,
@@ -239,29 +158,124 @@ def _deal(tables: GameTables, plan: Plan, state: GameState, slot: Slot) -> None:
     hooks.start_game(tables, state)
 
 
-@compiled
-def _is_own_turn(state: GameState, slot: Slot) -> bool:
-    return slot.seat == Seating.EVERY or slot.seat == state.player
+@separate
+def _play_actions(
+    games: _Games, rows: Ints, actions: Ints, for_rivals: bool, scripted: Ints, ended: Ints
+) -> tuple[int, int]:
+    """Like the other passes, returns how many rows are now in `scripted` and in `ended`."""
+    tables, plan, states, slots, results = games
+    going, over, may_be_illegal = 0, 0, not (plan.strict or for_rivals)
+    for index in range(len(rows)):
+        row, action = np.uint64(rows[index]), actions[index]
+        state, slot, result = states[row], slots[row], results[row]
+        if not for_rivals:
+            _clear(result)
+            if slot.stage == Stage.TO_DEAL:
+                ended[np.uint64(over)] = row
+                over += 1
+                continue
+            slot.stage = Stage.PLAYING
+        if may_be_illegal and not hooks.is_legal(tables, state, action):
+            action = hooks.harmless_action(tables, state)
+            result.illegal = True
+        hooks.take_action(tables, state, np.uint64(action))
+        going, over = _play_chance(games, row, scripted, going, ended, over)
+    return going, over
 
 
-@compiled
-def _play_on(
-    tables: GameTables, plan: Plan, state: GameState, slot: Slot, action: int, scratch: Masks
-) -> None:
-    """Take `action` if there is one, then play chance and scripts until the end or Python."""
-    while True:
-        if action >= 0:
-            hooks.take_action(tables, state, action)
-        while not hooks.is_over(state) and hooks.awaits_chance(tables, state):
-            hooks.apply_chance(tables, state, hooks.deal(tables, state, slot.key))
-        script = plan.own_script if _is_own_turn(state, slot) else plan.rival_script
-        if script == Script.PYTHON or hooks.is_over(state):
-            return
-        if script == Script.BASELINE:
+@separate
+def _play_scripts(
+    games: _Games, scripted: Ints, count: int, ended: Ints, over: int, scratch: Masks
+) -> tuple[int, int]:
+    """One move in each of the first `count` rows of `scripted`, which is then listed afresh."""
+    tables, plan, states, slots, _ = games
+    going = 0
+    for index in range(count):
+        row = np.uint64(scripted[index])
+        state, slot = states[row], slots[row]
+        if _script_to_move(plan, state, slot) == Script.BASELINE:
             action = hooks.baseline_action(tables, state)
         else:
-            hooks.write_mask(tables, state, scratch)
-            action = pick_evenly(scratch, policy_luck(state, slot.key))
+            hooks.write_mask(tables, state, scratch[row])
+            action = pick_evenly(scratch[row], policy_luck(state, slot.key))
+        hooks.take_action(tables, state, np.uint64(action))
+        going, over = _play_chance(games, row, scripted, going, ended, over)
+    return going, over
+
+
+@separate
+def _play_openings(games: _Games, scripted: Ints, count: int, ended: Ints) -> tuple[int, int]:
+    going, over = 0, 0
+    for index in range(count):
+        going, over = _play_chance(games, np.uint64(scripted[index]), scripted, going, ended, over)
+    return going, over
+
+
+@compiled
+def _play_chance(
+    games: _Games, row: int, scripted: Ints, going: int, ended: Ints, over: int
+) -> tuple[int, int]:
+    """Play chance in one row, and list the row if a script is to move or the game is over."""
+    tables, plan, states, slots, results = games
+    state, slot = states[row], slots[row]
+    while not hooks.is_over(state):
+        if not hooks.awaits_chance(tables, state):
+            results[row].seat = state.player
+            if plan.own_script | plan.rival_script:
+                scripted[np.uint64(going)] = row
+                going += _script_to_move(plan, state, slot) != Script.PYTHON
+            return going, over
+        hooks.apply_chance(tables, state, hooks.deal(tables, state, slot.key))
+    ended[np.uint64(over)] = row
+    return going, over + 1
+
+
+@compiled
+def _script_to_move(plan: Plan, state: GameState, slot: Slot) -> int:
+    return plan.script[np.uint8(slot.seat + 1), state.player]
+
+
+@separate
+def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Observations) -> int:
+    """Returns how many rows it has listed in `dealt`, or -1 - row for one that it gives up on."""
+    tables, plan, states, slots, results = games
+    count = 0
+    for index in range(len(ended)):
+        row = np.uint64(ended[index])
+        state, slot, result = states[row], slots[row], results[row]
+        if slot.stage == Stage.PLAYING or (slot.stage == Stage.OPENING and not plan.skip_unplayed):
+            result.seat = slot.seat if slot.seat >= 0 else state.player
+            _note_ending(plan, state, slot, result)
+            if plan.after_end != AfterEnd.DEAL_AT_ONCE:
+                continue
+            result.final_seat = result.seat
+            hooks.write_observation(tables, state, signed(result.seat), final_observations[row])
+        if slot.deals_without_a_turn == MAX_DEALS_WITHOUT_A_TURN:
+            slot.stage = Stage.TO_DEAL
+            return -1 - signed(row)
+        _deal(tables, plan, state, slot)
+        dealt[count] = row
+        count += 1
+    return count
+
+
+@compiled
+def _list_waiting(games: _Games, rows: Ints, waiting: Ints) -> int:
+    count = 0
+    for row in rows:
+        state = games.states[row]
+        if not hooks.is_over(state) and state.player != games.slots[row].seat:
+            waiting[count] = row
+            count += 1
+    return count
+
+
+@compiled
+def _place_of(row: int, rows: Ints) -> int:
+    place = 0
+    while rows[place] != row:
+        place += 1
+    return place
 
 
 @compiled

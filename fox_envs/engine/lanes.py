@@ -20,7 +20,8 @@ _INDEX = ir.IntType(64)
 # Each is half the one before, so that two vectors cover any run that is too short for that one.
 _FLOAT_WIDTHS = (8, 4, 2, 1)
 _BYTE_WIDTHS = (32, 16, 8, 4, 2, 1)
-MASK_CHUNK = 32
+MASK_CHUNK = 64
+SHORT_LIST = 256
 
 
 class _Run:
@@ -161,17 +162,45 @@ def _define_put_at_most(
     return types.void(out, types.int64, types.int64, values, types.int8), generate
 
 
-def _define_allowed_from(_typing: Any, mask: Any, _start: Any) -> Any:
+def _define_allowed_from(_typing: Any, mask: Any, _start: Any, _size: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        array, start = arguments
-        run = _Run(context, builder, mask, array, start, _INDEX(MASK_CHUNK))
-        loaded = run.load(_INDEX(0), MASK_CHUNK)
-        flags = builder.icmp_signed("!=", loaded, loaded.type(None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(MASK_CHUNK)), _INDEX)
+        array, start, size = arguments
+        run = _Run(context, builder, mask, array, start, size)
+        allowed = cgutils.alloca_once_value(builder, _INDEX(0))
 
-    return types.int64(mask, types.int64), generate
+        def emit(offset: Any, width: int) -> None:
+            loaded = run.load(offset, width)
+            flags = builder.icmp_signed("!=", loaded, loaded.type(None))
+            found = builder.zext(builder.bitcast(flags, ir.IntType(width)), _INDEX)
+            builder.store(builder.or_(builder.load(allowed), builder.shl(found, offset)), allowed)
+
+        _cover(builder, size, _BYTE_WIDTHS, emit, may_be_long=False)
+        return builder.load(allowed)
+
+    return types.int64(mask, types.int64, types.int64), generate
 
 
+def _define_short_list(_typing: Any) -> Any:
+    kind = types.Array(types.int64, 1, "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        array, step = context.make_array(kind)(context, builder), _INDEX(8)
+        data = cgutils.alloca_once(builder, _INDEX, SHORT_LIST)
+        context.populate_array(
+            array,
+            data=data,
+            shape=[_INDEX(SHORT_LIST)],
+            strides=[step],
+            itemsize=step,
+            meminfo=None,
+        )
+        return array._getvalue()
+
+    return kind(), generate
+
+
+#: Room for `SHORT_LIST` numbers, on the stack of the function that calls this.
+short_list: Callable[[], Ints] = intrinsic(_define_short_list)
 #: (out, start, size, members): 1 for each member of a bit set, and 0 for the others.
 put_members: Callable[[Observations | Masks, int, int, int], None] = intrinsic(_define_put_members)
 #: (out, start, size, values): a copy of the first `size` values.
@@ -180,5 +209,5 @@ put_values: Callable[[Observations, int, int, Floats], None] = intrinsic(_define
 put_chosen: Callable[[Observations, int, int, Floats, int], None] = intrinsic(_define_put_chosen)
 #: (out, start, size, values, limit): 1 for each int8 value that is at most the limit.
 put_at_most: Callable[[Masks, int, int, Ints, int], None] = intrinsic(_define_put_at_most)
-#: (mask, start): the next `MASK_CHUNK` values of a mask, as a bit set.
-allowed_from: Callable[[Masks, int], int] = intrinsic(_define_allowed_from)
+#: (mask, start, size): up to `MASK_CHUNK` values of a mask, as a bit set.
+allowed_from: Callable[[Masks, int, int], int] = intrinsic(_define_allowed_from)

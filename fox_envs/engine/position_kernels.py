@@ -4,7 +4,7 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import count, lowest, nth
+from fox_envs.engine.bits import count, nth, signed
 from fox_envs.engine.chance import Purpose, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
@@ -29,8 +29,8 @@ def write_seat_mask(tables: GameTables, state: GameState, seat: int, mask: Masks
 @compiled
 def pick_evenly(mask: Masks, luck: float) -> int:
     """One of the actions that a mask allows, chosen by a number in [0, 1)."""
-    if len(mask) < MASK_CHUNK:
-        return pick_member(allowed_among(mask, len(mask)), len(mask), luck)
+    if len(mask) <= MASK_CHUNK:
+        return pick_member(allowed_from(mask, 0, len(mask)), luck)
 
     total = 0
     for first in range(0, len(mask), MASK_CHUNK):
@@ -45,27 +45,14 @@ def pick_evenly(mask: Masks, luck: float) -> int:
 
 
 @compiled
-def allowed_among(mask: Masks, size: int) -> int:
-    """The first few values of a mask, as a set."""
-    allowed = 0
-    for action in range(size):
-        allowed |= (mask[action] != 0) << action
-    return allowed
-
-
-@compiled
-def pick_member(members: int, size: int, luck: float) -> int:
-    """A member of a set of numbers below `size`. A fixed loop mispredicts no branch."""
-    rank = int(luck * count(members))
-    for dropped in range(size - 1):
-        members &= members - (dropped < rank)
-    return lowest(members)
+def pick_member(members: int, luck: float) -> int:
+    return nth(members, int(luck * count(members)))
 
 
 @compiled
 def _allowed_in_chunk(mask: Masks, first: int) -> int:
     start = min(first, len(mask) - MASK_CHUNK)
-    return allowed_from(mask, start) >> first - start
+    return signed(np.uint64(allowed_from(mask, start, MASK_CHUNK)) >> np.uint64(first - start))
 
 
 @kernel

@@ -6,8 +6,8 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine import position_kernels
-from fox_envs.engine.drive import Script
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import Script
 from fox_envs.errors import FoxError, suggest
 from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
 from fox_envs.settings.validation import lower_case

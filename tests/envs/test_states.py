@@ -148,6 +148,24 @@ def test_every_selection_is_a_copy():
             states[rows]
 
 
+def test_rows_can_be_written_over():
+    opening = State("fleeting-foxes")
+    states = States.of([opening] * 4)
+    states.deal(0)
+    before = states.keys()
+    states[[3, 0]] = states[:2]
+    states[2] = opening
+    assert states.keys() == [before[1], before[1], opening.key(), before[0]]
+    for wrong, told in (
+        (states[:3], "do not fit"),
+        (State("outfoxed"), "same rules"),
+        (0, "State"),
+    ):
+        with pytest.raises(FoxError, match=told):
+            states[:2] = wrong
+    assert states.keys()[:2] == [before[1], before[1]]
+
+
 def test_no_rows_is_no_fault():
     none = openings()[:0]
     none.apply(np.zeros(0, int))

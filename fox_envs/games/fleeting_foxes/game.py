@@ -1,7 +1,5 @@
 """Fleeting Foxes, as the engine sees it."""
 
-import statistics
-
 import numpy as np
 
 from fox_envs.drawing.scene import Scene
@@ -51,7 +49,7 @@ class FleetingFoxes(Game[RaceRules]):
         race.hen_die_size = len(rules.hen_die)
         race.fox_die[: len(rules.fox_die)] = rules.fox_die
         race.hen_die[: len(rules.hen_die)] = rules.hen_die
-        race.fox_die_mean = statistics.fmean(rules.fox_die)
+        race.all_foxes = (1 << rules.foxes) - 1
         for fox in range(rules.foxes):
             owner = rules.owner(fox)
             race.owner[fox] = NONE if owner is None else owner
@@ -62,12 +60,16 @@ class FleetingFoxes(Game[RaceRules]):
                 for moved in range(1 << MAX_FOXES)
             ]
 
-        race.bonus[:] = np.resize([SQUARE_BONUS[kind] for kind in rules.track], len(race.bonus))
-        ahead = np.arange(length)[:, None] + np.arange(MAX_PIPS + 1)
-        race.square_ahead[:length] = ahead % length
-        race.landing[:length] = (ahead + race.bonus[ahead]) % length
-        race.landing[:length, 0] = range(length)  # a winner may stand on a special square
+        pips = np.arange(MAX_PIPS + 1)
+        ahead = (np.arange(length)[:, None] + pips) % length
+        # Without a die nothing happens, though a winner may stand on a special square.
+        bonus = np.array([SQUARE_BONUS[kind] for kind in rules.track])[ahead] * (pips > 0)
+        race.square_ahead[:length, pips] = ahead
+        race.landing[:length, pips] = (ahead + bonus) % length
+        race.gain[:length, pips] = pips + bonus
+        race.reach[:length, pips] = pips + bonus.clip(min=0)
         self.layout.write_offsets(self.tables["at"])
+        greedy.fill_tables(rules, race)
         observation.fill_tables(rules, race)
 
     def is_playable(self, state: RaceState) -> bool:

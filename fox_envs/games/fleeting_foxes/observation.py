@@ -4,12 +4,19 @@ import numpy as np
 
 from fox_envs.arrays import Observations
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import has, signed
+from fox_envs.engine.bits import signed
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members, put_values
 from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.games.fleeting_foxes.play import gaps_after
-from fox_envs.games.fleeting_foxes.records import GAPS, MAX_FOXES, OUTLOOK, RaceState, RaceTables
+from fox_envs.games.fleeting_foxes.records import (
+    CELLS,
+    GAPS,
+    MAX_FOXES,
+    OUTLOOK,
+    RaceState,
+    RaceTables,
+)
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
 _USUAL_FACES = 6
@@ -46,12 +53,16 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     length, faces = len(rules.track), rules.fox_faces
     gaps = np.arange(length + 2 + max(rules.hen_die))
     race.face_count = len(faces)
-    race.face_bit[faces] = 1 << np.arange(len(faces))
+    race.die_shown[faces, range(len(faces))] = 1
+    race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
+    race.free_mask[:] = -race.is_free
 
     squares = np.arange(length)[:, None]
-    race.squares_ahead[:length, : len(faces)] = race.bonus[squares + faces] / SQUARE_BONUS["E"]
+    race.squares_ahead[:length, : len(faces)] = (race.gain[squares, faces] - faces) / SQUARE_BONUS[
+        "E"
+    ]
 
-    reach = np.array(rules.fox_die) + np.maximum(race.bonus[squares + rules.fox_die], 0)
+    reach = race.reach[squares, rules.fox_die]
     catch_chance = (gaps[:, None] <= reach[:, None, :]).mean(axis=2)
     later_gaps = gaps[:, None] + rules.hen_die
     passed = later_gaps > length
@@ -63,8 +74,10 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
 
     for pips in (0, *faces):
         after = gaps_after(race, squares, gaps, pips)
-        race.cell_after[pips, cells] = race.landing[squares, pips].astype(int) * GAPS + after
-        race.catches[pips, cells] = (after == 0) & (pips > 0)
+        race.cell_after[pips * CELLS + cells] = (
+            race.landing[squares, pips].astype(int) * GAPS + after
+        )
+    race.has_caught[cells[:, 0]] = 1
 
 
 @implements(hooks.write_observation, RaceTables)
@@ -83,20 +96,20 @@ def _observe(
     # Locals, because the compiler would read each field again after every write.
     at, die = race.at, state.die
     outlook, outlook_after, squares_ahead = at.outlook, at.outlook_after, at.squares_ahead
-    fox_at_place, free = race.fox_at_place[seat], race.free_places[seat, state.moved]
+    catches = at.catches
+    fox_at_place, is_free = race.fox_at_place[seat], race.free_mask[seat, state.moved]
     put_to_move(race, state, seat, out, at.to_move)
     put(out, at.hen, race.share_of_lap[state.hen])
-    put_members(out, at.die, faces, race.face_bit[die])
-    put_members(out, at.free, foxes, free)
-    catches = 0
+    put_values(out, at.die, faces, race.die_shown[die])
+    put_values(out, at.free, foxes, race.is_free[seat, state.moved])
     for place in range(foxes):
         fox = fox_at_place[place]
         square = state.square[fox]
         cell = np.uint64(square * GAPS + state.gap[fox])
-        pips = np.uint64(die * has(free, place))
-        catches |= signed(race.catches[pips, cell]) << place
-        later = race.cell_after[pips, cell]
+        later = race.cell_after[np.uint64(np.int32(die * CELLS) & is_free[place]) + cell]
+        put(out, catches + place, race.has_caught[later])
         put_values(out, outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
         put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
         put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
-    put_members(out, at.catches, foxes, catches)
+    if hooks.is_over(state):
+        put_members(out, catches, foxes, 0)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import bit, count, everyone, has, lowest, signed
+from fox_envs.engine.bits import bit, count, has, lowest, signed, without_lowest
 from fox_envs.engine.chance import Purpose, below
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members
@@ -44,7 +44,11 @@ def is_legal(race: RaceTables, state: RaceState, action: int) -> bool:
 
 @implements(hooks.write_mask, RaceTables)
 def write_mask(race: RaceTables, state: RaceState, mask: Masks) -> None:
-    put_members(mask, 0, race.foxes, race.free_places[state.player, state.moved])
+    free = race.free_places[state.player, state.moved]
+    if race.foxes == MAX_FOXES:
+        put_members(mask, 0, MAX_FOXES, free)
+    else:
+        put_members(mask, 0, MAX_FOXES - 1, free)
 
 
 @implements(hooks.harmless_action, RaceTables)
@@ -77,10 +81,10 @@ def roll(race: RaceTables, state: RaceState, key: np.uint64) -> int:
 
 @implements(hooks.apply_chance, RaceTables)
 def apply_roll(race: RaceTables, state: RaceState, pips: int) -> None:
-    free = everyone(race.foxes) & ~signed(state.moved)
+    free = signed(race.all_foxes ^ state.moved)
     if state.phase == Phase.HEN_ROLL:
         move_hen(race, state, pips)
-    elif count(free) == 1:
+    elif without_lowest(free) == 0:
         move_fox(race, state, lowest(free), pips)
     else:
         state.die = pips
@@ -90,25 +94,24 @@ def apply_roll(race: RaceTables, state: RaceState, pips: int) -> None:
 @compiled
 def gap_after(race: RaceTables, square: int, gap: int, pips: int) -> int:
     """A fox's gap once it has moved by a die; 0 if it catches the hen."""
-    on_landing = signed(gap) - pips
-    after_bonus: int = max(on_landing - race.bonus[square + pips], 0)
-    return after_bonus if on_landing > 0 else 0
+    return 0 if gap <= race.reach[square, pips] else signed(gap) - int(race.gain[square, pips])
 
 
 def gaps_after(race: RaceTables, squares: Ints, gaps: Ints, pips: Ints | int) -> Ints:
     """`gap_after` over arrays, to fill tables with."""
-    return np.where(gaps > pips, (gaps - pips - race.bonus[squares + pips]).clip(min=0), 0)
+    return np.where(gaps <= race.reach[squares, pips], 0, gaps - race.gain[squares, pips])
 
 
 @compiled
 def move_fox(race: RaceTables, state: RaceState, fox: int, pips: int) -> None:
-    gap = gap_after(race, state.square[fox], state.gap[fox], pips)
+    square = state.square[fox]
+    gap = gap_after(race, square, state.gap[fox], pips)
     state.gap[fox] = gap
-    state.square[fox] = race.landing[state.square[fox], pips]
+    state.square[fox] = race.landing[square, pips]
     state.last_die[fox] = pips
     state.moved |= bit(fox)
     state.die = 0
-    state.phase = Phase.HEN_ROLL if state.moved == everyone(race.foxes) else Phase.FOX_ROLL
+    state.phase = Phase.HEN_ROLL if state.moved == race.all_foxes else Phase.FOX_ROLL
     if gap == 0:
         catch_hen(race, state, fox)
 
@@ -128,9 +131,10 @@ def move_hen(race: RaceTables, state: RaceState, pips: int) -> None:
     state.hen = race.square_ahead[state.hen, pips]
     state.last_hen_die = pips
     widest_gap = 0
-    for fox in range(race.foxes):
-        state.gap[fox] += pips
-        widest_gap = max(widest_gap, signed(state.gap[fox]))
+    for fox in range(MAX_FOXES):  # a fixed count compiles to straight code
+        if fox < MAX_FOXES - 1 or race.foxes == MAX_FOXES:
+            state.gap[fox] += pips
+            widest_gap = max(widest_gap, signed(state.gap[fox]))
     if widest_gap > race.length:
         state.ending = Loss.HEN
     else:

@@ -8,7 +8,6 @@ import numpy as np
 from fox_envs.engine.records import (
     Array,
     Ending,
-    Float64,
     GameState,
     GameTables,
     Int8,
@@ -26,6 +25,7 @@ MAX_GAP = MAX_SQUARES + 1 + MAX_PIPS
 # A *cell* is a fox's square and gap as one number: square × GAPS + gap.
 GAPS = MAX_GAP + 1
 CELLS = MAX_SQUARES * GAPS
+_PIPS = 32  # above MAX_PIPS, and quick to multiply by
 OUTLOOK = 4  # the number of values in an observation that tell how a fox stands
 
 
@@ -66,24 +66,30 @@ class RaceTables(GameTables):
     foxes: UInt8
     length: Int32
     hen_start: Int32
-    fox_die_size: Int32
-    hen_die_size: Int32
-    fox_die_mean: Float64
+    fox_die_size: UInt8
+    hen_die_size: UInt8
+    all_foxes: UInt8  # one bit a fox
     fox_die: Annotated[Array, (np.uint8, MAX_FACES)]
     hen_die: Annotated[Array, (np.uint8, MAX_FACES)]
     owner: Annotated[Array, (np.int8, MAX_FOXES)]
     fox_at_place: Annotated[Array, (np.uint8, (MAX_FOXES, MAX_FOXES))]  # [seat, place]
     free_places: Annotated[Array, (np.int8, (MAX_FOXES, 1 << MAX_FOXES))]  # [seat, moved]
-    # It goes on past the end of the loop, to spare a division.
-    bonus: Annotated[Array, (np.int8, MAX_SQUARES + MAX_PIPS)]
-    square_ahead: Annotated[Array, (np.uint8, (MAX_SQUARES, MAX_PIPS + 1))]  # [square, pips]
-    landing: Annotated[Array, (np.uint8, (MAX_SQUARES, MAX_PIPS + 1))]  # the same, with the bonus
+    square_ahead: Annotated[Array, (np.uint8, (MAX_SQUARES, _PIPS))]  # [square, pips]
+    landing: Annotated[Array, (np.uint8, (MAX_SQUARES, _PIPS))]  # the same, after eggs or a hunter
+    gain: Annotated[Array, (np.int8, (MAX_SQUARES, _PIPS))]  # what that move takes off the gap
+    reach: Annotated[Array, (np.uint8, (MAX_SQUARES, _PIPS))]  # the widest gap that it closes
+
+    is_high: Annotated[Array, (np.uint8, MAX_PIPS + 1)]  # above the die's mean
+    # [seat, whether the die is high, moved, fox]
+    greedy_rank: Annotated[Array, (np.uint16, (MAX_FOXES, 2, 1 << MAX_FOXES, MAX_FOXES))]
 
     at: Offsets
     face_count: Int32
-    face_bit: Annotated[Array, (np.int32, MAX_PIPS + 1)]
+    die_shown: Annotated[Array, (np.float32, (MAX_PIPS + 1, MAX_FACES))]
+    is_free: Annotated[Array, (np.float32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
+    free_mask: Annotated[Array, (np.int32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
     share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
     outlook: Annotated[Array, (np.float32, (CELLS, OUTLOOK))]
-    cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1, CELLS))]  # [pips, cell]
-    catches: Annotated[Array, (np.uint8, (MAX_PIPS + 1, CELLS))]
+    cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1) * CELLS)]  # [pips × CELLS + cell]
+    has_caught: Annotated[Array, (np.float32, CELLS)]
     squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]

@@ -1,5 +1,7 @@
 """What a seat sees of an Outfoxed! table."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fox_envs.arrays import Observations
@@ -11,10 +13,28 @@ from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.board import Board
 from fox_envs.games.outfoxed.play import accusable, may_search
-from fox_envs.games.outfoxed.records import MAX_PAWS, CaseState, CaseTables, Phase
+from fox_envs.games.outfoxed.records import (
+    MAX_HATS,
+    MAX_PAWS,
+    MAX_SUSPECTS,
+    MAX_TRACK,
+    CaseState,
+    CaseTables,
+    Phase,
+)
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 _DECISION_PHASES = Phase.JUDGE + 1
+
+
+class _Sizes(NamedTuple):
+    suspects: int
+    items: int
+    paw_spaces: int
+    throws: int  # the numbers of paws from the fewest to the most
+
+
+_USUAL = _Sizes(16, 12, 12, 4)
 
 
 def fields(rules: OutfoxedRules, board: Board) -> list[Field]:
@@ -65,66 +85,96 @@ def fill_tables(board: Board, case: CaseTables) -> None:
     case.within[:spaces] = within @ (1 << np.arange(paws))
     case.closeness[:spaces, :paws] = 4 / (4.0 + steps)
     case.fewest_paws = 1 + int(np.argmax(case.search_chance[1:] > 0))
-    case.reach_chance[1:-1] = np.cumsum(case.search_chance[:0:-1])[::-1]
+    fewest = int(case.fewest_paws)
+    case.within_throw[:, : MAX_PAWS + 1 - fewest] = case.within[:, fewest:]
+    case.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(case.search_chance[: fewest - 1 : -1])[
+        ::-1
+    ]
+    throws = int(case.most_paws) - fewest + 1
+    case.has_usual_sizes = (case.suspects, case.items, paws, throws) == _USUAL
+    case.share_of_paws[:] = np.arange(MAX_PAWS + 1) / max(case.most_paws, 1)
+    case.share_of_track[:] = np.arange(MAX_TRACK + 1) / case.track_length
+    case.share_of_suspects[:] = np.arange(MAX_SUSPECTS + 1) / case.suspects
+    case.one_in[1:] = 1 / np.arange(1, MAX_SUSPECTS + 1)
+    case.seat_at_place[:] = np.add.outer(range(MAX_HATS), range(MAX_HATS)) % case.players
 
 
 @implements(hooks.write_observation, CaseTables)
 def write_observation(case: CaseTables, state: CaseState, seat: int, out: Observations) -> None:
-    at, suspects = case.at, case.suspects
+    # With the usual sizes as constants, the compiler leaves out all loops and length tests.
+    if case.has_usual_sizes:
+        _observe(case, state, seat, out, _USUAL)
+    else:
+        throws = signed(case.most_paws) - signed(case.fewest_paws) + 1
+        sizes = _Sizes(signed(case.suspects), signed(case.items), signed(case.paw_spaces), throws)
+        _observe(case, state, seat, out, sizes)
+
+
+@compiled
+def _observe(
+    case: CaseTables, state: CaseState, seat: int, out: Observations, sizes: _Sizes
+) -> None:
+    at = case.at
     put_to_move(case, state, seat, out, at.to_move)
     put_members(out, at.phase, _DECISION_PHASES, 0 if hooks.is_over(state) else bit(state.phase))
-    put(out, at.paws, state.paws / max(signed(case.most_paws), 1))
-    put(out, at.fox, state.fox / case.track_length)
+    put(out, at.paws, case.share_of_paws[state.paws])
+    put(out, at.fox, case.share_of_track[np.uint16(state.fox)])
     put(out, at.last_chance, state.fox + case.fox_steps >= case.track_length)
-    put_members(out, at.face_up, suspects, state.face_up)
-    put_members(out, at.face_down, suspects, state.face_down)
-    put(out, at.face_down_share, count(state.face_down) / suspects)
+    put_members(out, at.face_up, sizes.suspects, state.face_up)
+    put_members(out, at.face_down, sizes.suspects, state.face_down)
+    put(out, at.face_down_share, case.share_of_suspects[count(state.face_down)])
 
     shown = state.answered
     if case.from_memory:
         shown &= 0 if state.marker == NONE else bit(state.marker)
-        _put_memory_aids(case, state, out)
+        _put_memory_aids(case, state, out, sizes)
     else:
-        _put_deductions(case, state, out)
-    put_members(out, at.worn, case.items, shown & state.worn)
-    put_members(out, at.not_worn, case.items, shown & ~state.worn)
-    _put_hats(case, state, seat, out)
+        _put_deductions(case, state, out, sizes)
+    put_members(out, at.worn, sizes.items, shown & state.worn)
+    put_members(out, at.not_worn, sizes.items, shown & ~state.worn)
+    _put_hats(case, state, seat, out, sizes)
 
 
 @compiled
-def _put_deductions(case: CaseTables, state: CaseState, out: Observations) -> None:
+def _put_deductions(case: CaseTables, state: CaseState, out: Observations, sizes: _Sizes) -> None:
     at, possible = case.at, count(state.possible)
-    put_members(out, at.possible, case.suspects, state.possible)
-    put(out, at.possible_share, possible / case.suspects)
-    put(out, at.guess_chance, (state.possible & accusable(case, state) != 0) / possible)
+    put_members(out, at.possible, sizes.suspects, state.possible)
+    put(out, at.possible_share, case.share_of_suspects[possible])
+    put(
+        out, at.guess_chance, case.one_in[possible * (state.possible & accusable(case, state) != 0)]
+    )
     put(out, at.sure, possible == 1)
 
 
 @compiled
-def _put_memory_aids(case: CaseTables, state: CaseState, out: Observations) -> None:
+def _put_memory_aids(case: CaseTables, state: CaseState, out: Observations, sizes: _Sizes) -> None:
     at, now, wears = case.at, 0, 0
     if state.just_turned != 0:
         now, wears = bit(lowest(state.just_turned)), case.outfit[lowest(state.just_turned)]
-    put_members(out, at.markers, case.items, state.answered)
-    put_members(out, at.judging, case.suspects, now)
-    put_members(out, at.judging_next, case.suspects, state.just_turned & ~now)
-    put_members(out, at.judged_wears, case.items, wears)
+    put_members(out, at.markers, sizes.items, state.answered)
+    put_members(out, at.judging, sizes.suspects, now)
+    put_members(out, at.judging_next, sizes.suspects, state.just_turned & ~now)
+    put_members(out, at.judged_wears, sizes.items, wears)
 
 
 @compiled
-def _put_hats(case: CaseTables, state: CaseState, seat: int, out: Observations) -> None:
-    at, paws, unused = case.at, case.paw_spaces, state.unused
-    fewest_paws, most_paws = signed(case.fewest_paws), signed(case.most_paws)
-    clues = unused if may_search(case, state) else 0  # a deck can have fewer markers than spaces
+def _put_hats(
+    case: CaseTables, state: CaseState, seat: int, out: Observations, sizes: _Sizes
+) -> None:
+    at, paws, unused = case.at, sizes.paw_spaces, state.unused
+    rows, columns, chances, closeness = at.hat_row, at.hat_column, at.clue_chance, at.closeness
+    clues = unused * may_search(case, state)  # a deck can have fewer markers than spaces
     in_reach = case.within[state.hat[state.player], state.paws] & clues != 0
     put(out, at.clue_in_reach, in_reach & (state.phase == Phase.MOVE))
     put_members(out, at.unused, paws, unused)
-    for place in range(signed(case.players)):
-        space = state.hat[hooks.seat_after(case, seat, place)]
-        paws_needed = fewest_paws
-        for steps in range(fewest_paws, most_paws + 1):
-            paws_needed += case.within[space, steps] & clues == 0
-        put(out, at.hat_row + place, case.row[space])
-        put(out, at.hat_column + place, case.column[space])
-        put(out, at.clue_chance + place, case.reach_chance[paws_needed])
-        put_chosen(out, at.closeness + place * paws, paws, case.closeness[space], unused)
+    for place in range(MAX_HATS):
+        if place == case.players:
+            break
+        space = state.hat[case.seat_at_place[seat, place]]
+        too_short = 0
+        for throw in range(sizes.throws):
+            too_short += case.within_throw[space, throw] & clues == 0
+        put(out, rows + place, case.row[space])
+        put(out, columns + place, case.column[space])
+        put(out, chances + place, case.reach_chance[too_short])
+        put_chosen(out, closeness + place * paws, paws, case.closeness[space], unused)

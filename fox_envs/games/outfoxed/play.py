@@ -52,7 +52,7 @@ def awaits_chance(case: CaseTables, state: CaseState) -> bool:
 
 @compiled
 def may_search(case: CaseTables, state: CaseState) -> bool:
-    return state.unused != 0 and state.answered != everyone(case.items)
+    return (state.unused != 0) & (state.answered != everyone(case.items))
 
 
 @compiled

@@ -140,7 +140,14 @@ class CaseTables(GameTables):
     row: Annotated[Array, (np.float32, MAX_SPACES)]
     column: Annotated[Array, (np.float32, MAX_SPACES)]
     fewest_paws: UInt8
-    reach_chance: Annotated[Array, (np.float32, MAX_PAWS + 2)]  # of at least this many paws
+    has_usual_sizes: Flag
+    seat_at_place: Annotated[Array, (np.uint8, (MAX_HATS, MAX_HATS))]  # [seat, place]
+    share_of_paws: Annotated[Array, (np.float32, MAX_PAWS + 1)]
+    share_of_track: Annotated[Array, (np.float32, MAX_TRACK + 1)]
+    share_of_suspects: Annotated[Array, (np.float32, MAX_SUSPECTS + 1)]
+    one_in: Annotated[Array, (np.float32, MAX_SUSPECTS + 1)]
+    reach_chance: Annotated[Array, (np.float32, MAX_PAWS + 2)]  # of so many paws over the fewest
+    within_throw: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + 2))]
     within: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + 1))]  # paw spaces, by steps
     closeness: Annotated[Array, (np.float32, (MAX_SPACES, MAX_PAW_SPACES))]
     distance: Annotated[Array, (np.int8, (MAX_SPACES, MAX_SPACES))]

@@ -7,7 +7,7 @@ from gymnasium.error import ResetNeeded
 from fox_envs import FoxError
 from fox_envs.catalog import load_game
 from fox_envs.engine.batch import Batch
-from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.plan import AfterEnd
 from support.adapters import (
     AECTable,
     GymTable,

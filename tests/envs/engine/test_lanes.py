@@ -31,8 +31,8 @@ def put_at_most(out, start, size, values, limit):
 
 
 @numba.njit
-def allowed_from(mask, start):
-    return lanes.allowed_from(mask, start)
+def allowed_from(mask, start, size):
+    return lanes.allowed_from(mask, start, size)
 
 
 @pytest.fixture
@@ -86,6 +86,7 @@ def test_put_at_most(rng):
 
 def test_allowed_from(rng):
     mask = rng.choice(np.array([0, 0, 1, -1], np.int8), 100)
-    for start in range(len(mask) - lanes.MASK_CHUNK + 1):
-        chunk = mask[start : start + lanes.MASK_CHUNK]
-        assert allowed_from(mask, start) == sum(1 << int(bit) for bit in np.flatnonzero(chunk))
+    for size in range(lanes.MASK_CHUNK + 1):
+        for start in STARTS:
+            allowed = allowed_from(mask, start, size)
+            assert flags(allowed, 64).tolist() == [*(mask[start:][:size] != 0), *[0] * (64 - size)]

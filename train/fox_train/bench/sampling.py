@@ -9,7 +9,8 @@ from fox_envs.arrays import Ints, Masks
 from fox_envs.engine.chance import Purpose, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.game import Game
-from fox_envs.engine.position_kernels import allowed_among, pick_evenly, pick_member
+from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
+from fox_envs.engine.position_kernels import pick_evenly, pick_member
 from fox_envs.engine.threads import side_by_side, split
 
 # The usual length of a short mask, and the usual number of `Game.lasting_actions`.
@@ -49,16 +50,16 @@ def _pick(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
     elif first == _LASTING:
         _pick_rows(masks, _LASTING, drawn, actions)
     else:
-        _pick_rows(masks, first, drawn, actions)
+        _pick_rows(masks, min(first, MASK_CHUNK), drawn, actions)
 
 
 @compiled
 def _pick_rows(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
     for row in range(len(masks)):
         mask, luck = masks[row], uniform(np.uint64(0), Purpose.POLICY, drawn + row)
-        allowed = allowed_among(mask, first)
+        allowed = allowed_from(mask, 0, first)
         if allowed:
-            actions[row] = pick_member(allowed, first, luck)
+            actions[row] = pick_member(allowed, luck)
         else:
             action = pick_evenly(mask, luck)
             actions[row] = action if action < len(mask) else 0

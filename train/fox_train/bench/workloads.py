@@ -10,12 +10,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from fox_envs import Rules
+from fox_envs import MultiAgentVectorEnv, Rules
 from fox_envs.adapters.aec_env import FoxAECEnv
-from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.catalog import gymnasium_id, load_game
-from fox_envs.engine.batch import Batch
-from fox_envs.engine.drive import AfterEnd
 from fox_train.bench.sampling import BatchSampler, random_action
 from fox_train.bench.timing import Workload, fastest
 
@@ -34,31 +31,15 @@ def bytes_a_step(rules: Rules) -> int:
 
 
 def batched(rules: Rules, games: int, threads: int = 1) -> Workload:
-    """The engine's batch, with the caller deciding for every seat."""
-    game, at_once = load_game(rules), AfterEnd.DEAL_AT_ONCE
-    return _stepping(
-        Batch(game, games, after_end=at_once, illegal="raise", threads=threads), threads
-    )
-
-
-def one_seat(rules: Rules, games: int) -> Workload:
-    """The engine's batch as `make_vec` seats it: in a race, against `greedy`."""
-    game = load_game(rules)
-    return _stepping(one_seat_batch(game, games, None, None, "raise", AfterEnd.DEAL_AT_ONCE))
-
-
-def _stepping(batch: Batch, threads: int = 1) -> Workload:
-    game, games = batch.game, batch.size
-    observations, masks = batch.new_outputs()
-    batch.seed(batch.all_rows, range(games))
-    batch.reset(batch.all_rows, observations, masks)
-    sample = BatchSampler(game, games, threads)
+    """The caller decides for every seat."""
+    envs = MultiAgentVectorEnv(rules, games, illegal="raise", copy=False, threads=threads)
+    masks, sample = envs.reset(seed=0).masks, BatchSampler(load_game(rules), games, threads)
 
     def play() -> int:
-        batch.step(batch.all_rows, sample(masks), observations, masks)
+        envs.step(sample(masks))
         return games
 
-    return Workload(play, bytes_a_step(game.rules), games)
+    return Workload(play, bytes_a_step(rules), games)
 
 
 def filling(rules: Rules, games: int) -> Workload:
@@ -130,10 +111,9 @@ def aec_games(env: Any, first: int = 0) -> Callable[[], int]:
 
 def on_one_core(rules: Rules, seconds: float) -> dict[str, Workload]:
     batch = at_best_size(batched, rules, seconds)
-    playing = {"filling the buffers": filling(rules, batch.games), "batch": batch}
-    if not load_game(rules).cooperative:
-        playing["batch, one seat"] = at_best_size(one_seat, rules, seconds)
-    return playing | {
+    return {
+        "filling the buffers": filling(rules, batch.games),
+        "batch": batch,
         "make_vec": at_best_size(vector, rules, seconds),
         "gym.make": single(rules),
         "AEC": taking_turns(rules),

@@ -7,8 +7,8 @@ from typing import Any
 from fox_envs import Policy
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Ints
-from fox_envs.engine.drive import AfterEnd
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.player import Player, require_legal
 
 _STEP_KEYS = ("actions", "rewards", "terminations", "truncations")

@@ -10,8 +10,8 @@ from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
-from fox_envs.engine.drive import Seating, Stage
 from fox_envs.engine.game import Game
+from fox_envs.engine.plan import Seating, Stage
 from fox_envs.engine.player import NO_ACTION, Player, are_legal, require_legal
 from fox_train.evaluation.endings import FORFEIT
 from fox_train.evaluation.judge import Verdict

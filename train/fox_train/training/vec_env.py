@@ -17,7 +17,7 @@ from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.chance import seed_word
-from fox_envs.engine.drive import AfterEnd
+from fox_envs.engine.plan import AfterEnd
 from fox_train.evaluation.evaluate import Entrant, opposition
 
 

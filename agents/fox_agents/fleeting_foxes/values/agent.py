@@ -3,12 +3,10 @@
 import numpy as np
 
 from fox_agents.trained.values import LearntValues
-from fox_envs import Decisions, Rules
+from fox_envs import Decisions, Rules, States
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.bits import has
 from fox_envs.engine.compiler import kernel
-from fox_envs.engine.records import Ending
-from fox_envs.engine.successors import played
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 
 
@@ -45,10 +43,11 @@ class RaceValues(LearntValues):
 
     def _values(self, decisions: Decisions) -> Floats:
         rows, actions = np.nonzero(decisions.masks)
-        after = played(decisions.game, decisions.records.take(rows), actions)
-        going = np.flatnonzero(after["ending"] == Ending.NOT_YET.value)
-        chances = (after["winners"] >> after["player"] & 1).astype(np.float64)
-        chances[going] = self._network(RaceInputs(decisions.rules)(after.take(going)))
+        after = States.of_records(decisions.game, decisions.records)[rows]
+        after.apply(actions)
+        going = ~after.is_over
+        chances = (after.records["winners"] >> after.players & 1).astype(np.float64)
+        chances[going] = self._network(RaceInputs(decisions.rules)(after[going].records))
         values = np.full(decisions.masks.shape, np.nan)
         values[rows, actions] = chances
         return values

@@ -5,11 +5,10 @@ import numpy as np
 from fox_agents import QTable, StateIds, TooLargeError
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError, Policy
-from fox_envs.adapters.one_seat import one_seat_batch
-from fox_envs.arrays import Floats, Ints, Masks, Records
+from fox_envs.adapters.vector_env import FoxVectorEnv
+from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import compiled, kernel
-from fox_envs.engine.drive import AfterEnd
 from fox_envs.engine.position_kernels import pick_evenly
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe
@@ -45,15 +44,16 @@ def update(
     visits: Floats,
     states: Ints,
     actions: Ints,
-    results: Records,
+    rewards: Floats,
+    ended: Bools,
     following: Ints,
     masks: Masks,
     step_decay: float,
 ) -> None:
     for game in range(len(states)):
-        state, action, result = states[game], actions[game], results[game]
-        if result.terminated or result.truncated:
-            target = result.reward
+        state, action = states[game], actions[game]
+        if ended[game]:
+            target = rewards[game]
         else:
             target = q[following[game], best_action(q[following[game]], masks[game])]
         visits[state, action] += 1
@@ -64,14 +64,21 @@ class QLearner(Learner[QLearningRecipe]):
     def setup(self) -> None:
         recipe = self.recipe
         self.rng = np.random.default_rng(self.seed)
-        game, at_once = load_game(self.rules), AfterEnd.DEAL_AT_ONCE
-        self.games = one_seat_batch(game, recipe.envs, self.opponent, None, "raise", at_once)
-        self.observations, self.masks = self.games.new_outputs()
-        self.games.seed(self.games.all_rows, self.rng.integers(1 << 62, size=recipe.envs).tolist())
-        self.games.reset(self.games.all_rows, self.observations, self.masks)
+        self.games = FoxVectorEnv(
+            recipe.envs,
+            self.rules,
+            opponent=self.opponent,
+            illegal="raise",
+            autoreset_mode="SameStep",
+            copy=False,
+            threads=1,
+        )
+        seeds = self.rng.integers(1 << 62, size=recipe.envs).tolist()
+        self.observations, info = self.games.reset(seed=seeds)
+        self.masks, actions = info["action_mask"], load_game(self.rules).action_count
         try:
             self.ids = StateIds(recipe.max_states)
-            self.q, self.visits = np.zeros((2, recipe.max_states, game.action_count), np.float32)
+            self.q, self.visits = np.zeros((2, recipe.max_states, actions), np.float32)
         except MemoryError:
             raise TooLargeError("max_states is too large: its table cannot be allocated") from None
 
@@ -80,10 +87,10 @@ class QLearner(Learner[QLearningRecipe]):
         states = self.ids(self.observations)
         for _ in range(self.recipe.n_steps):
             choose(self.q, states, self.masks, self.rng.random(len(states)), exploration, actions)
-            self.games.step(self.games.all_rows, actions, self.observations, self.masks)
-            following, decay = self.ids(self.observations), self.recipe.step_decay
-            results = self.games.results
-            update(self.q, self.visits, states, actions, results, following, self.masks, decay)
+            self.observations, rewards, terminated, truncated, info = self.games.step(actions)
+            following, self.masks = self.ids(self.observations), info["action_mask"]
+            step = states, actions, rewards, terminated | truncated, following, self.masks
+            update(self.q, self.visits, *step, self.recipe.step_decay)
             states = following
         return {"train/states": len(self.ids)}
 
