@@ -12,10 +12,11 @@ from fox_envs.adapters.arguments import checked_limit, seeds_of, warn_of_options
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, render_metadata
-from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations
+from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
+from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
@@ -115,9 +116,11 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             self._follow_generator()
         playing = None if self._step_limit is None else batch.slots["stage"] > Stage.TO_DEAL
         batch.step(batch.all_rows, actions, observations, masks)
-        rewards, illegal = results["reward"].copy(), results["illegal"].copy()
-        terminated, truncated = results["terminated"].copy(), results["truncated"].copy()
-        if not batch.has_warned and illegal.any():
+        size = self.num_envs
+        rewards, seats, outcomes = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int8)
+        terminated, truncated, illegal = (np.empty(size, np.bool_) for _ in range(3))
+        unpack = _unpack.direct(type(batch.game))
+        if unpack(results, rewards, seats, outcomes, terminated, truncated, illegal):
             batch.warn_of_substitute()
 
         ended, cut = terminated | truncated, None
@@ -136,8 +139,8 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             if self._numeric_infos:
                 endings |= self._ending_infos(everywhere, np.zeros(self.num_envs, np.int8))
         elif self._numeric_infos or ended.any():
-            endings = self._ending_infos(everywhere, results["outcome"])
-        infos = _infos(everywhere, masks, results["seat"], illegal) | endings
+            endings = self._ending_infos(everywhere, outcomes)
+        infos = _infos(everywhere, masks, seats, illegal) | endings
         self._show()
         return observations, rewards, terminated, truncated, infos
 
@@ -191,7 +194,8 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             return _with_presence(present, outcome=outcomes.astype(int), is_success=is_success)
         ended = outcomes != Ending.NOT_YET.value
         names = np.empty(self.num_envs, dtype=object)
-        names[ended] = self._outcome_names[outcomes[ended]]
+        rows = np.flatnonzero(ended)
+        names[rows] = self._outcome_names.take(outcomes.take(rows))
         return _with_presence(ended, outcome=names, is_success=is_success)
 
     def _final_infos(
@@ -221,10 +225,31 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
 
 def _infos(present: Bools, masks: Masks, seats: Ints, illegal: Bools) -> dict[str, Any]:
     return _with_presence(
-        present, action_mask=masks, seat=seats.astype(int), illegal_action=illegal
+        present, action_mask=masks, seat=seats.astype(int, copy=False), illegal_action=illegal
     )
 
 
 def _with_presence(present: Bools, **infos: Any) -> dict[str, Any]:
     """Add Gymnasium's `_key` masks, which say which environments have each key."""
     return infos | {f"_{key}": present.copy() for key in infos}
+
+
+@kernel
+def _unpack(
+    results: Records,
+    rewards: Floats,
+    seats: Ints,
+    outcomes: Ints,
+    terminated: Bools,
+    truncated: Bools,
+    illegal: Bools,
+) -> bool:
+    """Returns whether any action was illegal."""
+    any_illegal = False
+    for row in range(len(results)):
+        result = results[row]
+        rewards[row], seats[row], outcomes[row] = result.reward, result.seat, result.outcome
+        terminated[row], truncated[row] = result.terminated, result.truncated
+        illegal[row] = result.illegal
+        any_illegal |= result.illegal
+    return any_illegal

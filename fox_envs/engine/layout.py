@@ -54,10 +54,14 @@ def put(observation: Observations, index: int, value: float | np.number[Any]) ->
 
 
 @compiled
+def to_move(tables: GameTables, state: GameState, seat: int) -> int:
+    """The values of `to_move_field`, as a set."""
+    places = signed(state.player) - seat
+    return 0 if is_over(state) else bit(places + tables.players * (places < 0))
+
+
+@compiled
 def put_to_move(
     tables: GameTables, state: GameState, seat: int, observation: Observations, start: int
 ) -> None:
-    players = tables.players
-    places = signed(state.player) - seat
-    to_move = 0 if is_over(state) else bit(places + players * (places < 0))
-    put_members(observation, start, players, to_move)
+    put_members(observation, start, tables.players, to_move(tables, state, seat))

@@ -68,7 +68,7 @@ class FleetingFoxes(Game[RaceRules]):
         race.landing[:length, pips] = (ahead + bonus) % length
         race.gain[:length, pips] = pips + bonus
         race.reach[:length, pips] = pips + bonus.clip(min=0)
-        self.layout.write_offsets(self.tables["at"])
+        self.tables["at"] = observation.shape_of(rules)
         greedy.fill_tables(rules, race)
         observation.fill_tables(rules, race)
 

@@ -1,5 +1,8 @@
 """What a seat sees of the race."""
 
+from collections import namedtuple
+from typing import Any
+
 import numpy as np
 
 from fox_envs.arrays import Observations
@@ -7,7 +10,7 @@ from fox_envs.engine import hooks
 from fox_envs.engine.bits import signed
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members, put_values
-from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
+from fox_envs.engine.layout import Field, Layout, put, to_move, to_move_field
 from fox_envs.games.fleeting_foxes.play import gaps_after
 from fox_envs.games.fleeting_foxes.records import (
     CELLS,
@@ -16,10 +19,12 @@ from fox_envs.games.fleeting_foxes.records import (
     OUTLOOK,
     RaceState,
     RaceTables,
+    Shape,
 )
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
-_USUAL_FACES = 6
+
+_Constants = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
 
 
 def fields(rules: RaceRules) -> list[Field]:
@@ -48,11 +53,19 @@ def fields(rules: RaceRules) -> list[Field]:
     ]
 
 
+def shape_of(rules: RaceRules) -> Any:
+    starts = {name: run.start for name, run in Layout(fields(rules)[1:]).slices.items()}
+    return _Constants(rules.foxes, len(rules.fox_faces), **starts)
+
+
+_USUAL = shape_of(RaceRules())
+
+
 def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     """Work out all that depends on one fox's square and gap alone. The rules are already filled."""
     length, faces = len(rules.track), rules.fox_faces
     gaps = np.arange(length + 2 + max(rules.hen_die))
-    race.face_count = len(faces)
+    race.has_usual_shape = shape_of(rules) == _USUAL
     race.die_shown[faces, range(len(faces))] = 1
     race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
     race.free_mask[:] = -race.is_free
@@ -82,34 +95,31 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
 
 @implements(hooks.write_observation, RaceTables)
 def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observations) -> None:
-    # With the usual sizes as constants, the compiler leaves out all loops and length tests.
-    if race.foxes == MAX_FOXES and race.face_count == _USUAL_FACES:
-        _observe(race, state, seat, out, MAX_FOXES, _USUAL_FACES)
+    # With the usual shape as constants, the compiler leaves out all loops and length tests.
+    if race.has_usual_shape:
+        _observe(race, state, seat, out, _USUAL)
     else:
-        _observe(race, state, seat, out, signed(race.foxes), race.face_count)
+        _observe(race, state, seat, out, race.at)
 
 
 @compiled
-def _observe(
-    race: RaceTables, state: RaceState, seat: int, out: Observations, foxes: int, faces: int
-) -> None:
+def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, at: Shape) -> None:
     # Locals, because the compiler would read each field again after every write.
-    at, die = race.at, state.die
-    outlook, outlook_after, squares_ahead = at.outlook, at.outlook_after, at.squares_ahead
-    catches = at.catches
-    fox_at_place, is_free = race.fox_at_place[seat], race.free_mask[seat, state.moved]
-    put_to_move(race, state, seat, out, at.to_move)
-    put(out, at.hen, race.share_of_lap[state.hen])
-    put_values(out, at.die, faces, race.die_shown[die])
-    put_values(out, at.free, foxes, race.is_free[seat, state.moved])
-    for place in range(foxes):
+    start, die, moved, faces = signed(race.players), state.die, state.moved, at.faces
+    fox_at_place, is_free = race.fox_at_place[seat], race.free_mask[seat, moved]
+    # One vector, whose end the next two fields write over if there are fewer players.
+    put_members(out, 0, MAX_FOXES, to_move(race, state, seat))
+    put(out, start + at.hen, race.share_of_lap[state.hen])
+    put_values(out, start + at.die, faces, race.die_shown[die])
+    put_values(out, start + at.free, at.foxes, race.is_free[seat, moved])
+    for place in range(at.foxes):
         fox = fox_at_place[place]
         square = state.square[fox]
         cell = np.uint64(square * GAPS + state.gap[fox])
         later = race.cell_after[np.uint64(np.int32(die * CELLS) & is_free[place]) + cell]
-        put(out, catches + place, race.has_caught[later])
-        put_values(out, outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
-        put_values(out, outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
-        put_values(out, squares_ahead + faces * place, faces, race.squares_ahead[square])
+        put(out, start + at.catches + place, race.has_caught[later])
+        put_values(out, start + at.outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
+        put_values(out, start + at.outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
+        put_values(out, start + at.squares_ahead + faces * place, faces, race.squares_ahead[square])
     if hooks.is_over(state):
-        put_members(out, catches, foxes, 0)
+        put_members(out, start + at.catches, at.foxes, 0)

@@ -8,6 +8,7 @@ import numpy as np
 from fox_envs.engine.records import (
     Array,
     Ending,
+    Flag,
     GameState,
     GameTables,
     Int8,
@@ -51,8 +52,11 @@ class RaceState(GameState):
     last_hen_die: Int8
 
 
-class Offsets(Record):
-    to_move: Int32
+class Shape(Record):
+    """Of an observation: its sizes, and where each field starts after `to_move`."""
+
+    foxes: Int32
+    faces: Int32
     hen: Int32
     die: Int32
     free: Int32
@@ -83,8 +87,8 @@ class RaceTables(GameTables):
     # [seat, whether the die is high, moved, fox]
     greedy_rank: Annotated[Array, (np.uint16, (MAX_FOXES, 2, 1 << MAX_FOXES, MAX_FOXES))]
 
-    at: Offsets
-    face_count: Int32
+    at: Shape
+    has_usual_shape: Flag
     die_shown: Annotated[Array, (np.float32, (MAX_PIPS + 1, MAX_FACES))]
     is_free: Annotated[Array, (np.float32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
     free_mask: Annotated[Array, (np.int32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
