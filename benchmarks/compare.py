@@ -10,16 +10,18 @@ import gymnasium
 
 import results
 from fox_agents import load_agent
-from fox_envs import Decisions, Rules, load_rules
+from fox_envs import Dealer, Decisions, MultiAgentVectorEnv, Rules, load_rules
 from fox_envs.catalog import gymnasium_id, load_game
 from fox_train import evaluate
 from fox_train.bench import workloads
+from fox_train.bench.sampling import BatchSampler
 from fox_train.bench.timing import Spread, Workload, fastest, in_turns, one_core, ratio
 
 ROUNDS = 15
 SECONDS = 0.2
+POSITIONS = 4096
 GAMES = {"Race": load_rules("fleeting-foxes"), "Outfoxed!": load_rules("outfoxed")}
-PEER_SIZES = (256, 1024, 4096, 16_384, 65_536, 262_144)
+PEER_SIZES = tuple(2**power for power in range(8, 19))
 PACKAGES = ("numba", "numpy", "gymnasium", "pettingzoo", "pgx", "jax", "open-spiel", "envpool")
 
 TIC_TAC_TOE, CONNECT_FOUR = "pgx tic_tac_toe", "pgx connect_four"
@@ -34,8 +36,8 @@ PAIRS = [
     ("Outfoxed!, batch", AEC),
     *((f"{game}, gym.make", CART_POLE) for game in GAMES),
     *((f"{game}, AEC", AEC) for game in GAMES),
-    ("Race, make_vec", "Race, batch, one seat"),
-    ("Outfoxed!, make_vec", "Outfoxed!, batch"),
+    ("Race, make_vec", TIC_TAC_TOE),
+    ("Outfoxed!, make_vec", CONNECT_FOUR),
 ]
 
 FIRST_STEPS = {
@@ -58,7 +60,7 @@ def everyone() -> dict[str, Workload]:
     }
     for name, make, sizes in (
         (TIC_TAC_TOE, functools.partial(peers.pgx_batch, "tic_tac_toe"), PEER_SIZES),
-        (CONNECT_FOUR, functools.partial(peers.pgx_batch, "connect_four"), PEER_SIZES[:-1]),
+        (CONNECT_FOUR, functools.partial(peers.pgx_batch, "connect_four"), PEER_SIZES[:-2]),
         (
             "envpool TicTacToe-v1",
             functools.partial(peers.envpool_batch, "TicTacToe-v1"),
@@ -95,6 +97,31 @@ def looping(rules: Rules) -> Workload:
     return Workload(play)
 
 
+def searching(rules: Rules) -> tuple[Workload, Workload]:
+    """Copy, apply and deal the same positions: as one `States`, and as a loop over `State`."""
+    envs = MultiAgentVectorEnv(rules, POSITIONS)
+    masks, sample = envs.reset(seed=0).masks, BatchSampler(load_game(rules), POSITIONS)
+    for _ in range(20):
+        masks = envs.step(sample(masks)).masks
+    states, actions = envs.get_states(), sample(masks)
+    singles = [(states[row], int(actions[row]), Dealer(0, row)) for row in range(POSITIONS)]
+
+    def at_once() -> int:
+        copies = states.clone()
+        copies.apply(actions)
+        copies.deal(0)
+        return POSITIONS
+
+    def one_by_one() -> int:
+        for state, action, dealer in singles:
+            copy = state.clone()
+            copy.apply(action)
+            dealer.advance(copy)
+        return POSITIONS
+
+    return Workload(at_once), Workload(one_by_one)
+
+
 def seconds_to_first_step(program: str) -> float:
     timed = f"from time import perf_counter as now; start = now(); {program}; print(now() - start)"
     # pip byte-compiles the peers, and an editable install needs leave to do the same for itself.
@@ -116,6 +143,8 @@ def main() -> None:
         for game, rules in GAMES.items():
             gain = head_to_head(evaluating(rules), looping(rules))
             ratios.append(results.comparison(f"{game}, fox eval", "a loop over gym.make", gain))
+            gain = head_to_head(*searching(rules))
+            ratios.append(results.comparison(f"{game}, States", "a loop over State", gain))
     for game, rules in GAMES.items():
         two, one = (workloads.batched(rules, workloads.LARGE_BATCH, threads) for threads in (2, 1))
         gain = head_to_head(two, one)

@@ -64,6 +64,13 @@ def signed(number: int) -> int:
 
 
 @compiled
+def unsigned(number: int) -> int:
+    """As an index, it spares compiled code the test for a negative one."""
+    index: Any = np.uint64(number)
+    return index  # type: ignore[no-any-return]
+
+
+@compiled
 def bit(member: int) -> int:
     return 1 << member
 

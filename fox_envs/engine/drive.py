@@ -8,11 +8,9 @@ the next, would make the processor guess wrongly at nearly every move.
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import has, signed
+from fox_envs.engine.bits import has, signed, unsigned
 from fox_envs.engine.chance import Purpose, below, game_key
 from fox_envs.engine.compiler import compiled, kernel, separate
 from fox_envs.engine.lanes import SHORT_LIST, short_list
@@ -63,7 +61,7 @@ def drive(
     tables, plan = tables_array[0], plan_array[0]
     strict = plan.strict or for_rivals
     for index in range(len(rows) if passes & Pass.CHECK else 0):
-        row = np.uint64(rows[index])
+        row = unsigned(rows[index])
         if not _accepts(tables, states[row], slots[row], actions[index], strict):
             return -1 - index
 
@@ -113,7 +111,7 @@ def _observe(
     masks: Masks,
 ) -> None:
     for index in range(len(rows)):
-        row = np.uint64(rows[index])
+        row = unsigned(rows[index])
         state, seat = states[row], signed(results[row].seat)
         hooks.write_observation(tables, state, seat, observations[row])
         write_seat_mask(tables, state, seat, masks[row])
@@ -166,19 +164,19 @@ def _play_actions(
     tables, plan, states, slots, results = games
     going, over, may_be_illegal = 0, 0, not (plan.strict or for_rivals)
     for index in range(len(rows)):
-        row, action = np.uint64(rows[index]), actions[index]
+        row, action = unsigned(rows[index]), actions[index]
         state, slot, result = states[row], slots[row], results[row]
         if not for_rivals:
             _clear(result)
             if slot.stage == Stage.TO_DEAL:
-                ended[np.uint64(over)] = row
+                ended[unsigned(over)] = row
                 over += 1
                 continue
             slot.stage = Stage.PLAYING
         if may_be_illegal and not hooks.is_legal(tables, state, action):
             action = hooks.harmless_action(tables, state)
             result.illegal = True
-        hooks.take_action(tables, state, np.uint64(action))
+        hooks.take_action(tables, state, unsigned(action))
         going, over = _play_chance(games, row, scripted, going, ended, over)
     return going, over
 
@@ -191,14 +189,14 @@ def _play_scripts(
     tables, plan, states, slots, _ = games
     going = 0
     for index in range(count):
-        row = np.uint64(scripted[index])
+        row = unsigned(scripted[index])
         state, slot = states[row], slots[row]
         if _script_to_move(plan, state, slot) == Script.BASELINE:
             action = hooks.baseline_action(tables, state)
         else:
             hooks.write_mask(tables, state, scratch[row])
             action = pick_evenly(scratch[row], policy_luck(state, slot.key))
-        hooks.take_action(tables, state, np.uint64(action))
+        hooks.take_action(tables, state, unsigned(action))
         going, over = _play_chance(games, row, scripted, going, ended, over)
     return going, over
 
@@ -207,7 +205,7 @@ def _play_scripts(
 def _play_openings(games: _Games, scripted: Ints, count: int, ended: Ints) -> tuple[int, int]:
     going, over = 0, 0
     for index in range(count):
-        going, over = _play_chance(games, np.uint64(scripted[index]), scripted, going, ended, over)
+        going, over = _play_chance(games, unsigned(scripted[index]), scripted, going, ended, over)
     return going, over
 
 
@@ -222,17 +220,18 @@ def _play_chance(
         if not hooks.awaits_chance(tables, state):
             results[row].seat = state.player
             if plan.own_script | plan.rival_script:
-                scripted[np.uint64(going)] = row
+                scripted[unsigned(going)] = row
                 going += _script_to_move(plan, state, slot) != Script.PYTHON
             return going, over
         hooks.apply_chance(tables, state, hooks.deal(tables, state, slot.key))
-    ended[np.uint64(over)] = row
+    ended[unsigned(over)] = row
     return going, over + 1
 
 
 @compiled
 def _script_to_move(plan: Plan, state: GameState, slot: Slot) -> int:
-    return plan.script[np.uint8(slot.seat + 1), state.player]
+    script: int = plan.script[unsigned(slot.seat + 1), state.player]
+    return script
 
 
 @separate
@@ -241,7 +240,7 @@ def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Obs
     tables, plan, states, slots, results = games
     count = 0
     for index in range(len(ended)):
-        row = np.uint64(ended[index])
+        row = unsigned(ended[index])
         state, slot, result = states[row], slots[row], results[row]
         if slot.stage == Stage.PLAYING or (slot.stage == Stage.OPENING and not plan.skip_unplayed):
             result.seat = slot.seat if slot.seat >= 0 else state.player

@@ -4,7 +4,7 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import count, nth, signed
+from fox_envs.engine.bits import count, nth, signed, unsigned
 from fox_envs.engine.chance import Purpose, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
@@ -52,7 +52,7 @@ def pick_member(members: int, luck: float) -> int:
 @compiled
 def _allowed_in_chunk(mask: Masks, first: int) -> int:
     start = min(first, len(mask) - MASK_CHUNK)
-    return signed(np.uint64(allowed_from(mask, start, MASK_CHUNK)) >> np.uint64(first - start))
+    return signed(unsigned(allowed_from(mask, start, MASK_CHUNK)) >> unsigned(first - start))
 
 
 @kernel

@@ -23,8 +23,8 @@ from fox_envs.games.fleeting_foxes.records import (
 )
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
-
-_Constants = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
+# Compiled code takes the fields of a global tuple as constants.
+_Constants: Any = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
 
 
 def fields(rules: RaceRules) -> list[Field]:
@@ -58,7 +58,7 @@ def shape_of(rules: RaceRules) -> Any:
     return _Constants(rules.foxes, len(rules.fox_faces), **starts)
 
 
-_USUAL = shape_of(RaceRules())
+_USUAL = shape_of(RaceRules.from_mapping({"players": MAX_FOXES}))
 
 
 def fill_tables(rules: RaceRules, race: RaceTables) -> None:

@@ -1,6 +1,11 @@
 """A number in [0, 1) picks among the legal actions in equal shares."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
+import pytest
 
 from fox_envs.engine.position_kernels import pick_each_evenly
 
@@ -21,3 +26,11 @@ def test_each_legal_action_gets_one_equal_slice_of_the_range():
             for within in (1e-6, 1 - 1e-6):
                 assert picks(mask, (np.arange(len(legal)) + within) / len(legal)) == legal
             assert picks(mask, np.array([0, np.nextafter(1, 0)])) == [legal[0], legal[-1]]
+
+
+@pytest.mark.slow
+def test_a_processor_without_bit_deposit_picks_alike(tmp_path):
+    settings = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": tmp_path}
+    test = test_each_legal_action_gets_one_equal_slice_of_the_range.__name__
+    program = f"import runpy; runpy.run_path({__file__!r})[{test!r}]()"
+    subprocess.run([sys.executable, "-c", program], env=os.environ | settings, check=True)

@@ -16,7 +16,7 @@ from fox_envs.catalog import gymnasium_id, load_game
 from fox_train.bench.sampling import BatchSampler, random_action
 from fox_train.bench.timing import Workload, fastest
 
-BATCH_SIZES = (256, 1024, 4096, 16_384)
+BATCH_SIZES = (256, 512, 1024, 2048, 4096, 8192, 16_384)
 #: Enough games for each of several threads.
 LARGE_BATCH = 262_144
 
