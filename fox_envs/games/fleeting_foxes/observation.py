@@ -24,7 +24,7 @@ from fox_envs.games.fleeting_foxes.records import (
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
 # Compiled code takes the fields of a global tuple as constants.
-_Constants: Any = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
+_Constants = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
 
 
 def fields(rules: RaceRules) -> list[Field]:
@@ -55,7 +55,7 @@ def fields(rules: RaceRules) -> list[Field]:
 
 def shape_of(rules: RaceRules) -> Any:
     starts = {name: run.start for name, run in Layout(fields(rules)[1:]).slices.items()}
-    return _Constants(rules.foxes, len(rules.fox_faces), **starts)
+    return _Constants(**{"foxes": rules.foxes, "faces": len(rules.fox_faces)} | starts)
 
 
 _USUAL = shape_of(RaceRules.from_mapping({"players": MAX_FOXES}))
