@@ -136,6 +136,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
                 illegal &= ~done
             if cut is not None and cut.any():
                 batch.reset(np.flatnonzero(cut), observations, masks)
+                seats[cut] = results["seat"][cut]
             if self._numeric_infos:
                 endings |= self._ending_infos(everywhere, np.zeros(self.num_envs, np.int8))
         elif self._numeric_infos or ended.any():
