@@ -17,6 +17,8 @@ class ValuePolicy(Policy, ABC):
     reads_state = True
     #: Whether the action values are exact, and not estimates.
     exact: bool = False
+    #: Whether `action_values` only reads its rows, and gives NaN for a game that is over.
+    takes_ended_games: bool = False
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules

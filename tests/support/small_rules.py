@@ -45,3 +45,12 @@ def random_outfoxed(seed):
             for outfit in outfits
         },
     )
+
+
+TINY_RACES = {
+    "three foxes": tiny_race(),
+    "a hunter, and a period": tiny_race(track="..H..H", hen_start=3, fox_die=[2, 3], hen_die=[3]),
+    "two players": tiny_race(players=2, track="..."),
+    "four players": tiny_race(players=4, track="..."),
+    "a neutral fox": tiny_race(neutral_fox=True, track="..."),
+}

@@ -9,17 +9,10 @@ from support.expectimax import expectimax, played_value
 from support.networks import random_network
 from support.positions import visited
 from support.sampling import tolerance
-from support.small_rules import tiny_race
+from support.small_rules import TINY_RACES, tiny_race
 
 MINI = "fleeting-foxes-mini"
-TINY = {
-    "three foxes": tiny_race(),
-    "a hunter, and a period": tiny_race(track="..H..H", hen_start=3, fox_die=[2, 3], hen_die=[3]),
-    "two players": tiny_race(players=2, track="..."),
-    "four players": tiny_race(players=4, track="..."),
-    "a neutral fox": tiny_race(neutral_fox=True, track="..."),
-}
-tiny = pytest.mark.parametrize("rules", TINY.values(), ids=TINY)
+tiny = pytest.mark.parametrize("rules", TINY_RACES.values(), ids=TINY_RACES)
 
 
 def test_mini_matches_the_independent_solver():
@@ -40,7 +33,7 @@ def test_best_response_equals_expectimax(rules, opponent):
 
 @pytest.mark.parametrize("deterministic", [True, False])
 def test_a_network_is_valued_as_expectimax_values_it(deterministic):
-    rules = TINY["a hunter, and a period"]
+    rules = TINY_RACES["a hunter, and a period"]
     network = random_network(rules, deterministic=deterministic)
     rival = random_network(rules, seed=1, deterministic=not deterministic)
     expected = [played_value(rules, network, seat, rival) for seat in range(3)]
@@ -48,7 +41,7 @@ def test_a_network_is_valued_as_expectimax_values_it(deterministic):
 
 
 def test_exploitability_is_the_most_that_one_seat_gains():
-    rules = TINY["three foxes"]
+    rules = TINY_RACES["three foxes"]
     network = random_network(rules, deterministic=False)
     gains = [
         expectimax(rules, seat, network) - played_value(rules, network, seat, network)

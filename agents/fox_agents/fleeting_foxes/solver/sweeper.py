@@ -84,29 +84,41 @@ class Sweeper:
 
     def back_through_foxes(self, end: Floats, start: Floats, mover: Mover, wins: Floats) -> float:
         """Overwrite `start`, and return its largest change."""
-        grid, changes = self.grid, np.zeros(self.grid.hens)
+        changes = np.zeros(self.grid.hens)
 
         def sweep(hen: int, share: _Share) -> None:
             _, layers, options = share
-            layers[-1] = end[hen]
-            sweep_turn(
-                layers,
-                self._after_die[hen],
-                self._block_moves[hen],
-                grid.face_chances,
-                wins,
-                mover.rule.value,
-                _NO_CHOICES if mover.choices is None else mover.choices[hen],
-                _NO_WEIGHTS if mover.weights is None else mover.weights[hen],
-                options,
-                TIE,
-            )
+            self._sweep_turn(hen, end, layers, mover, wins, options)
             change = np.subtract(layers[0], start[hen], out=layers[1])
             changes[hen] = max(change.max(), -change.min())
             start[hen] = layers[0]
 
         self._for_each_hen(sweep)
         return float(changes.max())
+
+    def write_layers(self, end: Floats, layers: Floats) -> None:
+        """The mover's best win chance before each roll, by [hen, moved foxes, position]."""
+        best, wins = Mover(Rule.BEST), self.grid.wins(0)
+        self._for_each_hen(
+            lambda hen, share: self._sweep_turn(hen, end, layers[hen], best, wins, share.options)
+        )
+
+    def _sweep_turn(
+        self, hen: int, end: Floats, layers: Floats, mover: Mover, wins: Floats, options: Floats
+    ) -> None:
+        layers[-1] = end[hen]
+        sweep_turn(
+            layers,
+            self._after_die[hen],
+            self._block_moves[hen],
+            self.grid.face_chances,
+            wins,
+            mover.rule.value,
+            _NO_CHOICES if mover.choices is None else mover.choices[hen],
+            _NO_WEIGHTS if mover.weights is None else mover.weights[hen],
+            options,
+            TIE,
+        )
 
     def _for_each_hen(self, sweep: Callable[[int, _Share], None]) -> None:
         def sweep_all(share: _Share) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.compiler import compiled
 
 
 class Edges(NamedTuple):
@@ -27,12 +27,6 @@ class Edges(NamedTuple):
         starts = np.searchsorted(sources[order], np.arange(nodes + 1))
         return cls(starts, targets[order].astype(np.int32), chances[order].astype(np.float64))
 
-    def means(self, nodes: Ints, table: Floats, columns: Ints) -> Floats:
-        """For each node and each of its columns, the mean of `table[target, column]`."""
-        out = np.zeros(columns.shape)
-        _add_means(self, nodes, table, np.ascontiguousarray(columns, np.int64), out)
-        return out
-
 
 @compiled
 def has_edges(edges: Edges, node: int) -> bool:
@@ -50,10 +44,10 @@ def write_mean(edges: Edges, node: int, table: Floats, out: Floats) -> None:
             out[column] += chance * row[column]
 
 
-@kernel
-def _add_means(edges: Edges, nodes: Ints, table: Floats, columns: Ints, out: Floats) -> None:
-    for row in range(len(nodes)):
-        for edge in range(edges.starts[nodes[row]], edges.starts[nodes[row] + 1]):
-            for entry in range(columns.shape[1]):
-                value = table[edges.targets[edge], columns[row, entry]]
-                out[row, entry] += edges.chances[edge] * value
+@compiled
+def mean(edges: Edges, node: int, table: Floats, column: int) -> float:
+    """One column of that, in double precision."""
+    total = 0.0
+    for edge in range(np.uint64(edges.starts[node]), np.uint64(edges.starts[node + 1])):
+        total += edges.chances[edge] * table[np.uint32(edges.targets[edge]), np.uint64(column)]
+    return total

@@ -8,15 +8,18 @@ item that still splits the possible suspects has not been answered, and the othe
 import itertools
 import math
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from fox_agents.outfoxed.solver.edges import Edges
 from fox_envs.arrays import Bools, Floats, Ints
+from fox_envs.engine.compiler import compiled
 from fox_envs.engine.records import first_record
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import CARDS_A_REVEAL, MAX_SUSPECTS
+
+Number = TypeVar("Number", int, Ints)
 
 #: [n, k]: the ways to choose k of n cards.
 CHOOSE = np.vectorize(math.comb)(*np.indices((MAX_SUSPECTS + 1, MAX_SUSPECTS + 1)))
@@ -54,6 +57,13 @@ class Knowledge(NamedTuple):
         # The last card is compared with the thief.
         may_name = (up > 0) | (up + down == 1) & (kept == 0) | game.rules.accuse_unseen
         return cls(may_name / possible, down, cards, clues)
+
+
+class NodeIndex(NamedTuple):
+    """One layer's sets of possible suspects and its nodes' keys, both rising."""
+
+    sets: Ints
+    keys: Ints
 
 
 def can_be_down(game: Outfoxed, down: Ints) -> Bools:
@@ -119,8 +129,11 @@ class Deductions:
 
     def nodes(self, clues: int, possible: Ints, up: Ints, blanks: Ints) -> Ints:
         """The numbers of the nodes with these sets of suspects and counts of blanks."""
-        keys = _key(np.searchsorted(self._sets[clues], possible), up, blanks)
+        keys = node_key(np.searchsorted(self._sets[clues], possible), up, blanks)
         return np.searchsorted(self._layer_keys(clues), keys)
+
+    def index(self, clues: int) -> NodeIndex:
+        return NodeIndex(np.array(self._sets[clues], np.int64), self._layer_keys(clues))
 
     def layer(self, clues: int) -> Knowledge:
         keys = self._layer_keys(clues)
@@ -161,12 +174,13 @@ class Deductions:
                 blanks = np.arange(self._suspects - possible.bit_count() + 1)
                 up = _subsets(possible)[:, None]
                 occurs = can_be_down(self._game, _count(possible & ~up) + blanks)
-                runs.append(_key(np.array(number), up, blanks)[occurs])
+                runs.append(node_key(np.array(number), up, blanks)[occurs])
             self._keys[clues] = np.concatenate(runs)
         return self._keys[clues]
 
 
-def _key(set_number: Ints, up: Ints, blanks: Ints) -> Ints:
+@compiled
+def node_key(set_number: Number, up: Number, blanks: Number) -> Number:
     return (set_number << MAX_SUSPECTS | up) << _BLANK_BITS | blanks
 
 

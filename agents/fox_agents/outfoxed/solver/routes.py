@@ -16,6 +16,7 @@ from fox_envs.engine.records import first_record
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import MAX_DISTANCE, MAX_PAWS
 
+UNLISTED = -1
 _NEVER = MAX_DISTANCE + 1
 
 
@@ -37,6 +38,15 @@ class Moves(NamedTuple):
     steps: Ints
     keys: Ints
     finds_clue: Bools
+
+
+class RouteIndex(NamedTuple):
+    """One layer's nodes, by the move that leads to them."""
+
+    #: The sets of used paw spaces, rising.
+    used: Ints
+    #: [used set, the other hats as digits, the space that the mover went to]; or UNLISTED.
+    nodes: Ints
 
 
 class Map(ABC):
@@ -126,10 +136,13 @@ class ExactMap(Map):
     def most_nodes(self, clues: int) -> int:
         return math.comb(len(self.game.board.paw_spaces), clues) * int(self._arrangements)
 
-    def keys(self, hats: Ints, unused: Ints) -> Ints:
-        used = self._paw_bits.sum() & ~unused
-        keys: Ints = used * self._arrangements + hats @ self._places ** np.arange(hats.shape[1])
-        return keys
+    def index(self, clues: int) -> RouteIndex:
+        used, hats = np.divmod(self.layer_keys(clues), self._arrangements)
+        sets, numbers = np.unique(used, return_inverse=True)
+        others = self._arrangements // self._places
+        nodes = np.full((len(sets), others, self._places), UNLISTED, np.int32)
+        nodes[numbers, hats % others, hats // others] = np.arange(len(hats))
+        return RouteIndex(sets, nodes)
 
     def moves(self, keys: Ints) -> Moves:
         return Moves(

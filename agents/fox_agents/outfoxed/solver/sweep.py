@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.edges import has_edges, write_mean
+from fox_agents.outfoxed.solver.edges import has_edges, mean, write_mean
 from fox_agents.outfoxed.solver.knowledge import Knowledge
 from fox_agents.outfoxed.solver.routes import Routes
 from fox_envs.arrays import Floats, Ints
@@ -73,7 +73,7 @@ def all_lives(sweeps: Iterable[list[Floats]], lives: int) -> list[Floats]:
 
 def opening_value(knowledge: Knowledge, table: Floats, route: int) -> float:
     """The win chance before the first two cards are turned up, from the layer without clues."""
-    return float(knowledge.cards.means(np.zeros(1, np.int64), table, np.array([[route]]))[0, 0])
+    return float(mean(knowledge.cards, 0, table, route))
 
 
 def _add_a_life(

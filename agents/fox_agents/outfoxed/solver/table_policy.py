@@ -6,18 +6,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from fox_agents.outfoxed.planner.policy import Planner
+from fox_agents.outfoxed.solver.action_values import Layer, write_nodes, write_values
 from fox_agents.outfoxed.solver.case_policy import CasePolicy, Positions
 from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
 from fox_agents.outfoxed.solver.misjudged import Misjudged, listing_work
 from fox_agents.outfoxed.solver.routes import ExactMap
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
-from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.records import first_record
+from fox_envs import Decisions, FoxError
+from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.engine.records import Ending
 from fox_envs.games.outfoxed.game import Outfoxed
-from fox_envs.games.outfoxed.records import MISS, REVEAL, SEARCH
+from fox_envs.games.outfoxed.records import MAX_PAWS
 
 # Positions after a misjudged card are solved too, if that takes a few seconds at most.
 _MOST_LISTING_WORK = 1_000_000
+_UNSOLVED = "no game leads to this position, so it has not been solved"
 _MOST_VALUES = 50_000_000
 
 
@@ -35,25 +38,42 @@ class TablePolicy(CasePolicy):
     ) -> None:
         """Each layer's table is [lives, knowledge node, route node], from no lives on."""
         super().__init__(game)
-        self.exact = not game.rules.from_memory
-        self._deductions, self._knowledge = deductions, knowledge
+        self.exact = self.takes_ended_games = not game.rules.from_memory
         self._board, self._tables = board, tables
         # Listed now, because threads that found them missing would list them at once.
-        board.layer_keys(len(tables) - 1)
+        self._indexes = [deductions.index(clues) for clues in range(len(tables))]
+        self._routes = [board.index(clues) for clues in range(len(tables))]
+        self._layers = self._layers_of(knowledge, tables)
+
+    def action_values(self, decisions: Decisions) -> Floats:
+        if self.game.rules.from_memory:
+            return super().action_values(decisions)
+        # With no cards to judge, the tables hold every value as it is.
+        self.check(decisions.rules)
+        records = decisions.records
+        values = np.full((len(records), self.game.action_count), np.nan)
+        answered = np.bitwise_count(records["answered"])
+        going = records["ending"] == Ending.NOT_YET.value
+        if answered.max(initial=0) >= len(self._layers):
+            raise FoxError(_UNSOLVED)
+        for clues, layer in enumerate(self._layers):
+            if len(rows := np.flatnonzero(going & (answered == clues))):
+                self._write(layer, records, rows, self._nodes(clues, records, rows), values)
+        return values
 
     def turn_values(self, positions: Positions) -> Floats:
-        cards = positions.possible, positions.up, positions.blanks
-        nodes = self._deductions.nodes(positions.clues, *cards)
-        return self._looked_up(positions, nodes, self._knowledge, self._tables)
+        clues, records = positions.clues, positions.records
+        nodes = self._nodes(clues, records, np.arange(len(records)))
+        return self._looked_up(self._layers[clues], records, nodes)
 
     def misjudged_values(self, positions: Positions) -> Floats:
         if self._misjudged is None:
             return self._planner.misjudged_values(positions)
-        listed, knowledge, tables = self._misjudged
-        return self._looked_up(positions, listed.nodes(positions), knowledge, tables)
+        listed, layers = self._misjudged
+        return self._looked_up(layers[positions.clues], positions.records, listed.nodes(positions))
 
     @functools.cached_property
-    def _misjudged(self) -> tuple[Misjudged, list[Knowledge], list[Floats]] | None:
+    def _misjudged(self) -> tuple[Misjudged, list[Layer]] | None:
         if listing_work(self.game) > _MOST_LISTING_WORK:
             return None
         listed, lives = Misjudged(self.game), starting_lives(self.game.rules)
@@ -62,46 +82,34 @@ class TablePolicy(CasePolicy):
             return None
         knowledge = [listed.layer(clues) for clues in range(len(self._tables))]
         routes = [self._board.layer(clues) for clues in range(len(self._tables))]
-        return listed, knowledge, all_lives(values_by_lives(self.game, knowledge, routes), lives)
+        tables = all_lives(values_by_lives(self.game, knowledge, routes), lives)
+        return listed, self._layers_of(knowledge, tables)
 
     @functools.cached_property
     def _planner(self) -> Planner:
         return Planner(self.rules)
 
-    def _looked_up(
-        self,
-        positions: Positions,
-        nodes: Ints,
-        layers: Sequence[Knowledge],
-        tables: Sequence[Floats],
-    ) -> Floats:
-        game, case, clues = self.game, first_record(self.game.tables), positions.clues
-        keys = self._board.keys(positions.hats, positions.records["unused"])
-        passed = self._board.nodes(clues, self._board.passed(keys))
-        table, moves = tables[clues], self._board.moves(keys)
-        values = np.zeros((len(nodes), game.action_count))
+    def _layers_of(self, knowledge: Sequence[Knowledge], tables: Sequence[Floats]) -> list[Layer]:
+        # No search is legal in the last layer, so what follows it is never read.
+        later = [min(clues + 1, len(tables) - 1) for clues in range(len(tables))]
+        return [
+            Layer(each.cards, each.clues, now, tables[more], routes, self._routes[more])
+            for each, now, routes, more in zip(knowledge, tables, self._routes, later, strict=True)
+        ]
 
-        # Moves that are out of reach may lead outside the tables, so they are clipped.
-        staying = self._board.nodes(clues, moves.keys).clip(max=table.shape[2] - 1)
-        after_move = table[positions.lives[:, None], nodes[:, None], staying].astype(np.float64)
-        after_cards = np.zeros(len(nodes))
-        for lives in np.unique(positions.lives):
-            rows, knowledge = np.flatnonzero(positions.lives == lives), layers[clues]
-            cards = knowledge.cards.means(nodes[rows], table[lives], passed[rows, None])
-            after_cards[rows] = cards[:, 0]
-            if clues + 1 < len(tables):
-                later = tables[clues + 1][lives]
-                found = self._board.nodes(clues + 1, moves.keys[rows]).clip(max=later.shape[1] - 1)
-                answered = knowledge.clues.means(nodes[rows], later, found)
-                after_move[rows] = np.where(moves.finds_clue[rows], answered, after_move[rows])
+    def _nodes(self, clues: int, records: Records, rows: Ints) -> Ints:
+        nodes = np.empty(len(rows), np.int64)
+        write_nodes(self._indexes[clues], records, rows, nodes)
+        return nodes
 
-        after_miss = table[positions.lives - 1, nodes, passed].astype(np.float64)
-        values[:, REVEAL] = case.reveal_chance * after_cards + (1 - case.reveal_chance) * after_miss
-        values[:, SEARCH] = case.search_chance[MISS] * after_miss
-        for paws in np.flatnonzero(case.search_chance[1:]) + 1:
-            best = after_move.max(axis=1, where=moves.steps <= paws, initial=0)
-            values[:, SEARCH] += case.search_chance[paws] * best
-        values[:, game.first_move : game.keep] = after_move
-        if game.rules.from_memory:
-            values[:, game.keep] = table[positions.lives, nodes, passed]
+    def _looked_up(self, layer: Layer, records: Records, nodes: Ints) -> Floats:
+        values = np.full((len(records), self.game.action_count), np.nan)
+        self._write(layer, records, np.arange(len(records)), nodes, values)
         return values
+
+    def _write(
+        self, layer: Layer, records: Records, rows: Ints, nodes: Ints, values: Floats
+    ) -> None:
+        write, scratch = write_values.of(Outfoxed), np.zeros(MAX_PAWS + 2)
+        if not write(self.game.tables, layer, records, rows, nodes, scratch, values):
+            raise FoxError(_UNSOLVED)

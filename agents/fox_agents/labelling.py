@@ -1,0 +1,37 @@
+"""Action values for a batch in which some games may be over."""
+
+import numpy as np
+
+from fox_agents.value_policy import ValuePolicy
+from fox_envs import Decisions, FoxError, Rules, States
+from fox_envs.arrays import Floats
+
+
+def checked_value_policy(policy: object, rules: Rules) -> ValuePolicy:
+    if not isinstance(policy, ValuePolicy):
+        raise FoxError(
+            f"action values come from a ValuePolicy, such as solve(rules).policy, not {policy!r}"
+        )
+    policy.check(rules)
+    if policy.initial_memory(rules) is not None:
+        raise FoxError(f"{policy.name} has a memory, so it cannot value another agent's positions")
+    return policy
+
+
+def action_values_of(policy: ValuePolicy, states: States) -> Floats:
+    """A new array by [row, action]. In each row a player is to move, or it is over and all NaN."""
+    if policy.takes_ended_games:
+        return policy.action_values(Decisions.of_records(states.game, states.records))
+    rows, actions = np.flatnonzero(~states.is_over), states.game.action_count
+    found: Floats = np.empty((0, actions))
+    if len(rows):
+        decisions = Decisions.of_records(states.game, states.records.take(rows))
+        found = np.asarray(policy.action_values(decisions), np.float64)
+    if found.shape != (len(rows), actions):
+        raise FoxError(
+            f"{policy.name}: expected action values of shape {(len(rows), actions)}, "
+            f"not {found.shape}"
+        )
+    values = np.full((len(states), actions), np.nan)
+    values[rows] = found
+    return values
