@@ -13,10 +13,12 @@ from fox_agents.trained.onnx_agent import OnnxAgent
 from fox_agents.trained.q_table import QTable
 from fox_agents.trained.state_ids import StateIds
 from fox_agents.value_policy import ValuePolicy
+from fox_agents.value_wrapper import AddActionValues
 from fox_agents.weights import load_weights, save_weights
 
 __all__ = [
     "MCTS",
+    "AddActionValues",
     "CaseValues",
     "Network",
     "OnnxAgent",

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
+from fox_agents.solvers.solution import Solution
 from fox_agents.trained.values import LearntValues, Practice
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
@@ -62,3 +63,10 @@ def register_kit(game: str, entry_point: str) -> None:
 def kit_for(rules: Rules) -> Kit:
     kit: Kit = pkgutil.resolve_name(_kits[rules.game]) if rules.game in _kits else Kit()
     return kit
+
+
+def best_values(rules: Rules, opponent: Policy | None, solved: Solution | None) -> Estimator:
+    """The solution's action values if it has any, and otherwise the game's estimates."""
+    if solved is not None and solved.policy is not None:
+        return Estimator(solved.policy, opponent)
+    return kit_for(rules).estimator(rules, opponent)

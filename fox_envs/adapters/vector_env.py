@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 
 from fox_envs.adapters.arguments import checked_limit, seeds_of, warn_of_options
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
-from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.adapters.one_seat import one_seat_batch, opponent_for
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.catalog import RulesLike, load_game, load_rules
@@ -66,6 +66,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             modes = ", ".join(mode.value for mode in AutoresetMode)
             raise FoxError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r}") from None
         after_end = _AFTER_END[self.autoreset_mode]
+        self.opponent = opponent = opponent_for(game, opponent)
         self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end, threads)
         self._shared_outputs = None if copy else self._batch.new_outputs()
         self._step_limit = checked_limit("max_episode_steps", max_episode_steps)

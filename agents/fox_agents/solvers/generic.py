@@ -17,7 +17,9 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_envs.engine import kernel_cache
+from fox_envs.engine.plan import Script
 from fox_envs.engine.records import Ending
+from fox_envs.engine.scripted import script_of
 from fox_envs.engine.successors import after_actions, without_history
 
 RulesT = TypeVar("RulesT", bound=Rules)
@@ -52,6 +54,18 @@ class Solver(Generic[RulesT]):
         if (tables := entry.load()) is not None:
             return self._solution(rules, opponent, tables)
         return self.optimum(rules, opponent, report) if self._is_quick(rules, opponent) else None
+
+    def within_reach(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+        """The optimum, if it is cached or takes a few minutes at most against this opponent."""
+        # Any opponent but a script is asked about every position, which could take hours.
+        is_scripted = opponent is None or script_of(opponent) != Script.PYTHON
+        with contextlib.suppress(FoxError):
+            found = self.at_hand(rules, opponent, report)
+            if found is not None and found.policy is not None:
+                return found
+            fits = self.is_within_reach(rules) if is_scripted else self._is_quick(rules, opponent)
+            return self.optimum(rules, opponent, report) if fits else None
+        return None
 
     def is_within_reach(self, rules: RulesT) -> bool:
         """Whether the optimum against the reference baseline takes a few minutes at most."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, Rules, State
-from fox_envs.arrays import Floats
+from fox_envs.arrays import Bools, Floats
 from fox_envs.engine.player import checked_actions
 
 _SAMPLE_GAMES = 20
@@ -33,6 +33,11 @@ def action_chances(policy: Policy, decisions: Decisions) -> Floats:
                 f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
             )
         return Policy.certainly(actions, decisions)
+    return checked_chances(policy, chances, allowed)
+
+
+def checked_chances(policy: Policy, chances: Floats, allowed: Bools) -> Floats:
+    """What the policy gave as its probabilities, if they are that."""
     chances = np.asarray(chances, np.float64)
     if chances.shape != allowed.shape or not (chances >= 0).all() or chances[~allowed].any():
         raise IllegalActionError(f"{policy.name} gives a probability to an illegal action")

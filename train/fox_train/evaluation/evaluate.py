@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 from fox_agents import Solution, load_agent
-from fox_agents.kits import Estimator, kit_for
+from fox_agents.kits import Estimator, best_values, kit_for
 from fox_agents.registry import AgentLike, load_opponent, respelt
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
@@ -215,10 +215,8 @@ def _judge(
     game: Game[Any], rival: Policy | None, best: Solution | None, regret: bool, explain: int
 ) -> Estimator | None:
     """Whose action values the decisions are weighed by, if they need be."""
-    solved = None if best is None else best.policy
-    if solved is not None and (explain or (regret and solved.exact)):
-        return Estimator(solved, rival)
-    return kit_for(game.rules).estimator(game.rules, rival) if explain else None
+    is_exact = best is not None and best.policy is not None and best.policy.exact
+    return best_values(game.rules, rival, best) if explain or (regret and is_exact) else None
 
 
 def _basis(judge: Estimator | None, rival: Policy | None) -> str:
