@@ -10,6 +10,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from fox_agents import ValuePolicy
+from fox_agents.kits import Estimator, best_values, kit_for
+from fox_agents.labelling import checked_value_policy
 from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.system.files import move_into_place
 from fox_agents.system.terminal import reporting
@@ -19,11 +22,13 @@ from fox_envs.engine.scripted import unmistakable_name
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_number
 from fox_train.datasets.episodes import play_episodes
+from fox_train.datasets.reference import REFERENCE_GAMES, can_sample_unasked, reference_scores
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 DEFAULT_GAMES = 1000
 _MAX_GAMES = 10_000_000
+_FEWEST_REFERENCE_GAMES = 100
 _AT_ONCE = 256
 _ID = re.compile(r"([-\w]{2,80}/){0,4}[-\w]{1,80}-v\d{1,9}", re.ASCII)
 # Minari takes any folder that holds one of this name for a dataset, and looks no further.
@@ -39,9 +44,17 @@ def export(
     seed: int = 0,
     name: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    action_values: bool | ValuePolicy = False,
+    probabilities: bool = False,
+    reference_games: int | None = None,
     progress: bool = False,
 ) -> str:
-    """Write a dataset under `out`, or else where Minari keeps its own, and return its id."""
+    """Write a dataset under `out`, or else where Minari keeps its own, and return its id.
+
+    `action_values` adds to the infos what `fox_agents.AddActionValues` gives, by default or from
+    this policy, and `probabilities` adds the agent's. Minari's reference scores are sampled from
+    `reference_games` games; 0 leaves them out, as does the default if the opponent may be slow.
+    """
     require_extra("minari", "exporting a dataset", ["minari", "h5py"])
     from minari.data_collector import EpisodeBuffer
     from minari.dataset.minari_storage import MinariStorage
@@ -49,6 +62,13 @@ def export(
 
     game, games = load_game(rules), checked_number("games", games, 1, _MAX_GAMES)
     seed = checked_number("seed", seed, lowest=0)
+    if reference_games is not None:
+        reference_games = checked_number("reference_games", reference_games, 0, _MAX_GAMES)
+        if 0 < reference_games < _FEWEST_REFERENCE_GAMES:
+            raise FoxError(f"reference_games should be 0, or {_FEWEST_REFERENCE_GAMES} or more")
+    judge = None
+    if not isinstance(action_values, bool):
+        judge = Estimator(checked_value_policy(action_values, game.rules), None)
     if name is not None:
         _check_name(name)
     rival = load_opponent(opponent, game.rules, progress=progress)
@@ -57,6 +77,8 @@ def export(
     name = name or f"fox/{rules_label(game.rules)}/{label}-v0"
     folder = get_dataset_path(name) if out is None else Path(out) / name
     _check_place(folder)
+    if reference_games is None:
+        reference_games = REFERENCE_GAMES if can_sample_unasked(rival) else 0
 
     # HDF5 keeps a seed as a signed number.
     seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
@@ -66,15 +88,24 @@ def export(
         tempfile.TemporaryDirectory(prefix=".", dir=folder.parent.absolute()) as draft,
         reporting(progress) as report,
     ):
+        solved = scores = None
+        if action_values is True or reference_games:
+            solved = kit_for(game.rules).solver.within_reach(game.rules, rival, report)
+        if action_values is True:
+            judge = best_values(game.rules, rival, solved)
         (whole := Path(draft, folder.name)).mkdir()
         storage = MinariStorage.new(
             whole / _DATA, env_spec=_spec(game.rules, rival), **_spaces(game)
         )
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
-            episodes = play_episodes(game, policy, rival, seeds[first : first + _AT_ONCE].tolist())
+            some, values = seeds[first : first + _AT_ONCE].tolist(), judge and judge.values
+            episodes = play_episodes(game, policy, rival, some, values, probabilities)
             storage.update_episodes(EpisodeBuffer(**each) for each in episodes)
-        storage.update_metadata(_metadata(name, game.rules, policy, seed))
+        if reference_games:
+            report("Finding the reference scores", 0)
+            scores = reference_scores(game, rival, solved, reference_games)
+        storage.update_metadata(_metadata(name, game.rules, policy, seed, judge, scores))
         move_into_place(whole, folder)
     return name
 
@@ -111,17 +142,32 @@ def _spaces(game: Any) -> dict[str, Any]:
     return {"observation_space": game.layout.space(), "action_space": actions}
 
 
-def _metadata(name: str, rules: Rules, agent: Policy, seed: int) -> dict[str, Any]:
+def _metadata(
+    name: str,
+    rules: Rules,
+    agent: Policy,
+    seed: int,
+    judge: Estimator | None,
+    scores: dict[str, dict[str, Any]] | None,
+) -> dict[str, Any]:
     installed = versions("minari")
+    values = judge and {
+        "exact": judge.values.exact,
+        "agent": judge.values.name,
+        "opponent": judge.opponent and judge.opponent.name,
+    }
     return {
         "dataset_id": name,
         "algorithm_name": agent.name,
         "description": f"Games of {rules_label(rules)}, played by {agent.name}.",
         "minari_version": installed["minari"],
+        **{f"ref_{end}_score": about["score"] for end, about in (scores or {}).items()},
         "fox_envs": {
             "version": FORMAT_VERSION,
             "rules_hash": rules.hash,
             "seed": seed,
             "versions": installed,
+            "action_values": values,
+            "reference_scores": scores,
         },
     }
