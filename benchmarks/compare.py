@@ -9,17 +9,18 @@ from typing import Any
 import gymnasium
 
 import results
-from fox_agents import load_agent
+from fox_agents import AddActionValues, load_agent
 from fox_envs import Dealer, Decisions, MultiAgentVectorEnv, Rules, load_rules
 from fox_envs.catalog import gymnasium_id, load_game
 from fox_train import evaluate
 from fox_train.bench import workloads
 from fox_train.bench.sampling import BatchSampler
-from fox_train.bench.timing import Spread, Workload, fastest, in_turns, one_core, ratio
+from fox_train.bench.timing import Spread, Workload, fastest, in_turns, one_core, rate, ratio
 
 ROUNDS = 15
 SECONDS = 0.2
 POSITIONS = 4096
+SOLVED = ("fleeting-foxes", "fleeting-foxes-duel", "outfoxed-mini")
 GAMES = {"Race": load_rules("fleeting-foxes"), "Outfoxed!": load_rules("outfoxed")}
 PEER_SIZES = tuple(2**power for power in range(8, 19))
 PACKAGES = ("numba", "numpy", "gymnasium", "pettingzoo", "pgx", "jax", "open-spiel", "envpool")
@@ -145,6 +146,12 @@ def main() -> None:
             ratios.append(results.comparison(f"{game}, fox eval", "a loop over gym.make", gain))
             gain = head_to_head(*searching(rules))
             ratios.append(results.comparison(f"{game}, States", "a loop over State", gain))
+        for preset in SOLVED:
+            rules = load_rules(preset)
+            labelled = workloads.vector(rules, POSITIONS, AddActionValues)
+            rate(labelled, 1)  # its tables are built on first use
+            gain = head_to_head(labelled, workloads.vector(rules, POSITIONS))
+            ratios.append(results.comparison(f"{preset}, exact values", "make_vec alone", gain))
     for game, rules in GAMES.items():
         two, one = (workloads.batched(rules, workloads.LARGE_BATCH, threads) for threads in (2, 1))
         gain = head_to_head(two, one)

@@ -53,9 +53,9 @@ def filling(rules: Rules, games: int) -> Workload:
     return Workload(play, bytes_a_step(rules), games)
 
 
-def vector(rules: Rules, games: int) -> Workload:
+def vector(rules: Rules, games: int, wrapper: Callable[[Any], Any] = lambda env: env) -> Workload:
     """`make_vec` as it comes, so a race has opponents. Steps that only reset do not count."""
-    env = gymnasium.make_vec(gymnasium_id(rules), games, rules=rules, threads=1)
+    env = wrapper(gymnasium.make_vec(gymnasium_id(rules), games, rules=rules, threads=1))
     masks, playing = env.reset(seed=0)[1]["action_mask"], games
     sample = BatchSampler(load_game(rules), games)
 
