@@ -20,7 +20,14 @@ _ROUNDING = 1e-4
 
 
 def guided_search(
-    guide: Guide, roots: Decisions, seeds: Ints, simulations: int, visits: Ints, actions: Ints
+    guide: Guide,
+    roots: Decisions,
+    seeds: Ints,
+    simulations: int,
+    explore: float,
+    visits: Ints,
+    totals: Floats,
+    actions: Ints,
 ) -> None:
     game, count, kind = roots.game, len(roots), type(roots.game)
     nodes = Node.zeros(count * (simulations + 1)).reshape(count, -1)
@@ -28,14 +35,17 @@ def guided_search(
     sizes, lasts = np.zeros((2, count), np.int64)
     leaves, mask = game.state_type.zeros(count), np.empty(game.action_count, np.int8)
     priors, chances = np.zeros((count, game.action_count)), np.zeros((count, game.rules.players))
+    odds = np.empty(game.chance_outcome_count)
     trees = nodes, branches, sizes, lasts
     # The first round only opens the roots.
-    for _ in range(simulations + 1):
-        _reach_leaves.of(kind)(game.tables, roots.records, seeds, *trees, leaves, mask)
+    for simulation in range(simulations + 1):
+        _reach_leaves.of(kind)(game.tables, roots.records, seeds, *trees, leaves, mask, odds)
         if len(rows := np.flatnonzero(leaves["ending"] == Ending.NOT_YET.value)):
             asked = Decisions(game, leaves.take(rows), roots.random[rows], roots.games[rows])
             priors[rows], chances[rows] = judged(guide, asked)
-        _learn_from_leaves.of(kind)(*trees, leaves, priors, chances)
+        if simulation == 0:
+            priors += explore * (roots.masks / roots.masks.sum(axis=1, keepdims=True) - priors)
+        _learn_from_leaves.of(kind)(*trees, leaves, priors, chances, totals)
     _conclude_each.of(kind)(nodes, branches, visits, actions)
 
 
@@ -77,6 +87,7 @@ def _reach_leaves(
     lasts: Ints,
     leaves: Records,
     mask: Masks,
+    odds: Floats,
 ) -> None:
     tables = tables_array[0]
     for row in range(len(roots)):
@@ -86,7 +97,7 @@ def _reach_leaves(
             lasts[row], sizes[row] = NONE, 1
         else:
             lasts[row], sizes[row], _ = descend(
-                tables, leaves[row], seeds[row], nodes[row], sizes[row], branches[row], mask
+                tables, leaves[row], seeds[row], nodes[row], sizes[row], branches[row], mask, odds
             )
 
 
@@ -99,6 +110,7 @@ def _learn_from_leaves(
     leaves: Records,
     priors: Floats,
     chances: Floats,
+    totals: Floats,
 ) -> None:
     for row in range(len(leaves)):
         if hooks.is_over(leaves[row]):
@@ -108,7 +120,7 @@ def _learn_from_leaves(
             new.visits, new.wins = 1, chances[row, new.player]
             for branch in branches[row][new.first_branch : new.end_branch]:
                 branch.prior = priors[row, branch.action]
-        back_up(nodes[row], branches[row], lasts[row], chances[row])
+        back_up(nodes[row], branches[row], lasts[row], chances[row], totals[row])
 
 
 @kernel

@@ -1,12 +1,15 @@
 """The `mcts` policy."""
 
+from numbers import Real
+from typing import Any
+
 import numpy as np
 
 from fox_agents.mcts.guided import Guide, guided_search
 from fox_agents.mcts.search import search
 from fox_agents.mcts.tree import Branch, Node
 from fox_envs import Decisions, FoxError, Policy
-from fox_envs.arrays import Ints
+from fox_envs.arrays import Floats, Ints
 from fox_envs.settings.validation import checked_number
 
 MAX_SIMULATIONS = 100_000
@@ -24,42 +27,59 @@ class MCTS(Policy):
     thread_safe = True
     guide: Guide | None = None
 
-    def __init__(self, simulations: int = 200, *, guide: Guide | None = None) -> None:
+    def __init__(
+        self, simulations: int = 200, *, guide: Guide | None = None, explore: float = 0.0
+    ) -> None:
+        """`explore` is the share of a guide's prior at the root that is spread evenly."""
         self.simulations = checked_number("simulations", simulations, 1, MAX_SIMULATIONS)
         if not (guide is None or callable(guide)):
             raise FoxError(f"guide should be a function of Decisions, not a {type(guide).__name__}")
-        self.guide = guide
+        if not (isinstance(explore, Real) and 0 <= explore <= 1):
+            raise FoxError(f"explore should be a number from 0 to 1, not {explore!r}")
+        if explore and guide is None:
+            raise FoxError("explore changes a guide's prior, so it needs a guide")
+        self.guide, self.explore = guide, float(explore)
         self.thread_safe = guide is None and self.thread_safe
 
     def act(self, decisions: Decisions) -> Ints:
-        return self._search(decisions)[1]
+        return self._search(decisions)[2]
 
     def visits(self, decisions: Decisions) -> Ints:
         """By [row, action]. Each row adds up to `simulations`."""
-        visits, actions = self._search(decisions)
-        # A forced move is not searched.
-        visits[np.arange(len(actions)), actions] += self.simulations - visits.sum(axis=1)
-        return visits
+        return self.search(decisions)[0]
 
-    def _search(self, decisions: Decisions) -> tuple[Ints, Ints]:
+    def search(self, decisions: Decisions) -> tuple[Ints, Floats]:
+        """The visits, and their mean win chances by [row, action, player].
+
+        The mover is the first player. An action that no simulation tried has NaN.
+        """
+        visits, totals, actions = self._search(decisions)
+        values = totals / np.where(visits, visits, np.nan)[:, :, None]
+        # Without a guide, a forced move is not searched.
+        visits[np.arange(len(actions)), actions] += self.simulations - visits.sum(axis=1)
+        return visits, values
+
+    def _search(self, decisions: Decisions) -> tuple[Ints, Floats, Ints]:
         game, count = decisions.game, len(decisions)
         visits, actions = np.zeros((count, game.action_count), np.int64), np.empty(count, np.int64)
+        totals = np.zeros((*visits.shape, game.rules.players))
         seeds = (decisions.random * 2**53).astype(np.uint64)
         size = _SIMULATIONS_A_CALL // self.simulations
         if self.guide is not None:
             size = max(_BRANCHES_AT_ONCE // ((self.simulations + 1) * game.action_count), 1)
+        found = visits, totals, actions
         for first in range(0, count, size):
             rows = slice(first, first + size)
             some = decisions.records[rows], decisions.random[rows], decisions.games[rows]
-            self._fill(Decisions(game, *some), seeds[rows], visits[rows], actions[rows])
-        return visits, actions
+            self._fill(Decisions(game, *some), seeds[rows], *(each[rows] for each in found))
+        return found
 
-    def _fill(self, roots: Decisions, seeds: Ints, visits: Ints, actions: Ints) -> None:
+    def _fill(self, roots: Decisions, seeds: Ints, *found: Any) -> None:
         if self.guide is not None:
-            guided_search(self.guide, roots, seeds, self.simulations, visits, actions)
+            guided_search(self.guide, roots, seeds, self.simulations, self.explore, *found)
             return
         game, nodes = roots.game, Node.zeros(self.simulations + 1)
         branches = np.empty(len(nodes) * game.action_count, Branch.dtype())
         mask, chances = np.empty(game.action_count, np.int8), np.empty(game.rules.players)
         scratch = nodes, branches, game.state_type.zeros(), mask, chances
-        search.of(type(game))(game.tables, roots.records, seeds, *scratch, visits, actions)
+        search.of(type(game))(game.tables, roots.records, seeds, *scratch, *found)

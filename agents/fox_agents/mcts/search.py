@@ -21,6 +21,7 @@ def search(
     mask: Masks,
     chances: Floats,
     visits: Ints,
+    totals: Floats,
     actions: Ints,
 ) -> None:
     tables, root, state = tables_array[0], nodes[0], scratch[0]
@@ -29,11 +30,11 @@ def search(
         size = 1
         for _ in range(len(nodes) - 1 if root.end_branch > 1 else 0):
             scratch[0] = states[row]
-            last, size, key = descend(tables, state, seeds[row], nodes, size, branches, mask)
+            last, size, key = descend(tables, state, seeds[row], nodes, size, branches, mask, None)
             for _ in range(_LONGEST_PLAYOUT):
                 if hooks.is_over(state):
                     break
                 play_on(tables, state, hooks.baseline_action(tables, state), key)
             write_winners(state, chances)
-            back_up(nodes, branches, last, chances)
+            back_up(nodes, branches, last, chances, totals[row])
         actions[row] = conclude(root, branches, visits[row])

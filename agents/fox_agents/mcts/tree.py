@@ -7,7 +7,7 @@ import numpy as np
 from fox_envs.arrays import Floats, Ints, Masks, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has
-from fox_envs.engine.chance import game_key, scramble
+from fox_envs.engine.chance import game_key, scramble, uniform
 from fox_envs.engine.compiler import compiled
 from fox_envs.engine.records import (
     NONE,
@@ -24,6 +24,8 @@ from fox_envs.engine.records import (
 _EXPLORATION = 1.0
 # The baseline's action gets this much of the prior, and all the legal actions share the rest.
 _TRUST = 0.5
+# Unrelated irrational numbers, one for each draw that follows an action.
+_STRIDES = tuple(math.sqrt(n) % 1 for n in (13, 2, 7, 19, 29, 11))
 
 
 class Node(Record):
@@ -59,9 +61,11 @@ def descend(
     size: int,
     branches: Records,
     mask: Masks,
+    odds: Floats | None,
 ) -> tuple[int, int, np.uint64]:
     """Play from the root to an ending or a new node.
 
+    Given room for the `odds` of chance, it spreads the outcomes evenly instead of dealing them.
     Returns the last node that chose, the number of nodes afterwards, and the dealer's key.
     """
     last, key = 0, seed
@@ -69,10 +73,14 @@ def descend(
         node = nodes[last]
         node.taken = _select(node, branches)
         branch = branches[node.taken]
-        if last == 0:
-            # A dealer of our own. Every action's n-th try meets the same one, to be fair.
-            key = game_key(seed, branch.visits)
-        luck = play_on(tables, state, branch.action, key)
+        if odds is not None:
+            luck = _play_evenly(tables, state, branch, key, odds)
+            key = scramble(key + luck)
+        else:
+            if last == 0:
+                # A dealer of our own. Every action's n-th try meets the same one, to be fair.
+                key = game_key(seed, branch.visits)
+            luck = play_on(tables, state, branch.action, key)
         if hooks.is_over(state):
             return last, size, key
         child = branch.child
@@ -86,8 +94,15 @@ def descend(
 
 
 @compiled
-def back_up(nodes: Records, branches: Records, last: int, chances: Floats) -> None:
-    """Credit the way from the root with these win chances, by seat."""
+def back_up(nodes: Records, branches: Records, last: int, chances: Floats, totals: Floats) -> None:
+    """Credit the way from the root with these win chances, by seat.
+
+    `totals` adds them up for each action of the root, by [action, place from its mover].
+    """
+    if last != NONE:
+        action, mover = branches[nodes[0].taken].action, nodes[0].player
+        for place in range(len(chances)):
+            totals[action, place] += chances[(mover + place) % len(chances)]
     while last != NONE:
         node = nodes[last]
         node.visits += 1
@@ -123,6 +138,30 @@ def play_on(tables: GameTables, state: GameState, action: int, key: np.uint64) -
         outcome = hooks.deal(tables, state, key)
         hooks.apply_chance(tables, state, outcome)
         luck = scramble(luck + np.uint64(outcome + 1))
+    return luck
+
+
+@compiled
+def _play_evenly(
+    tables: GameTables, state: GameState, branch: Branch, key: np.uint64, odds: Floats
+) -> np.uint64:
+    """As `play_on`, but a branch's tries meet each outcome about as often as its odds say.
+
+    Each draw steps round the unit interval from a random start, which all of a node's branches
+    share. So one try is as fair as a throw, and the mean of a few is much less noisy.
+    """
+    hooks.take_action(tables, state, branch.action)
+    luck, draw = np.uint64(0), 0
+    while not hooks.is_over(state) and hooks.awaits_chance(tables, state):
+        odds[:] = 0.0
+        hooks.write_chances(tables, state, odds)
+        left = (uniform(key, 0, draw) + branch.visits * _STRIDES[draw % len(_STRIDES)]) % 1.0
+        outcome = 0
+        for each in range(len(odds)):
+            if odds[each] > 0 and left >= 0:
+                outcome, left = each, left - odds[each]
+        hooks.apply_chance(tables, state, outcome)
+        luck, draw = scramble(luck + np.uint64(outcome + 1)), draw + 1
     return luck
 
 
