@@ -31,7 +31,8 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--steps", type=int, default=2_000_000, help="searched decisions, in all games together")
     add("--num-envs", type=int, default=2048, help="games at once, each with its own tree")
     add("--simulations", type=int, default=12, help="for each decision")
-    add("--temperature", type=float, default=0.02, help="turns win chances into a policy")
+    add("--temperature", type=float, default=0.08, help="the gain in win chance that adds 1 logit")
+    add("--prior-weight", type=float, default=0.85, help="of the old logits in the new policy")
     add("--random-moves", type=float, default=0.1, help="their share, to meet more positions")
     add("--window", type=int, default=32, help="how many steps of each game are kept to learn from")
     add("--num-minibatches", type=int, default=8, help="after each step")
@@ -127,12 +128,13 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
             priors, expected = agent.guide(roots)
             found = torch.where(found.isnan(), expected[:, None], found)
 
-            # Keep the targets. The highest of noisy values is too high, so a position is worth
-            # what the search found for the network's own favourite.
+            # The new policy is a small step from the old towards the better actions, so that the
+            # luck of single searches averages out.
             slot, legal = (update - 1) % args.window, torch.tensor(now.masks == 1)
             observations[slot], masks[slot] = torch.from_numpy(now.observations), legal
-            scores = found[:, :, 0].masked_fill(~legal, -torch.inf)
-            policies[slot] = (scores / args.temperature).softmax(dim=-1)
+            scores = args.prior_weight * (priors + 1e-20).log() + found[:, :, 0] / args.temperature
+            policies[slot] = scores.masked_fill(~legal, -torch.inf).softmax(dim=-1)
+            # The highest of noisy values is too high, so take that of the network's own favourite.
             chances[slot] = found[torch.arange(args.num_envs), priors.argmax(dim=-1)]
 
             # Play. A game that ends is dealt again at once.
