@@ -4,7 +4,7 @@ import pytest
 from fox_agents import MCTS, solve
 from fox_agents.mcts import policy
 from fox_agents.mcts.guided import judged
-from fox_envs import Decisions, FoxError, MultiAgentVectorEnv
+from fox_envs import Decisions, FoxError, MultiAgentVectorEnv, load_rules
 
 RACE, CASE = "fleeting-foxes", "outfoxed-mini"
 
@@ -69,6 +69,55 @@ def test_true_values_steer_it():
 
     # Within a point a decision, and several times better than a wrong guide.
     assert loss(knowing) < min(0.01, loss(lying) / 4)
+
+
+def test_exploring_tries_what_the_prior_rules_out():
+    def stubborn(asked):
+        return np.eye(4)[asked.masks.argmax(axis=1)], np.full((len(asked), 4), 0.25)
+
+    decisions = positions(RACE, steps=1)
+    visits, values = MCTS(9, guide=stubborn).search(decisions)
+    assert (visits.max(axis=1) == 9).all()
+    np.testing.assert_equal(np.isnan(values).all(axis=2), visits == 0)
+    np.testing.assert_equal(
+        MCTS(9, guide=stubborn, explore=1).visits(decisions), 3 * decisions.masks
+    )
+
+
+@pytest.mark.parametrize(
+    ("guide", "explore"), [(None, 0.5), (clueless, 1.1), (clueless, np.nan), (clueless, "1")]
+)
+def test_a_wrong_share_to_explore_is_refused(guide, explore):
+    with pytest.raises(FoxError, match="explore"):
+        MCTS(guide=guide, explore=explore)
+
+
+def test_the_values_found_start_from_the_mover():
+    by_seat = np.array([0.1, 0.4, 0.3, 0.15])
+
+    def fixed(asked):
+        return asked.masks, by_seat[(asked.seats[:, None] + np.arange(4)) % 4]
+
+    # These searches pass into seat 2's turn, and are too short to end a game.
+    decisions = positions(RACE, steps=5)
+    values = MCTS(2, guide=fixed).search(decisions)[1][decisions.masks == 1]
+    assert set(decisions.seats) == {1}
+    assert np.nanmedian(values, axis=0) == pytest.approx([0.4, 0.3, 0.15, 0.1])
+
+
+def test_chance_is_fair_and_evenly_spread():
+    rules, rows, asked = load_rules(RACE, fox_die=[1, 1, 1, 2, 3, 3]), 3000, []
+
+    def noting(leaves):
+        asked.append(leaves.records)
+        return np.eye(4)[leaves.masks.argmax(axis=1)], np.ones((rows, 4))
+
+    MCTS(2, guide=noting).act(positions(rules, rows, steps=0))
+    _, first, second = asked
+    # The standard error of each share is under 0.01.
+    assert np.bincount(first["die"])[1:] / rows == pytest.approx([1 / 2, 1 / 6, 1 / 3], abs=0.035)
+    # A second try goes deeper if it meets the same roll, as a fresh throw would 39% of the time.
+    assert np.mean(second["moved"] != first["moved"]) < 0.2
 
 
 def test_win_chances_start_from_the_mover():

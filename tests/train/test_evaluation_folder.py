@@ -243,6 +243,7 @@ def test_an_agent_with_a_new_identity_plays_afresh_once_its_games_are_deleted(tm
 
 def test_a_search_is_known_by_its_simulations():
     assert Identity.of(MCTS(5)) == Identity.of(MCTS(5)) != Identity.of(MCTS(6))
+    assert Identity.of(MCTS(guide=print)) != Identity.of(MCTS(guide=print, explore=0.5))
 
 
 def test_agents_may_join_leave_and_change_places(tmp_path):

@@ -32,7 +32,8 @@ def is_known_by_name_alone(policy: Policy) -> bool:
 
 def _essence(policy: Policy) -> bytes:
     if isinstance(policy, MCTS):
-        return f"mcts {policy.simulations}{' guided' * (policy.guide is not None)}".encode()
+        guided = "" if policy.guide is None else f" guided {policy.explore}"
+        return f"mcts {policy.simulations}{guided}".encode()
     if isinstance(policy, ModelPolicy):
         network = getattr(policy._model, "policy", None)
         if hasattr(network, "state_dict"):
