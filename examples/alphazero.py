@@ -1,4 +1,4 @@
-"""AlphaZero for games with dice, in one file. It learns from self-play alone, and is graded exactly.
+"""AlphaZero for games with dice, in one file. It learns by self-play, and is scored exactly.
 
 python examples/alphazero.py
 python examples/alphazero.py --rules outfoxed-mini

@@ -26,7 +26,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--steps", type=int, default=3_000_000, help="of all seats in all games together")
     add("--num-envs", type=int, default=512, help="games at once")
     add("--num-steps", type=int, default=32, help="of each game between updates")
-    add("--minibatch-size", type=int, default=2048, help="decisions in each gradient step")
+    add("--num-minibatches", type=int, default=8, help="in each epoch")
     add("--update-epochs", type=int, default=2, help="passes over each rollout")
     add("--learning-rate", type=float, default=3e-3, help="it falls evenly to 0")
     add("--gae-lambda", type=float, default=0.7, help="lower trusts the critic more")
@@ -129,7 +129,7 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
             # Learn from all seats' decisions together.
             rollout = observations, masks, seats, actions, log_probs, returns, advantages
             for _ in range(args.update_epochs):
-                for rows in torch.randperm(ended.numel()).split(args.minibatch_size):
+                for rows in torch.randperm(ended.numel()).chunk(args.num_minibatches):
                     seen, legal, movers, taken, before, target, gain = (
                         each.flatten(0, 1)[rows] for each in rollout
                     )

@@ -69,7 +69,7 @@ def test_alphazero_learns_for_a_team_without_a_solver(untracked, monkeypatch):
 
 @pytest.mark.slow
 def test_self_play_ppo_beats_greedy_from_both_seats(example, tmp_path, capsys):
-    arguments = f"--rules {RACE} --steps 300000 --num-envs 256 --evaluations 1"
+    arguments = f"--rules {RACE} --steps 300000 --num-envs 256 --num-minibatches 4 --evaluations 1"
     agent = example("self_play_ppo").main(["--out", str(tmp_path), *arguments.split()])
     assert "greedy" in capsys.readouterr().out
     mine, greedy = (fox_agents.exact_value(RACE, each) for each in (Favourite(agent), "greedy"))
@@ -78,7 +78,9 @@ def test_self_play_ppo_beats_greedy_from_both_seats(example, tmp_path, capsys):
 
 @pytest.mark.slow
 def test_self_play_ppo_learns_for_a_team(untracked):
-    agent = untracked("self_play_ppo").main(f"--rules {CASE} --steps 250000 --num-envs 256".split())
+    agent = untracked("self_play_ppo").main(
+        f"--rules {CASE} --steps 250000 --num-envs 256 --num-minibatches 4".split()
+    )
     # Random play wins 25%, and detective 44%.
     assert fox_agents.exact_value(CASE, Favourite(agent)).value > 0.46
 

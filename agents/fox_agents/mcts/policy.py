@@ -26,6 +26,7 @@ class MCTS(Policy):
     reads_state = True
     thread_safe = True
     guide: Guide | None = None
+    explore: float = 0.0
 
     def __init__(
         self, simulations: int = 200, *, guide: Guide | None = None, explore: float = 0.0
