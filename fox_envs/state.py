@@ -131,6 +131,16 @@ class State:
             self.game.tables, self.record, np.array([outcome])
         )
 
+    def rules_in_words(self) -> list[str]:
+        return list(self.game.rules_in_words())
+
+    def tell(self, move: int) -> list[str]:
+        """What an action or a chance outcome, whichever is due, would do: a sentence an event."""
+        after, move, is_chance = self.clone(), one_action(move), self.is_chance
+        (after.force if is_chance else after.apply)(move)
+        then, now = first_record(self.record), first_record(after.record)
+        return list(self.game.tell(then, move, now, is_chance))
+
     def why_illegal(self, action: int) -> str:
         if not 0 <= action < self.game.action_count:
             return f"action {action} is outside the action space, 0 to {self.game.action_count - 1}"
@@ -203,8 +213,14 @@ class Dealer:
         """The chance outcome that comes next."""
         if not state.is_chance:
             raise FoxError("chance is not to move")
-        dealt = position_kernels.dealt_outcome.of(type(state.game))
-        return dealt(state.game.tables, state.record, self._seed, self._game_number)
+        return self._dealt(state)
+
+    def tell_secrets(self, state: State) -> list[str]:
+        """What a finished game left hidden, such as the thief when the fox has escaped."""
+        if not state.is_over:
+            raise FoxError("secrets are told only when the game is over")
+        copy = state.clone()
+        return list(state.game.tell_secrets(first_record(copy.record), lambda: self._dealt(copy)))
 
     def advance(self, state: State) -> None:
         """Play chance until a player is to move or the game is over."""
@@ -215,3 +231,7 @@ class Dealer:
         """The `Decisions.random` that a policy gets at this point of the game."""
         luck = position_kernels.dealt_luck.of(type(state.game))
         return luck(state.record, self._seed, self._game_number)
+
+    def _dealt(self, state: State) -> int:
+        dealt = position_kernels.dealt_outcome.of(type(state.game))
+        return dealt(state.game.tables, state.record, self._seed, self._game_number)

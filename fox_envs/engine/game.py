@@ -4,7 +4,7 @@ import copy
 import functools
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -103,6 +103,20 @@ class Game(ABC, Generic[RulesT]):
     def deductions(self, state: Any) -> str:
         """What follows from all that has been public, if that is not plain to see."""
         return ""
+
+    def rules_in_words(self) -> Iterable[str]:
+        """A few plain sentences that follow the settings."""
+        return []
+
+    def tell(self, before: Any, move: int, after: Any, is_chance: bool) -> Iterable[str]:
+        """A sentence for each thing that an action or a chance outcome did."""
+        if is_chance:
+            return [f"Chance: {self.outcome_name(before, move)}."]
+        return [f"Player {before.player}: {self.action_name(before, move)}."]
+
+    def tell_secrets(self, ended: Any, deal: Callable[[], int]) -> Iterable[str]:
+        """What a finished game left hidden. `deal` gives the outcome due in `ended`, a copy."""
+        return []
 
     @abstractmethod
     def observation_fields(self) -> list[Field]: ...

@@ -1,12 +1,14 @@
 """Fleeting Foxes, as the engine sees it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.game import ActionGroup, Game
 from fox_envs.engine.layout import Field
 from fox_envs.engine.records import NONE
-from fox_envs.games.fleeting_foxes import greedy, observation, view
+from fox_envs.games.fleeting_foxes import greedy, observation, story, view
 from fox_envs.games.fleeting_foxes.consistency import is_consistent
 from fox_envs.games.fleeting_foxes.records import (
     MAX_FOXES,
@@ -81,6 +83,14 @@ class FleetingFoxes(Game[RaceRules]):
 
     def outcome_name(self, state: RaceState, outcome: int) -> str:
         return f"{'fox' if state.phase == Phase.FOX_ROLL else 'hen'} die {outcome}"
+
+    def rules_in_words(self) -> Iterable[str]:
+        return story.rules_in_words(self.rules)
+
+    def tell(
+        self, before: RaceState, move: int, after: RaceState, is_chance: bool
+    ) -> Iterable[str]:
+        return story.tell(self.rules, before, move, after)
 
     def text(self, state: RaceState) -> str:
         return view.text(self.rules, state)

@@ -1,5 +1,7 @@
 """Outfoxed!, as the engine sees it."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from fox_envs.arrays import Observations
@@ -12,6 +14,7 @@ from fox_envs.games.outfoxed import (  # noqa: F401 (importing the dealer regist
     detective,
     dice,
     observation,
+    story,
     view,
 )
 from fox_envs.games.outfoxed.board import parse_board
@@ -136,6 +139,20 @@ class Outfoxed(Game[OutfoxedRules]):
             return f"{self.rules.items[state.marker]} {'yes' if outcome else 'no'}"
         kind = "thief" if state.phase == Phase.THIEF else "card"
         return f"{kind} {self.rules.suspects[outcome].name}"
+
+    def rules_in_words(self) -> Iterable[str]:
+        return story.rules_in_words(self.rules)
+
+    def tell(
+        self, before: CaseState, move: int, after: CaseState, is_chance: bool
+    ) -> Iterable[str]:
+        return story.Teller(self.rules, self.board, before, after).tell(move)
+
+    def tell_secrets(self, ended: CaseState, deal: Callable[[], int]) -> Iterable[str]:
+        if ended.thief != NONE:
+            return []
+        ended.phase = Phase.THIEF
+        return [story.thief_was(self.rules, deal())]
 
     def text(self, state: CaseState) -> str:
         return view.text(self.rules, self.board, state)

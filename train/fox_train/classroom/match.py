@@ -10,25 +10,33 @@ from numpy.typing import NDArray
 
 from fox_agents.system.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
+from fox_envs.engine.actions import one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.memory import blank_memory
 from fox_envs.engine.player import checked_actions
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
 
 
+class Event(NamedTuple):
+    text: str
+    #: The position once it has happened.
+    state: State
+
+
 class Move(NamedTuple):
     before: State
     action: int
-    #: What chance did next.
-    events: list[str]
+    #: What it did, and what chance did next.
+    events: list[Event]
+    #: How many of chance's outcomes came before it.
+    dealt: int
 
     @property
     def name(self) -> str:
         return self.before.action_name(self.action)
 
     def __str__(self) -> str:
-        events = f" → {', '.join(self.events)}" if self.events else ""
-        return f"Player {self.before.player}: {self.name}{events}"
+        return _in_a_line(self.events)
 
 
 class Match:
@@ -40,8 +48,8 @@ class Match:
         self._dealer, self._given = Dealer(seed, game), list(given)
         self._dealt: list[int] = []
         self._own_files: set[Path] = set()
-        self.state = State(rules)
-        self.opening = self._deal(self.state)
+        self.opening: list[Event] = []
+        self.state = self._deal(State(rules), self.opening)
         self.moves: list[Move] = []
         # By policy and mind: how many moves a memory has seen, and that memory.
         self._memories: dict[tuple[Policy, int], tuple[int, NDArray[Any]]] = {}
@@ -107,11 +115,10 @@ class Match:
     def play(self, action: int) -> Move:
         if len(self.moves) == MAX_ACTIONS:
             raise FoxError(f"a recorded game has at most {MAX_ACTIONS:,} moves")
-        state = self.state.clone()
-        state.apply(action)
-        self.moves.append(Move(self.state, int(action), self._deal(state)))
-        self.state = state
-        return self.moves[-1]
+        move = Move(self.state, one_action(action), [], len(self._dealt))
+        self.state = self._deal(_after(self.state, move.action, move.events), move.events)
+        self.moves.append(move)
+        return move
 
     def play_out(self, seats: Sequence[Policy]) -> None:
         while not self.state.is_over:
@@ -123,10 +130,8 @@ class Match:
         own = [at for at, move in enumerate(self.moves) if anyone or is_person(move.before.player)]
         if not own:
             raise FoxError("there is no move to undo")
-        self.state = self.moves[own[-1]].before
-        del self.moves[own[-1] :]
-        kept = len(self.opening) + sum(len(move.events) for move in self.moves)
-        del self._dealt[kept:], self._given[kept:]
+        self.state, kept = self.moves[own[-1]].before, self.moves[own[-1]].dealt
+        del self.moves[own[-1] :], self._dealt[kept:], self._given[kept:]
         self._memories.clear()
         self._after_choice.clear()
 
@@ -156,8 +161,11 @@ class Match:
         return self._decisions(self.state, memory)
 
     def lines(self) -> list[str]:
-        """What has happened, in words."""
-        return [f"Start: {', '.join(self.opening)}", *map(str, self.moves)]
+        """What has happened: a line for the opening, and one for each move."""
+        return [_in_a_line(self.opening) or "The game starts.", *map(str, self.moves)]
+
+    def events(self) -> list[Event]:
+        return [*self.opening, *(event for move in self.moves for event in move.events)]
 
     def _mind(self, state: State) -> int:
         return 0 if state.game.cooperative else state.player
@@ -167,12 +175,23 @@ class Match:
         decisions.memory = copy.deepcopy(memory)
         return decisions
 
-    def _deal(self, state: State) -> list[str]:
-        events = []
+    def _deal(self, state: State, events: list[Event]) -> State:
         while state.is_chance:
             at = len(self._dealt)
             outcome = self._given[at] if at < len(self._given) else self._dealer.outcome(state)
-            events.append(state.outcome_name(outcome))
-            state.force(outcome)
+            state = _after(state, outcome, events)
             self._dealt.append(outcome)
-        return events
+        if state.is_over:
+            events += [Event(text, state) for text in self._dealer.tell_secrets(state)]
+        return state
+
+
+def _after(state: State, move: int, events: list[Event]) -> State:
+    told, after = state.tell(move), state.clone()
+    (after.force if state.is_chance else after.apply)(move)
+    events += [Event(text, after) for text in told]
+    return after
+
+
+def _in_a_line(events: list[Event]) -> str:
+    return " ".join(event.text for event in events)

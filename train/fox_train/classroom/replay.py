@@ -1,6 +1,6 @@
 """A game as a transcript, or as a moving picture."""
 
-from collections.abc import Iterator
+import textwrap
 from pathlib import Path
 
 from PIL import Image
@@ -10,11 +10,12 @@ from fox_envs import FoxError, State
 from fox_envs.drawing.pen import Pen
 from fox_envs.drawing.raster import rasterise
 from fox_envs.drawing.scene import Panel, Scene
-from fox_train.classroom.match import Match
+from fox_train.classroom.match import Event, Match
 from fox_train.evaluation.tables import title
 
 _CAPTION_HEIGHT = 44
 _COLOURS = 128
+_LINE_LENGTH = 100
 # The last frame stays this many times as long.
 _LAST_FRAME = 4
 # Pillow holds every frame until the file is written.
@@ -24,7 +25,8 @@ _MOST_FRAMES = 1000
 def transcript(match: Match) -> str:
     numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
     heading = f"{title(match.rules)}, {match.origin}"
-    return "\n".join([heading, match.lines()[0], *numbered, "", str(match.state), ""])
+    rules = textwrap.wrap(" ".join(match.state.rules_in_words()), _LINE_LENGTH)
+    return "\n".join([heading, *rules, "", match.lines()[0], *numbered, "", str(match.state), ""])
 
 
 def check_file_name(path: Path) -> None:
@@ -44,17 +46,16 @@ def write_replay(match: Match, path: Path, seconds: float, width: int) -> None:
 
 
 def _write_gif(match: Match, path: Path, seconds: float, width: int) -> None:
-    if len(match.moves) >= _MOST_FRAMES:
-        raise FoxError(f"a GIF has at most {_MOST_FRAMES:,} frames; write a .txt instead")
+    events = _shown(match)
     # One palette for all frames lets the file hold only what changes between them.
-    ends = [_frame(state, "", width) for state in (next(_states(match)), match.state)]
+    ends = [_frame(state, "", width) for state in (events[0].state, match.state)]
     both = Image.new("RGB", (2 * width, ends[0].height))
     for number, frame in enumerate(ends):
         both.paste(frame, (number * width, 0))
     palette = both.quantize(_COLOURS, Image.Quantize.FASTOCTREE)
     first, *rest = (
-        _frame(state, line, width).quantize(palette=palette, dither=Image.Dither.NONE)
-        for state, line in zip(_states(match), match.lines(), strict=True)
+        _frame(state, text, width).quantize(palette=palette, dither=Image.Dither.NONE)
+        for text, state in events
     )
     durations = [round(1000 * seconds * times) for times in [1] * len(rest) + [_LAST_FRAME]]
     with atomic_file(path) as file:
@@ -62,9 +63,14 @@ def _write_gif(match: Match, path: Path, seconds: float, width: int) -> None:
         first.save(file, "GIF", save_all=True, append_images=rest, duration=duration, loop=0)
 
 
-def _states(match: Match) -> Iterator[State]:
-    yield from (move.before for move in match.moves)
-    yield match.state
+def _shown(match: Match) -> list[Event]:
+    """A frame for each event or, if those are too many, for each move."""
+    if len(match.moves) >= _MOST_FRAMES:
+        raise FoxError(f"a GIF has at most {_MOST_FRAMES:,} frames; write a .txt instead")
+    if 0 < len(events := match.events()) <= _MOST_FRAMES:
+        return events
+    states = [*(move.before for move in match.moves), match.state]
+    return list(map(Event, match.lines(), states))
 
 
 def _frame(state: State, caption: str, width: int) -> Image.Image:

@@ -14,8 +14,8 @@ from fox_train.classroom.match import Match
 from fox_train.classroom.move_names import action_named, is_plain_square, numbered_moves
 
 _HELP = """Type a move's number, or enough words of its name, such as 'fox 2' or 'space h'.
-Or: hint, moves, undo, save FILE, help, quit."""
-_COMMANDS = ("hint", "moves", "undo", "save", "help", "quit")
+Or: hint, moves, rules, undo, save FILE, help, quit."""
+_COMMANDS = ("hint", "moves", "rules", "undo", "save", "help", "quit")
 _LISTED = 20
 _HINTS = 5
 
@@ -28,6 +28,7 @@ class Terminal:
 
     def play(self) -> None:
         match = self._match
+        self._say_rules()
         self._say(f"{_HELP}\n\n{match.lines()[-1]}")
         try:
             while not match.state.is_over:
@@ -80,10 +81,16 @@ class Terminal:
             self._hint()
         elif typed.lower() == "moves":
             self._list_moves(every=True)
+        elif typed.lower() == "rules":
+            self._say_rules()
         elif typed.lower() in ("help", "?", ""):
             self._say(_HELP)
         else:
             self._say(str(match.play(action_named(match.state, typed, _COMMANDS))))
+
+    def _say_rules(self) -> None:
+        if sentences := self._match.state.rules_in_words():
+            self._say("\n".join([*sentences, ""]))
 
     def _list_moves(self, every: bool) -> None:
         moves = numbered_moves(self._match.state)
