@@ -1,7 +1,7 @@
 """The one interface through which anything plays: agents, opponents, baselines and planners."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from inspect import signature
 from typing import Any, Self, TypeAlias
 
@@ -38,7 +38,7 @@ class Decisions:
     @classmethod
     def of(
         cls,
-        states: Sequence[State] | States,
+        states: Iterable[State] | States,
         seed: int | None = None,
         *,
         dealer: Dealer | None = None,
@@ -49,10 +49,15 @@ class Decisions:
         """
         if dealer is not None and seed is not None:
             raise FoxError("decisions take a seed or a dealer, not both")
-        is_batch = isinstance(states, States)
-        if not states or (not is_batch and any(each.rules != states[0].rules for each in states)):
-            raise FoxError("decisions need one or more states under the same rules")
-        many = states.clone() if isinstance(states, States) else States.of(states)
+        if isinstance(states, States) and len(states):
+            many = states.clone()
+        else:
+            listed = list(states) if isinstance(states, Iterable) else None
+            if listed is None or not all(isinstance(each, State) for each in listed):
+                raise FoxError("decisions are made from States, or from a list of State objects")
+            if not listed or any(each.rules != listed[0].rules for each in listed):
+                raise FoxError("decisions need one or more states under the same rules")
+            many = States.of(listed)
         if (many.is_over | many.is_chance).any():
             raise FoxError("decisions need states where a player is to move")
         if dealer is None:

@@ -1,6 +1,7 @@
 """The search interface for many positions at once."""
 
 import operator
+import reprlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self, overload
 
@@ -161,10 +162,19 @@ class States:
         return f"<States: {len(self):,} of {self.rules.game}>"
 
     def _numbers(self, rows: Any) -> Ints:
-        chosen: Ints = np.arange(len(self))[rows]
-        if chosen.ndim != 1:
-            raise IndexError(f"rows should have one dimension, not shape {chosen.shape}")
-        return chosen
+        """Not `np.arange(len(self))[rows]`, which is slow for a few rows of a search's pool."""
+        if isinstance(rows, slice):
+            return np.arange(*rows.indices(len(self)))
+        chosen = np.asarray(rows)
+        if chosen.dtype == np.bool_ and chosen.shape == (len(self),):
+            return np.flatnonzero(chosen)
+        are_numbers = chosen.ndim == 1 and (chosen.dtype.kind in "iu" or not len(chosen))
+        if not are_numbers or isinstance(rows, tuple):
+            raise IndexError(
+                f"rows are a number, a slice, a list of numbers or {len(self)} booleans, "
+                f"not {reprlib.repr(rows)}"
+            )
+        return chosen.astype(np.int64, copy=False)
 
     def _chosen(self, where: Any) -> Bools:
         chosen = np.ones(len(self), np.bool_) if where is None else np.array(where)

@@ -138,10 +138,17 @@ def test_win_chances_start_from_the_mover():
         (lambda at: (at.masks, np.zeros((len(at), 3))), "have shape"),
         (lambda at: (-at.masks, np.zeros(len(at))), "not logits"),
         (lambda at: (at.masks, -np.ones(len(at))), "from 0 to 1"),
-        (lambda at: (at.masks, np.full(len(at), np.nan)), "from 0 to 1"),
+        (lambda at: (at.masks, np.full(len(at), np.nan)), "gave NaN"),
         ("greedy", "a function"),
     ],
 )
 def test_a_wrong_answer_is_named(guide, told):
     with pytest.raises(FoxError, match=told):
         MCTS(2, guide=guide).act(positions(RACE))
+
+
+def test_positions_are_no_decisions():
+    envs = MultiAgentVectorEnv("fleeting-foxes-mini", 2)
+    envs.reset(seed=0)
+    with pytest.raises(FoxError, match=r"Decisions\.of\(states\), not States"):
+        MCTS(5, guide=clueless).visits(envs.get_states())

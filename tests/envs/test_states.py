@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import tracemalloc
 
 import gymnasium
 import numpy as np
@@ -122,6 +123,9 @@ def test_a_move_that_is_not_due_is_refused():
         (lambda states: States.of(states[0]), "a list"),
         (lambda states: States.of([states[0], State("fleeting-foxes")]), "same rules"),
         (lambda states: States(), "States.of"),
+        (lambda states: Decisions.of(states[0]), "a list of State"),
+        (lambda states: Decisions.of([states]), "a list of State"),
+        (lambda states: Decisions.of(states[:0]), "one or more"),
     ],
 )
 def test_bad_arguments(use, told):
@@ -143,9 +147,22 @@ def test_every_selection_is_a_copy():
         other.apply(other.action_masks().argmax(axis=1))
     states[np.int64(0)].apply(states[0].legal_actions()[0])
     assert saved(states) == before
-    for rows in (8, [0, 8], [[0]]):
+    for rows in (8, -9, [0, 8], [0, -9], [[0]], [0.0], [True] * 7, (0, 1), None):
         with pytest.raises(IndexError):
             states[rows]
+        with pytest.raises(IndexError):
+            states[rows] = states[7]
+    assert saved(states) == before
+    assert (saved(states[::-3]), saved(states[[]])) == (before[::-3], [])
+
+
+def test_a_few_rows_of_many_cost_no_more_than_of_few():
+    pool = openings()[np.zeros(200_000, int)]
+    tracemalloc.start()
+    pool[[3, 4]], pool[5:7] = pool[:2], pool[[8, 9]]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(pool)
 
 
 def test_rows_can_be_written_over():

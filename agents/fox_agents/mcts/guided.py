@@ -63,6 +63,8 @@ def judged(guide: Guide, decisions: Decisions) -> tuple[Floats, Floats]:
             f"{(len(seats), players)}, not {priors.shape} and {values.shape}"
         )
     priors = np.where(legal, priors, 0)
+    if np.isnan(priors).any() or np.isnan(values).any():
+        raise FoxError("a guide gave NaN for a win chance, or for the prior of a legal action")
     if not (np.isfinite(priors) & (priors >= 0)).all():
         raise FoxError("a guide's priors are probabilities, not logits")
     if not (np.abs(values - 0.5) <= 0.5 + _ROUNDING).all():

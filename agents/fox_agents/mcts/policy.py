@@ -61,6 +61,8 @@ class MCTS(Policy):
         return visits, values
 
     def _search(self, decisions: Decisions) -> tuple[Ints, Floats, Ints]:
+        if not isinstance(decisions, Decisions):
+            raise FoxError(f"a search takes Decisions.of(states), not {type(decisions).__name__}")
         game, count = decisions.game, len(decisions)
         visits, actions = np.zeros((count, game.action_count), np.int64), np.empty(count, np.int64)
         totals = np.zeros((*visits.shape, game.rules.players))
