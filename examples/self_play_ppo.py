@@ -77,7 +77,8 @@ def lambda_returns(
 
 def main(arguments: Sequence[str] | None = None) -> Agent:
     args = parse(arguments)
-    settings = {key: vars(args)[key] for key in vars(args).keys() - {"rules", "out", "seed"}}
+    aside = "rules", "out", "seed"
+    settings = {key: value for key, value in vars(args).items() if key not in aside}
     torch.manual_seed(args.seed)
     torch.set_num_threads(1)
 
