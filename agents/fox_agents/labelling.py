@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fox_agents.value_policy import ValuePolicy
+from fox_agents.value_policy import ValuePolicy, is_cut_short
 from fox_envs import Decisions, FoxError, Rules, States
 from fox_envs.arrays import Floats
 
@@ -16,6 +16,10 @@ def checked_value_policy(policy: object, rules: Rules) -> ValuePolicy:
     if policy.initial_memory(rules) is not None:
         raise FoxError(f"{policy.name} has a memory, so it cannot value another agent's positions")
     return policy
+
+
+def is_exact_under(policy: ValuePolicy, rules: Rules) -> bool:
+    return policy.exact and not is_cut_short(rules)
 
 
 def action_values_of(policy: ValuePolicy, states: States) -> Floats:
@@ -34,4 +38,6 @@ def action_values_of(policy: ValuePolicy, states: States) -> Floats:
         )
     values = np.full((len(states), actions), np.nan)
     values[rows] = found
+    # A user's network has outputs for illegal actions too, and the best move is not among those.
+    values[states.action_masks() == 0] = np.nan
     return values

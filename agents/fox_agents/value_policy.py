@@ -56,3 +56,8 @@ def best_actions(action_values: Floats) -> Ints:
 def solved_form(rules: Rules) -> Rules:
     """The same rules with the standard `max_turns`, which solvers ignore."""
     return rules.model_copy(update={"max_turns": Rules.model_fields["max_turns"].default})
+
+
+def is_cut_short(rules: Rules) -> bool:
+    """Whether `max_turns` is below the standard, so that a solver's figures may not hold."""
+    return rules.max_turns < solved_form(rules).max_turns

@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorActionWrapper, VectorEnv, VectorWrapper
+from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 
 from fox_agents.kits import best_values, kit_for
-from fox_agents.labelling import action_values_of, checked_value_policy
+from fox_agents.labelling import action_values_of, checked_value_policy, is_exact_under
 from fox_agents.system.terminal import reporting
 from fox_agents.value_policy import ValuePolicy
-from fox_envs import FoxError, States
+from fox_envs import FoxError
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Records
 from fox_envs.engine import hooks
@@ -51,10 +51,9 @@ class AddActionValues(VectorWrapper):
         #: Where the values come from.
         self.policy = checked_value_policy(policy, games.rules)
         self._games, self._pays_advantage = games, pay_advantage
-        #: The positions that were last shown, as rows of bytes, and their values.
-        self._shown: tuple[Ints, Floats] | None = None
-        #: The games whose next step ignores its action and deals.
-        self._to_deal = np.zeros(self.num_envs, np.bool_)
+        self._is_exact = is_exact_under(self.policy, games.rules)
+        #: The positions that were last shown, and their values.
+        self._shown: tuple[bytes, Floats] | None = None
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -63,7 +62,6 @@ class AddActionValues(VectorWrapper):
         mask = (options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_))
         observations, infos = self.env.reset(seed=seed, options=options)
         chosen = np.asarray(mask)
-        self._to_deal &= ~chosen
         infos = self._with_values(infos, chosen)
         infos["action_values"][~chosen] = np.nan
         return observations, infos
@@ -73,20 +71,16 @@ class AddActionValues(VectorWrapper):
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
         if advantages is not None:
             rewards = advantages
-            if self._games.autoreset_mode == AutoresetMode.NEXT_STEP:
-                self._to_deal = terminated | truncated
         infos = self._with_values(infos, np.ones(self.num_envs, np.bool_))
         return observations, rewards, terminated, truncated, infos
 
     def _advantages(self, actions: Any) -> Floats:
         states, actions = self._games.get_states(), many_actions(actions, self.num_envs)
-        if self._shown is not None and self._shown[0].tobytes() == states.records.tobytes():
+        if self._shown is not None and self._shown[0] == states.records.tobytes():
             values = self._shown[1]
         else:  # `set_state`, or a reset that went round this wrapper
             values = action_values_of(self.policy, states)
-            if self._shown is not None:
-                self._to_deal &= (self._shown[0] == _as_bytes(states)).all(axis=1)
-        advantages, playing = np.zeros(self.num_envs), ~(self._to_deal | states.is_over)
+        advantages, playing = np.zeros(self.num_envs), self._games.in_progress
         write = _write_advantages.of(type(states.game))
         write(states.game.tables, states.records, values, actions, playing, advantages)
         return advantages
@@ -97,11 +91,11 @@ class AddActionValues(VectorWrapper):
         states = self._games.get_states()
         values = action_values_of(self.policy, states)
         if self._pays_advantage:
-            self._shown = _as_bytes(states), values.copy()
+            self._shown = states.records.tobytes(), values.copy()
         return infos | {
             "action_values": values,
             "_action_values": present.copy(),
-            "exact_values": present & self.policy.exact,
+            "exact_values": present & self._is_exact,
             "_exact_values": present.copy(),
         }
 
@@ -113,10 +107,6 @@ def _refuse_changed_actions(env: VectorEnv) -> None:
                 f"AddActionValues needs the game's actions; put {type(env).__name__} outside it"
             )
         env = env.env
-
-
-def _as_bytes(states: States) -> Ints:
-    return states.records.view(np.uint8).reshape(len(states), -1)
 
 
 @kernel

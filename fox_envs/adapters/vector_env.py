@@ -115,7 +115,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         actions = many_actions(actions, self.num_envs)
         if self._has_new_generator:
             self._follow_generator()
-        playing = None if self._step_limit is None else batch.slots["stage"] > Stage.TO_DEAL
+        playing = None if self._step_limit is None else self.in_progress
         batch.step(batch.all_rows, actions, observations, masks)
         size = self.num_envs
         rewards, seats, outcomes = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int8)
@@ -145,6 +145,11 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         infos = _infos(everywhere, masks, seats, illegal) | endings
         self._show()
         return observations, rewards, terminated, truncated, infos
+
+    @property
+    def in_progress(self) -> Bools:
+        """The games whose next step plays its action, and is no reset."""
+        return self._batch.slots["stage"] > Stage.TO_DEAL.value
 
     def action_masks(self) -> Masks:
         return self._batch.legal_masks()

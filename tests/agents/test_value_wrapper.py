@@ -4,7 +4,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics, TransformAction
 
-from fox_agents import AddActionValues, exact_value, load_agent, solve
+from fox_agents import AddActionValues, ValuePolicy, exact_value, load_agent, solve
 from fox_envs import Decisions, FoxError, IllegalActionError, load_rules
 from fox_envs.catalog import gymnasium_id
 from support.adapters import Restless, random_legal
@@ -125,6 +125,35 @@ def test_a_position_that_was_put_in_place_is_paid_by_its_own_values():
     rewards = envs.step(np.ones(32, int))[1]
     assert rewards[5] == advantages(values, 1)[row] < 0
     assert np.count_nonzero(rewards) == 1
+
+
+def test_the_environment_says_which_steps_only_reset():
+    inner = make(CASE, max_episode_steps=1)
+    inner.reset(seed=0)
+    assert inner.step(np.ones(32, int))[3].all()
+    envs = AddActionValues(inner, pay_advantage=True)
+    owed = advantages(values_now(envs.policy, envs), 1)
+    row = np.nanargmin(owed)
+    inner.set_state(row, inner.get_state(row))  # this game alone goes on where it was cut
+    rewards = envs.step(np.ones(32, int))[1]
+    assert rewards[row] == owed[row] < 0
+    assert np.count_nonzero(rewards) == 1
+
+
+def test_a_users_values_for_illegal_actions_do_not_count():
+    class Unmasked(ValuePolicy):
+        def action_values(self, decisions):
+            return np.where(decisions.masks, 0.5, 1.0)
+
+    envs = AddActionValues(make(CASE), Unmasked(load_rules(CASE)), pay_advantage=True)
+    infos = envs.reset(seed=0)[1]
+    assert np.array_equal(np.isnan(infos["action_values"]), infos["action_mask"] == 0)
+    assert not envs.step(np.zeros(32, int))[1].any()
+
+
+@minis
+def test_values_that_ignore_a_tight_turn_limit_are_not_called_exact(rules):
+    assert not AddActionValues(make(rules, max_turns=1)).reset(seed=0)[1]["exact_values"].any()
 
 
 def test_estimates_are_labelled():

@@ -137,6 +137,12 @@ def test_stored_values_are_the_wrappers_and_say_if_they_are_exact(fox, rules, so
         np.testing.assert_allclose(episode.infos["action_probabilities"], evenly)
 
 
+def test_values_that_ignore_a_tight_turn_limit_are_not_called_exact():
+    rules = load_rules("fleeting-foxes-mini", max_turns=1)
+    name = export(rules, "greedy", games=1, action_values=True, reference_games=0)
+    assert not about(minari.load_dataset(name))["action_values"]["exact"]
+
+
 def test_asking_for_probabilities_changes_no_game_and_no_memory():
     rules, plain = "outfoxed-mini", {"games": 20, "reference_games": 0}
     export(rules, Normalised(), name="plain-v0", **plain)

@@ -12,7 +12,7 @@ import numpy as np
 
 from fox_agents import ValuePolicy
 from fox_agents.kits import Estimator, best_values, kit_for
-from fox_agents.labelling import checked_value_policy
+from fox_agents.labelling import checked_value_policy, is_exact_under
 from fox_agents.registry import AgentLike, load_agent, load_opponent
 from fox_agents.system.files import move_into_place
 from fox_agents.system.terminal import reporting
@@ -152,7 +152,7 @@ def _metadata(
 ) -> dict[str, Any]:
     installed = versions("minari")
     values = judge and {
-        "exact": judge.values.exact,
+        "exact": is_exact_under(judge.values, rules),
         "agent": judge.values.name,
         "opponent": judge.opponent and judge.opponent.name,
     }

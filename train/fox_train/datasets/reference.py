@@ -9,7 +9,7 @@ import numpy as np
 from fox_agents import Solution
 from fox_agents.kits import best_values
 from fox_agents.solvers.cache import identity_of
-from fox_agents.value_policy import solved_form
+from fox_agents.value_policy import is_cut_short
 from fox_envs import FoxError, Policy, States
 from fox_envs.arrays import Bools, Floats
 from fox_envs.engine.batch import Batch
@@ -52,9 +52,8 @@ def reference_scores(
     random = RandomPolicy()
     sample = _sampled(game, random, opponent, games)
     lowest, highest = sample.score(random), None
-    # The solvers ignore max_turns, so their figures do not hold where it is tight.
-    is_tight = game.rules.max_turns < solved_form(game.rules).max_turns
-    if solved is not None and solved.converged and not (is_tight or 0 in sample.returns):
+    may_truncate = is_cut_short(game.rules) or 0 in sample.returns
+    if solved is not None and solved.converged and not may_truncate:
         highest = _solved_score(solved, sample)
     else:
         best = None
