@@ -87,7 +87,7 @@ def test_the_keyboard_plays_and_undoes(page):
     twin = start(page, "fleeting-foxes-duel", 1, ["person", "person"])
     with changing(page):
         page.keyboard.press("2")
-    assert logged(page)[1].startswith("Player 0: move fox 2")
+    assert logged(page)[1].startswith("Fox 2 gets")
     with changing(page):
         page.keyboard.press("u")
     assert logged(page) == twin.lines()
@@ -194,5 +194,5 @@ def test_names_show_as_text(page):
     page.photograph("")
     with changing(page):
         page.get_by_role("button", name=f"accuse {ZOE}").last.click()
-    assert f"accuse {ZOE}" in page.text_content("#latest")
+    assert f"accuses {ZOE}" in page.text_content("#latest")
     assert page.locator("b, i").count() == 0

@@ -8,13 +8,13 @@ from support.names import ZOE, marked_up_rules
 
 
 @pytest.mark.parametrize("rules", ["outfoxed-mini", "fleeting-foxes-mini"])
-def test_a_gif_has_a_frame_for_each_position(fox, tmp_path, rules):
+def test_a_gif_has_a_frame_for_each_event(fox, tmp_path, rules):
     assert fox("replay", rules, "--seed=2", "--out=game.json")[0] == 0
     assert fox("replay", "game.json", "--out=game.gif", "--seconds=0.5")[0] == 0
     match = Match.load(tmp_path / "game.json")
     with Image.open(tmp_path / "game.gif") as gif:
-        assert (gif.n_frames, gif.info["duration"]) == (len(match.moves) + 1, 500)
-        gif.seek(len(match.moves))
+        assert (gif.n_frames, gif.info["duration"]) == (len(match.events()), 500)
+        gif.seek(gif.n_frames - 1)
         last = np.array(gif.convert("RGB"), float)[:720]
     distances = [
         np.abs(last - frame_of(state)).mean() for state in (match.state, match.moves[-1].before)

@@ -150,7 +150,7 @@ def test_replies_are_the_same_whoever_the_thief_is_and_whatever_dice_come(client
     second = next(
         match
         for match in others
-        if match.opening == first.opening
+        if match.lines() == first.lines()
         and all(a != b for a, b in zip(secrets_of(match), secrets_of(first), strict=True))
     )
     replies = []

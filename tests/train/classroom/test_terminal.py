@@ -44,7 +44,7 @@ def test_a_typo_asks_again(play):
 def test_undo_takes_back_the_agents_replies_too(play):
     printed, match = play(["undo", "0", "1", "2", "undo"], "fleeting-foxes-duel", "--seed=1")
     assert "there is no move to undo" in printed
-    assert "Player 1: move" in printed
+    assert "Player 1 rolls" in printed
     assert [move.action for move in match.moves] == [0, 1]
 
 
@@ -63,9 +63,14 @@ def test_a_saved_game_goes_on(play):
     assert second.lines()[:-1] == first.lines()
 
 
+def test_the_rules_are_told_first_and_when_asked_for(play):
+    printed, _ = play(["rules"], "outfoxed-mini")
+    assert printed.count("One of 4 suspects is the thief") == 2
+
+
 def test_names_stay_text(play, tmp_path):
     (tmp_path / "names.yaml").write_text(marked_up_rules().to_yaml(), encoding="utf-8")
     printed, match = play([f"accuse {ZOE}"], "names.yaml")
     assert f"accuse {OTHER}" in printed
-    assert f"Player 0: accuse {ZOE}" in printed
+    assert f"Player 0 accuses {ZOE}" in printed
     assert match.state.is_over

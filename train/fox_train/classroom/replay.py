@@ -1,6 +1,5 @@
 """A game as a transcript, or as a moving picture."""
 
-import textwrap
 from pathlib import Path
 
 from PIL import Image
@@ -15,7 +14,6 @@ from fox_train.evaluation.tables import title
 
 _CAPTION_HEIGHT = 44
 _COLOURS = 128
-_LINE_LENGTH = 100
 # The last frame stays this many times as long.
 _LAST_FRAME = 4
 # Pillow holds every frame until the file is written.
@@ -25,7 +23,7 @@ _MOST_FRAMES = 1000
 def transcript(match: Match) -> str:
     numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
     heading = f"{title(match.rules)}, {match.origin}"
-    rules = textwrap.wrap(" ".join(match.state.rules_in_words()), _LINE_LENGTH)
+    rules = match.state.rules_in_words()
     return "\n".join([heading, *rules, "", match.lines()[0], *numbered, "", str(match.state), ""])
 
 
