@@ -11,15 +11,22 @@ from fox_envs.catalog import RulesLike
 
 
 def solve(
-    rules: RulesLike, *, opponent: AgentLike | None = None, progress: bool = False
+    rules: RulesLike,
+    *,
+    opponent: AgentLike | None = None,
+    detail: int | None = None,
+    progress: bool = False,
 ) -> Solution:
     """The win chance of perfect play: in a race, of the best response to `opponent`.
 
-    Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false.
+    Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false. `detail`
+    asks for a bound in any case: the more detail, the tighter and the costlier.
     """
     rules = load_rules(rules)
     rival = load_opponent(opponent, rules, progress=progress)
     with reporting(progress) as report:
+        if detail is not None:
+            return kit_for(rules).solver.bound(rules, detail, report)
         return kit_for(rules).solver.best_known(rules, rival, report)
 
 

@@ -50,9 +50,12 @@ class CacheEntry:
     def load_or_build(self, build: Callable[[], Tensors]) -> Tensors:
         if (tables := self.load()) is None:
             tables = {name: np.ascontiguousarray(table) for name, table in build().items()}
-            try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                write_tensors(self.path, self._header, tables)
-            except (OSError, FoxError) as error:
-                warnings.warn(f"the solution could not be cached: {error}", stacklevel=2)
+            self.store(tables)
         return tables
+
+    def store(self, tables: Tensors) -> None:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_tensors(self.path, self._header, tables)
+        except (OSError, FoxError) as error:
+            warnings.warn(f"the solution could not be cached: {error}", stacklevel=3)

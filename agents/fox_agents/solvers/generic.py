@@ -47,6 +47,9 @@ class Solver(Generic[RulesT]):
         """The optimum, or a bound on it where it is out of reach."""
         return self.optimum(rules, opponent, report)
 
+    def bound(self, rules: RulesT, detail: int, report: OnProgress) -> Solution:
+        raise FoxError(f"detail is for a bound, and the solver of {rules.game} proves none")
+
     def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
         """The optimum or a bound, if one is cached or quick to find."""
         if (entry := self._entry(rules, opponent)) is None:

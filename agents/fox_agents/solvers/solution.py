@@ -31,6 +31,8 @@ class Solution:
     policy: ValuePolicy | None = None
     #: The most that any one seat gains by deviating, where that was measured.
     exploitability: float | None = None
+    #: How finely a bound sees the game. More detail can only tighten it.
+    detail: int | None = None
 
     @classmethod
     def of_tables(cls, rules: Rules, kind: Kind, tables: Tensors, **more: Any) -> Self:

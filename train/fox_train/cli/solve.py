@@ -16,7 +16,7 @@ from fox_train.versions import versions
 
 FORMAT_VERSION = 1
 _FACTS = ["kind", "opponent", "value", "by_seat", "exact", "converged", "residual"]
-_FACTS += ["exploitability", "perfect_recall"]
+_FACTS += ["exploitability", "perfect_recall", "detail"]
 
 
 def solve_command(
@@ -29,6 +29,10 @@ def solve_command(
         str | None,
         typer.Option("--agent", metavar="AGENT", help="Value a memoryless agent exactly."),
     ] = None,
+    detail: Annotated[
+        int | None,
+        options.number_option("Prove a bound this detailed. More is tighter, and costlier."),
+    ] = None,
     settings: options.SetOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -36,13 +40,17 @@ def solve_command(
     loaded = options.rules_from(rules, settings)
     if equilibrium and (opponent or agent):
         raise FoxError("--equilibrium takes no --opponent or --agent: it plays every seat itself")
+    if equilibrium and detail is not None:
+        raise FoxError("--equilibrium takes no --detail, which is for a bound")
     with options.running_agents([agent, opponent]):
         if equilibrium:
             found = _facts(fox_agents.solve_equilibrium(loaded, progress=True))
         elif agent is None:
-            found = _facts(fox_agents.solve(loaded, opponent=opponent, progress=True))
+            found = _facts(
+                fox_agents.solve(loaded, opponent=opponent, detail=detail, progress=True)
+            )
         else:
-            found = _agent_facts(loaded, agent, opponent)
+            found = _agent_facts(loaded, agent, opponent, detail)
     if as_json:
         about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
         options.print_json({**about, **found, "versions": versions()})
@@ -54,11 +62,13 @@ def _facts(solution: Solution) -> dict[str, Any]:
     return {name: getattr(solution, name) for name in _FACTS}
 
 
-def _agent_facts(rules: Rules, agent: str, opponent: str | None) -> dict[str, Any]:
+def _agent_facts(
+    rules: Rules, agent: str, opponent: str | None, detail: int | None
+) -> dict[str, Any]:
     rival = load_opponent(opponent, rules, progress=True)
     policy = fox_agents.load_agent(agent, rules, opponent=rival, progress=True)
     played = fox_agents.exact_value(rules, policy, opponent=rival, progress=True)
-    best = fox_agents.solve(rules, opponent=rival, progress=True)
+    best = fox_agents.solve(rules, opponent=rival, detail=detail, progress=True)
     gain = None if rival is None else fox_agents.exploitability(rules, policy, progress=True)
     return _facts(played) | {
         "agent": policy.name,
@@ -99,7 +109,10 @@ def _row(facts: dict[str, Any], seats: int) -> list[str]:
 
 def _verdict(facts: dict[str, Any]) -> str:
     if facts["kind"] == "upper_bound":
-        return "These rules are too large to solve, so this is a proven bound, not the optimum."
+        return (
+            f"A proven bound of detail {facts['detail']}, not the optimum. "
+            "More --detail can tighten it."
+        )
     if not facts["converged"]:
         return f"Not exact: the sweeps did not settle (residual {facts['residual']:.1e})."
     return "Exact."

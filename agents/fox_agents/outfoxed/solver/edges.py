@@ -34,12 +34,12 @@ def has_edges(edges: Edges, node: int) -> bool:
 
 
 @compiled
-def write_mean(edges: Edges, node: int, table: Floats, out: Floats) -> None:
-    """The mean of the rows of `table` that a node leads to."""
+def write_mean(edges: Edges, node: int, table: Floats, out: Floats, first: int = 0) -> None:
+    """The mean of the rows of `table` that a node leads to, from the column `first` on."""
     for column in range(len(out)):
         out[column] = 0
     for edge in range(edges.starts[node], edges.starts[node + 1]):
-        chance, row = np.float32(edges.chances[edge]), table[edges.targets[edge]]
+        chance, row = np.float32(edges.chances[edge]), table[edges.targets[edge], first:]
         for column in range(len(out)):
             out[column] += chance * row[column]
 

@@ -135,6 +135,9 @@ class Deductions:
     def index(self, clues: int) -> NodeIndex:
         return NodeIndex(np.array(self._sets[clues], np.int64), self._layer_keys(clues))
 
+    def layers(self) -> list[Knowledge]:
+        return [self.layer(clues) for clues in range(len(self.sizes))]
+
     def layer(self, clues: int) -> Knowledge:
         keys = self._layer_keys(clues)
         numbers = keys >> _BLANK_BITS + MAX_SUSPECTS

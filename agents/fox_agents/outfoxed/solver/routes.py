@@ -11,13 +11,13 @@ import numpy as np
 
 from fox_agents.outfoxed.solver.edges import Edges
 from fox_agents.outfoxed.solver.knowledge import most_clues
-from fox_envs.arrays import Bools, Ints
+from fox_envs.arrays import Bools, Floats, Ints
 from fox_envs.engine.records import first_record
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import MAX_DISTANCE, MAX_PAWS
 
 UNLISTED = -1
-_NEVER = MAX_DISTANCE + 1
+NEVER = MAX_DISTANCE + 1
 
 
 class Routes(NamedTuple):
@@ -49,8 +49,15 @@ class RouteIndex(NamedTuple):
     nodes: Ints
 
 
+def reach_chances(game: Outfoxed) -> Floats:
+    """By steps: the chance that a search is matched and reaches that far."""
+    chances = np.zeros(NEVER + 1)
+    chances[1 : MAX_PAWS + 1] = first_record(game.tables).search_chance[1:]
+    return chances[::-1].cumsum()[::-1]
+
+
 class Map(ABC):
-    """A node's key has a digit for each hat's place, the mover's lowest, and then a used set."""
+    """A node's key has a digit for each hat's place, the mover's lowest, and then what is used."""
 
     def __init__(self, game: Outfoxed, places: int, start: int) -> None:
         self.game, self._places = game, places
@@ -83,10 +90,7 @@ class Map(ABC):
         steps, after, finds_clue = Moves._make(
             np.take_along_axis(each, nearest_first, 1) for each in moves
         )
-        reach = np.zeros(_NEVER + 1)
-        reach[: MAX_PAWS + 1] = first_record(self.game.tables).search_chance
-        reach[0] = 0
-        reach = reach[::-1].cumsum()[::-1]
+        reach = reach_chances(self.game)
         chances = -np.diff(reach[steps], axis=1, append=0)
         rows, columns = np.nonzero(reach[steps])
         after, finds_clue = after[rows, columns], finds_clue[rows, columns]
@@ -97,13 +101,12 @@ class Map(ABC):
         return Routes(passed, edges, chosen=True)
 
     def passed(self, keys: Ints) -> Ints:
-        return self._after(keys, keys % self._places, np.array(0))
+        return self._after(keys, keys % self._places, keys // self._arrangements)
 
-    def _after(self, keys: Ints, place: Ints, newly_used: Ints) -> Ints:
+    def _after(self, keys: Ints, place: Ints, used: Ints) -> Ints:
         """The keys once the mover has gone to a place, and the turn has passed."""
-        used, hats = np.divmod(keys, self._arrangements)
-        hats = hats // self._places + place * (self._arrangements // self._places)
-        after: Ints = (used | newly_used) * self._arrangements + hats
+        others = keys % self._arrangements // self._places
+        after: Ints = (used * self._places + place) * (self._arrangements // self._places) + others
         return after
 
     def _list_layer(self, clues: int) -> Ints:
@@ -145,40 +148,9 @@ class ExactMap(Map):
         return RouteIndex(sets, nodes)
 
     def moves(self, keys: Ints) -> Moves:
+        used = keys[:, None] // self._arrangements
         return Moves(
             self.game.board.distances[keys % self._places].astype(np.int64),
-            self._after(keys[:, None], np.arange(self._places), self._paw_bits),
-            self._paw_bits & ~(keys[:, None] // self._arrangements) != 0,
-        )
-
-
-class RelaxedMap(Map):
-    """Follows hats only on the start and on the paw spaces nearest to it.
-
-    A hat that goes elsewhere is *loose* for good: each of its matched searches may find a clue,
-    and uses up no paw space that is followed. The places are those paw spaces, the start and loose.
-    """
-
-    def __init__(self, game: Outfoxed, followed: int) -> None:
-        super().__init__(game, places=followed + 2, start=followed)
-        board = game.board
-        paws = sorted(board.paw_spaces, key=lambda space: board.distances[board.start, space])
-        steps = board.distances[[*paws[:followed], board.start]][:, paws].astype(np.int64)
-        # The moves: to each paw space that is followed, loose with a clue, and loose without.
-        self._steps = np.zeros((self._places, followed + 2), np.int64)
-        self._steps[:-1, :followed] = steps[:, :followed]
-        self._steps[:-1, followed] = steps[:, followed:].min(axis=1, initial=_NEVER)
-        # Going loose with a clue is at least as good as any clue that is followed.
-        near = self._steps[:, :followed]
-        near[near >= self._steps[:, followed, None]] = _NEVER
-        self._destinations = np.array([*range(followed), followed + 1, followed + 1])
-        self._bits = np.array([*(1 << paw for paw in range(followed)), 0, 0])
-
-    def moves(self, keys: Ints) -> Moves:
-        is_used = keys[:, None] // self._arrangements & self._bits != 0
-        finds_clue = np.arange(len(self._bits)) < len(self._bits) - 1
-        return Moves(
-            np.where(is_used, _NEVER, self._steps[keys % self._places]),
-            self._after(keys[:, None], self._destinations, self._bits),
-            np.broadcast_to(finds_clue, is_used.shape),
+            self._after(keys[:, None], np.arange(self._places), used | self._paw_bits),
+            self._paw_bits & ~used != 0,
         )

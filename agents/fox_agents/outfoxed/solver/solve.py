@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fox_agents.outfoxed.solver.bound import Bounds, tightest_cached
 from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
-from fox_agents.outfoxed.solver.routes import ExactMap, Map, RelaxedMap
+from fox_agents.outfoxed.solver.routes import ExactMap
 from fox_agents.outfoxed.solver.sweep import (
     all_lives,
     opening_value,
@@ -40,9 +41,6 @@ _QUICK = 5e7
 _BEARABLE = 1e11
 _QUICK_NODES = 20_000
 _FEW_NODES = 200
-# The bound follows as many paw spaces as keep its tables within this many values.
-_BOUND_VALUES = 4.5e8
-_BOUND_ROUTES = 50_000
 _BYTES_A_NODE = 400
 _BYTES_A_MOVE = 100
 
@@ -73,18 +71,13 @@ class _Problem:
     def require_room(self) -> None:
         require_memory(self.memory, f"solving {float(self.positions):.1e} positions exactly")
 
-    def knowledge(self) -> list[Knowledge]:
-        return [self.deductions.layer(clues) for clues in range(len(self.deductions.sizes))]
-
-    def sweeps(
-        self, knowledge: Sequence[Knowledge], board: Map, report: OnProgress, activity: str
-    ) -> Iterator[list[Floats]]:
-        report(activity, 0)
-        routes = [board.layer(clues) for clues in range(len(knowledge))]
+    def sweeps(self, knowledge: Sequence[Knowledge], report: OnProgress) -> Iterator[list[Floats]]:
+        report("Solving", 0)
+        routes = [self.board.layer(clues) for clues in range(len(knowledge))]
         sweeps = itertools.islice(values_by_lives(self.game, knowledge, routes), self.lives)
         for lives, tables in enumerate(sweeps, start=1):
             yield tables
-            report(activity, lives / self.lives)
+            report("Solving", lives / self.lives)
 
 
 class OutfoxedSolver(Solver[OutfoxedRules]):
@@ -96,8 +89,11 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         if problem.is_bearable:
             return _optimum(problem, report)
         if (tables := _exact_entry(rules).load()) is not None:
-            return _solution(problem, problem.knowledge(), tables)
-        return _cached_bound(problem, report)
+            return _solution(problem, problem.deductions.layers(), tables)
+        return Bounds(rules, problem.deductions).usual(report)
+
+    def bound(self, rules: OutfoxedRules, detail: int, report: OnProgress) -> Solution:
+        return Bounds(rules, _Problem(rules).deductions).with_detail(detail, report)
 
     def is_within_reach(self, rules: OutfoxedRules) -> bool:
         with contextlib.suppress(TooLargeError):
@@ -108,11 +104,10 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         with contextlib.suppress(TooLargeError):
             if (tables := _exact_entry(rules).load()) is not None:
                 problem = _Problem(rules)
-                return _solution(problem, problem.knowledge(), tables)
+                return _solution(problem, problem.deductions.layers(), tables)
             if (problem := _Problem(rules, _QUICK_NODES)).work <= _QUICK:
                 return _optimum(problem, report)
-        tables = _bound_entry(rules).load()
-        return None if tables is None else Solution.of_tables(rules, "upper_bound", tables)
+        return tightest_cached(rules)
 
     def policy_value(
         self, rules: OutfoxedRules, policy: Policy, opponent: Rival, report: OnProgress
@@ -128,28 +123,19 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         return follow_policy(rules, policy, None, report, math.inf)
 
 
-def upper_bound(rules: OutfoxedRules, report: OnProgress, followed: int) -> Solution:
-    """The optimum of an easier game. See `RelaxedMap` for `followed`."""
-    return Solution.of_tables(rules, "upper_bound", _bound(_Problem(rules), followed, report))
-
-
 def _exact_entry(rules: OutfoxedRules) -> CacheEntry:
     return CacheEntry(rules, "optimum", VERSION)
-
-
-def _bound_entry(rules: OutfoxedRules) -> CacheEntry:
-    return CacheEntry(rules, "upper bound", VERSION)
 
 
 def _optimum(problem: _Problem, report: OnProgress) -> Solution:
     entry = _exact_entry(problem.rules)
     if not entry.path.exists():
         problem.require_room()
-    knowledge, board = problem.knowledge(), problem.board
+    knowledge, board = problem.deductions.layers(), problem.board
 
     def build() -> Tensors:
         problem.require_room()
-        kept = all_lives(problem.sweeps(knowledge, board, report, "Solving"), problem.lives)
+        kept = all_lives(problem.sweeps(knowledge, report), problem.lives)
         value = opening_value(knowledge[0], kept[0][-1], board.opening)
         return {"by_seat": np.array([value])} | {f"clues {n}": each for n, each in enumerate(kept)}
 
@@ -160,37 +146,3 @@ def _solution(problem: _Problem, knowledge: Sequence[Knowledge], tables: Tensors
     layers = [tables[f"clues {clues}"] for clues in range(len(knowledge))]
     policy = TablePolicy(problem.game, problem.deductions, knowledge, problem.board, layers)
     return Solution.of_tables(problem.rules, "optimum", tables, policy=policy)
-
-
-def _cached_bound(problem: _Problem, report: OnProgress) -> Solution:
-    tables = _bound_entry(problem.rules).load_or_build(
-        lambda: _bound(problem, _affordable(problem), report)
-    )
-    return Solution.of_tables(problem.rules, "upper_bound", tables)
-
-
-def _bound(problem: _Problem, followed: int, report: OnProgress) -> Tensors:
-    board, nodes = RelaxedMap(problem.game, followed), sum(problem.deductions.sizes)
-    needed = 4 * _values(problem, board) + _BYTES_A_NODE * nodes
-    require_memory(needed, f"a bound over {nodes:,} states of knowledge")
-    knowledge = problem.knowledge()
-    *_, tables = problem.sweeps(knowledge, board, report, "Proving a bound")
-    return {"by_seat": np.array([opening_value(knowledge[0], tables[0], board.opening)])}
-
-
-def _affordable(problem: _Problem) -> int:
-    """How many paw spaces the bound follows. It depends on the rules alone."""
-    paws = len(problem.game.board.paw_spaces)
-    for followed in range(paws):
-        board = RelaxedMap(problem.game, followed + 1)
-        layers = range(len(problem.deductions.sizes))
-        if any(len(board.layer_keys(clues)) > _BOUND_ROUTES for clues in layers):
-            return followed
-        if _values(problem, board) * max(problem.lives / 12, 1) > _BOUND_VALUES:
-            return followed
-    return paws
-
-
-def _values(problem: _Problem, board: Map) -> int:
-    sizes = enumerate(problem.deductions.sizes)
-    return sum(size * len(board.layer_keys(clues)) for clues, size in sizes)

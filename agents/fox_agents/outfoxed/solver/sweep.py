@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.edges import has_edges, mean, write_mean
+from fox_agents.outfoxed.solver.edges import Edges, has_edges, mean, write_mean
 from fox_agents.outfoxed.solver.knowledge import Knowledge
 from fox_agents.outfoxed.solver.routes import Routes
 from fox_envs.arrays import Floats, Ints
@@ -24,6 +24,9 @@ from fox_envs.games.outfoxed.rules import OutfoxedRules
 _SETTLED = 1e-8
 # Knowledge nodes that are worked on side by side, which lets the compiler use vectors.
 _LANES = 32
+# Routes that are read, and written, at a time, so that they stay in the processor's caches.
+_RUN = 1040
+_TILE = 128
 _WORTH_THREADS = 1_000_000
 
 
@@ -32,7 +35,7 @@ class _Scratch(NamedTuple):
     reached: Floats
     #: [route, lane]: what a miss adds to the value of a search.
     missed: Floats
-    #: [lane, route]
+    #: [lane, route of a run]
     rows: Floats
     lanes: Floats
 
@@ -76,6 +79,11 @@ def opening_value(knowledge: Knowledge, table: Floats, route: int) -> float:
     return float(mean(knowledge.cards, 0, table, route))
 
 
+def scratch_bytes(routes: int) -> int:
+    """What a sweep needs beside its tables, with at most this many routes in a layer."""
+    return cores() * 4 * _LANES * 3 * routes
+
+
 def _add_a_life(
     game: Outfoxed,
     knowledge: Knowledge,
@@ -90,7 +98,7 @@ def _add_a_life(
         scratch = _Scratch(
             np.zeros((size + later.shape[1], _LANES), np.float32),
             np.zeros((size, _LANES), np.float32),
-            np.zeros((_LANES, max(size, later.shape[1])), np.float32),
+            np.zeros((_LANES, _RUN), np.float32),
             np.zeros((3, _LANES), np.float32),
         )
         _sweep(knowledge, routes, *misses, table, later, nodes, scratch)
@@ -114,29 +122,52 @@ def _sweep(
     nodes: Ints,
     scratch: _Scratch,
 ) -> None:
-    size, (reached, missed, rows, _) = table.shape[1], scratch
+    size, (reached, missed, rows, lanes) = table.shape[1], scratch
     for first in range(0, len(nodes), _LANES):
         block = nodes[first : first + _LANES]
+        guesses, misses = lanes[0], lanes[1]
+        # Spare lanes hold 0 throughout, so they never delay settling.
+        for lane in range(len(block), _LANES):
+            guesses[lane] = 0
+            for route in range(_RUN):
+                rows[lane, route] = 0
         for lane, node in enumerate(block):
-            write_mean(knowledge.cards, node, table, rows[lane, :size])
-            guess, turned, before = np.float32(knowledge.guess[node]), rows[lane], table[node]
-            miss = reveal_miss * np.float32(has_edges(knowledge.cards, node))
-            for route in range(size):
-                passed = np.uint64(routes.passed[route])
-                missed[route, lane] = search_miss * before[passed]
-                reveal = miss * before[passed] + (np.float32(1) - miss) * turned[passed]
-                reached[route, lane] = max(guess, reveal)
+            guesses[lane] = knowledge.guess[node]
+            misses[lane] = reveal_miss * np.float32(has_edges(knowledge.cards, node))
+        _write_means(knowledge.cards, block, table, rows, missed)
+        for route in range(size):
+            turned, values = missed[routes.passed[route]], reached[route]
+            for lane in range(len(values)):
+                values[lane] = (np.float32(1) - misses[lane]) * turned[lane]
+        for route in range(size):
+            passed, before, values = np.uint64(routes.passed[route]), missed[route], reached[route]
+            for lane in range(len(block)):
+                before[lane] = table[np.uint64(block[lane]), passed]
+            for lane in range(len(values)):
+                values[lane] = _larger(guesses[lane], misses[lane] * before[lane] + values[lane])
+                before[lane] *= search_miss
         if len(later):
-            for lane, node in enumerate(block):
-                write_mean(knowledge.clues, node, later, rows[lane, : later.shape[1]])
-            for route in range(later.shape[1]):
-                for lane in range(len(block)):
-                    reached[size + route, lane] = rows[lane, route]
+            _write_means(knowledge.clues, block, later, rows, reached[size:])
             while _search(routes, scratch) > _SETTLED:
                 pass
+        for start in range(0, size, _TILE):
+            tile = reached[start : min(start + _TILE, size)]
+            for lane, node in enumerate(block):
+                out = table[node, start:]
+                for route in range(len(tile)):
+                    out[route] = tile[route, lane]
+
+
+@compiled
+def _write_means(edges: Edges, block: Ints, table: Floats, rows: Floats, out: Floats) -> None:
+    """By [route, lane], the mean of the rows of `table` that each lane's node leads to."""
+    for start in range(0, len(out), _RUN):
+        run = out[start : start + _RUN]
         for lane, node in enumerate(block):
-            for route in range(size):
-                table[node, route] = reached[route, lane]
+            write_mean(edges, node, table, rows[lane, : len(run)], start)
+        for route in range(len(run)):
+            for lane in range(run.shape[1]):
+                run[route, lane] = rows[lane, route]
 
 
 @compiled
