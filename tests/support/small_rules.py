@@ -47,6 +47,18 @@ def random_outfoxed(seed):
     )
 
 
+def spread_outfoxed(seed):
+    """Every search has three paws, and each hop is just in reach or just out of it."""
+    rng = random.Random(seed)
+    squares = rng.sample("abcd", 4)
+    squares.insert(rng.randint(1, 3), "S")
+    return tiny_outfoxed(
+        board=squares[0] + "".join("." * rng.randint(2, 3) + each for each in squares[1:]),
+        track_length=rng.randint(4, 9),
+        suspects={f"s{item}": [f"i{item}"] for item in range(4)},
+    )
+
+
 TINY_RACES = {
     "three foxes": tiny_race(),
     "a hunter, and a period": tiny_race(track="..H..H", hen_start=3, fox_die=[2, 3], hen_die=[3]),

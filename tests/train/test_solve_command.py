@@ -33,6 +33,13 @@ def test_a_team_has_one_figure(fox):
     assert "56.381%" in fox("solve", "outfoxed-mini")[1]
 
 
+def test_a_bound_says_its_detail(fox):
+    assert "bound of detail 2" in fox("solve", "outfoxed-mini", "--detail", 2)[1]
+    arguments = "solve", "outfoxed-mini", "--agent", "planner", "--detail", 2, "--json"
+    found = json.loads(fox(*arguments)[1])
+    assert (found["detail"], found["reference"]["detail"]) == (None, 2)
+
+
 def test_an_equilibrium_says_whether_it_settled(fox):
     _, out, _ = fox("solve", RACE, "--equilibrium")
     assert "Exploitability" in out
@@ -44,6 +51,10 @@ def test_an_equilibrium_says_whether_it_settled(fox):
     [
         ("outfoxed-mini --opponent greedy", "co-operative"),
         ("outfoxed-mini --equilibrium", "co-operative"),
+        ("outfoxed-mini --detail 0", "detail should be from 1 to 3, not 0"),
+        ("outfoxed-mini --detail 4", "detail should be from 1 to 3, not 4"),
+        (f"{RACE} --detail 2", "proves none"),
+        (f"{RACE} --detail 2 --equilibrium", "takes no --detail"),
         ("outfoxed --agent detective", "GB of memory"),
         (f"{RACE} --equilibrium --opponent random", "takes no --opponent"),
         (f"{RACE} --opponent mcts", "plays by chance"),

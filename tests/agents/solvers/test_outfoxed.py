@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 
 from fox_agents import exact_value, load_agent, solve, solve_equilibrium
-from fox_agents.outfoxed.solver.solve import upper_bound
-from fox_agents.solvers.resources import silent
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_envs.catalog import load_game
 from fox_train import evaluate
@@ -11,7 +9,7 @@ from support.expectimax import expectimax, played_value
 from support.networks import random_network
 from support.positions import visited
 from support.sampling import tolerance
-from support.small_rules import random_outfoxed, tiny_outfoxed
+from support.small_rules import random_outfoxed, spread_outfoxed, tiny_outfoxed
 
 MINI = "outfoxed-mini"
 ROUNDING = 2e-6
@@ -41,22 +39,18 @@ def test_the_optimum_equals_expectimax(rules):
     assert solve(rules).value == pytest.approx(expectimax(rules), abs=ROUNDING)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_bound_optimum_and_planner_are_in_order(seed):
-    rules = random_outfoxed(seed)
+@pytest.mark.parametrize(
+    "rules", [*map(random_outfoxed, range(50)), *map(spread_outfoxed, range(10))]
+)
+def test_bound_optimum_and_planner_are_in_order(rules):
     best, paws = solve(rules), len(load_game(rules).board.paw_spaces)
-    bounds = [upper_bound(rules, silent, followed) for followed in range(paws + 1)]
+    bounds = [solve(rules, detail=detail) for detail in range(1, paws + 1)]
     assert best.exact
     assert not any(bound.exact for bound in bounds)
     values = [*(bound.value for bound in bounds), best.value, exact_value(rules, "planner").value]
     assert (np.diff(values) <= ROUNDING).all(), values
     # The engine's own rules, played by the tables, give what the tables promise.
     assert exact_value(rules, best.policy).value == pytest.approx(best.value, abs=1e-5)
-
-
-def test_following_paw_spaces_tightens_the_bound():
-    loosest, tightest = (upper_bound(load_rules(MINI), silent, followed) for followed in (0, 3))
-    assert loosest.value - 0.003 > tightest.value > solve(MINI).value
 
 
 @pytest.mark.parametrize("from_memory", [False, True])

@@ -27,6 +27,7 @@ VERSION = 2
 _USUAL_VALUES = 4.5e8
 _USUAL_LIVES = 12
 _USUAL_ROUTES = 50_000
+_BYTES_A_NODE = 800
 _BYTES_A_MOVE = 16
 _BYTES_A_LISTED_MOVE = 100
 _ACTIVITY = "Proving a bound"
@@ -74,6 +75,8 @@ class Bounds:
 
     @functools.cached_property
     def _knowledge(self) -> list[Knowledge]:
+        nodes = sum(self._deductions.sizes)
+        require_memory(_BYTES_A_NODE * nodes, f"a bound over {nodes:,} states of knowledge")
         return merged(self._deductions.layers())
 
     @functools.cached_property
@@ -98,7 +101,8 @@ class Bounds:
     def _memory(self, detail: int) -> int:
         routes = self._routes(detail)
         moves = (detail + 1) * (_BYTES_A_MOVE * sum(routes) + _BYTES_A_LISTED_MOVE * max(routes))
-        return 4 * self._values(detail) + moves + scratch_bytes(max(routes))
+        knowledge = _BYTES_A_NODE * sum(self._deductions.sizes)
+        return 4 * self._values(detail) + knowledge + moves + scratch_bytes(max(routes))
 
 
 def _entry(rules: OutfoxedRules) -> CacheEntry:
