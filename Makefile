@@ -81,6 +81,8 @@ bench: $(INSTALLED) $(PEERS)/.installed
 # TRAIN names learners, or sweeps in benchmarks/sweeps/, to train again, as in: make results TRAIN=dqn
 results: $(INSTALLED)
 	$(BIN)/python benchmarks/learning.py $(TRAIN)
+	$(BIN)/fox solve outfoxed --detail 7
+	$(BIN)/fox solve outfoxed-known-deck --detail 7
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
 	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
 	cp $(VENV)/report.json benchmarks/learning.json
