@@ -7,7 +7,7 @@ import pytest
 from fox_agents import solve
 from fox_agents.fleeting_foxes.solver import table_policy
 from fox_agents.labelling import action_values_of
-from fox_envs import Decisions
+from fox_envs import Decisions, State, States
 from fox_envs.catalog import gymnasium_id
 from support.adapters import random_legal
 from support.networks import random_network
@@ -54,3 +54,12 @@ def test_tabulating_a_race_changes_no_value(rules, by_seat, monkeypatch):
     for states, values in zip(batches, found, strict=True):
         np.testing.assert_array_equal(values, action_values_of(searching, states))
     assert searching._layers is None
+
+
+@pytest.mark.parametrize("rules", [tiny_outfoxed(), *TINY_RACES.values()][:2], ids=["team", "race"])
+def test_there_are_no_values_while_chance_is_to_move(rules):
+    states = States.of([State(rules)] * 2)
+    states.deal(0)
+    states[0] = State(rules)
+    values = action_values_of(solve(rules).policy, states)
+    assert np.array_equal(np.isnan(values), states.action_masks() == 0)

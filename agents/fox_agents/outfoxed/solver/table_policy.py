@@ -16,7 +16,7 @@ from fox_envs import Decisions, FoxError
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.records import Ending
 from fox_envs.games.outfoxed.game import Outfoxed
-from fox_envs.games.outfoxed.records import MAX_PAWS
+from fox_envs.games.outfoxed.records import MAX_PAWS, Phase
 
 # Positions after a misjudged card are solved too, if that takes a few seconds at most.
 _MOST_LISTING_WORK = 1_000_000
@@ -53,7 +53,9 @@ class TablePolicy(CasePolicy):
         records = decisions.records
         values = np.full((len(records), self.game.action_count), np.nan)
         answered = np.bitwise_count(records["answered"])
-        going = records["ending"] == Ending.NOT_YET.value
+        going = (records["ending"] == Ending.NOT_YET.value) & (
+            records["phase"] <= Phase.JUDGE.value
+        )
         if answered.max(initial=0) >= len(self._layers):
             raise FoxError(_UNSOLVED)
         for clues, layer in enumerate(self._layers):
