@@ -15,7 +15,8 @@ _DECIMALS = 13
 
 def merged(layers: Sequence[Knowledge]) -> list[Knowledge]:
     """Layers with one node for each class. The opening position stays the first node."""
-    result, later = [], np.zeros(0, np.int64)
+    result = []
+    later: Ints = np.zeros(0, np.int64)
     for layer in reversed(layers):
         classes = _classes(layer, later)
         members = np.unique(classes, return_index=True)[1]
@@ -49,7 +50,7 @@ def _joined(edges: Edges, nodes: Ints, classes: Ints) -> Edges:
     chosen = np.arange(len(sources)) + (edges.starts[nodes + 1] - lengths.cumsum())[sources]
     width = max(len(classes), 1)
     pairs, which = np.unique(sources * width + classes[edges.targets[chosen]], return_inverse=True)
-    chances = np.bincount(which, edges.chances[chosen])
+    chances = np.bincount(which, edges.chances[chosen]).astype(np.float64)
     return Edges.of(len(nodes), [(pairs // width, pairs % width, chances)])
 
 

@@ -59,7 +59,7 @@ def divisions(game: Outfoxed) -> list[Ints]:
     From one region for each paw space, it keeps joining the two that make searches least easier.
     """
     hops, reach = _hops(game), reach_chances(game)
-    found = [np.arange(len(game.board.paw_spaces))]
+    found: list[Ints] = [np.arange(len(game.board.paw_spaces))]
     for count in range(len(found[0]), 1, -1):
         regions = found[-1]
         joined = [
