@@ -11,6 +11,7 @@ from numpy.random import Generator
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_agents.solvers.solution import Solution
+from fox_agents.trained.move_features import MoveFeatures
 from fox_agents.trained.values import LearntValues, Practice
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
@@ -47,6 +48,8 @@ class Kit:
     solver: Solver[Any] = field(default_factory=Solver)
     #: The best source of action values that needs no long solve, against an opponent if it can.
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
+    #: What `strong-ppo` knows the moves by.
+    move_features: type[MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.
     values: type[LearntValues] | None = None
     practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None

@@ -8,6 +8,7 @@ import numpy as np
 
 from fox_agents.kits import kit_for
 from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.move_scorer import MoveScorer
 from fox_agents.trained.network import Activation, Network
 from fox_agents.trained.onnx_agent import OnnxAgent
 from fox_agents.trained.onnx_file import read_onnx, write_onnx
@@ -44,7 +45,7 @@ class Header(Settings):
                 f"made for observations of -v{self.observation_version}, "
                 f"but this release has -v{version}"
             )
-        known = Network, OnnxAgent, QTable, kit_for(rules).values
+        known = Network, MoveScorer, OnnxAgent, QTable, kit_for(rules).values
         kinds = {each.kind: each for each in known if each}
         if self.kind not in kinds:
             raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")

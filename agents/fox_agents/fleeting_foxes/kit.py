@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
+from fox_agents.fleeting_foxes.move_features import RaceFeatures
 from fox_agents.fleeting_foxes.solver.solve import RaceSolver
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.fleeting_foxes.values.practice import RacePractice
@@ -31,6 +32,7 @@ KIT = Kit(
     pretrained=Path(__file__).with_name("pretrained"),
     solver=RaceSolver(),
     estimator=_estimator,
+    move_features=RaceFeatures,
     values=RaceValues,
     practice=RacePractice,
 )

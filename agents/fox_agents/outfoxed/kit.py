@@ -5,6 +5,7 @@ from pathlib import Path
 from fox_agents.kits import Estimator, Kit
 from fox_agents.outfoxed.cautious import Cautious
 from fox_agents.outfoxed.forgetful import Forgetful
+from fox_agents.outfoxed.move_features import CaseFeatures
 from fox_agents.outfoxed.planner.policy import Planner
 from fox_agents.outfoxed.solver.solve import OutfoxedSolver
 from fox_agents.outfoxed.values.agent import OutfoxedValues
@@ -21,6 +22,7 @@ KIT = Kit(
     pretrained=Path(__file__).with_name("pretrained"),
     solver=OutfoxedSolver(),
     estimator=lambda rules, opponent: Estimator(Planner(rules), None),
+    move_features=CaseFeatures,
     values=OutfoxedValues,
     practice=OutfoxedPractice,
 )

@@ -142,8 +142,7 @@ class TrackedRecipe(Recipe):
         return self.model_dump(mode="json", include={"version", *self.model_fields_set})
 
 
-class PPORecipe(Recipe):
-    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
+class BasePPORecipe(Recipe):
     batch_size: Annotated[Whole, Field(ge=2)] = Field(2048, description="Steps in one update")
     n_epochs: Count = Field(2, description="Passes over each rollout")
     learning_rate: Positive = Field(2e-3, description=_RATE)
@@ -156,8 +155,6 @@ class PPORecipe(Recipe):
     net_arch: Widths = Field(
         (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
     )
-    activation: _Activation = Field("relu", description="`relu` or `tanh`")
-    memory: bool = Field(False, description="Also see the highest that each value has been")
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:
@@ -168,6 +165,18 @@ class PPORecipe(Recipe):
                 together_with=["envs", "n_steps"],
             )
         return self
+
+
+class PPORecipe(BasePPORecipe):
+    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
+    activation: _Activation = Field("relu", description="`relu` or `tanh`")
+    memory: bool = Field(False, description="Also see the highest that each value has been")
+
+
+class StrongPPORecipe(BasePPORecipe):
+    algorithm: Literal["strong-ppo"] = "strong-ppo"
+    net_arch: Widths = Field((64, 32), min_length=1, max_length=16, description="Hidden layers")
+    luck_share: Share = Field(0.0, description="Of the critic's error that an advantage keeps")
 
 
 class _Exploring(Recipe):
@@ -208,5 +217,5 @@ class ValueRecipe(_Exploring):
 
 ALGORITHMS: dict[str, type[Recipe]] = {
     each.model_fields["algorithm"].default: each
-    for each in (PPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
+    for each in (PPORecipe, StrongPPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
 }

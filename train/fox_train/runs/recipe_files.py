@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from fox_agents.kits import kit_for
 from fox_agents.pretrained import pretrained_file
 from fox_agents.registry import agent_names, respelt, runs_code
+from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game, starting_preset
 from fox_envs.errors import SettingError, suggest
@@ -24,6 +25,7 @@ from fox_train.runs.recipe import (
     ForeignRecipe,
     PPORecipe,
     Recipe,
+    StrongPPORecipe,
     ValueRecipe,
 )
 from fox_train.runs.recipe_keys import check_keys
@@ -142,6 +144,9 @@ def _check_fit(rules: Rules, recipe: Recipe) -> None:
             raise SettingError(f"the value learner does not know {rules.game}", "algorithm")
         with inside("algorithm"):
             values.inputs_for(rules)
+    if isinstance(recipe, StrongPPORecipe):
+        with inside("algorithm"):
+            move_features(rules)
     if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
         raise SettingError("self_play cannot be combined with memory", "memory")
 

@@ -9,6 +9,7 @@ from fox_train.training import require_training_extra
 
 _CLASSES = {
     "maskable-ppo": "ppo:PPOLearner",
+    "strong-ppo": "strong_ppo:StrongPPOLearner",
     "dqn": "dqn:DQNLearner",
     "q-learning": "q_learning:QLearner",
     "values": "values:ValueLearner",

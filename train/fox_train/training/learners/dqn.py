@@ -42,7 +42,8 @@ class _MaskedQNetwork(QNetwork):
             for layer in body:
                 hidden = layer(hidden)
         masks = obs[:, self.features_dim :].cpu().numpy() != 0
-        return LegalScores(hidden, last.weight, last.bias, masks).best()
+        legal = LegalScores(hidden, last.weight, last.bias, masks)
+        return legal.best(legal.scores)
 
 
 class _TargetNetwork(_MaskedQNetwork):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fox_envs import FoxError
+from fox_agents.trained.legal_actions import LegalActions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
 from fox_train.training.learners.legal_scores import LegalScores, as_array
@@ -20,11 +20,11 @@ def sample(
     layer: nn.Linear, hidden: Tensor, masks: Any, generator: torch.Generator | None
 ) -> tuple[Tensor, Tensor]:
     """An action for each row, and its log-probability."""
-    softmax = _Softmax(hidden, layer.weight, layer.bias, masks)
-    places, luck = np.empty(softmax.rows, np.int64), torch.rand(softmax.rows, generator=generator)
-    _draw(softmax.starts, softmax.chances, luck.numpy(), places)
-    actions = softmax.actions[places].astype(np.int64)
-    return softmax.tensor(actions), softmax.tensor(softmax.log_chances[places])
+    legal = LegalScores(hidden, layer.weight, layer.bias, masks)
+    softmax = Softmax(legal, legal.scores)
+    places = softmax.draw(generator)
+    actions = legal.actions[places].astype(np.int64)
+    return legal.tensor(actions), legal.tensor(softmax.log_chances[places])
 
 
 def assess(layer: nn.Linear, hidden: Tensor, masks: Any, actions: Tensor) -> tuple[Tensor, Tensor]:
@@ -34,19 +34,25 @@ def assess(layer: nn.Linear, hidden: Tensor, masks: Any, actions: Tensor) -> tup
     return log_chances, entropy
 
 
-class _Softmax(LegalScores):
-    def __init__(self, hidden: Tensor, weight: Tensor, bias: Tensor, masks: Any) -> None:
-        super().__init__(hidden, weight, bias, masks)
-        self.chances, self.log_chances = np.empty((2, len(self.scores)), np.float32)
-        self.entropy = np.empty(self.rows, np.float32)
-        _normalise(self.starts, self.scores, self.chances, self.log_chances, self.entropy)
+class Softmax:
+    def __init__(self, legal: LegalActions, scores: Floats) -> None:
+        self.legal, self.entropy = legal, np.empty(legal.rows, np.float32)
+        self.chances, self.log_chances = np.empty((2, legal.count), np.float32)
+        _normalise(legal.starts, scores, self.chances, self.log_chances, self.entropy)
 
-    def places_of(self, actions: Ints) -> Ints:
-        places = np.full(self.rows, -1)
-        _locate(self.starts, self.actions, actions.reshape(self.rows), places)
-        if places.min() < 0:
-            raise FoxError("an action is not in its mask")
+    def draw(self, generator: torch.Generator | None) -> Ints:
+        """For each row, a place in the list of legal actions."""
+        rows = self.legal.rows
+        places, luck = np.empty(rows, np.int64), torch.rand(rows, generator=generator)
+        _draw(self.legal.starts, self.chances, luck.numpy(), places)
         return places
+
+    def pass_back(self, taken: Ints, by_log_chance: Tensor, by_entropy: Tensor) -> Floats:
+        """The gradient of the scores."""
+        by_score, slopes = self.chances.copy(), (as_array(by_log_chance), as_array(by_entropy))
+        _differentiate(self.legal.starts, self.log_chances, self.entropy, *slopes, by_score)
+        by_score[taken] += slopes[0]
+        return by_score
 
 
 class _Assessment(torch.autograd.Function):
@@ -54,17 +60,15 @@ class _Assessment(torch.autograd.Function):
     def forward(
         ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, masks: Any, actions: Tensor
     ) -> tuple[Tensor, Tensor]:
-        softmax = ctx.softmax = _Softmax(hidden, weight, bias, masks)
-        ctx.taken = softmax.places_of(as_array(actions))
-        return softmax.tensor(softmax.log_chances[ctx.taken]), softmax.tensor(softmax.entropy)
+        legal = ctx.legal = LegalScores(hidden, weight, bias, masks)
+        softmax = ctx.softmax = Softmax(legal, legal.scores)
+        ctx.taken = legal.places_of(as_array(actions))
+        return legal.tensor(softmax.log_chances[ctx.taken]), legal.tensor(softmax.entropy)
 
     @staticmethod
     def backward(ctx: Any, by_log_chance: Tensor, by_entropy: Tensor) -> tuple[Tensor | None, ...]:
-        softmax, slopes = ctx.softmax, (as_array(by_log_chance), as_array(by_entropy))
-        by_score = softmax.chances.copy()
-        _differentiate(softmax.starts, softmax.log_chances, softmax.entropy, *slopes, by_score)
-        by_score[ctx.taken] += slopes[0]
-        return *softmax.gradients(by_score), None, None
+        by_score = ctx.softmax.pass_back(ctx.taken, by_log_chance, by_entropy)
+        return *ctx.legal.gradients(by_score), None, None
 
 
 @kernel
@@ -94,14 +98,6 @@ def _draw(starts: Ints, chances: Floats, luck: Floats, places: Ints) -> None:
             if passed <= luck[row] and chances[place] > 0:
                 places[row] = place
             passed += chances[place]
-
-
-@kernel
-def _locate(starts: Ints, actions: Ints, wanted: Ints, places: Ints) -> None:
-    for row in range(len(places)):
-        for place in range(starts[row], starts[row + 1]):
-            if actions[place] == wanted[row]:
-                places[row] = place
 
 
 @kernel

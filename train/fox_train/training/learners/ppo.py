@@ -7,11 +7,12 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
 from fox_envs import Policy
-from fox_train.runs.recipe import PPORecipe
+from fox_train.runs.recipe import BasePPORecipe, PPORecipe
 from fox_train.training.conversion import ACTIVATIONS, load_layers, modules_of, network_of
 from fox_train.training.learners.draws import Draws
 from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
 from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.training.learners.scoring_policy import ScoringPolicy
 from fox_train.training.learners.torch_state import checked_device
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import Remembering
@@ -20,28 +21,40 @@ _SHARED_KEYS = ["n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "
 _SHARED_KEYS += ["clip_range", "ent_coef", "vf_coef", "max_grad_norm"]
 
 
-def settings(recipe: PPORecipe) -> dict[str, Any]:
+def settings(recipe: BasePPORecipe) -> dict[str, Any]:
     """The arguments of MaskablePPO that a recipe sets, apart from the network."""
     shared = {name: getattr(recipe, name) for name in _SHARED_KEYS}
     return {**shared, "device": checked_device(recipe.device)}
 
 
 def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> MaskablePPO:
+    network = {"activation_fn": ACTIVATIONS[recipe.activation]}
+    return seeded_model(recipe, env, seed, LeanPolicy, network, rollout_buffer_class=LeanBuffer)
+
+
+def seeded_model(
+    recipe: BasePPORecipe,
+    env: VecEnv,
+    seed: int,
+    policy: type[LeanPolicy | ScoringPolicy],
+    network: dict[str, Any],
+    **buffer: Any,
+) -> MaskablePPO:
     env.seed(seed)
     with (draws := Draws(seed)):
         model = MaskablePPO(
-            LeanPolicy,
+            policy,
             env,
-            rollout_buffer_class=LeanBuffer,
             stats_window_size=RECENT_GAMES,
             policy_kwargs={
                 "net_arch": list(recipe.net_arch),
-                "activation_fn": ACTIVATIONS[recipe.activation],
                 "optimizer_kwargs": {"eps": 1e-5, "fused": True},
+                **network,
             },
+            **buffer,
             **settings(recipe),
         )
-    assert isinstance(model.policy, LeanPolicy)
+    assert isinstance(model.policy, policy)
     assert isinstance(model.rollout_buffer, LeanBuffer)
     model.policy.generator, model.rollout_buffer.generator = draws.torch, draws.numpy
     return model

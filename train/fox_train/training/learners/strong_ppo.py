@@ -1,0 +1,60 @@
+"""MaskablePPO with one network for all moves, which it knows by their features."""
+
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+
+from fox_agents.trained.move_scorer import MoveScorer, move_features
+from fox_envs import FoxError, Policy
+from fox_envs.arrays import Ints
+from fox_train.runs.recipe import StrongPPORecipe
+from fox_train.training.learners.ppo import seeded_model
+from fox_train.training.learners.sb3_learner import SB3Learner
+from fox_train.training.learners.scoring_policy import ScoringBuffer, ScoringPolicy
+from fox_train.training.vec_env import FoxVecEnv
+
+
+class _TerseEnv(FoxVecEnv):
+    """Tells SB3 only what this learner needs."""
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        # SB3 asks only for the masks, and stacking them row by row takes longer than a step.
+        return [self.action_masks()]
+
+    def _describe_endings(self, rows: Ints, infos: list[dict[str, Any]]) -> None:
+        """A truncated game has no legal moves to value, so its reward of 0 is final."""
+        for row, won in zip(rows.tolist(), self._batch.results["reward"][rows] > 0, strict=True):
+            infos[row]["is_success"] = won
+
+
+class StrongPPOLearner(SB3Learner[StrongPPORecipe]):
+    model: MaskablePPO
+
+    def setup(self) -> None:
+        recipe = self.recipe
+        env = _TerseEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        self.model = seeded_model(
+            recipe,
+            env,
+            self.seed,
+            ScoringPolicy,
+            {"features": move_features(self.rules), "masks_now": env.action_masks},
+            rollout_buffer_class=ScoringBuffer,
+            rollout_buffer_kwargs={"luck_share": recipe.luck_share},
+        )
+        assert isinstance(self.model.policy, ScoringPolicy)
+        self._policy = self.model.policy
+
+    def learn(self, done: int) -> dict[str, float]:
+        return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+
+    def agent(self) -> MoveScorer:
+        return MoveScorer(self.rules, self._policy.layers())
+
+    def warm_start(self, agent: Policy) -> None:
+        if not isinstance(agent, MoveScorer):
+            raise FoxError(f"strong-ppo starts from an agent of its own, not from {agent.name}")
+        widths = [len(layer.bias) for layer in agent.layers[:-1]]
+        if widths != list(self.recipe.net_arch):
+            raise FoxError(f"to start from {agent.name}, set net_arch: {widths}")
+        self._policy.load_layers(agent.layers, agent.name)
