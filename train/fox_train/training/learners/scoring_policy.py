@@ -78,6 +78,7 @@ class ScoringPolicy(MaskableActorCriticPolicy):
         moves, outputs = self._outputs(obs, masks)
         logits, worth = as_array(outputs)
         softmax = Softmax(moves, logits + moves.prior)
+        worth = np.tanh(worth)
         means = np.add.reduceat(softmax.chances * worth, moves.starts[:-1].astype(np.int64))
         return softmax, worth, means
 
@@ -114,13 +115,15 @@ class _Assessment(torch.autograd.Function):
         logits, worth = as_array(outputs)
         ctx.softmax = Softmax(moves, logits + moves.prior)
         ctx.taken = moves.places_of(as_array(actions))
-        found = worth[ctx.taken], ctx.softmax.log_chances[ctx.taken], ctx.softmax.entropy
+        found = np.tanh(worth[ctx.taken]), ctx.softmax.log_chances[ctx.taken], ctx.softmax.entropy
         return tuple(torch.tensor(each, device=outputs.device) for each in found)
 
     @staticmethod
     def backward(ctx: Any, by_value: Tensor, *slopes: Tensor) -> tuple[Tensor | None, ...]:
         by_outputs = np.zeros((OUTPUTS, ctx.softmax.legal.count), np.float32)
         by_outputs[0] = ctx.softmax.pass_back(ctx.taken, *slopes)
+        # Without the slope of tanh, the squared error learns as a cross-entropy would: it goes on
+        # telling moves apart where nearly every game is won.
         by_outputs[1, ctx.taken] = as_array(by_value)
         return torch.from_numpy(by_outputs).to(by_value.device), None, None
 
