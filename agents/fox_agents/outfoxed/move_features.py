@@ -133,7 +133,9 @@ def _put_position(
     markers = (case.items - count(answered)) * (size > 1)
     out[0] = plan.lives + min(lives, _LIVES - 1)
     out[1] = plan.possible + size
-    out[2] = plan.cards + min(shown, _SMALL_SET - 1) * _SMALL_SET + min(size - shown, _SMALL_SET - 1)
+    out[2] = (
+        plan.cards + min(shown, _SMALL_SET - 1) * _SMALL_SET + min(size - shown, _SMALL_SET - 1)
+    )
     out[3] = plan.face_down + count(_members(seen, at.face_down, case.suspects))
     out[4] = plan.clues + markers * (case.items + 1) + telling
     for hat in range(1, case.players):

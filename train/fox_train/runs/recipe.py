@@ -176,7 +176,8 @@ class PPORecipe(BasePPORecipe):
 class StrongPPORecipe(BasePPORecipe):
     algorithm: Literal["strong-ppo"] = "strong-ppo"
     net_arch: Widths = Field((64, 32), min_length=1, max_length=16, description="Hidden layers")
-    luck_share: Share = Field(0.0, description="Of the critic's error that an advantage keeps")
+    ent_coef: Annotated[float, Field(ge=0)] = Field(0.1, description=_RATE)
+    luck_share: Share = Field(0.3, description="Of what follows a move, how much judges it")
 
 
 class _Exploring(Recipe):

@@ -18,8 +18,7 @@ from fox_train.training.learners.lean_policy import LeanBuffer
 from fox_train.training.learners.legal_scores import as_array
 from fox_train.training.learners.legal_softmax import Softmax
 
-import os
-_FIRST_WEIGHTS = float(os.environ.get("INIT", 0.1))
+_FIRST_WEIGHTS = 0.1
 
 
 class ScoringPolicy(MaskableActorCriticPolicy):

@@ -46,7 +46,9 @@ class StrongPPOLearner(SB3Learner[StrongPPORecipe]):
         self._policy = self.model.policy
 
     def learn(self, done: int) -> dict[str, float]:
-        return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+        left = self.recipe.share_left(done)
+        self.model.ent_coef = self.recipe.ent_coef * left
+        return self._learn(done, self.recipe.learning_rate * left)
 
     def agent(self) -> MoveScorer:
         return MoveScorer(self.rules, self._policy.layers())
