@@ -21,7 +21,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/fox train fleeting-foxes-duel --steps 1_000_000
+	$(BIN)/fox solve fleeting-foxes-duel
+	$(BIN)/fox train fleeting-foxes-duel --config strong-ppo
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ def test_no_planner_or_solver_reads_or_writes_outside_an_array():
     tests = [
         "test_case_values.py",
         "test_strong_agents.py::test_they_play_any_rules",
+        "test_move_features.py",
         "test_guided_search.py",
         "solvers/test_batched_values.py",
         "solvers/test_outfoxed.py::test_bound_optimum_and_planner_are_in_order",

@@ -82,6 +82,11 @@ def test_it_is_searched_trained_on_and_evaluated(tmp_path):
     assert searching.ci95[0] > random.ci95[1]
 
 
+def test_strong_ppo_says_what_it_lacks(tmp_path):
+    with pytest.raises(FoxError, match="pig describes no features of its moves; use maskable-ppo"):
+        train("pig", "strong-ppo", out=tmp_path / "run")
+
+
 @pytest.mark.slow
 def test_a_sweeps_workers_find_it(tmp_path):
     rules = {"game": "pig", "players": 2, "goal": 10}

@@ -103,6 +103,7 @@ def test_a_warm_start_begins_as_that_agent_and_learns_on(tmp_path, algorithm):
         ("maskable-ppo", {}, "set activation: tanh"),
         ("maskable-ppo", {"activation": "tanh"}, r"set net_arch: \[8\]"),
         ("maskable-ppo", {"warm_start": "greedy"}, "starts from a Network"),
+        ("strong-ppo", {}, "an agent of its own"),
         ("dqn", {"activation": "tanh"}, "starts from their values"),
         ("q-learning", {}, "starts from a QTable"),
         ("values", {}, "one of its own agents"),

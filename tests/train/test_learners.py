@@ -76,7 +76,7 @@ def test_state_ids_are_dense_and_stable():
         ids(rows)
 
 
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "values"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "values"])
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch):
     def refuse(*_):
@@ -170,7 +170,7 @@ def test_self_play_needs_no_baseline(tmp_path):
 
 
 @pytest.mark.parametrize("rules", [RACE, CASE])
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "dqn", "values"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "dqn", "values"])
 @pytest.mark.parametrize("rate", [1e12, 1e20])
 def test_divergence_is_named(tmp_path, rules, algorithm, rate):
     with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):

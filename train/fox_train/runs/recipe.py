@@ -176,8 +176,10 @@ class PPORecipe(BasePPORecipe):
 class StrongPPORecipe(BasePPORecipe):
     algorithm: Literal["strong-ppo"] = "strong-ppo"
     net_arch: Widths = Field((64, 32), min_length=1, max_length=16, description="Hidden layers")
-    ent_coef: Annotated[float, Field(ge=0)] = Field(0.1, description=_RATE)
-    luck_share: Share = Field(0.3, description="Of what follows a move, how much judges it")
+    ent_coef: Annotated[float, Field(ge=0)] = Field(
+        0.1, description=f"Weight of the entropy. {_RATE}"
+    )
+    luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
 
 
 class _Exploring(Recipe):

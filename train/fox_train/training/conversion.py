@@ -77,7 +77,7 @@ def to_model(network: TrainedAgent, env: Any = None, **arguments: Any) -> Maskab
     `env` defaults to a `FoxVecEnv` of the network's rules, and `arguments` go to MaskablePPO.
     """
     if not isinstance(network, Network) or not network.value_layers:
-        raise FoxError(f"{network.name} was not trained by MaskablePPO")
+        raise FoxError(f"{network.name} was not trained by MaskablePPO with an MlpPolicy")
     env = FoxVecEnv(network.rules, num_envs=8) if env is None else env
     both = (network.policy_layers, network.value_layers)
     policy_widths, value_widths = ([len(layer.bias) for layer in layers[:-1]] for layers in both)

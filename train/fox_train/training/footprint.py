@@ -4,15 +4,25 @@ import itertools
 from collections import Counter
 
 from fox_agents.solvers.resources import require_memory
+from fox_agents.trained.move_scorer import OUTPUTS, move_features
 from fox_envs import Rules
 from fox_envs.catalog import load_game
-from fox_train.runs.recipe import DQNRecipe, PPORecipe, Recipe, ValueRecipe
+from fox_train.runs.recipe import (
+    BasePPORecipe,
+    DQNRecipe,
+    PPORecipe,
+    Recipe,
+    StrongPPORecipe,
+    ValueRecipe,
+)
 
 _FLOAT = 4
 # Weights, gradients and Adam's two moments, and the copies that go into a checkpoint.
 _COPIES_OF_A_WEIGHT = 10
 # A game's state, its report and the info that SB3 gets.
 _BYTES_A_GAME = 600
+# Of a game with hundreds of actions, few are legal at once.
+_LEGAL_MOVES = 32
 
 
 def require_room(rules: Rules, recipe: Recipe) -> None:
@@ -29,17 +39,21 @@ def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
         inputs += inputs * getattr(recipe, "memory", False)
     step = _FLOAT * inputs + actions
     parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
-    if not isinstance(recipe, PPORecipe | DQNRecipe | ValueRecipe):
+    if not isinstance(recipe, BasePPORecipe | DQNRecipe | ValueRecipe):
         # A table takes memory only as it fills, and another's learner knows its own needs.
         return parts
 
-    weights = sum(a * b for a, b in itertools.pairwise((inputs, *recipe.net_arch, actions)))
+    outputs, passes = actions, 1
+    if isinstance(recipe, StrongPPORecipe):
+        inputs, outputs, passes = move_features(rules).size, OUTPUTS, min(actions, _LEGAL_MOVES)
+        parts["envs"] += recipe.envs * passes * _FLOAT * sum(recipe.net_arch)
+    weights = sum(a * b for a, b in itertools.pairwise((inputs, *recipe.net_arch, outputs)))
     # A row's values in every layer, and their gradients.
-    row = step + 2 * _FLOAT * sum(recipe.net_arch)
-    networks = 1 if isinstance(recipe, ValueRecipe) else 2
+    row = step + 2 * passes * _FLOAT * sum(recipe.net_arch)
+    networks = 2 if isinstance(recipe, PPORecipe | DQNRecipe) else 1
     copies = _COPIES_OF_A_WEIGHT + 3 * recipe.pool_size * recipe.self_play
     parts["net_arch"] = networks * copies * _FLOAT * weights
-    if isinstance(recipe, PPORecipe):
+    if isinstance(recipe, BasePPORecipe):
         # SB3 copies a rollout to reorder it.
         parts["envs × n_steps"] = 2 * recipe.rollout * (step + 8 * _FLOAT)
         parts["batch_size"] = recipe.batch_size * networks * row

@@ -1,0 +1,127 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from fox_agents import load_agent, load_weights, save_weights
+from fox_agents.trained.move_features import Moves
+from fox_agents.trained.move_scorer import MoveScorer, move_features
+from fox_envs import Decisions, FoxError, load_rules
+from fox_envs.catalog import load_game
+from support.positions import visited
+from support.small_rules import TINY_RACES, random_outfoxed
+
+RACES = TINY_RACES | {name: load_rules(f"fleeting-foxes-{name}") for name in ("duel", "long")}
+
+
+def met(rules, agent, games):
+    return Decisions.of(visited(rules, load_agent(agent, rules), games))
+
+
+def moves_of(decisions):
+    return Moves(move_features(decisions.rules), decisions.observations, decisions.masks)
+
+
+def random_scorer(rules):
+    draw, size = np.random.default_rng(0).normal, move_features(load_rules(rules)).size
+    shapes = (8, size), (4, 8), (2, 4)
+    return MoveScorer(rules, [(draw(size=shape), 1 + draw(size=shape[0])) for shape in shapes])
+
+
+def assert_one_to_one(features, facts):
+    assert 1 < len(set(facts)) == len(set(features)) == len(set(zip(features, facts, strict=True)))
+
+
+@pytest.mark.parametrize("rules", RACES.values(), ids=RACES)
+def test_a_foxs_features_say_how_the_engine_would_leave_it(rules):
+    decisions = met(rules, "random", 30)
+    tables, own = load_game(rules).tables[0], moves_of(decisions).own
+    facts = []
+    for row, action in np.argwhere(decisions.masks):
+        record = decisions.records[row]
+        for place, fox in enumerate(rules.foxes_from(int(record["player"]))):
+            square, gap = int(record["square"][fox]), int(record["gap"][fox])
+            if place == action:
+                at = square, record["die"]
+                square = int(tables["landing"][at])
+                gap = 0 if gap <= tables["reach"][at] else gap - int(tables["gain"][at])
+            moved = place == action or bool(record["moved"] >> fox & 1)
+            owner = rules.owner(fox)
+            owner = None if owner is None else (owner - int(record["player"])) % rules.players
+            facts.append((owner, moved, gap, square % rules.period if gap else None))
+    assert_one_to_one(list(map(tuple, own.reshape(len(facts), -1))), facts)
+
+
+def test_accusations_differ_only_by_their_chance():
+    decisions = met(load_rules("outfoxed-known-deck"), "detective", 5)
+    moves, (rows, actions) = moves_of(decisions), np.nonzero(decisions.masks)
+    accuses = (actions >= 2) & (actions < 18)
+    possible = decisions.records["possible"][rows[accuses]].tolist()
+    chances = [
+        (members >> suspect & 1) / members.bit_count()
+        for members, suspect in zip(possible, (actions[accuses] - 2).tolist(), strict=True)
+    ]
+    assert_one_to_one(moves.own[accuses, 1].tolist(), chances)
+    assert np.exp(moves.prior[accuses][:16]).sum() == pytest.approx(1 / 5)
+    assert not moves.prior[~accuses].any()
+
+
+def test_a_move_is_known_by_its_clue_and_the_steps_that_it_leaves():
+    rules = load_rules("outfoxed")
+    decisions, board = met(rules, "detective", 5), load_game(rules).board
+    rows, actions = np.nonzero(decisions.masks)
+    walks, facts = actions >= 18, []
+    for row, space in zip(rows[walks], actions[walks] - 18, strict=True):
+        unused = decisions.records["unused"][row] >> np.arange(12) & 1 == 1
+        steps = np.sort(board.distances[space, board.paw_spaces][unused]).clip(max=11)
+        facts.append((steps[0] == 0, *steps[steps > 0][:2]))
+    assert_one_to_one(list(map(tuple, moves_of(decisions).own[walks][:, [1, 3]])), facts)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_scorer_plays_any_small_outfoxed(seed):
+    rules = random_outfoxed(seed)
+    decisions = met(rules, "cautious", 5)
+    actions = random_scorer(rules).act(decisions)
+    assert decisions.masks[np.arange(len(actions)), actions].all()
+
+
+def test_a_scorer_takes_the_highest_logit_in_a_batch_of_any_size():
+    decisions, scorer = met(load_rules("outfoxed"), "detective", 20), random_scorer("outfoxed")
+    moves, (rows, _) = moves_of(decisions), np.nonzero(decisions.masks)
+    (table, bias), *rest = scorer.layers
+    values = table.T[moves.shared[rows]].sum(axis=1) + table.T[moves.own].sum(axis=1) + bias
+    for weight, bias in rest:
+        values = np.maximum(values, 0) @ weight.T + bias
+    logits = np.full(decisions.masks.shape, -np.inf)
+    logits[decisions.masks != 0] = values[:, 0] + moves.prior
+    assert len(decisions) > 256
+    taken = logits[np.arange(len(logits)), scorer.act(decisions)]
+    np.testing.assert_allclose(taken, logits.max(axis=1), atol=1e-3)
+
+
+def test_under_other_rules_it_warns_or_refuses():
+    scorer = random_scorer("fleeting-foxes")
+    with pytest.warns(UserWarning, match="trained with hen_start 12"):
+        load_agent(scorer, load_rules("fleeting-foxes", hen_start=10))
+    with pytest.raises(FoxError, match="cannot read these observations"):
+        scorer.act(met(RACES["long"], "random", 1))
+
+
+def test_a_feature_beyond_the_size_never_reaches_compiled_code():
+    decisions = met(RACES["duel"], "random", 1)
+    features = move_features(decisions.rules)
+    features.size = 10
+    with pytest.raises(IndexError, match="RaceFeatures wrote a feature beyond its size"):
+        Moves(features, decisions.observations, decisions.masks)
+
+
+def test_its_file_plays_without_torch(tmp_path):
+    save_weights(scorer := random_scorer("outfoxed-mini"), file := tmp_path / "agent.safetensors")
+    assert load_weights(file).identity == scorer.identity
+    code = (
+        "import sys; sys.modules['torch'] = None; from fox_train import evaluate; "
+        "print(evaluate('outfoxed-mini', sys.argv[1], games=10, regret=False).results[0].games)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, file], text=True) == "10\n"
