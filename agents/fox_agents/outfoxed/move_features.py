@@ -9,7 +9,7 @@ from fox_agents.trained.legal_actions import LegalActions
 from fox_agents.trained.move_features import MoveFeatures
 from fox_envs import FoxError, Rules
 from fox_envs.arrays import Ints, Observations, Records
-from fox_envs.engine.bits import count, has
+from fox_envs.engine.bits import count, has, signed
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.records import Array, Int32, Record, first_record
 from fox_envs.games.outfoxed.game import Outfoxed
@@ -99,7 +99,7 @@ class CaseFeatures(MoveFeatures):
 def _members(seen: Observations, start: int, size: int) -> int:
     members = 0
     for each in range(size):
-        members |= np.int64(seen[start + each] > 0) << each
+        members |= signed(seen[start + each] > 0) << each
     return members
 
 
@@ -150,10 +150,10 @@ def _put_route(
     """Returns the kind of the move."""
     kind, is_first = _WALK, True
     for rank in range(case.paw_spaces):
-        paw = np.int64(plan.by_distance[space, rank])
+        paw = signed(plan.by_distance[space, rank])
         if not has(unused, paw):
             continue
-        steps = np.int64(plan.steps[space, paw])
+        steps = signed(plan.steps[space, paw])
         if steps == 0:
             kind = _TAKE_CLUE
         elif is_first:
@@ -188,7 +188,7 @@ def _write(
             for hat in range(1, case.players):
                 rivals[paw] = min(rivals[paw], _steps(case, seen, hat, paw))
         for move in range(starts[row], starts[row + 1]):
-            action, out = np.int64(actions[move]), own[move]
+            action, out = signed(actions[move]), own[move]
             kind = min(action, _ACCUSE)
             out[1] = out[2] = out[3] = plan.nothing
             if action >= case.first_move:

@@ -53,8 +53,9 @@ class Moves(LegalActions):
     def pass_back(self, hidden: Floats, by_hidden: Floats, size: int) -> tuple[Floats, Floats]:
         """The gradients of that table and bias."""
         by_table = np.zeros((size, hidden.shape[1]), np.float32)
-        by_bias, *room = np.zeros((3, hidden.shape[1]), np.float32)
-        _pass_back(hidden, by_hidden, self.starts, self.shared, self.own, *room, by_table, by_bias)
+        by_move, by_row, by_bias = np.zeros((3, hidden.shape[1]), np.float32)
+        listed = self.starts, self.shared, self.own
+        _pass_back(hidden, by_hidden, *listed, by_move, by_row, by_table, by_bias)
         return by_table, by_bias
 
 
