@@ -85,6 +85,7 @@ def test_a_truncated_game_returns_nothing():
     [
         ("outfoxed-memory", {}, FoxError, "which from_memory hides"),
         ("outfoxed", {"memory": True}, FoxError, "set the algorithm to maskable-ppo"),
+        ("outfoxed", {"ent_coef": "lin_0.1"}, FoxError, "falls evenly to 0 already"),
         ("outfoxed", {"net_arch": []}, FoxError, "net_arch"),
         (
             "outfoxed",

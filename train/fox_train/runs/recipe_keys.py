@@ -55,9 +55,8 @@ def check_keys(values: Mapping[str, Any], algorithm: str, kind: type[Recipe]) ->
         if key not in kind.model_fields:
             _explain_key(key, algorithm)
         elif isinstance(value, str) and value.lower().startswith("lin_"):
-            schedule = (
-                "it falls evenly to 0 already" if key == "learning_rate" else "it stays fixed here"
-            )
+            falls = "falls evenly to 0" in (kind.model_fields[key].description or "")
+            schedule = "it falls evenly to 0 already" if falls else "it stays fixed here"
             raise SettingError(
                 f"{key}: {value!r} is RL Zoo's linear schedule; {schedule}, so write {value[4:]}",
                 key,
