@@ -87,4 +87,5 @@ results: $(INSTALLED)
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
 	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
 	cp $(VENV)/report.json benchmarks/learning.json
+	$(BIN)/python benchmarks/regret_chart.py
 	$(BIN)/python docs/generate.py

@@ -21,11 +21,13 @@ from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.plan import plan
 
 HERE = Path(__file__).parent
+#: By sweep, since a file may not name code.
+OTHER_LEARNERS = {"stock-maskable-ppo": ["stock_ppo:StockMaskablePPO"]}
 
 
 def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark")) -> None:
     sweeps = {path.stem: path for path in sorted(folder.glob("sweeps/*.yaml"))}
-    jobs = {name: plan(path) for name, path in sweeps.items()}
+    jobs = {name: plan(path, OTHER_LEARNERS.get(name, [])) for name, path in sweeps.items()}
     called = {name: {name, *(job.recipe.algorithm for job in jobs[name])} for name in sweeps}
     if unknown := set(again) - (known := set[str]().union(*called.values())):
         sys.exit(
@@ -36,7 +38,8 @@ def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark"
     runs = {run["name"]: run for run in stored}
     for name, path in sweeps.items():
         if called[name] & {*again} or any(job.name not in runs for job in jobs[name]):
-            ended = sweep(path, scratch / name, progress=True)
+            others = OTHER_LEARNERS.get(name, [])
+            ended = sweep(path, scratch / name, algorithms=others, progress=True)
             if ended.failed:
                 sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))
             runs |= {run.name: archived(run) for run in ended.finished}

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from fox_agents.kits import kit_for
 from fox_agents.mcts.policy import MCTS
-from fox_agents.pretrained import load_pretrained, pretrained_preset
+from fox_agents.shipped import SHIPPED, is_shipped, load_shipped
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
@@ -40,7 +40,7 @@ def baseline_names(rules: RulesLike) -> list[str]:
 def standard_names(rules: RulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
     game = load_game(rules)
-    shipped = ["pretrained"] * (pretrained_preset(game.rules) is not None)
+    shipped = ["pretrained"] * is_shipped("pretrained", game.rules)
     return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
 
 
@@ -77,8 +77,10 @@ def load_opponent(
 
 def respelt(agent: str, rules: RulesLike) -> str:
     """A built-in name in its own letter case. Any other name stays as it is."""
-    is_built_in = agent.lower() in agent_names(rules) and not os.path.exists(agent)  # noqa: PTH110
-    return agent.lower() if is_built_in else agent
+    if os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
+        # Users had run folders of this name before it was built in.
+        return f"./{agent}" if agent == "champion" else agent
+    return agent.lower() if agent.lower() in agent_names(rules) else agent
 
 
 def runs_code(agent: str) -> bool:
@@ -87,7 +89,8 @@ def runs_code(agent: str) -> bool:
 
 
 def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
-    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), "pretrained": load_pretrained}
+    shipped = {name: functools.partial(load_shipped, name) for name in SHIPPED}
+    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), **shipped}
 
 
 def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool) -> Policy:

@@ -30,6 +30,7 @@ class Header(Settings):
     activation: Activation = "relu"
     memory: bool = False
     deterministic: Annotated[bool, LATER] = True
+    depth: Annotated[Whole, LATER] = 0
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":

@@ -4,7 +4,7 @@ from threadpoolctl import ThreadpoolController
 
 from fox_agents import Network
 from fox_agents.trained import blas
-from fox_agents.trained.values import SparseNetwork
+from fox_agents.trained.sparse_network import SparseNetwork
 
 
 @pytest.fixture

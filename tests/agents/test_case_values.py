@@ -5,7 +5,7 @@ import pytest
 
 from fox_agents import OutfoxedValues, load_agent, load_weights, save_weights
 from fox_agents.trained.agent import Layer
-from fox_agents.trained.values import SparseNetwork
+from fox_agents.trained.sparse_network import SparseNetwork
 from fox_envs import Decisions, FoxError, load_rules
 from fox_envs.engine.successors import after_actions
 from fox_envs.games.outfoxed.records import REVEAL, SEARCH, Phase

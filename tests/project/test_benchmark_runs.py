@@ -13,9 +13,15 @@ from support.runs import BRIEF
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
-def test_the_archive_holds_the_sweeps_and_the_page_holds_the_archive():
+def test_the_archive_holds_the_sweeps_and_the_page_holds_the_archive(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    others = runpy.run_path(str(BENCHMARKS / "learning.py"))["OTHER_LEARNERS"]
     runs = find_runs(BENCHMARKS / "runs.json")
-    planned = {job.name for path in BENCHMARKS.glob("sweeps/*.yaml") for job in plan(path)}
+    planned = {
+        job.name
+        for path in BENCHMARKS.glob("sweeps/*.yaml")
+        for job in plan(path, others.get(path.stem, []))
+    }
     assert {run.folder.name for run in runs} == planned
     tasks = json.loads((BENCHMARKS / "learning.json").read_bytes())["tasks"]
     assert {

@@ -7,4 +7,5 @@ BRIEF = {
     "dqn": _BRIEF | {"algorithm": "dqn", "batch_size": 32, "buffer_size": 500},
     "q-learning": _BRIEF | {"algorithm": "q-learning", "max_states": 5000},
     "values": _BRIEF | {"algorithm": "values", "net_arch": [8, 8]},
+    "quick": _BRIEF | {"algorithm": "quick", "net_arch": [8, 8], "code_size": 4},
 }

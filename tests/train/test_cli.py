@@ -103,7 +103,7 @@ def test_a_mistake_is_one_line_and_status_2(fox, arguments, cause):
     assert cause in err
 
 
-def test_weights_are_evaluated_without_torch_and_training_names_the_extra(tmp_path):
+def test_weights_and_the_quick_learner_need_no_torch_and_the_rest_names_the_extra(tmp_path):
     network = random_network("fleeting-foxes-mini")
     save_weights(network, tmp_path / "agent.safetensors")
     program = (
@@ -112,6 +112,8 @@ def test_weights_are_evaluated_without_torch_and_training_names_the_extra(tmp_pa
         "from fox_train.cli import main\n"
         "main(['eval', 'fleeting-foxes-mini', '--agent', '.', '--json'])\n"
         "del sys.modules['matplotlib']\n"
+        "sys.stdout = sys.stderr\n"
+        "assert not main(['train', 'outfoxed-mini', '--config', 'quick', '--steps', '512'])\n"
         "sys.exit(main(['train', 'outfoxed']))\n"
     )
     done = subprocess.run(

@@ -107,6 +107,10 @@ def test_a_warm_start_begins_as_that_agent_and_learns_on(tmp_path, algorithm):
         ("dqn", {"activation": "tanh"}, "starts from their values"),
         ("q-learning", {}, "starts from a QTable"),
         ("values", {}, "one of its own agents"),
+        ("values", {"warm_start": "champion"}, "one of its own agents"),
+        ("quick", {}, "one of its own agents"),
+        ("quick", {"warm_start": "champion"}, r"set net_arch: \[128, 32\]"),
+        ("quick", {"warm_start": "champion", "net_arch": [128, 32]}, "set code_size: 32"),
     ],
 )
 def test_a_start_that_does_not_fit_leaves_no_folder(tmp_path, algorithm, start, advice):

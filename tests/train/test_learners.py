@@ -26,11 +26,13 @@ QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
     [
         (RACE, {"algorithm": "values", "steps": 200_000, "envs": 256}, 0.02),
         (CASE, {"algorithm": "values", "steps": 100_000, "envs": 128}, 0.005),
+        (RACE, {"algorithm": "quick", "steps": 100_000}, 0.005),
+        (CASE, {"algorithm": "quick", "steps": 50_000}, 0.005),
         (RACE, {"algorithm": "dqn", "steps": 100_000, "envs": 128}, 0.05),
         (tiny_race(), {"algorithm": "q-learning", "steps": 1e6, "envs": 256}, 0.005),
         (tiny_outfoxed(), {"algorithm": "q-learning", "steps": 2e6, "envs": 256}, 0.015),
     ],
-    ids=["values, race", "values, outfoxed", "dqn", "q-learning, race", "q-learning, outfoxed"],
+    ids=lambda given: given["algorithm"] if isinstance(given, dict) else None,
 )
 @pytest.mark.slow
 def test_a_short_run_comes_close_to_perfect_play(tmp_path, rules, settings, regret):
@@ -76,7 +78,7 @@ def test_state_ids_are_dense_and_stable():
         ids(rows)
 
 
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "values"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "values", "quick"])
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch):
     def refuse(*_):
@@ -143,6 +145,8 @@ def test_a_network_with_memory_sees_in_play_what_it_saw_in_training(tmp_path):
     ("rules", "settings", "cause"),
     [
         ("outfoxed-memory", {"algorithm": "values"}, "cannot play from_memory"),
+        ("outfoxed-memory", {"algorithm": "quick"}, "cannot play from_memory"),
+        ("outfoxed", {"algorithm": "quick", "depth": 1}, "depth"),
         (CASE, {"self_play": True}, "co-operative"),
         (CASE, {"algorithm": "dqm"}, "did you mean 'dqn'"),
         (CASE, {"algorithm": "dqn", "ent_coef": 0}, "unknown key 'ent_coef'"),
@@ -170,7 +174,7 @@ def test_self_play_needs_no_baseline(tmp_path):
 
 
 @pytest.mark.parametrize("rules", [RACE, CASE])
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "dqn", "values"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "dqn", "values", "quick"])
 @pytest.mark.parametrize("rate", [1e12, 1e20])
 def test_divergence_is_named(tmp_path, rules, algorithm, rate):
     with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):

@@ -8,7 +8,7 @@ from fox_agents.fleeting_foxes.solver.solve import RaceSolver
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.fleeting_foxes.values.practice import RacePractice
 from fox_agents.kits import Estimator, Kit
-from fox_agents.pretrained import load_pretrained, pretrained_preset
+from fox_agents.shipped import is_shipped, load_shipped
 from fox_envs import Policy, Rules
 from fox_envs.catalog import load_game
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
@@ -19,8 +19,8 @@ def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
     if opponent is None or type(opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
         opponent = BaselinePolicy(load_game(rules))
     # The shipped agents estimate far better than a script, but know only the baseline.
-    if type(opponent) is BaselinePolicy and pretrained_preset(rules) is not None:
-        shipped = load_pretrained(rules)
+    if type(opponent) is BaselinePolicy and is_shipped("pretrained", rules):
+        shipped = load_shipped("pretrained", rules)
         assert isinstance(shipped, RaceValues)
         return Estimator(shipped, opponent)
     return Estimator(Lookahead(rules, opponent), opponent)
@@ -29,7 +29,7 @@ def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
 KIT = Kit(
     agents={"lookahead": Lookahead},
     baselines=lambda rules: ["lookahead"],
-    pretrained=Path(__file__).with_name("pretrained"),
+    shipped=Path(__file__).parent,
     solver=RaceSolver(),
     estimator=_estimator,
     move_features=RaceFeatures,

@@ -19,7 +19,7 @@ KIT = Kit(
     },
     baselines=lambda rules: ["forgetful"] * rules.from_memory + ["cautious"],
     strong=["planner"],
-    pretrained=Path(__file__).with_name("pretrained"),
+    shipped=Path(__file__).parent,
     solver=OutfoxedSolver(),
     estimator=lambda rules, opponent: Estimator(Planner(rules), None),
     move_features=CaseFeatures,

@@ -1,69 +1,44 @@
-"""A network that rates positions from a few inputs that are on."""
+"""Agents that rate positions with a sparse network, and what their learners need of a game."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
 from fox_agents.trained.agent import (
-    Layer,
+    NotFiniteError,
     TrainedAgent,
-    check_outputs,
     checked_layers,
     layer_tensors,
     take_layers,
 )
-from fox_agents.trained.blas import one_blas_thread
-from fox_agents.trained.tensors import Tensors
+from fox_agents.trained.sparse_network import SparseNetwork
+from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.value_policy import ValuePolicy
-from fox_envs import Decisions, Rules, load_rules
+from fox_envs import Decisions, FoxError, Rules, load_rules
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import RulesLike
-from fox_envs.engine.compiler import kernel
-
-# So many rows of the first layer stay in the processor's cache.
-_ROWS_AT_ONCE = 1024
-_BLOCK = 4
+from fox_envs.settings.validation import checked_number
 
 
 class Inputs(Protocol):
     size: int
     outputs: int
+    #: The inputs are so many equal runs, which say the same things of different pieces.
+    groups: int
 
     def __call__(self, records: Records) -> Ints:
         """The inputs that are on, by record. No game may be over."""
 
-
-class SparseNetwork:
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        (weight, self._bias), self._rest = layers[0], layers[1:]
-        self._first = np.zeros((weight.shape[1] + 1, len(weight)), np.float32)
-        self._first[:-1] = weight.T
-
-    @one_blas_thread()
-    @np.errstate(over="ignore", invalid="ignore")
-    def __call__(self, inputs: Ints) -> Floats:
-        """The first output for each row, as a chance."""
-        logits = np.empty(len(inputs))
-        partial = np.tile(self._bias.astype(np.float32), (1 + -(-inputs.shape[1] // _BLOCK), 1))
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            hidden = np.empty((len(inputs[rows]), len(self._bias)), np.float32)
-            _sum_rows(self._first, inputs[rows], partial, hidden)
-            for weight, bias in self._rest:
-                hidden = np.maximum(hidden, 0, out=hidden) @ weight.T
-                hidden += bias
-            logits[rows] = hidden[:, 0]
-        check_outputs(logits)
-        chances: Floats = (1 + np.tanh(logits / 2)) / 2
-        return chances
+    def traits(self) -> Ints:
+        """For each input of a group, some numbers: its own, then any that it shares with others."""
 
 
 class Student(Protocol):
     """A network of values while it learns."""
 
-    def layers(self) -> list[Layer]: ...
+    def network(self) -> SparseNetwork: ...
 
     def rate(self, inputs: Ints) -> Floats:
         """All its outputs, as chances."""
@@ -83,11 +58,24 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
     name = "values"
     thread_safe = True
 
-    def __init__(self, rules: RulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
+    #: The most that `depth` may be.
+    deepest: ClassVar[int] = 0
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        layers: Sequence[tuple[Floats, Floats]],
+        *,
+        codes: Floats | None = None,
+        depth: int = 0,
+    ) -> None:
         super().__init__(load_rules(rules))
         inputs = self.inputs_for(self.rules)
-        self.layers = checked_layers("value", layers, inputs.size, inputs.outputs)
-        self._network = SparseNetwork(self.layers)
+        self.codes = None if codes is None else _checked_codes(codes, inputs.size // inputs.groups)
+        size = inputs.size if self.codes is None else inputs.groups * self.codes.shape[1]
+        self.layers = checked_layers("value", layers, size, inputs.outputs)
+        self.depth = checked_number("depth", depth, 0, self.deepest)
+        self._network = SparseNetwork(self.layers, self.codes)
 
     @staticmethod
     @abstractmethod
@@ -102,34 +90,26 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
         return self._values(decisions)
 
     def tensors(self) -> Tensors:
-        return layer_tensors("value", self.layers)
+        codes = {} if self.codes is None else {"codes": self.codes}
+        return layer_tensors("value", self.layers) | codes
+
+    def options(self) -> dict[str, Any]:
+        return {"depth": self.depth} if self.depth else {}
 
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
-        return cls(rules, take_layers(tensors, "value"))
+        codes = take_tensor(tensors, "codes", np.float32) if "codes" in tensors else None
+        return cls(rules, take_layers(tensors, "value"), codes=codes, depth=options.get("depth", 0))
 
     def _has_same(self, rules: Rules, *keys: str) -> bool:
         then, now = self.rules.to_dict(), rules.to_dict()
         return all(then[key] == now.get(key) for key in keys)
 
 
-@kernel
-def _sum_rows(table: Floats, inputs: Ints, partial: Floats, sums: Floats) -> None:
-    """Neighbouring rows mostly start alike, so the sum after each block of inputs is kept."""
-    width = inputs.shape[1]
-    for row in range(len(inputs)):
-        chosen, same = inputs[row], 0
-        while row and same < width and chosen[same] == inputs[row - 1, same]:
-            same += 1
-        for block in range(same // _BLOCK, len(partial) - 1):
-            before, total, at = partial[block], partial[block + 1], block * _BLOCK
-            # A short block is filled with the table's last row, which is zeros.
-            one = table[chosen[at]]
-            two = table[chosen[at + 1] if at + 1 < width else -1]
-            three = table[chosen[at + 2] if at + 2 < width else -1]
-            four = table[chosen[at + 3] if at + 3 < width else -1]
-            for unit in range(len(total)):
-                total[unit] = before[unit] + one[unit] + two[unit] + three[unit] + four[unit]
-        total, out = partial[-1], sums[row]
-        for unit in range(len(out)):
-            out[unit] = total[unit]
+def _checked_codes(given: Floats, count: int) -> Floats:
+    codes = np.array(given, np.float32)
+    if codes.ndim != 2 or len(codes) != count or not codes.size:
+        raise FoxError(f"the codes have shape {codes.shape}, for {count} inputs")
+    if not np.isfinite(codes).all():
+        raise NotFiniteError("the codes hold values that are not finite")
+    return codes

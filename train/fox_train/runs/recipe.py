@@ -218,7 +218,18 @@ class ValueRecipe(_Exploring):
     net_arch: Widths = Field((128, 32), min_length=1, max_length=16, description="Hidden layers")
 
 
+class QuickRecipe(ValueRecipe):
+    algorithm: Literal["quick"] = "quick"  # type: ignore[assignment]
+    code_size: Annotated[Whole, Field(ge=1, le=1024)] = Field(
+        32, description="Numbers that stand for each input"
+    )
+    code_learning_rate: Positive = Field(2e-3, description="The learning rate of those numbers")
+    depth: Annotated[Whole, Field(ge=0)] = Field(
+        0, description="Further rolls of its turn that the agent plays out before it moves"
+    )
+
+
 ALGORITHMS: dict[str, type[Recipe]] = {
     each.model_fields["algorithm"].default: each
-    for each in (PPORecipe, StrongPPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe)
+    for each in (PPORecipe, StrongPPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe, QuickRecipe)
 }

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from fox_agents.kits import kit_for
-from fox_agents.pretrained import pretrained_file
 from fox_agents.registry import agent_names, respelt, runs_code
+from fox_agents.shipped import SHIPPED, shipped_file
 from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.catalog import RulesLike, load_game, starting_preset
@@ -120,9 +120,9 @@ def check_before_training(rules: Rules, recipe: Recipe) -> None:
             if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
                 advice = suggest(name, known)
                 raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
-            if name == "pretrained":
+            if name in SHIPPED:
                 with inside(key):
-                    pretrained_file(rules)
+                    shipped_file(name, rules)
 
 
 def _check_storable(recipe: Recipe) -> None:
@@ -144,6 +144,8 @@ def _check_fit(rules: Rules, recipe: Recipe) -> None:
             raise SettingError(f"the value learner does not know {rules.game}", "algorithm")
         with inside("algorithm"):
             values.inputs_for(rules)
+        with inside("depth"):
+            checked_number("depth", getattr(recipe, "depth", 0), 0, values.deepest)
     if isinstance(recipe, StrongPPORecipe):
         with inside("algorithm"):
             move_features(rules)

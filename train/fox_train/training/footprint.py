@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 
+from fox_agents.kits import kit_for
 from fox_agents.solvers.resources import require_memory
 from fox_agents.trained.move_scorer import OUTPUTS, move_features
 from fox_envs import Rules
@@ -11,6 +12,7 @@ from fox_train.runs.recipe import (
     BasePPORecipe,
     DQNRecipe,
     PPORecipe,
+    QuickRecipe,
     Recipe,
     StrongPPORecipe,
     ValueRecipe,
@@ -53,6 +55,13 @@ def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
     networks = 2 if isinstance(recipe, PPORecipe | DQNRecipe) else 1
     copies = _COPIES_OF_A_WEIGHT + 3 * recipe.pool_size * recipe.self_play
     parts["net_arch"] = networks * copies * _FLOAT * weights
+    if isinstance(recipe, QuickRecipe) and (values := kit_for(rules).values):
+        seen = values.inputs_for(rules)
+        # The optimiser keeps square matrices for each layer, and the agent a row for each input.
+        squares = sum(4 * width**2 for width in recipe.net_arch)
+        parts["net_arch"] += copies * _FLOAT * (squares + seen.size * recipe.net_arch[0])
+        coded = seen.groups * recipe.code_size
+        parts["code_size"] = copies * _FLOAT * (seen.size * recipe.code_size + 2 * coded**2)
     if isinstance(recipe, BasePPORecipe):
         # SB3 copies a rollout to reorder it.
         parts["envs × n_steps"] = 2 * recipe.rollout * (step + 8 * _FLOAT)

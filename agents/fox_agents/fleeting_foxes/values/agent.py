@@ -2,41 +2,31 @@
 
 import numpy as np
 
+from fox_agents.fleeting_foxes.values.inputs import RaceInputs
+from fox_agents.fleeting_foxes.values.roll import backed_up, rolls_from
+from fox_agents.trained.sparse_network import chances
 from fox_agents.trained.values import LearntValues
 from fox_envs import Decisions, Rules, States
-from fox_envs.arrays import Floats, Ints, Records
-from fox_envs.engine.bits import has
-from fox_envs.engine.compiler import kernel
-from fox_envs.games.fleeting_foxes.game import FleetingFoxes
+from fox_envs.arrays import Floats, Records
+from fox_envs.engine.records import NONE
 
-
-class RaceInputs:
-    """One input is on for each fox: for its place, whether it has moved, its square and its gap."""
-
-    def __init__(self, rules: Rules) -> None:
-        game = FleetingFoxes.of(rules)
-        self.game, self._period, self._gaps = game, game.rules.period, len(game.rules.track) + 2
-        self.size = game.rules.foxes * 2 * self._period * self._gaps
-        self.outputs = rules.players
-
-    def __call__(self, records: Records) -> Ints:
-        inputs = np.empty((len(records), self.game.rules.foxes), np.int64)
-        _write_inputs(self.game.tables, records, self._period, self._gaps, inputs)
-        return inputs
+_POSITIONS_AT_ONCE = 1024
 
 
 class RaceValues(LearntValues):
     """Gives the die to the fox after whose move the network rates the mover best.
 
     The network has an output for the mover and for each later player: the win chance if this agent
-    holds that seat, against the opponents that it was trained with.
+    holds that seat, against the opponents that it was trained with. With a `depth`, the agent
+    first plays out so many more rolls of its own turn, in every way.
     """
 
     kind = "race-values"
+    deepest = 4
 
     @staticmethod
     def inputs_for(rules: Rules) -> RaceInputs:
-        return RaceInputs(rules)
+        return RaceInputs.of(rules)
 
     def reads_alike(self, rules: Rules) -> bool:
         return self._has_same(rules, "players", "neutral_fox", "track")
@@ -46,19 +36,25 @@ class RaceValues(LearntValues):
         after = States.of_records(decisions.game, decisions.records)[rows]
         after.apply(actions)
         going = ~after.is_over
-        chances = (after.records["winners"] >> after.players & 1).astype(np.float64)
-        chances[going] = self._network(RaceInputs(decisions.rules)(after[going].records))
+        wins = (after.records["winners"] >> after.players & 1).astype(np.float64)
+        records = after[going].records
+        records["turns"] = -1  # values ignore max_turns
+        wins[going] = self._rated(RaceInputs.of(decisions.rules), records, self.depth)[:, 0]
         values = np.full(decisions.masks.shape, np.nan)
-        values[rows, actions] = chances
+        values[rows, actions] = wins
         return values
 
-
-@kernel
-def _write_inputs(tables: Records, states: Records, period: int, gaps: int, inputs: Ints) -> None:
-    for row in range(len(states)):
-        state = states[row]
-        for place in range(inputs.shape[1]):
-            fox = tables[0].fox_at_place[state.player, place]
-            group = 2 * place + has(state.moved, fox)
-            square = np.uint32(state.square[fox]) % np.uint32(period)
-            inputs[row, place] = (group * period + np.int64(square)) * gaps + state.gap[fox]
+    def _rated(self, inputs: RaceInputs, records: Records, depth: int) -> Floats:
+        """The network's outputs. Looking ahead betters the mover's alone."""
+        if not depth:
+            return chances(self._network.logits(inputs(records)).astype(np.float64))
+        outputs, is_new_turn = np.empty((len(records), inputs.outputs)), records["moved"] == 0
+        outputs[is_new_turn] = self._rated(inputs, records.take(np.flatnonzero(is_new_turn)), 0)
+        going = np.flatnonzero(~is_new_turn)
+        for start in range(0, len(going), _POSITIONS_AT_ONCE):
+            rows = going[start : start + _POSITIONS_AT_ONCE]
+            rolls = rolls_from(inputs, records.take(rows))
+            later = rolls.after.take(np.flatnonzero(rolls.rated != NONE))
+            rated = self._rated(inputs, later, depth - 1)
+            outputs[rows] = backed_up(rolls, rated, np.zeros(0, np.int64))[0]
+        return outputs

@@ -44,7 +44,7 @@ class Plan(Record):
 class CaseInputs:
     """Counts for what is known, and each hat's steps to its nearest unused paw spaces."""
 
-    outputs = 1
+    outputs = groups = 1
 
     def __init__(self, rules: Rules) -> None:
         game = Outfoxed.of(rules)
@@ -74,6 +74,9 @@ class CaseInputs:
         inputs = np.empty((len(records), self.width), np.int64)
         _write_inputs.of(Outfoxed)(self.game.tables, self.plan, records, inputs)
         return inputs
+
+    def traits(self) -> Ints:
+        return np.arange(self.size)[:, None]
 
 
 @compiled

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from fox_agents.outfoxed.values.inputs import CaseInputs
 from fox_agents.outfoxed.values.turn import turn_values
-from fox_agents.trained.values import SparseNetwork, Student
+from fox_agents.trained.values import Student
 from fox_envs import Policy, Rules, State, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, Phase
@@ -28,7 +28,7 @@ class OutfoxedPractice:
 
     def step(self, student: Student, exploration: float) -> float:
         positions = self._positions
-        values = turn_values(self._inputs, SparseNetwork(student.layers()), positions.records)
+        values = turn_values(self._inputs, student.network(), positions.records)
         choices = np.where(positions.action_masks(), values, -1)[:, : self._game.first_move]
         error = student.fit(self._inputs(positions.records), choices.max(axis=1, keepdims=True))
 

@@ -4,7 +4,7 @@ import pkgutil
 from typing import Any
 
 from fox_train.runs.learner import Learner
-from fox_train.runs.recipe import QLearningRecipe, Recipe
+from fox_train.runs.recipe import QLearningRecipe, QuickRecipe, Recipe
 from fox_train.training import require_training_extra
 
 _CLASSES = {
@@ -13,11 +13,12 @@ _CLASSES = {
     "dqn": "dqn:DQNLearner",
     "q-learning": "q_learning:QLearner",
     "values": "values:ValueLearner",
+    "quick": "quick:QuickLearner",
 }
 
 
 def needs_torch(recipe: Recipe) -> bool:
-    return recipe.learner is None and not isinstance(recipe, QLearningRecipe)
+    return recipe.learner is None and not isinstance(recipe, QLearningRecipe | QuickRecipe)
 
 
 def learner_type(recipe: Recipe) -> type[Learner[Any]]:

@@ -7,18 +7,17 @@ import torch
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from fox_agents.kits import kit_for
 from fox_agents.trained.agent import Layer, check_outputs
+from fox_agents.trained.sparse_network import SparseNetwork
 from fox_agents.trained.tensors import Tensors
 from fox_agents.trained.values import LearntValues
-from fox_envs import FoxError, Policy
+from fox_envs import Policy
 from fox_envs.arrays import Floats, Ints
-from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import ValueRecipe
 from fox_train.training.conversion import layers_of, load_layers
 from fox_train.training.learners import torch_state
 from fox_train.training.learners.draws import Draws
-from fox_train.training.pool import Pool
+from fox_train.training.learners.practising import Practising
 
 
 class _Values(nn.Module):
@@ -36,16 +35,10 @@ class _Values(nn.Module):
         return logits
 
 
-class ValueLearner(Learner[ValueRecipe]):
+class ValueLearner(Practising[ValueRecipe]):
     def setup(self) -> None:
-        recipe = self.recipe
-        rules, rival, kit = self.rules, self.opponent, kit_for(self.rules)
-        if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
-            raise FoxError(f"the value learner cannot foresee {rival.name}, which has a memory")
-        assert kit.values is not None
-        assert kit.practice is not None
-        self._kind, inputs = kit.values, kit.values.inputs_for(rules)
-        self._practice = kit.practice(rules, rival, recipe.envs, np.random.default_rng(self.seed))
+        self._begin_practice(np.random.default_rng(self.seed))
+        recipe, inputs = self.recipe, self._inputs
         self._device = torch_state.checked_device(recipe.device)
         with Draws(self.seed):
             self._network = _Values(inputs.size, recipe.net_arch, inputs.outputs).to(self._device)
@@ -57,9 +50,7 @@ class ValueLearner(Learner[ValueRecipe]):
     def learn(self, done: int) -> dict[str, float]:
         rate = self.recipe.learning_rate * self.recipe.share_left(done)
         self._optimiser.param_groups[0]["lr"] = rate
-        exploration = self.recipe.exploration_after(done)
-        errors = [self._practice.step(self, exploration) for _ in range(self.recipe.n_steps)]
-        return {"train/error": float(np.mean(errors))}
+        return self._practise(done)
 
     def state(self) -> Tensors:
         return torch_state.state_of(self._network, self._optimiser)
@@ -68,17 +59,16 @@ class ValueLearner(Learner[ValueRecipe]):
         torch_state.restore(self._network, self._optimiser, state)
 
     def warm_start(self, agent: Policy) -> None:
-        if not isinstance(agent, self._kind) or agent.layers[0].bias.any():
-            raise FoxError(f"values starts from one of its own agents, not from {agent.name}")
-        first, *rest = agent.layers
-        if (widths := [len(layer.bias) for layer in agent.layers[:-1]]) != [*self.recipe.net_arch]:
-            raise FoxError(f"to start from {agent.name}, set net_arch: {widths}")
+        first, *rest = self._own_agent(agent).layers
         self._network.first.load_state_dict({"weight": torch.tensor(first.weight.T)})
         load_layers(self._network.rest, rest, agent.name)
 
     def layers(self) -> list[Layer]:
         first = self._network.first.weight.detach().cpu().numpy().copy().T
         return [Layer(first, np.zeros(len(first), np.float32)), *layers_of(self._network.rest)]
+
+    def network(self) -> SparseNetwork:
+        return SparseNetwork(self.layers())
 
     def rate(self, inputs: Ints) -> Floats:
         with torch.no_grad():
@@ -92,6 +82,9 @@ class ValueLearner(Learner[ValueRecipe]):
         binary_cross_entropy_with_logits(logits, wanted).backward()  # type: ignore[no-untyped-call]
         self._optimiser.step()
         return float((logits.detach().sigmoid() - wanted).abs().mean())
+
+    def _could_have_made(self, agent: LearntValues) -> bool:
+        return agent.codes is None and not agent.layers[0].bias.any()
 
     def _tensor(self, array: Floats | Ints) -> torch.Tensor:
         return torch.from_numpy(array).to(self._device)

@@ -1,0 +1,135 @@
+"""One roll of a race, played out in every way, up to the positions that a network rates."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fox_agents.fleeting_foxes.values.inputs import RaceInputs, put_inputs
+from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.engine import hooks
+from fox_envs.engine.bits import has, lowest, signed, without_lowest
+from fox_envs.engine.compiler import compiled, kernel
+from fox_envs.engine.records import NONE
+from fox_envs.engine.successors import chances_of
+from fox_envs.games.fleeting_foxes.game import FleetingFoxes
+from fox_envs.games.fleeting_foxes.records import MAX_FOXES, Phase
+
+
+class Rolls(NamedTuple):
+    """Each position's rolls lie side by side, and so do each roll's *options*."""
+
+    positions: Records
+    #: By position, and one more for the end.
+    first_roll: Ints
+    chance: Floats
+    #: By [roll, action]; NONE if it is illegal. A roll that leaves no choice has action 0 alone.
+    option: Ints
+    #: By roll: its row in `choices`, which are the positions where a die is to be given, or NONE.
+    choice: Ints
+    choices: Records
+    #: By option: where it leads, and its row in `inputs`, or NONE if the race is over.
+    after: Records
+    rated: Ints
+    inputs: Ints
+
+
+def rolls_from(inputs: RaceInputs, positions: Records) -> Rolls:
+    game = inputs.game
+    odds = chances_of(game, positions)
+    rolls = int(np.count_nonzero(odds))
+    options = rolls * inputs.groups
+    room = Rolls(
+        positions,
+        np.empty(len(positions) + 1, np.int64),
+        np.empty(rolls),
+        np.full((rolls, MAX_FOXES), NONE),
+        np.empty(rolls, np.int64),
+        np.empty(rolls, positions.dtype),
+        np.empty(options, positions.dtype),
+        np.empty(options, np.int64),
+        np.empty((options, inputs.groups), np.int64),
+    )
+    choices, options, rated = _play.of(FleetingFoxes)(game.tables, inputs.firsts, odds, room)
+    return room._replace(
+        choices=room.choices[:choices],
+        after=room.after[:options],
+        rated=room.rated[:options],
+        inputs=room.inputs[:rated],
+    )
+
+
+def backed_up(rolls: Rolls, outputs: Floats, rivals: Ints) -> tuple[Floats, Ints, Ints]:
+    """Each position's outputs, as a mean over its rolls, from those for `rolls.inputs`.
+
+    The first output takes the best option. The others take the action that `rivals` has for each
+    choice, or the first if that is empty. Both those options are returned too, by roll.
+    """
+    means = np.zeros((len(rolls.positions), outputs.shape[1]))
+    best, theirs = np.empty((2, len(rolls.chance)), np.int64)
+    _back_up(rolls, outputs, rivals, means, best, theirs)
+    return means, best, theirs
+
+
+@kernel
+def _play(tables: Records, firsts: Ints, odds: Floats, out: Rolls) -> tuple[int, int, int]:
+    race = tables[0]
+    roll = choices = options = rated = 0
+    for row in range(len(odds)):
+        out.first_roll[row] = roll
+        for pips in range(odds.shape[1]):
+            if odds[row, pips] == 0:
+                continue
+            out.choices[choices] = out.positions[row]
+            rolled = out.choices[choices]
+            hooks.apply_chance(race, rolled, pips)
+            has_choice = rolled.phase == Phase.GIVE_DIE
+            actions = signed(race.free_places[rolled.player, rolled.moved]) if has_choice else 1
+            while actions:
+                out.after[options] = rolled
+                after, action = out.after[options], lowest(actions)
+                if has_choice:
+                    hooks.take_action(race, after, action)
+                out.option[roll, action], out.rated[options] = options, NONE
+                if not hooks.is_over(after):
+                    put_inputs(race, firsts, after, out.inputs[rated])
+                    out.rated[options] = rated
+                    rated += 1
+                options, actions = options + 1, without_lowest(actions)
+            out.chance[roll], out.choice[roll] = odds[row, pips], choices if has_choice else NONE
+            roll, choices = roll + 1, choices + has_choice
+    out.first_roll[len(odds)] = roll
+    return choices, options, rated
+
+
+@kernel
+def _back_up(
+    rolls: Rolls, outputs: Floats, rivals: Ints, means: Floats, best: Ints, theirs: Ints
+) -> None:
+    players = means.shape[1]
+    for row in range(len(means)):
+        mover = signed(rolls.positions[row].player)
+        for roll in range(rolls.first_roll[row], rolls.first_roll[row + 1]):
+            highest = -1.0
+            for action in range(MAX_FOXES):
+                option = rolls.option[roll, action]
+                if option != NONE and _chance(rolls, outputs, option, mover) > highest:
+                    best[roll], highest = option, _chance(rolls, outputs, option, mover)
+            means[row, 0] += highest * rolls.chance[roll]
+            theirs[roll] = best[roll]
+            if len(rivals) and rolls.choice[roll] != NONE:
+                theirs[roll] = rolls.option[roll, rivals[rolls.choice[roll]]]
+            for place in range(1, players):
+                seat = mover + place - players * (mover + place >= players)
+                means[row, place] += (
+                    _chance(rolls, outputs, theirs[roll], seat) * rolls.chance[roll]
+                )
+
+
+@compiled
+def _chance(rolls: Rolls, outputs: Floats, option: int, seat: int) -> float:
+    """That the network's agent wins after this option, if it holds this seat."""
+    after, row = rolls.after[option], rolls.rated[option]
+    if row == NONE:
+        return 1.0 if has(after.winners, seat) else 0.0
+    place = seat - signed(after.player)
+    return float(outputs[row, place + outputs.shape[1] * (place < 0)])

@@ -1,0 +1,3 @@
+# The quick value learner, for either game. Its settings are in quick/.
+version: 1
+algorithm: quick

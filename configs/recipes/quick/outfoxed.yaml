@@ -1,0 +1,14 @@
+# The default for every Outfoxed! rule set. A step is one turn.
+version: 1
+algorithm: quick
+steps: 800_000
+envs: 128
+n_steps: 2
+net_arch: [64, 32]
+learning_rate: 0.004
+code_learning_rate: 0.006
+exploration: 0.15
+final_exploration: 0.05
+evaluations: 5
+curve_games: 2000
+final_games: 20_000

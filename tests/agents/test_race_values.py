@@ -1,0 +1,78 @@
+"""A race's value network: its codes, and its search of the rest of the turn."""
+
+import numpy as np
+import pytest
+
+from fox_agents import RaceValues, load_agent, load_weights, save_weights
+from fox_agents.trained.sparse_network import SparseNetwork, chances
+from fox_envs import Decisions, FoxError, State, load_rules
+from support.positions import visited
+
+MINI = "fleeting-foxes-mini"
+TABLES = [{}, {"players": 3}, {"players": 3, "neutral_fox": True}, {"players": 4, "max_turns": 3}]
+
+
+def random_agent(rules, **arguments):
+    rng, seen = np.random.default_rng(0), RaceValues.inputs_for(rules)
+    sizes = [(8, 3 * seen.groups), (rules.players, 8)]
+    layers = [(rng.normal(0, 0.5, size), rng.normal(0, 0.5, size[0])) for size in sizes]
+    codes = rng.standard_normal((seen.size // seen.groups, 3))
+    return RaceValues(rules, layers, **{"codes": codes} | arguments)
+
+
+def child(state, move):
+    after = state.clone()
+    (after.force if state.is_chance else after.apply)(move)
+    return after
+
+
+def by_hand(agent, state, seat, depth):
+    """The seat's win chance, through `State` alone."""
+    if state.is_over:
+        return float(state.rewards()[seat] > 0)
+    if not state.is_chance:
+        return max(by_hand(agent, child(state, a), seat, depth) for a in state.legal_actions())
+    if depth and state.player == seat:
+        later = state.chance_outcomes()
+        return sum(p * by_hand(agent, child(state, pips), seat, depth - 1) for pips, p in later)
+    inputs = agent.inputs_for(agent.rules)(state.record)
+    outputs = chances(SparseNetwork(agent.layers, agent.codes).logits(inputs))
+    return outputs[0, (seat - state.player) % agent.rules.players]
+
+
+@pytest.mark.parametrize("changes", TABLES, ids=str)
+@pytest.mark.parametrize("depth", [0, 1, 2])
+def test_the_search_is_expectimax_over_the_rest_of_the_turn(changes, depth):
+    rules = load_rules(MINI, **changes)
+    agent, unlimited = random_agent(rules, depth=depth), rules.model_copy(update={"max_turns": 99})
+    states = visited(rules, load_agent("random", rules), 2)[-9:]
+    for state, values in zip(states, agent.action_values(Decisions.of(states)), strict=True):
+        endless = State.of_record(State(unlimited).game, state.record, 0)
+        actions = state.legal_actions()
+        expected = [by_hand(agent, child(endless, a), state.player, depth) for a in actions]
+        assert values[actions] == pytest.approx(expected, abs=1e-5)
+        assert np.isnan(np.delete(values, actions)).all()
+
+
+def test_a_file_keeps_the_codes_and_the_depth(tmp_path):
+    agent = random_agent(load_rules(MINI), depth=2)
+    save_weights(agent, tmp_path / "agent.safetensors")
+    stored = load_weights(tmp_path / "agent.safetensors")
+    assert (stored.depth, stored.identity) == (2, agent.identity)
+    assert stored.identity != random_agent(load_rules(MINI), depth=1).identity
+
+
+@pytest.mark.parametrize(
+    ("wrong", "told"),
+    [
+        ({"depth": 5}, "depth"),
+        ({"depth": -1}, "depth"),
+        ({"codes": np.zeros((7, 3))}, "shape"),
+        ({"codes": np.zeros(120)}, "shape"),
+        ({"codes": np.zeros((120, 4))}, "layer 0"),
+        ({"codes": np.full((120, 3), np.nan)}, "not finite"),
+    ],
+)
+def test_parts_that_do_not_fit_are_refused(wrong, told):
+    with pytest.raises(FoxError, match=told):
+        random_agent(load_rules(MINI), **wrong)

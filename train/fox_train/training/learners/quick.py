@@ -1,0 +1,79 @@
+"""The quick learner: the value learner's practice, with a network and optimiser made for it."""
+
+import numpy as np
+
+from fox_agents.trained.blas import one_blas_thread
+from fox_agents.trained.sparse_network import SparseNetwork, chances
+from fox_agents.trained.tensors import Tensors, take_tensor
+from fox_agents.trained.values import LearntValues
+from fox_envs import FoxError, Policy
+from fox_envs.arrays import Floats, Ints
+from fox_train.runs.recipe import QuickRecipe
+from fox_train.training.learners.coded_network import CodedNetwork
+from fox_train.training.learners.practising import Practising
+from fox_train.training.learners.soap import Soap
+
+_WARM_UP_STEPS = 50
+
+
+class QuickLearner(Practising[QuickRecipe]):
+    def setup(self) -> None:
+        recipe, rng = self.recipe, np.random.default_rng(self.seed)
+        self._begin_practice(rng)
+        self._network = CodedNetwork(self._inputs, recipe.code_size, recipe.net_arch, rng)
+        self._optimisers = [
+            Soap(self._network.table, is_table=True),
+            *map(Soap, self._network.matrices),
+        ]
+        self._updates = np.zeros(1, np.int64)
+
+    @one_blas_thread()
+    def learn(self, done: int) -> dict[str, float]:
+        self._share_left = self.recipe.share_left(done)
+        # Working the codes into one table takes as long as an update, so a rollout shares it.
+        self._teacher = SparseNetwork(self._network.layers(), self._network.codes())
+        return self._practise(done)
+
+    def agent(self) -> LearntValues:
+        layers, codes = self._network.layers(), self._network.codes()
+        return self._kind(self.rules, layers, codes=codes, depth=self.recipe.depth)
+
+    def state(self) -> Tensors:
+        return {name: array.copy() for name, array in self._arrays().items()}
+
+    def restore(self, state: Tensors) -> None:
+        for name, array in self._arrays().items():
+            array[:] = take_tensor(state, name, array.dtype.type, array.shape)
+
+    def warm_start(self, agent: Policy) -> None:
+        own = self._own_agent(agent)
+        assert own.codes is not None
+        if own.codes.shape[1] != self.recipe.code_size:
+            raise FoxError(f"to start from {agent.name}, set code_size: {own.codes.shape[1]}")
+        self._network.load(own.codes, own.layers)
+
+    def network(self) -> SparseNetwork:
+        return self._teacher
+
+    def rate(self, inputs: Ints) -> Floats:
+        return chances(self._teacher.logits(inputs))
+
+    def fit(self, inputs: Ints, targets: Floats) -> float:
+        gradients, error = self._network.gradients(inputs, targets)
+        updates = self._updates.item()
+        share = self._share_left * min((updates + 1) / _WARM_UP_STEPS, 1)
+        rates = [self.recipe.code_learning_rate] + [self.recipe.learning_rate] * len(gradients[1:])
+        for optimiser, gradient, rate in zip(self._optimisers, gradients, rates, strict=True):
+            optimiser.step(gradient, rate * share, updates)
+        self._updates += 1
+        return error
+
+    def _could_have_made(self, agent: LearntValues) -> bool:
+        return agent.codes is not None
+
+    def _arrays(self) -> Tensors:
+        return {"updates": self._updates} | {
+            f"{number}.{name}": array
+            for number, optimiser in enumerate(self._optimisers)
+            for name, array in optimiser.arrays().items()
+        }
