@@ -76,3 +76,9 @@ def test_a_file_keeps_the_codes_and_the_depth(tmp_path):
 def test_parts_that_do_not_fit_are_refused(wrong, told):
     with pytest.raises(FoxError, match=told):
         random_agent(load_rules(MINI), **wrong)
+
+
+def test_a_network_of_one_layer_is_the_sum_of_its_inputs_weights():
+    weight = np.random.default_rng(0).standard_normal((2, 9))
+    logits = SparseNetwork([(weight, np.array([0.5, -4]))]).logits(np.array([[0, 3, 8, 8, 1]]))
+    assert logits[0] == pytest.approx(weight[:, [0, 3, 8, 8, 1]].sum(axis=1) + [0.5, -4], abs=1e-5)

@@ -91,7 +91,7 @@ def test_ctrl_c_saves_all_that_was_learnt_and_the_pool(tmp_path, algorithm, befo
     state = restored.learner.state()
     assert state.keys() == saved.learner.keys()
     assert all(np.array_equal(state[name], saved.learner[name]) for name in state)
-    assert algorithm == "q-learning" or state["adam.0.step"] > 0
+    assert algorithm == "q-learning" or state.get("adam.0.step", state.get("updates")) > 0
 
     resume(tmp_path)
     finished = Checkpoint.load(tmp_path / "checkpoint.safetensors")

@@ -33,19 +33,20 @@ class SparseNetwork:
     @one_blas_thread()
     @np.errstate(over="ignore", invalid="ignore")
     def logits(self, inputs: Ints) -> Floats:
-        *middle, last = self._rest
-        logits = np.empty((len(inputs), len(last.bias)), np.float32)
+        outputs = len(self._rest[-1].bias if self._rest else self._bias)
+        logits, floor = np.empty((len(inputs), outputs), np.float32), 0.0 if self._rest else -np.inf
         partial = np.tile(self._bias.astype(np.float32), (-(-inputs.shape[1] // _BLOCK), 1))
         sums = np.empty((min(len(inputs), _ROWS_AT_ONCE), len(self._bias)), np.float32)
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             hidden: Floats = sums[: len(inputs[rows])]
-            _sum_rows(self._first, inputs[rows], partial, hidden)
-            for weight, bias in middle:
+            _sum_rows(self._first, inputs[rows], partial, floor, hidden)
+            for weight, bias in self._rest[:-1]:
                 hidden = hidden @ weight.T
                 rectify(hidden, bias)
-            logits[rows] = hidden @ last.weight.T
-        logits += last.bias
+            for weight, bias in self._rest[-1:]:
+                hidden = hidden @ weight.T + bias
+            logits[rows] = hidden
         check_outputs(logits)
         return logits
 
@@ -64,8 +65,8 @@ def rectify(hidden: Floats, bias: Floats) -> None:
 
 
 @kernel
-def _sum_rows(table: Floats, inputs: Ints, partial: Floats, sums: Floats) -> None:
-    """Rectified. Neighbouring rows mostly start alike, so the sum before each block is kept."""
+def _sum_rows(table: Floats, inputs: Ints, partial: Floats, floor: float, sums: Floats) -> None:
+    """Neighbouring rows mostly start alike, so the sum before each block of inputs is kept."""
     width, last = inputs.shape[1], len(partial) - 1
     for row in range(len(inputs)):
         chosen, same = inputs[row], 0
@@ -73,7 +74,7 @@ def _sum_rows(table: Floats, inputs: Ints, partial: Floats, sums: Floats) -> Non
             same += 1
         for block in range(same // _BLOCK, last + 1):
             before, at = partial[block], block * _BLOCK
-            total, least = (partial[block + 1], -np.inf) if block < last else (sums[row], 0.0)
+            total, least = (partial[block + 1], -np.inf) if block < last else (sums[row], floor)
             # A short block is filled with the table's last row, which is zeros.
             one = table[chosen[at]]
             two = table[chosen[at + 1] if at + 1 < width else -1]
