@@ -34,6 +34,9 @@ class ValuePolicy(Policy, ABC):
         """What `act` takes, given these decisions' values. Advice calls this the best move."""
         return best_actions(action_values)
 
+    def settle(self) -> None:
+        """Build now what would be built on first use. After this it neither grows nor pauses."""
+
     def act(self, decisions: Decisions) -> Ints:
         return self.choose(decisions, self.action_values(decisions))
 

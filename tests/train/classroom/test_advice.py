@@ -39,6 +39,5 @@ def test_advice_calls_a_sure_accusation_best(solved_case):
 
 def test_the_page_marks_a_sure_accusation_alone_as_best(solved_case):
     match, accusation = solved_case
-    offer = SimpleNamespace(advisor=lambda: Advisor(match.rules))
-    moves = analysis(SimpleNamespace(match=match, offer=offer, revision=0), None)["moves"]
+    moves = analysis(SimpleNamespace(match=match, revision=0), Advisor(match.rules), None)["moves"]
     assert [move["action"] for move in moves if move["best"]] == [accusation]

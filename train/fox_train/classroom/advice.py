@@ -2,22 +2,24 @@
 
 import copy
 import threading
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from fox_agents import Network, OnnxAgent, ValuePolicy
 from fox_agents.kits import kit_for
 from fox_agents.registry import load_opponent
+from fox_agents.solvers.resources import OnProgress
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_train.classroom.match import Match
 from fox_train.evaluation.judge import Weighing
 
+Solve: TypeAlias = Callable[[Rules, OnProgress], ValuePolicy | None]
+
 _MISTAKES_LISTED = 5
-# One solve uses every core.
-_solving = threading.Lock()
 
 
 class Chance(NamedTuple):
@@ -40,25 +42,41 @@ class _StoppedError(Exception):
     pass
 
 
+def estimates(rules: Rules) -> ValuePolicy:
+    return kit_for(rules).estimator(rules, load_opponent(None, rules)).values
+
+
+def at_hand(rules: Rules, report: OnProgress) -> ValuePolicy | None:
+    """The optimal agent if it is cached or quick, and so need not wait behind a long solve."""
+    found = kit_for(rules).solver.at_hand(rules, load_opponent(None, rules), report)
+    return None if found is None else found.policy
+
+
+def solved(rules: Rules, report: OnProgress) -> ValuePolicy | None:
+    solve = kit_for(rules).solver.optimum
+    return at_hand(rules, report) or solve(rules, load_opponent(None, rules), report).policy
+
+
 class Advisor:
     """Its chances are for a mover who follows its advice, in a race against the baseline."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, estimated: ValuePolicy | None = None) -> None:
         self.rules, self._rival = rules, load_opponent(None, rules)
-        self.values = kit_for(rules).estimator(rules, self._rival).values
+        self.values = estimated or estimates(rules)
         self.optimal: ValuePolicy | None = None
         #: The share of the solve that is done, while one is going on.
         self.progress: float | None = None
-        self._stopping = threading.Event()
+        self._starting, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    def start_solving(self) -> None:
+    def start_solving(self, solve: Solve = solved) -> None:
         """In the background, if the game is small enough. Later calls do nothing."""
-        if self._thread is None:
-            self._thread = threading.Thread(target=self._solve, daemon=True)
-            if kit_for(self.rules).solver.is_within_reach(self.rules):
-                self.progress = 0.0
-                self._thread.start()
+        with self._starting:
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._solve, args=[solve], daemon=True)
+                if kit_for(self.rules).solver.is_within_reach(self.rules):
+                    self.progress = 0.0
+                    self._thread.start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -75,20 +93,14 @@ class Advisor:
             words += f", if the others play {self._rival.name}"
         return words + ", with perfect recall" * load_game(self.rules).hides_the_past
 
-    def _solve(self) -> None:
+    def _solve(self, solve: Solve) -> None:
         def report(_activity: str, share: float) -> None:
             if self._stopping.is_set():
                 raise _StoppedError
             self.progress = share
 
         try:
-            # What is cached or quick does not wait behind another game's long solve.
-            found = kit_for(self.rules).solver.at_hand(self.rules, self._rival, report)
-            if found is None or found.policy is None:
-                with _solving:
-                    report("", 0.0)
-                    found = kit_for(self.rules).solver.optimum(self.rules, self._rival, report)
-            self.optimal = found.policy
+            self.optimal = solve(self.rules, report)
             self.values = self.optimal or self.values
         except (_StoppedError, FoxError):
             # With too little memory, the estimates stay, and are labelled as such.
@@ -135,8 +147,9 @@ def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Slip]]
         for row, state in enumerate(states)
     ]
     actions = np.array([move.action for move in match.moves], np.int64)
-    found = weighing.mistakes(actions, range(made), np.arange(made))
+    gains = weighing.after(actions) - weighing.after(weighing.best[:made])
+    worst = np.argsort(gains, kind="stable")[:_MISTAKES_LISTED].tolist()
     return chances, [
         Slip(each.game + 1, states[each.game].player, each.chosen, each.best, each.loss)
-        for each in sorted(found, key=lambda each: -each.loss)[:_MISTAKES_LISTED]
+        for each in weighing.mistakes(actions, worst, np.arange(made))
     ]

@@ -44,6 +44,9 @@ class Lookahead(ValuePolicy):
         # By the scores, so that playing needs no calibration, and its rounding breaks no tie.
         return best_actions(self._scores(decisions))
 
+    def settle(self) -> None:
+        _ = self._calibration
+
     @functools.cached_property
     def _calibration(self) -> Calibration | None:
         game = load_game(solved_form(self.rules))

@@ -26,6 +26,7 @@ _tabulating = threading.Lock()
 class TablePolicy(ValuePolicy):
     thread_safe = True
     takes_ended_games = True
+    _may_tabulate = True
 
     def __init__(self, grid: Grid, ends: Floats, name: str, exact: bool) -> None:
         """`ends` has an end table for each seat, or one for all if the grid is symmetric."""
@@ -47,13 +48,16 @@ class TablePolicy(ValuePolicy):
     def action_values(self, decisions: Decisions) -> Floats:
         self.check(decisions.rules)
         tables, records = decisions.game.tables, decisions.records
-        if self._layers is None:
+        if self._layers is None and self._may_tabulate:
             self._rows_searched += len(records)
             if self._rows_searched * _POSITIONS_A_SEARCH >= self.ends.size:
                 self._tabulate()
         if self._layers is None:
             return searched(tables, self._lookups, self.ends, records)
         return looked_up(tables, self._lookups, self._layers, records)
+
+    def settle(self) -> None:
+        self._may_tabulate = False
 
     def _tabulate(self) -> None:
         """If there is room. Other threads go on searching meanwhile."""

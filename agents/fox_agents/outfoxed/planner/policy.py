@@ -9,6 +9,7 @@ from fox_agents.outfoxed.planner.rating import Hats, make_atlas
 from fox_agents.outfoxed.planner.readiness import Readiness
 from fox_agents.outfoxed.planner.search import Layer, Rows, write_turn_values
 from fox_agents.outfoxed.solver.case_policy import CasePolicy, Positions
+from fox_agents.outfoxed.solver.knowledge import last_card_matters
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
 from fox_envs import Rules
 from fox_envs.arrays import Floats
@@ -38,6 +39,10 @@ class Planner(CasePolicy):
         if (has_kept := positions.kept != 0).any():
             values[has_kept] = self._after_keeping.turn_values(positions)[has_kept]
         return values
+
+    def settle(self) -> None:
+        if self.game.rules.from_memory:
+            _ = self._after_removing, last_card_matters(self.game) and self._after_keeping
 
     @functools.cached_property
     def _after_removing(self) -> "_Plan":

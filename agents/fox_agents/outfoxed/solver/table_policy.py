@@ -74,6 +74,10 @@ class TablePolicy(CasePolicy):
         listed, layers = self._misjudged
         return self._looked_up(layers[positions.clues], positions.records, listed.nodes(positions))
 
+    def settle(self) -> None:
+        if self.game.rules.from_memory and self._misjudged is None:
+            self._planner.settle()
+
     @functools.cached_property
     def _misjudged(self) -> tuple[Misjudged, list[Layer]] | None:
         if listing_work(self.game) > _MOST_LISTING_WORK:

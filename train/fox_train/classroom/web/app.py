@@ -2,7 +2,6 @@
 
 import functools
 import secrets
-import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -10,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 from flask import Blueprint, Flask, Response, request, send_file, send_from_directory
 from pydantic import Field
 from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from fox_envs import FoxError
 from fox_envs.drawing.font import font_file
@@ -67,6 +67,9 @@ def make_app(menu: Menu, guard: Guard) -> Flask:
     app.register_error_handler(
         HTTPException, lambda error: ({"error": error.description}, error.code)
     )
+    # Some proxies take their path off a request, and others leave it on.
+    prefixes = {proxy.path: app.wsgi_app for proxy in guard.proxies if proxy.path}
+    app.wsgi_app = DispatcherMiddleware(app.wsgi_app, prefixes)  # type: ignore[method-assign, arg-type]
     return app
 
 
@@ -75,25 +78,24 @@ def _static_file(name: str) -> Response:
 
 
 def _api(menu: Menu) -> Blueprint:
-    api, tables, lock = Blueprint("api", __name__), Tables(), threading.Lock()
+    api, tables = Blueprint("api", __name__), Tables()
 
-    def route(method: str, path: str) -> Callable[[Callable[..., Any]], None]:
-        def register(answer: Callable[..., Any]) -> None:
+    def at_table(method: str, path: str) -> Callable[[Callable[[Table], Any]], None]:
+        def register(answer: Callable[[Table], Any]) -> None:
             @functools.wraps(answer)
-            def one_at_a_time(**arguments: str) -> Any:
-                # Answers take milliseconds, and agents need not be safe in threads.
-                with lock:
-                    return answer(*(tables[each] for each in arguments.values()))
+            def one_at_a_time(table_id: str) -> Any:
+                with (table := tables[table_id]).lock:
+                    return answer(table)
 
-            api.add_url_rule(path, view_func=one_at_a_time, methods=[method])
+            api.add_url_rule(f"/games/<table_id>{path}", view_func=one_at_a_time, methods=[method])
 
         return register
 
-    @route("GET", "/menu")
+    @api.get("/menu")
     def offers() -> Any:
         return menu.to_dict()
 
-    @route("POST", "/games")
+    @api.post("/games")
     def start() -> Any:
         wish = _body(_NewGame)
         table = _new_table(menu, wish)
@@ -101,32 +103,38 @@ def _api(menu: Menu) -> Blueprint:
         tables.add(table, wish.replaces)
         return reply, 201
 
-    @route("GET", "/games/<table>")
+    @at_table("GET", "")
     def show(table: Table) -> Any:
         return replies.view(table)
 
-    @route("POST", "/games/<table>/move")
+    @at_table("POST", "/move")
     def move(table: Table) -> Any:
         body = _body(_Move)
+        tables.make_room_for_a_move(table)
         table.move(body.revision, body.action)
         return replies.view(table)
 
-    @route("POST", "/games/<table>/step")
+    @at_table("POST", "/step")
     def step(table: Table) -> Any:
         body = _body(_Step)
+        tables.make_room_for_a_move(table)
         table.step(body.revision, body.stand_in)
         return replies.view(table)
 
-    @route("POST", "/games/<table>/undo")
+    @at_table("POST", "/undo")
     def undo(table: Table) -> Any:
         table.undo(_body(_Change).revision)
         return replies.view(table)
 
-    @route("GET", "/games/<table>/analysis")
-    def analysis(table: Table) -> Any:
-        return replies.analysis(table, request.args.get("agent") or None)
+    @api.get("/games/<table_id>/analysis")
+    def analysis(table_id: str) -> Any:
+        table, name = tables[table_id], request.args.get("agent")
+        # The game can go on while these are being made.
+        policy, advisor = table.offer.agent(name) if name else None, table.offer.advisor()
+        with table.lock:
+            return replies.analysis(table, advisor, policy)
 
-    @route("GET", "/games/<table>/record")
+    @at_table("GET", "/record")
     def record(table: Table) -> Any:
         saving = {"Content-Disposition": f"attachment; filename={table.match.rules.game}.json"}
         new_seed = None if table.may_tell_seed else secrets.randbelow(_SEEDS)
@@ -140,7 +148,7 @@ def _new_table(menu: Menu, wish: _NewGame) -> Table:
         seed = secrets.randbelow(_SEEDS) if wish.seed is None else wish.seed
         match = Match(menu.rules_named(wish.rules), seed)
     else:
-        match = Match.of_record(GameRecord.parse(wish.record.removeprefix("\ufeff")))
+        match = menu.match_of(GameRecord.parse(wish.record.removeprefix("\ufeff")))
     seats = default_seats(match.rules) if wish.seats is None else wish.seats
     tells_seed = wish.seed is not None or wish.record is not None
     return Table(match, menu.offer_for(match.rules), seats, tells_seed)

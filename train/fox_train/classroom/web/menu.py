@@ -1,62 +1,30 @@
 """All that a request may name. It is fixed at the start, so no request can reach a file or code."""
 
-import contextlib
 import functools
 import os
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from fox_agents import load_agent, load_weights
-from fox_agents.kits import kit_for
-from fox_agents.registry import runs_code, standard_names
+from fox_agents.registry import runs_code
+from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError, Policy, Rules, load_rules, preset_names
 from fox_envs.catalog import game_names, load_game, rules_label
-from fox_train.classroom.advice import Advisor
+from fox_train.classroom.match import Match
+from fox_train.classroom.record import GameRecord
+from fox_train.classroom.web.offer import Offer, Workshop
+from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.worker import Limits, Worker
 from fox_train.runs.run_folder import past_agents
 
 PERSON = "person"
-# Agents and advisors for other rules, which come from records, are kept for only so many.
-_OTHER_RULES_KEPT = 4
-
-
-class Offer:
-    """The agents and the advice for one rule set."""
-
-    def __init__(self, rules: Rules, guests: dict[str, Policy], may_solve: bool) -> None:
-        self.rules, self._may_solve = rules, may_solve
-        self._agents = {name: agent for name, agent in guests.items() if _plays(agent, rules)}
-        solved = ["optimal"] * (may_solve and kit_for(rules).solver.is_within_reach(rules))
-        self.names = [*standard_names(rules), "mcts", *solved, *self._agents]
-        self._advisor: Advisor | None = None
-
-    def advisor(self) -> Advisor:
-        self._advisor = self._advisor or Advisor(self.rules)
-        if self._may_solve:
-            self._advisor.start_solving()
-        return self._advisor
-
-    def check(self, name: str) -> None:
-        if name not in self.names:
-            raise FoxError(f"no agent named {name[:80]!r} is on offer for these rules")
-
-    def agent(self, name: str) -> Policy | None:
-        """None while `optimal` is still being solved for."""
-        self.check(name)
-        if name == "optimal":
-            advisor = self.advisor()
-            if advisor.progress is None and advisor.optimal is None:
-                raise FoxError("there is too little memory to solve this game")
-            return advisor.optimal
-        if name not in self._agents:
-            self._agents[name] = load_agent(name, self.rules)
-        return self._agents[name]
-
-    def close(self) -> None:
-        if self._advisor is not None:
-            self._advisor.stop()
+# What is kept for all the rules that records bring, and what making one thing for them may take.
+_RECORDS_BYTES = 150_000_000
+_RECORDS_CORE_SECONDS = 60
+# A record with more actions is played through by a worker.
+_LONG_RECORD = 300
 
 
 class Menu:
@@ -66,13 +34,15 @@ class Menu:
             self._guests |= _guests(agent, first)
         trained = [each.rules for each in self._guests.values() if isinstance(each, TrainedAgent)]
         listed = [*filter(None, [first]), *trained, load_rules(game_names()[0])]
+        # The menu is finite, so all of its agents are kept, and no record can hold them up.
+        self._own = Workshop(Shelf(), Worker(), solver=Worker())
+        limits = Limits(_RECORDS_BYTES, _RECORDS_CORE_SECONDS)
+        self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(limits))
+        self._replayer = Worker()
         self.offers = {
-            rules_label(rules): Offer(rules, self._guests, may_solve=True)
+            rules_label(rules): Offer(rules, self._guests, self._own)
             for rules in dict.fromkeys([*listed, *map(load_rules, preset_names())])
         }
-        self._other = functools.lru_cache(_OTHER_RULES_KEPT)(
-            lambda rules: Offer(rules, self._guests, may_solve=False)
-        )
 
     def rules_named(self, name: str) -> Rules:
         if name not in self.offers:
@@ -81,7 +51,12 @@ class Menu:
 
     def offer_for(self, rules: Rules) -> Offer:
         listed = (offer for offer in self.offers.values() if offer.rules == rules)
-        return next(listed, None) or self._other(rules)
+        return next(listed, None) or Offer(rules, self._guests, self._records)
+
+    def match_of(self, record: GameRecord) -> Match:
+        if len(record.actions) <= _LONG_RECORD:
+            return Match.of_record(record)
+        return self._replayer.run(functools.partial(_replayed, record))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -98,13 +73,18 @@ class Menu:
         }
 
     def close(self) -> None:
-        for offer in self.offers.values():
-            offer.close()
+        for worker in (self._own.worker, self._own.solver, self._records.worker, self._replayer):
+            if worker is not None:
+                worker.close()
 
 
 def default_seats(rules: Rules) -> list[str]:
     game = load_game(rules)
     return [PERSON, *[PERSON if game.cooperative else game.baseline] * (rules.players - 1)]
+
+
+def _replayed(record: GameRecord, _report: OnProgress) -> Match:
+    return Match.of_record(record)
 
 
 def _guests(name: str, rules: Rules | None) -> dict[str, Policy]:
@@ -121,10 +101,3 @@ def _guests(name: str, rules: Rules | None) -> dict[str, Policy]:
         f"{path} (latest)" if past else f"{path} (weights)": agent,
         **{f"{path} (step {steps:,})": load_weights(file, rules) for steps, file in past},
     }
-
-
-def _plays(agent: Policy, rules: Rules) -> bool:
-    with contextlib.suppress(FoxError), warnings.catch_warnings(action="ignore"):
-        agent.check(rules)
-        return True
-    return False

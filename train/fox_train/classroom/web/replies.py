@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fox_agents.value_policy import TIE
+from fox_envs import Policy
 from fox_envs.catalog import rules_label
 from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import to_svg
@@ -12,6 +13,7 @@ from fox_envs.engine.records import first_record
 from fox_train.classroom import advice
 from fox_train.classroom.move_names import numbered_moves
 from fox_train.classroom.web.menu import PERSON
+from fox_train.classroom.web.offer import using
 from fox_train.classroom.web.tables import Table
 
 
@@ -49,18 +51,22 @@ def view(table: Table) -> dict[str, Any]:
     }
 
 
-def analysis(table: Table, agent: str | None) -> dict[str, Any]:
-    match, state, advisor = table.match, table.match.state, table.offer.advisor()
+def analysis(table: Table, advisor: advice.Advisor, policy: Policy | None) -> dict[str, Any]:
+    match, state = table.match, table.match.state
     # Read in this order, an ended solve is never shown with the estimates as final.
     progress, values = advisor.progress, advisor.values
-    policy = None if agent is None else table.offer.agent(agent)
-    chances, mistakes = advice.review(match, values)
+    with using(values):
+        chances, mistakes = advice.review(match, values)
     moves = []
     if not state.is_over:
-        wins, best = advice.move_values(match, values)
+        with using(values):
+            wins, best = advice.move_values(match, values)
         # Beside a sure win, moves that only put it off are not as good.
         as_good = (wins >= wins[best] - TIE) & (wins[best] < 1 - TIE)
-        shares = None if policy is None else np.nan_to_num(advice.probabilities(match, policy))
+        shares = None
+        if policy is not None:
+            with using(policy):
+                shares = np.nan_to_num(advice.probabilities(match, policy))
         moves = [
             {
                 "action": action,

@@ -2,6 +2,8 @@
 
 import logging
 import socket
+import sys
+from collections.abc import Sequence
 
 from waitress.server import create_server
 
@@ -12,11 +14,17 @@ from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.tables import MAX_GAMES
 
+# A browser keeps up to six connections open.
+_CONNECTIONS = 2 * MAX_GAMES
+# A move gives up the GIL dozens of times, and each time may wait this long to get it back.
+_SWITCH_SECONDS = 0.001
 
-def serve(menu: Menu, host: str, port: int) -> None:
+
+def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None:
     """Until Ctrl-C."""
     if not host:
         raise FoxError("--host needs an address")
+    guard = Guard(host, proxies)
     is_ipv6 = ":" in host
     try:
         listener = socket.create_server(
@@ -24,20 +32,23 @@ def serve(menu: Menu, host: str, port: int) -> None:
         )
     except (OSError, TypeError, UnicodeError) as error:
         raise FoxError(f"cannot listen on {host}, port {port}: {error}; try --port 0") from None
-    guard = Guard(host)
-    # Requests wait their turn by design.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # It warns of a queue while its threads are still starting.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
         make_app(menu, guard),
         sockets=[listener],
         max_request_body_size=MAX_REQUEST_BYTES,
         max_request_header_size=16 * 1024,
-        # A browser keeps up to six connections open.
-        connection_limit=2 * MAX_GAMES,
+        connection_limit=_CONNECTIONS,
+        # Requests that wait for a worker must leave a thread for every other.
+        threads=_CONNECTIONS,
         channel_timeout=30,
     )
     address = f"http://{f'[{host}]' if is_ipv6 else host}:{listener.getsockname()[1]}/"
     reach = "" if guard.is_local else " Anyone who can reach this machine can play."
+    if guard.proxies:
+        address, reach = guard.proxies[0].url, f" The proxy must lead to {address} here.{reach}"
     console().print(f"Open {address} in a browser; Ctrl-C stops.{reach}")
     try:
         server.run()

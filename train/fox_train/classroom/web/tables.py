@@ -1,6 +1,7 @@
 """The games that are going on, each under an id that cannot be guessed."""
 
 import secrets
+import threading
 import time
 from collections.abc import Sequence
 
@@ -8,13 +9,19 @@ from werkzeug.exceptions import Conflict, NotFound, TooManyRequests
 
 from fox_envs import FoxError
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.menu import PERSON, Offer
+from fox_train.classroom.web.menu import PERSON
+from fox_train.classroom.web.offer import Offer, using
 
 MAX_GAMES = 200
 _IDLE_SECONDS = 30 * 60
+# Each move keeps its positions. Any game may have so many, and longer ones share the rest.
+_OWN_MOVES = 300
+_SHARED_MOVES = 20_000
 
 
 class Table:
+    """Hold its `lock` to read or change its game."""
+
     def __init__(self, match: Match, offer: Offer, seats: Sequence[str], tells_seed: bool) -> None:
         if len(seats) != match.rules.players:
             raise FoxError(f"these rules have {match.rules.players} seats, not {len(seats)}")
@@ -25,6 +32,11 @@ class Table:
         #: Counts every change, so that a move made on an old view of the game is refused.
         self.revision = 0
         self.used_at = time.monotonic()
+        self.lock = threading.Lock()
+
+    @property
+    def shared_moves(self) -> int:
+        return max(len(self.match.moves) - _OWN_MOVES, 0)
 
     @property
     def awaits_person(self) -> bool:
@@ -51,7 +63,9 @@ class Table:
         if self.match.state.is_over:
             raise FoxError("the game is over")
         if (agent := self.offer.agent(name)) is not None:
-            self.match.play(self.match.choice_of(agent))
+            with using(agent):
+                action = self.match.choice_of(agent)
+            self.match.play(action)
             self.revision += 1
 
     def undo(self, revision: int) -> None:
@@ -65,21 +79,45 @@ class Table:
 
 
 class Tables:
+    """When it is full, only a game that has long been idle makes way."""
+
     def __init__(self) -> None:
         self._by_id: dict[str, Table] = {}
+        # For the list alone: nothing is played or drawn under it.
+        self._lock = threading.Lock()
 
     def __getitem__(self, table_id: str) -> Table:
-        if table_id not in self._by_id:
-            raise NotFound("that game is no longer on the server; start a new one")
-        self._by_id[table_id].used_at = time.monotonic()
-        return self._by_id[table_id]
+        with self._lock:
+            if (table := self._by_id.get(table_id)) is None:
+                raise NotFound("that game is no longer on the server; start a new one")
+            table.used_at = time.monotonic()
+        return table
 
     def add(self, table: Table, replaces: str | None) -> None:
-        """When all are taken, only a game that has long been idle makes way."""
-        self._by_id.pop(replaces or "", None)
-        if len(self._by_id) >= MAX_GAMES:
-            oldest = min(self._by_id.values(), key=lambda each: each.used_at)
-            if time.monotonic() - oldest.used_at < _IDLE_SECONDS:
-                raise TooManyRequests(f"the server already has {MAX_GAMES} games; try again later")
-            del self._by_id[oldest.id]
-        self._by_id[table.id] = table
+        with self._lock:
+            others = [each for each in self._by_id.values() if each.id != replaces]
+            if table.shared_moves:
+                others = _with_room_for(table.shared_moves, others)
+            if len(others) >= MAX_GAMES:
+                others.remove(_idlest(others, f"the server already has {MAX_GAMES} games"))
+            self._by_id = {each.id: each for each in (*others, table)}
+
+    def make_room_for_a_move(self, table: Table) -> None:
+        if table.shared_moves:
+            with self._lock:
+                kept = _with_room_for(1, list(self._by_id.values()))
+                self._by_id = {each.id: each for each in kept}
+
+
+def _with_room_for(moves: int, tables: list[Table]) -> list[Table]:
+    while sum(each.shared_moves for each in tables) + moves > _SHARED_MOVES:
+        long = [each for each in tables if each.shared_moves]
+        tables.remove(_idlest(long, "the server has no room for more very long games"))
+    return tables
+
+
+def _idlest(tables: list[Table], problem: str) -> Table:
+    oldest = min(tables, key=lambda each: each.used_at, default=None)
+    if oldest is None or time.monotonic() - oldest.used_at < _IDLE_SECONDS:
+        raise TooManyRequests(f"{problem}; try again later")
+    return oldest

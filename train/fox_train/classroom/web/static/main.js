@@ -12,6 +12,13 @@ const SOLVE_POLL_MS = 1000;
 const MAX_RECORD_BYTES = 256 * 1024;
 const SHORTCUTS = { n: "new", s: "step", a: "auto", u: "undo", o: "overlay" };
 
+let storage = null;
+try {
+  storage = sessionStorage;
+} catch {
+  // A browser may deny it to a page in another site's frame. Then a reload starts a new game.
+}
+
 let view = null;
 let isBusy = false;
 let autoTimer, pollTimer;
@@ -54,7 +61,7 @@ function show(next) {
   const isSame = next.id === view?.id && next.revision === view.revision;
   view = next;
   // Not in the address, which a teacher will share.
-  sessionStorage.setItem("game", view.id);
+  storage?.setItem("game", view.id);
   const holder = view.seats[view.player];
   byId("title").textContent = view.rules + (view.origin === null ? "" : `, ${view.origin}`);
   byId("status").textContent = view.status;
@@ -65,7 +72,7 @@ function show(next) {
   byId("log").replaceChildren(...view.log.map((line) => html("li", {}, line)));
   byId("step").disabled = view.over;
   byId("undo").disabled = !view.can_undo;
-  byId("save").href = `/api/games/${view.id}/record`;
+  byId("save").href = `api/games/${view.id}/record`;
   offer(byId("agent"), view.agents);
   showBoard(view, play);
   showMoves(view, null, play);
@@ -159,7 +166,7 @@ async function begin() {
     start(wish);
   });
   connectControls();
-  const id = sessionStorage.getItem("game");
+  const id = storage?.getItem("game");
   const earlier = id && (await ask(`/games/${encodeURIComponent(id)}`).catch(() => null));
   if (!earlier) return start({ rules: menu.rules[0].name });
   turn("auto", earlier.seats.includes("person"));

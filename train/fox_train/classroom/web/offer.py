@@ -1,0 +1,134 @@
+"""The agents and the advice for one rule set: where they are made and kept, and their locks."""
+
+import contextlib
+import functools
+import threading
+import warnings
+import weakref
+from typing import NamedTuple, TypeVar
+
+from fox_agents import ValuePolicy, load_agent
+from fox_agents.kits import kit_for
+from fox_agents.registry import standard_names
+from fox_agents.solvers.resources import OnProgress, TooLargeError
+from fox_envs import FoxError, Policy, Rules
+from fox_train.classroom import advice
+from fox_train.classroom.match import Match
+from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.worker import Worker
+
+Agent = TypeVar("Agent", bound=Policy | None)
+
+_agent_locks: weakref.WeakKeyDictionary[Policy, threading.Lock] = weakref.WeakKeyDictionary()
+# `catch_warnings` changes the whole process.
+_hushing = threading.Lock()
+
+
+class Workshop(NamedTuple):
+    """What some rule sets share."""
+
+    shelf: Shelf
+    worker: Worker
+    #: For long solves. Without it, nothing is solved.
+    solver: Worker | None = None
+
+
+class Offer:
+    """It holds nothing large, so a game may keep it."""
+
+    def __init__(self, rules: Rules, guests: dict[str, Policy], workshop: Workshop) -> None:
+        self.rules, self._workshop = rules, workshop
+        self._guests = {name: agent for name, agent in guests.items() if _plays(agent, rules)}
+        may_solve = workshop.solver is not None and kit_for(rules).solver.is_within_reach(rules)
+        self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
+
+    def advisor(self) -> advice.Advisor:
+        advisor = advice.Advisor(self.rules, self._estimates())
+        if self._workshop.solver is not None:
+            # The first is kept, with its solve.
+            advisor = self._workshop.shelf.get((self.rules, advice.Advisor), lambda: advisor)
+            advisor.start_solving(self._solve)
+        return advisor
+
+    def check(self, name: str) -> None:
+        if name not in self.names:
+            raise FoxError(f"no agent named {name[:80]!r} is on offer for these rules")
+
+    def agent(self, name: str) -> Policy | None:
+        """None while `optimal` is still being solved for. Use it inside `using`."""
+        self.check(name)
+        if name in self._guests:
+            return self._guests[name]
+        if name == "optimal":
+            advisor = self.advisor()
+            if advisor.progress is None and advisor.optimal is None:
+                raise FoxError("there is too little memory to solve this game")
+            return advisor.optimal
+        make = self._strong if name in kit_for(self.rules).strong else self._quick
+        return make(name)
+
+    def _quick(self, name: str) -> Policy:
+        return self._workshop.shelf.get((self.rules, name), lambda: load_agent(name, self.rules))
+
+    def _strong(self, name: str) -> Policy:
+        try:
+            # Often the chances come from this very agent, and one set of tables serves both.
+            if (estimates := self._estimates()).name == name:
+                return estimates
+        except TooLargeError:
+            raise
+        except FoxError:
+            pass
+        shelf, worker, _ = self._workshop
+        job = functools.partial(_agent, name, self.rules)
+        return shelf.get((self.rules, name), lambda: worker.run(job))
+
+    def _estimates(self) -> ValuePolicy:
+        shelf, worker, _ = self._workshop
+        return shelf.get(self.rules, lambda: worker.run(functools.partial(_estimates, self.rules)))
+
+    def _solve(self, rules: Rules, report: OnProgress) -> ValuePolicy | None:
+        _, worker, solver = self._workshop
+        assert solver is not None
+        found = worker.run(functools.partial(_solved, rules, True), report)
+        return found or solver.run(functools.partial(_solved, rules, False), report)
+
+
+def using(agent: Policy) -> contextlib.AbstractContextManager[object]:
+    """Games take turns with an agent, unless it says that it is safe in threads."""
+    if agent.thread_safe:
+        return contextlib.nullcontext()
+    return _agent_locks.setdefault(agent, threading.Lock())
+
+
+def _plays(agent: Policy, rules: Rules) -> bool:
+    with (
+        using(agent),
+        _hushing,
+        contextlib.suppress(FoxError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        agent.check(rules)
+        return True
+    return False
+
+
+def _agent(name: str, rules: Rules, _report: OnProgress) -> Policy:
+    return _ready(load_agent(name, rules), rules)
+
+
+def _estimates(rules: Rules, _report: OnProgress) -> ValuePolicy:
+    return _ready(advice.estimates(rules), rules)
+
+
+def _solved(rules: Rules, is_quick: bool, report: OnProgress) -> ValuePolicy | None:
+    return _ready((advice.at_hand if is_quick else advice.solved)(rules, report), rules)
+
+
+def _ready(agent: Agent, rules: Rules) -> Agent:
+    """Leave the server nothing to build or to compile."""
+    if isinstance(agent, ValuePolicy):
+        agent.settle()
+    if agent is not None and not (match := Match(rules, 0)).state.is_over:
+        match.choice_of(agent)
+    return agent
