@@ -1,9 +1,10 @@
 """Drawing on a panel in coordinates of one's own, so that artwork fits any place and size."""
 
+import functools
 import itertools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from fox_envs.drawing.font import width_of
 from fox_envs.drawing.scene import (
@@ -38,7 +39,7 @@ class Pen:
         return Pen(self.panel, *self._point(x, y), self.scale * radius, _ARTWORK_LINE)
 
     def thick(self, thickness: float) -> "Pen":
-        return replace(self, thickness=thickness)
+        return Pen(self.panel, self.x, self.y, self.scale, thickness)
 
     def box(
         self, area: Sequence[float], fill: str | None, line: str | None = INK, rounding: float = 0
@@ -58,14 +59,13 @@ class Pen:
         self.oval(x, y, (radius, radius), fill, line)
 
     def polygon(self, points: Sequence[Point], fill: str | None, line: str | None = INK) -> None:
-        placed = tuple(self._point(*point) for point in points)
+        placed = _placed(points, self.x, self.y, self.scale)
         self.panel.shapes.append(Path(placed, self._paint(fill, line)))
 
     def blob(self, points: Sequence[Point], fill: str, line: str | None = INK) -> None:
         """A polygon with rounded corners. A point that is given twice stays sharp."""
-        for _ in range(2):
-            points = _cut_corners([*points, points[0]])
-        self.polygon(list(dict.fromkeys(points)), fill, line)
+        placed = _rounded(tuple(points), self.x, self.y, self.scale)
+        self.panel.shapes.append(Path(placed, self._paint(fill, line)))
 
     def line(self, points: Sequence[Point], colour: str = INK) -> None:
         self.polygon(points, None, colour)
@@ -111,6 +111,18 @@ def mirrored(points: Sequence[Point]) -> list[Point]:
 def symmetric(right_half: Sequence[Point]) -> list[Point]:
     """A whole outline, from its right half from top to bottom."""
     return [*right_half, *mirrored([point for point in reversed(right_half) if point[0]])]
+
+
+# The same artwork comes again in the same place, position after position.
+@functools.lru_cache(maxsize=1024)
+def _rounded(points: Sequence[Point], left: float, top: float, scale: float) -> tuple[Point, ...]:
+    for _ in range(2):
+        points = _cut_corners([*points, points[0]])
+    return _placed(dict.fromkeys(points), left, top, scale)
+
+
+def _placed(points: Iterable[Point], left: float, top: float, scale: float) -> tuple[Point, ...]:
+    return tuple([(float(left + x * scale), float(top + y * scale)) for x, y in points])
 
 
 def _cut_corners(points: Sequence[Point]) -> list[Point]:

@@ -1,5 +1,6 @@
 """Scenes as SVG."""
 
+import functools
 from html import escape
 
 from fox_envs.drawing.scene import PAPER, Box, Label, Path, Scene, Shape
@@ -24,6 +25,8 @@ def to_svg(scene: Scene) -> str:
     )
 
 
+# Most shapes of a position are also in the next.
+@functools.lru_cache(maxsize=4096, typed=True)
 def _element(shape: Shape) -> str:
     if isinstance(shape, Label):
         place = _numbers(x=shape.x, y=shape.y + _BASELINE * shape.size)

@@ -1,21 +1,32 @@
+import gc
 import http.client
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import psutil
 import pytest
+from werkzeug.exceptions import TooManyRequests
 
 from fox_agents import load_agent
-from fox_envs import Dealer, load_rules
+from fox_agents.solvers.resources import TooLargeError
+from fox_envs import Dealer, FoxError, Policy, load_rules
+from fox_train.classroom.advice import review
 from fox_train.classroom.match import Match
-from fox_train.classroom.web import tables
+from fox_train.classroom.web import menu as menus
+from fox_train.classroom.web import tables, worker
 from fox_train.classroom.web.app import MAX_REQUEST_BYTES, make_app
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
+from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.worker import Limits, Worker, size_of
 
 
 @pytest.fixture
@@ -202,7 +213,7 @@ def test_estimates_come_at_once_and_turn_exact(menu, client, monkeypatch):
     advisor = menu.offers["fleeting-foxes-mini"].advisor
     path = f"/api/games/{start(client, 'fleeting-foxes-mini', seed=1).json['id']}/analysis"
     with monkeypatch.context() as patch:
-        patch.setattr("fox_train.classroom.advice.Advisor.start_solving", lambda self: None)
+        patch.setattr("fox_train.classroom.advice.Advisor.start_solving", lambda *_: None)
         estimated = client.get(path).json
     advisor().wait(None)
     exact = client.get(path).json
@@ -223,3 +234,285 @@ def test_the_page_does_not_depend_on_the_systems_media_types(client, monkeypatch
     monkeypatch.setattr("mimetypes.guess_type", lambda *_, **__: ("text/plain", None))
     with client.get(path) as reply:
         assert (reply.status_code, reply.mimetype) == (200, kind)
+
+
+# Only a test that would otherwise hang waits this long.
+PATIENCE = 120
+COSTLY = {"game": "outfoxed", "track_length": 1000, "fox_steps": 1}
+
+
+def load(client, rules, actions=(), **wish):
+    record = json.dumps({"rules": rules, "seed": 0, "actions": list(actions)})
+    return start(client, record=record, **wish)
+
+
+def move(client, view):
+    return act(client, view, "move", action=view["moves"][0]["action"])
+
+
+def mini(**changes):
+    return load_rules("outfoxed-mini", **changes).to_dict()
+
+
+class Gate:
+    """Holds up whoever calls it, until the block ends."""
+
+    def __init__(self):
+        self.arrivals, self._open = threading.Semaphore(0), threading.Event()
+        self._pool = ThreadPoolExecutor(8)
+        self.send = self._pool.submit
+
+    def __call__(self, *_):
+        self.arrivals.release()
+        assert self._open.wait(PATIENCE)
+
+    def hold(self, *call, **keywords):
+        held = self.send(*call, **keywords)
+        assert self.arrivals.acquire(timeout=PATIENCE)
+        return held
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._open.set()
+        self._pool.shutdown()
+
+
+class Slow(Policy):
+    def __init__(self, gate, thread_safe):
+        self.gate, self.thread_safe = gate, thread_safe
+
+    def act(self, decisions):
+        self.gate()
+        return decisions.masks.argmax(axis=1)
+
+
+def client_with(agent, monkeypatch):
+    monkeypatch.setattr(menus, "_guests", lambda name, rules: {name: agent})
+    return make_app(Menu(None, ["guest"]), Guard("127.0.0.1")).test_client()
+
+
+@pytest.mark.parametrize("thread_safe", [False, True])
+def test_a_slow_agent_holds_up_only_those_who_must_share_it(monkeypatch, thread_safe):
+    with Gate() as gate:
+        client = client_with(Slow(gate, thread_safe), monkeypatch)
+        first = start(client, seats=["guest"] * 2).json
+        # Other rules have another offer, but the same agent.
+        second = load(client, mini(max_turns=99), seats=["guest"] * 2).json
+        steps = [gate.hold(act, client, first, "step"), gate.send(act, client, second, "step")]
+        assert gate.send(move, client, start(client).json).result(PATIENCE).status_code == 200
+        assert gate.arrivals.acquire(timeout=PATIENCE if thread_safe else 0.3) == thread_safe
+    assert [step.result().json["revision"] for step in steps] == [1, 1]
+
+
+def test_one_game_takes_one_request_at_a_time(monkeypatch):
+    with Gate() as gate:
+        client = client_with(Slow(gate, thread_safe=True), monkeypatch)
+        view = start(client, seats=["guest"] * 2).json
+        steps = [gate.hold(act, client, view, "step"), gate.send(act, client, view, "step")]
+        assert not gate.arrivals.acquire(timeout=0.3)
+    assert [step.result().status_code for step in steps] == [200, 409]
+
+
+def test_all_play_on_while_a_records_chances_are_made(menu, client, monkeypatch):
+    loaded, outcome = load(client, mini(max_turns=99)).json, menu._records.worker._outcome
+    with Gate() as gate:
+        monkeypatch.setattr(menu._records.worker, "_outcome", lambda *job: gate() or outcome(*job))
+        chances = gate.hold(client.get, f"/api/games/{loaded['id']}/analysis")
+
+        def others():
+            listed = start(client, seats=["planner"] * 2).json
+            other = load(client, mini(max_turns=98), seats=["detective"] * 2).json
+            steps = [act(client, view, "step") for view in (listed, other)]
+            return [reply.json["revision"] for reply in (move(client, loaded), *steps)]
+
+        assert gate.send(others).result(PATIENCE) == [1, 1, 1]
+    assert chances.result().json["basis"].startswith("estimated by planner")
+    assert chances.result().json["revision"] == 1
+
+
+def test_a_costly_record_plays_and_only_its_planner_is_refused(client, monkeypatch):
+    jobs, run = [], Worker.run
+    monkeypatch.setattr(Worker, "run", lambda *job: jobs.append(job) or run(*job))
+    view = load(client, COSTLY).json
+    for reply in (
+        client.get(f"/api/games/{view['id']}/analysis"),
+        act(client, view, "step", stand_in="planner"),
+    ):
+        assert reply.status_code == 400
+        assert "than a classroom server gives" in reply.json["error"]
+    assert len(jobs) == 1
+    view = act(client, view, "step", stand_in="detective").json
+    assert move(client, view).json["revision"] == 2
+
+
+def test_games_do_not_keep_their_agents_alive(monkeypatch):
+    monkeypatch.setattr(menus, "_RECORDS_BYTES", 5e6)
+    made = []
+
+    def run(self, job):
+        made.append(weakref.ref(values := job(None)))
+        return values
+
+    monkeypatch.setattr(Worker, "run", run)
+    client = make_app(Menu(None, []), Guard("127.0.0.1")).test_client()
+    views = [load(client, mini(max_turns=turns)).json for turns in range(90, 96)]
+    for view in views:
+        assert client.get(f"/api/games/{view['id']}/analysis?agent=planner").status_code == 200
+    gc.collect()
+    assert [each() is not None for each in made] == [False] * 4 + [True] * 2
+    assert act(client, views[0], "step", stand_in="planner").json["revision"] == 1
+    assert len(made) == 7
+
+
+def test_the_shelf_drops_what_was_used_longest_ago():
+    shelf, made = Shelf(25e6), []
+    for key in "abacab":
+        shelf.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
+    assert made == list("abcb")
+
+
+def test_the_shelf_makes_a_thing_once_and_forgets_a_passing_failure():
+    shelf = Shelf()
+    with pytest.raises(ZeroDivisionError):
+        shelf.get("a", lambda: 1 / 0)
+    with Gate() as gate:
+        first = gate.hold(shelf.get, "a", lambda: gate() or "first")
+        second = gate.send(shelf.get, "a", lambda: "second")
+        assert shelf.get("b", lambda: "other") == "other"
+    assert (first.result(), second.result()) == ("first", "first")
+
+
+@pytest.mark.parametrize(
+    ("rules", "name"),
+    [
+        (load_rules("outfoxed-mini", from_memory=True), "planner"),
+        (load_rules("outfoxed-mini", from_memory=True), "optimal"),
+        (load_rules("fleeting-foxes-mini"), "lookahead"),
+        (load_rules("fleeting-foxes-mini"), "optimal"),
+    ],
+)
+def test_a_settled_agent_does_not_grow(rules, name):
+    agent = load_agent(name, rules)
+    agent.settle()
+    before = {key: id(value) for key, value in vars(agent).items()}
+    for seed in range(40):
+        match = Match(rules, seed)
+        match.play_out([load_agent("random", rules)] * rules.players)
+        review(match, agent)
+    assert {key: id(value) for key, value in vars(agent).items()} == before
+
+
+def test_very_long_games_are_replayed_elsewhere_and_share_their_room(client, monkeypatch):
+    twin = Match(load_rules(COSTLY), 0)
+    for _ in range(6):
+        twin.play(twin.choice_of(load_agent("cautious", twin.rules)))
+    actions = [each.action for each in twin.moves]
+    monkeypatch.setattr(menus, "_LONG_RECORD", 2)
+    monkeypatch.setattr(Match, "of_record", None)
+    monkeypatch.setattr(tables, "_OWN_MOVES", 2)
+    monkeypatch.setattr(tables, "_SHARED_MOVES", 5)
+    view = load(client, COSTLY, actions).json
+    assert view["log"] == twin.lines()
+    assert load(client, COSTLY, [*actions, 9999]).json["error"].startswith("move 7: ")
+    assert load(client, COSTLY, actions).status_code == 429
+    view = move(client, view).json
+    assert move(client, view).status_code == 429
+    assert move(client, start(client).json).status_code == 200
+    assert load(client, COSTLY, actions, replaces=view["id"]).status_code == 201
+
+
+@pytest.fixture
+def limited():
+    limited = Worker(Limits(working_bytes=100e6, core_seconds=0.5, result_bytes=2e6))
+    yield limited
+    limited.close()
+
+
+def test_a_worker_is_another_process_within_limits(limited):
+    def job(report):
+        print("not a reply")
+        report("Counting", 0.5)
+        return os.getpid(), np.arange(100_000)
+
+    def spin(_report):
+        while True:
+            pass
+
+    def hoard(_report):
+        return np.ones(200_000_000, np.uint8), threading.Event().wait()
+
+    reports = []
+    pid, numbers = limited.run(job, lambda *told: reports.append(told))
+    assert pid != os.getpid()
+    assert reports[-1] == ("Counting", 0.5)
+    assert numbers.tolist() == list(range(100_000))
+    assert size_of(numbers) == pytest.approx(800_000, rel=0.01)
+    for greedy in (lambda _: np.ones(3_000_000, np.uint8), spin, hoard):
+        with pytest.raises(TooLargeError, match="classroom server"):
+            limited.run(greedy)
+    assert not psutil.pid_exists(pid)
+
+
+def test_a_worker_outlives_a_crash_and_ends_when_idle(limited, monkeypatch):
+    with pytest.raises(FoxError, match="cut short"):
+        limited.run(lambda _: os._exit(1))
+    monkeypatch.setattr(worker, "_IDLE_SECONDS", 0)
+    pid = limited.run(lambda _: os.getpid())
+    limited._idle.join(PATIENCE)
+    assert not psutil.pid_exists(pid)
+
+
+def test_only_so_many_jobs_wait_for_a_worker(monkeypatch):
+    monkeypatch.setattr(worker, "_MOST_JOBS", 1)
+    with Gate() as gate:
+        monkeypatch.setattr(Worker, "_outcome", gate)
+        gate.hold((busy := Worker()).run, None)
+        with pytest.raises(TooManyRequests):
+            busy.run(None)
+
+
+PROXY = "https://Hub.example:443/user/zo%C3%AB/proxy/8000"
+
+
+@pytest.mark.parametrize("prefix", ["", "/user/zo%C3%AB/proxy/8000"])
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("hub.example", "https://hub.example", 200),
+        ("localhost:8000", "https://hub.example", 200),
+        ("localhost:8000", "https://localhost:8000", 200),
+        ("localhost:8000", "http://localhost:8000", 200),
+        ("inner.example:8007", "https://hub.example", 200),
+        ("other.example", "https://hub.example", 403),
+        ("hub.example.other.example", "https://hub.example", 403),
+        ("hub.example", "https://other.example", 403),
+        ("hub.example", "https://hub.example:8443", 403),
+        ("hub.example", "http://hub.example", 403),
+        ("hub.example", "null", 403),
+    ],
+)
+def test_a_proxy_is_let_in_and_nobody_else(menu, prefix, host, origin, status):
+    client = make_app(menu, Guard("127.0.0.1", [PROXY, "https://inner.example"])).test_client()
+    reply = client.get(f"{prefix}/api/menu", headers={"Host": host, "Origin": origin})
+    assert reply.status_code == status
+    assert status == 200 or "is not named by a --proxy" in reply.json["error"]
+
+
+@pytest.mark.parametrize(("proxies", "framers"), [([], "'none'"), ([PROXY], "https:")])
+def test_the_page_may_be_framed_only_behind_a_proxy(menu, proxies, framers):
+    client = make_app(menu, Guard("127.0.0.1", proxies)).test_client()
+    policy = client.get("/api/menu").headers["Content-Security-Policy"]
+    assert policy.endswith(f"frame-ancestors {framers}")
+    reply = client.get("/api/menu", headers={"Origin": "https://localhost"})
+    assert reply.status_code == (200 if proxies else 403)
+
+
+@pytest.mark.parametrize(
+    "url", ["", "hub.example", "http://hub.example", "https://*.example", "https://a@b.example/"]
+)
+def test_a_proxy_is_one_https_address(fox, url):
+    status, _, errors = fox("serve", "--port=0", f"--proxy={url}")
+    assert status != 0
+    assert "--proxy takes the page's address" in errors

@@ -42,7 +42,9 @@ class Planner(CasePolicy):
 
     def settle(self) -> None:
         if self.game.rules.from_memory:
-            _ = self._after_removing, last_card_matters(self.game) and self._after_keeping
+            _ = self._after_removing
+            if last_card_matters(self.game):
+                _ = self._after_keeping
 
     @functools.cached_property
     def _after_removing(self) -> "_Plan":

@@ -52,7 +52,8 @@ class Guard:
         self.is_local = _is_loopback(host)
         own = [] if self.is_local else [socket.gethostname(), f"{socket.gethostname()}.local"]
         self._names = {name.lower() for name in (host, *own)}
-        self._names |= {proxy.name for proxy in self.proxies}
+        self._proxy_names = {proxy.name for proxy in self.proxies} - self._names - {"localhost"}
+        self._names |= self._proxy_names
 
     def check(self, request: Request) -> None:
         host = request.headers.get("Host", "")
@@ -64,12 +65,16 @@ class Guard:
         is_own_address = not self.is_local and _address(name) is not None
         if not (_is_loopback(name) or name in self._names or is_own_address):
             raise Forbidden("this server does not answer to that Host" + self._hint(host))
-        own = [f"http://{host}", *(proxy.origin for proxy in self.proxies)]
+        own = [proxy.origin for proxy in self.proxies]
+        if name not in self._proxy_names:
+            own.append(f"http://{host}")
         if self.proxies and _is_loopback(name):
             # A proxy that rewrites the Host may rewrite the Origin to match.
             own.append(f"https://{host}")
-        if (origin := request.headers.get("Origin", own[0])) not in own:
-            raise Forbidden("this server takes no requests from other sites" + self._hint(origin))
+        if (origin := request.headers.get("Origin")) not in (None, *own):
+            raise Forbidden(
+                "this server takes no requests from other sites" + self._hint(str(origin))
+            )
 
     def protect(self, response: Response) -> Response:
         # A notebook shows the page inside several frames, whose names change.

@@ -21,8 +21,8 @@ from fox_train.runs.run_folder import past_agents
 
 PERSON = "person"
 # What is kept for all the rules that records bring, and what making one thing for them may take.
-_RECORDS_BYTES = 150_000_000
-_RECORDS_CORE_SECONDS = 60
+_RECORDS_BYTES = 120e6
+_RECORDS_LIMITS = Limits(working_bytes=300e6, core_seconds=60, result_bytes=100e6)
 # A record with more actions is played through by a worker.
 _LONG_RECORD = 300
 
@@ -36,8 +36,7 @@ class Menu:
         listed = [*filter(None, [first]), *trained, load_rules(game_names()[0])]
         # The menu is finite, so all of its agents are kept, and no record can hold them up.
         self._own = Workshop(Shelf(), Worker(), solver=Worker())
-        limits = Limits(_RECORDS_BYTES, _RECORDS_CORE_SECONDS)
-        self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(limits))
+        self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(_RECORDS_LIMITS))
         self._replayer = Worker()
         self.offers = {
             rules_label(rules): Offer(rules, self._guests, self._own)

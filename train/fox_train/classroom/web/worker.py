@@ -39,8 +39,9 @@ _TOO_LARGE = (
 class Limits(NamedTuple):
     """What one job may take."""
 
-    memory: float = math.inf
+    working_bytes: float = math.inf
     core_seconds: float = math.inf
+    result_bytes: float = math.inf
 
 
 class Worker:
@@ -176,7 +177,8 @@ def _work() -> None:
 
     def watch() -> None:
         while server is not None and server.is_running():
-            if me.memory_info().rss > ceiling.memory or time.process_time() > ceiling.core_seconds:
+            used, spent = me.memory_info().rss - at_rest, time.process_time()
+            if used > ceiling.working_bytes or spent > ceiling.core_seconds:
                 break
             time.sleep(_WATCH_SECONDS)
         os._exit(_OVER_LIMITS)
@@ -189,12 +191,17 @@ def _work() -> None:
     with contextlib.suppress(EOFError, BrokenPipeError):
         while True:
             job, limits = _receive(sys.stdin.buffer)
-            ceiling = Limits(at_rest + limits.memory, time.process_time() + limits.core_seconds)
-            try:
-                reply(job(lambda activity, share: reply(_Progress(activity, share))))
-            except FoxError as error:
-                reply(FoxError(str(error)))
+            ceiling = limits._replace(core_seconds=time.process_time() + limits.core_seconds)
+            reply(_result(job, limits, lambda activity, share: reply(_Progress(activity, share))))
             ceiling = Limits()
+
+
+def _result(job: Callable[[OnProgress], object], limits: Limits, report: OnProgress) -> object:
+    try:
+        result = job(report)
+    except FoxError as error:
+        return FoxError(str(error))
+    return TooLargeError(_TOO_LARGE) if size_of(result) > limits.result_bytes else result
 
 
 def _nicer(process: psutil.Process) -> int:
