@@ -14,6 +14,8 @@ from support.runs import BRIEF
 
 SIZES = {"laptop": {"width": 1366, "height": 768}, "phone": {"width": 390, "height": 844}}
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# The proxy's test signs its own, and a context's setting does not reach downloads.
+OWN_CERTIFICATE = "--ignore-certificate-errors"
 # The first request compiles the game.
 PATIENCE = 180_000
 expect.set_options(timeout=PATIENCE)
@@ -38,7 +40,7 @@ def browser():
     """$CHROMIUM, the one on the path, or Playwright's own."""
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=[*QUIET, OWN_CERTIFICATE])
 
 
 @pytest.fixture

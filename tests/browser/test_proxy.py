@@ -72,7 +72,7 @@ def own_certificate(folder):
 
 
 def test_it_plays_and_saves_in_a_frame_behind_a_proxy(browser, proxy):
-    with browser.new_context(ignore_https_errors=True) as context:
+    with browser.new_context() as context:
         page, problems = context.new_page(), []
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
         page.on("pageerror", lambda error: problems.append(str(error)))

@@ -170,7 +170,10 @@ def _work() -> None:
     os.dup2(2, 1)
     me = psutil.Process()
     server = me.parent()
-    me.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else _nicer(me))
+    if sys.platform == "win32":
+        me.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
     # Numba's own memory is no job's doing.
     State(game_names()[0])
     at_rest, ceiling = me.memory_info().rss, Limits()
@@ -202,7 +205,3 @@ def _result(job: Callable[[OnProgress], object], limits: Limits, report: OnProgr
     except FoxError as error:
         return FoxError(str(error))
     return TooLargeError(_TOO_LARGE) if size_of(result) > limits.result_bytes else result
-
-
-def _nicer(process: psutil.Process) -> int:
-    return min(process.nice() + _NICENESS, 19)
