@@ -332,6 +332,17 @@ def test_all_play_on_while_a_records_chances_are_made(menu, client, monkeypatch)
     assert chances.result().json["revision"] == 1
 
 
+def test_records_take_turns_and_no_game_waits_for_them(client, monkeypatch):
+    view, of_record = start(client).json, Match.of_record
+    with Gate() as gate:
+        monkeypatch.setattr(Match, "of_record", lambda record: gate() or of_record(record))
+        loads = [gate.hold(load, client, mini()), gate.send(load, client, mini())]
+        assert gate.send(move, client, view).result(PATIENCE).status_code == 200
+        assert gate.send(start, client).result(PATIENCE).status_code == 201
+        assert not gate.arrivals.acquire(timeout=0.3)
+    assert [each.result().status_code for each in loads] == [201, 201]
+
+
 def test_a_costly_record_plays_and_only_its_planner_is_refused(client, monkeypatch):
     jobs, run = [], Worker.run
     monkeypatch.setattr(Worker, "run", lambda *job: jobs.append(job) or run(*job))

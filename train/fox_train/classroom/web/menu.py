@@ -2,6 +2,7 @@
 
 import functools
 import os
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class Menu:
         # The menu is finite, so all of its agents are kept, and no record can hold them up.
         self._own = Workshop(Shelf(), Worker(), solver=Worker())
         self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(_RECORDS_LIMITS))
-        self._replayer = Worker()
+        self._replayer, self._replaying = Worker(), threading.Lock()
         self.offers = {
             rules_label(rules): Offer(rules, self._guests, self._own)
             for rules in dict.fromkeys([*listed, *map(load_rules, preset_names())])
@@ -54,7 +55,9 @@ class Menu:
 
     def match_of(self, record: GameRecord) -> Match:
         if len(record.actions) <= _LONG_RECORD:
-            return Match.of_record(record)
+            # In turns, so that a burst of records takes only one game's share of the GIL.
+            with self._replaying:
+                return Match.of_record(record)
         return self._replayer.run(functools.partial(_replayed, record))
 
     def to_dict(self) -> dict[str, Any]:
