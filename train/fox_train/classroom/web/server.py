@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+import sys
 from collections.abc import Sequence
 
 from waitress.server import create_server
@@ -16,6 +17,8 @@ from fox_train.classroom.web.tables import MAX_GAMES
 
 # A browser keeps up to six connections open.
 _CONNECTIONS = 2 * MAX_GAMES
+# A move gives up the GIL dozens of times, and each time may wait this long to get it back.
+_SWITCH_SECONDS = 0.001
 
 
 def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None:
@@ -32,6 +35,7 @@ def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None
         raise FoxError(f"cannot listen on {host}, port {port}: {error}; try --port 0") from None
     # Otherwise each full collection would stop every game to walk all that was imported.
     gc.freeze()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     # It warns of a queue while its threads are still starting.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = create_server(
