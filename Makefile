@@ -21,7 +21,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/fox train fleeting-foxes-duel --steps 1_000_000
+	$(BIN)/fox solve fleeting-foxes-duel
+	$(BIN)/fox train fleeting-foxes-duel --config strong-ppo
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -86,4 +87,5 @@ results: $(INSTALLED)
 	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
 	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
 	cp $(VENV)/report.json benchmarks/learning.json
+	$(BIN)/python benchmarks/regret_chart.py
 	$(BIN)/python docs/generate.py

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_agents.solvers.solution import Solution
+from fox_agents.trained.move_features import MoveFeatures
 from fox_agents.trained.values import LearntValues, Practice
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
@@ -42,11 +43,13 @@ class Kit:
     baselines: Callable[[Any], Sequence[str]] = lambda rules: ()
     #: Stronger ones that need no solve and no long search.
     strong: Sequence[str] = ()
-    #: A folder with a weights file for each of some presets.
-    pretrained: Path | None = None
+    #: The folder whose `pretrained/` and `champion/` hold a weights file for some presets.
+    shipped: Path | None = None
     solver: Solver[Any] = field(default_factory=Solver)
     #: The best source of action values that needs no long solve, against an opponent if it can.
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
+    #: What `strong-ppo` knows the moves by.
+    move_features: type[MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.
     values: type[LearntValues] | None = None
     practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None
