@@ -109,6 +109,26 @@ def test_under_other_rules_it_warns_or_refuses():
         scorer.act(met(RACES["long"], "random", 1))
 
 
+def test_as_many_features_with_other_numbers_are_refused():
+    other = load_rules(RACES["duel"], track="...E..H..." * 2, hen_die=[1, 2, 3])
+    assert move_features(other).size == move_features(RACES["duel"]).size
+    with pytest.raises(FoxError, match="cannot read these observations"):
+        load_agent(random_scorer(RACES["duel"]), other)
+
+
+@pytest.mark.parametrize(("edited", "nearest"), [(1.5, 1), (-0.5, 0)])
+def test_an_edited_gap_stays_within_the_table(edited, nearest):
+    decisions = met(RACES["duel"], "random", 1)
+    slices = decisions.game.layout.slices
+
+    def features_with(share):
+        for field in ("outlook", "outlook_after"):
+            decisions.observations[:, slices[field]] = share
+        return moves_of(decisions).own
+
+    np.testing.assert_array_equal(features_with(edited), features_with(nearest))
+
+
 def test_a_feature_beyond_the_size_never_reaches_compiled_code():
     decisions = met(RACES["duel"], "random", 1)
     features = move_features(decisions.rules)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from fox_agents import RaceValues, load_agent, load_weights, save_weights
+from fox_agents.fleeting_foxes.values.roll import backed_up, rolls_from
+from fox_agents.trained.agent import NotFiniteError
 from fox_agents.trained.sparse_network import SparseNetwork, chances
 from fox_envs import Decisions, FoxError, State, load_rules
 from support.positions import visited
@@ -68,6 +70,7 @@ def test_a_file_keeps_the_codes_and_the_depth(tmp_path):
         ({"depth": 5}, "depth"),
         ({"depth": -1}, "depth"),
         ({"codes": np.zeros((7, 3))}, "shape"),
+        ({"codes": "words"}, "array of numbers"),
         ({"codes": np.zeros(120)}, "shape"),
         ({"codes": np.zeros((120, 4))}, "layer 0"),
         ({"codes": np.full((120, 3), np.nan)}, "not finite"),
@@ -76,3 +79,25 @@ def test_a_file_keeps_the_codes_and_the_depth(tmp_path):
 def test_parts_that_do_not_fit_are_refused(wrong, told):
     with pytest.raises(FoxError, match=told):
         random_agent(load_rules(MINI), **wrong)
+
+
+def test_a_coded_network_needs_units():
+    layers = [(np.zeros((0, 12)), np.zeros(0)), (np.zeros((2, 0)), np.zeros(2))]
+    with pytest.raises(FoxError, match="no units"):
+        RaceValues(MINI, layers, codes=np.zeros((120, 3)))
+
+
+def test_a_network_without_a_hidden_layer_is_linear():
+    rules, rng = load_rules(MINI), np.random.default_rng(0)
+    size = RaceValues.inputs_for(rules).size
+    weight, bias = rng.standard_normal((2, size)), rng.standard_normal(2)
+    inputs = rng.integers(size, size=(20, 4))
+    logits = SparseNetwork(RaceValues(rules, [(weight, bias)]).layers).logits(inputs)
+    assert logits == pytest.approx(weight.T[inputs].sum(axis=1) + bias, abs=1e-5)
+
+
+def test_a_diverged_network_never_reaches_compiled_code():
+    rules = load_rules(MINI)
+    rolls = rolls_from(RaceValues.inputs_for(rules), State(rules).record)
+    with pytest.raises(NotFiniteError, match="diverged"):
+        backed_up(rolls, np.full((len(rolls.inputs), 2), np.nan), np.zeros(0, np.int64))

@@ -42,6 +42,7 @@ class RaceFeatures(MoveFeatures):
         self._of_fox = np.stack(features, axis=-1).astype(np.uint32)
         self._length, self._at = length, tuple(game.layout.slices[name].start for name in _FIELDS)
         self.size, self.widths = kinds * (2 + period) * gaps, (0, race.foxes * _FEATURES_A_FOX)
+        self.numbering = period, gaps
         self.prior = np.zeros(game.action_count, np.float32)
 
     def write(
@@ -70,6 +71,8 @@ def _write(
                 gets_die = place == actions[move]
                 share = seen[(outlook_after if gets_die else outlook) + OUTLOOK * place]
                 moved = int(gets_die or seen[free + place] == 0)
-                features = of_fox[place, moved, hen, int(share * (gaps - 1) + 0.5)]
+                # A policy may have edited the observations before it passed them on.
+                gap = min(max(int(share * (gaps - 1) + 0.5), 0), gaps - 1)
+                features = of_fox[place, moved, hen, gap]
                 for each in range(_FEATURES_A_FOX):
                     own[move, _FEATURES_A_FOX * place + each] = features[each]

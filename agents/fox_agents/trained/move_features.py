@@ -20,6 +20,8 @@ class MoveFeatures(ABC):
     widths: tuple[int, int]
     #: Added to each action's logit, so that an untrained network tries some more than others.
     prior: Floats
+    #: Whatever else must be equal, for a feature to have the same number under other rules.
+    numbering: tuple[int, ...] = ()
 
     @abstractmethod
     def __init__(self, rules: Rules) -> None:

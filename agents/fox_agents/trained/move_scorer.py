@@ -73,7 +73,10 @@ class MoveScorer(TrainedAgent):
         return logits
 
     def reads_alike(self, rules: Rules) -> bool:
-        return super().reads_alike(rules) and move_features(rules).size == self._features.size
+        if not super().reads_alike(rules):
+            return False
+        ours, theirs = self._features, move_features(rules)
+        return (ours.size, ours.numbering) == (theirs.size, theirs.numbering)
 
     def tensors(self) -> Tensors:
         return layer_tensors("scorer", self.layers)

@@ -20,6 +20,10 @@ class SparseNetwork:
     def __init__(self, layers: Sequence[Layer], codes: Floats | None = None) -> None:
         """With `codes`, an input stands for its code, placed in its group's part of a vector."""
         (weight, bias), *rest = layers
+        if not rest:  # the first layer is always rectified, and x is relu(x) − relu(−x)
+            one = np.eye(len(bias), dtype=np.float32)
+            rest = [Layer(np.hstack([one, -one]), np.zeros_like(bias))]
+            weight, bias = np.vstack([weight, -weight]), np.hstack([bias, -bias])
         rows = weight.T
         if codes is not None:
             rows = (codes @ rows.reshape(-1, codes.shape[1], len(bias))).reshape(-1, len(bias))

@@ -74,6 +74,8 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
         self.codes = None if codes is None else _checked_codes(codes, inputs.size // inputs.groups)
         size = inputs.size if self.codes is None else inputs.groups * self.codes.shape[1]
         self.layers = checked_layers("value", layers, size, inputs.outputs)
+        if self.codes is not None and not len(self.layers[0].bias):
+            raise FoxError("value layer 0 has no units")
         self.depth = checked_number("depth", depth, 0, self.deepest)
         self._network = SparseNetwork(self.layers, self.codes)
 
@@ -107,7 +109,10 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
 
 
 def _checked_codes(given: Floats, count: int) -> Floats:
-    codes = np.array(given, np.float32)
+    try:
+        codes = np.array(given, np.float32)
+    except (TypeError, ValueError):
+        raise FoxError("the codes should be an array of numbers") from None
     if codes.ndim != 2 or len(codes) != count or not codes.size:
         raise FoxError(f"the codes have shape {codes.shape}, for {count} inputs")
     if not np.isfinite(codes).all():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fox_agents.fleeting_foxes.values.inputs import RaceInputs, put_inputs
+from fox_agents.trained.agent import check_outputs
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, lowest, signed, without_lowest
@@ -64,6 +65,7 @@ def backed_up(rolls: Rolls, outputs: Floats, rivals: Ints) -> tuple[Floats, Ints
     The first output takes the best option. The others take the action that `rivals` has for each
     choice, or the first if that is empty. Both those options are returned too, by roll.
     """
+    check_outputs(outputs)  # among NaNs no option is the best, and the kernel needs one
     means = np.zeros((len(rolls.positions), outputs.shape[1]))
     best, theirs = np.empty((2, len(rolls.chance)), np.int64)
     _back_up(rolls, outputs, rivals, means, best, theirs)
