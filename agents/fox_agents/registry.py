@@ -54,7 +54,7 @@ def load_agent(
     and `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
     """
     game = load_game(rules)
-    if isinstance(agent, str):
+    if isinstance(agent, str) and not os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent, game.rules)
@@ -105,7 +105,7 @@ def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool)
 
 
 def _named(name: str, rules: Rules) -> Policy:
-    if factory := _factories(rules).get(name):
+    if factory := _factories(rules).get(respelt(name, rules)):
         policy = factory(rules)
         policy.name = name
         return policy

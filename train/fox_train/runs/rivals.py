@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from fox_agents.registry import agent_names, runs_code
+from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
@@ -55,5 +55,6 @@ def weights_digest(agents: Iterable[Policy | None]) -> str:
 
 
 def _full(name: str, rules: Rules) -> str:
-    is_path = name not in agent_names(rules) and os.path.exists(name)  # noqa: PTH110 (Path.exists can raise)
+    is_built_in = respelt(name, rules) in agent_names(rules)
+    is_path = not is_built_in and os.path.exists(name)  # noqa: PTH110 (Path.exists can raise)
     return str(Path(name).resolve()) if is_path else name
