@@ -1,11 +1,11 @@
-import shutil
-
 import pytest
 
-from fox_agents import load_agent
+from fox_agents import load_agent, save_weights
 from fox_agents.shipped import shipped_file
+from fox_agents.weights import WEIGHTS_FILE
 from fox_envs import FoxError, load_rules, preset_names
 from fox_train import evaluate
+from fox_train.runs.rivals import stored_name
 from support.sampling import tolerance
 
 GAMES = 20_000
@@ -42,12 +42,18 @@ def test_every_preset_but_the_memory_game_has_a_champion_under_a_megabyte():
         load_agent("champion", "outfoxed-memory")
 
 
-def test_a_users_own_champion_comes_first(tmp_path, monkeypatch):
+def test_a_folder_called_champion_comes_first_and_keeps_its_name(tmp_path, monkeypatch):
+    rules = load_rules("fleeting-foxes-mini")
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "champion").mkdir()
-    rules = load_rules("fleeting-foxes-duel")
-    shutil.copy(shipped_file("pretrained", rules), "champion/agent.safetensors")
-    assert load_agent("champion", rules).identity == load_agent("pretrained", rules).identity
+    own = load_agent("champion", rules)
+    assert stored_name(own, "champion", rules) == "champion"
+
+    own.depth = 0
+    (folder := tmp_path / "champion").mkdir()
+    save_weights(own, folder / WEIGHTS_FILE)
+    loaded = load_agent("champion", rules)
+    assert (loaded.name, loaded.depth) == ("champion", 0)
+    assert stored_name(loaded, "champion", rules) == str(folder.resolve())
 
 
 @pytest.mark.parametrize("preset", ["fleeting-foxes-mini", "outfoxed-mini"])

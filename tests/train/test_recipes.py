@@ -117,3 +117,10 @@ def test_a_table_that_cannot_be_allocated_names_its_key(tmp_path, monkeypatch):
     monkeypatch.setattr("fox_train.training.learners.q_learning.StateIds", refuse)
     with pytest.raises(FoxError, match=r"^max_states "):
         train(RACE, BRIEF["q-learning"], out=tmp_path / "run")
+
+
+def test_a_file_keeps_a_name_that_was_shipped_later(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert load_recipe("outfoxed", "quick").algorithm == "quick"
+    (tmp_path / "quick").write_text("steps: 99")
+    assert load_recipe("outfoxed", "quick").algorithm == "maskable-ppo"

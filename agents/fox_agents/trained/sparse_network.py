@@ -33,7 +33,7 @@ class SparseNetwork:
     @one_blas_thread()
     @np.errstate(over="ignore", invalid="ignore")
     def logits(self, inputs: Ints) -> Floats:
-        outputs = len(self._rest[-1].bias if self._rest else self._bias)
+        outputs = len(self._rest[-1][1] if self._rest else self._bias)
         logits, floor = np.empty((len(inputs), outputs), np.float32), 0.0 if self._rest else -np.inf
         partial = np.tile(self._bias.astype(np.float32), (-(-inputs.shape[1] // _BLOCK), 1))
         sums = np.empty((min(len(inputs), _ROWS_AT_ONCE), len(self._bias)), np.float32)

@@ -154,7 +154,9 @@ def _check_fit(rules: Rules, recipe: Recipe) -> None:
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
-    if recipe in recipe_names() or not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
+    # Users had files of these names before they were shipped.
+    is_own = recipe in ("quick", "strong-ppo") and Path(recipe).is_file()
+    if (recipe in recipe_names() and not is_own) or not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
         if (shipped := lower_case(recipe)) in recipe_names():
             return dict(read_mapping(_RECIPES / f"{shipped}.yaml"))
         name = os.fspath(recipe)
