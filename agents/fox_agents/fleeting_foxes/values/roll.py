@@ -66,10 +66,10 @@ def backed_up(rolls: Rolls, outputs: Floats, rivals: Ints) -> tuple[Floats, Ints
     choice, or the first if that is empty. Both those options are returned too, by roll.
     """
     check_outputs(outputs)  # among NaNs no option is the best, and the kernel needs one
-    means = np.zeros((len(rolls.positions), outputs.shape[1]))
+    shares = np.empty((len(rolls.chance), outputs.shape[1]))
     best, theirs = np.empty((2, len(rolls.chance)), np.int64)
-    _back_up(rolls, outputs, rivals, means, best, theirs)
-    return means, best, theirs
+    _back_up(rolls, outputs, rivals, shares, best, theirs)
+    return np.add.reduceat(shares, rolls.first_roll[:-1]), best, theirs
 
 
 @kernel
@@ -105,10 +105,10 @@ def _play(tables: Records, firsts: Ints, odds: Floats, out: Rolls) -> tuple[int,
 
 @kernel
 def _back_up(
-    rolls: Rolls, outputs: Floats, rivals: Ints, means: Floats, best: Ints, theirs: Ints
+    rolls: Rolls, outputs: Floats, rivals: Ints, shares: Floats, best: Ints, theirs: Ints
 ) -> None:
-    players = means.shape[1]
-    for row in range(len(means)):
+    players = shares.shape[1]
+    for row in range(len(rolls.positions)):
         mover = signed(rolls.positions[row].player)
         for roll in range(rolls.first_roll[row], rolls.first_roll[row + 1]):
             highest = -1.0
@@ -116,13 +116,13 @@ def _back_up(
                 option = rolls.option[roll, action]
                 if option != NONE and _chance(rolls, outputs, option, mover) > highest:
                     best[roll], highest = option, _chance(rolls, outputs, option, mover)
-            means[row, 0] += highest * rolls.chance[roll]
+            shares[roll, 0] = highest * rolls.chance[roll]
             theirs[roll] = best[roll]
             if len(rivals) and rolls.choice[roll] != NONE:
                 theirs[roll] = rolls.option[roll, rivals[rolls.choice[roll]]]
             for place in range(1, players):
                 seat = mover + place - players * (mover + place >= players)
-                means[row, place] += (
+                shares[roll, place] = (
                     _chance(rolls, outputs, theirs[roll], seat) * rolls.chance[roll]
                 )
 
