@@ -34,7 +34,7 @@ def piped(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        "replay fleeting-foxes-mini",
+        'replay outfoxed-mini --set suspects={"Zoë":["hat"],"Ash":[]}',
         "eval fleeting-foxes-mini --games 10",
         "rules",
         f"rules {FOX}",
@@ -62,7 +62,7 @@ def test_piped_moves_are_understood(piped, tmp_path, before):
     (tmp_path / "names.yaml").write_text(marked_up_rules().to_yaml(), encoding="utf-8")
     status, out, _ = piped("play", "names.yaml", typed=before + f"accuse {ZOE}\n".encode())
     assert status == 0
-    assert f"Player 0: accuse {ZOE}" in out
+    assert f"Player 0 accuses {ZOE}" in out
 
 
 @pytest.mark.slow
