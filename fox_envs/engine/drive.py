@@ -60,7 +60,8 @@ def drive(
     """
     tables, plan = tables_array[0], plan_array[0]
     strict = plan.strict or for_rivals
-    for index in range(len(rows) if passes & Pass.CHECK else 0):
+    is_doubtful = passes & Pass.CHECK and (strict or _may_refuse(tables, slots, rows, actions))
+    for index in range(len(rows) if is_doubtful else 0):
         row = unsigned(rows[index])
         if not _accepts(tables, states[row], slots[row], actions[index], strict):
             return -1 - index
@@ -121,6 +122,17 @@ def _observe(
 def write_policy_luck(states: Records, slots: Records, rows: Ints, luck: Floats) -> None:
     for index in range(len(rows)):
         luck[index] = policy_luck(states[rows[index]], slots[rows[index]].key)
+
+
+@separate
+def _may_refuse(tables: GameTables, slots: Records, rows: Ints, actions: Ints) -> bool:
+    """Much quicker than `_accepts` for each row, since it has no branches."""
+    highest, earliest = unsigned(0), signed(Stage.PLAYING.value)
+    for index in range(len(rows)):
+        highest = max(highest, unsigned(actions[index]))
+    for index in range(len(rows)):
+        earliest = min(earliest, signed(slots[unsigned(rows[index])].stage))
+    return highest >= unsigned(tables.action_count) or earliest == Stage.FINISHED
 
 
 @compiled

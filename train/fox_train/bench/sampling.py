@@ -29,16 +29,19 @@ class BatchSampler:
     def __init__(self, game: Game[Any], size: int, threads: int = 1) -> None:
         self._first, self._parts = game.lasting_actions, split(size, threads)
         self._actions, self._drawn = np.empty(size, np.int64), 0
+        self._game_type = type(game)
 
     def __call__(self, masks: Masks) -> Ints:
         """A row without a legal action, whose game is over, gets 0."""
         self._drawn += len(masks)
-        side_by_side(
-            lambda rows: _pick(
-                masks[rows], self._first, self._drawn + rows.start, self._actions[rows]
-            ),
-            self._parts,
-        )
+        pick, first, drawn = _pick.direct(self._game_type), self._first, self._drawn
+        if len(self._parts) == 1:
+            pick(masks, first, drawn, self._actions)
+        else:
+            side_by_side(
+                lambda rows: pick(masks[rows], first, drawn + rows.start, self._actions[rows]),
+                self._parts,
+            )
         return self._actions
 
 

@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
+_TRIALS = 15
+
 
 class Workload(NamedTuple):
     #: Plays on, and returns the number of decisions made.
@@ -48,8 +50,11 @@ def in_turns(
 
 def fastest(candidates: Iterable[Workload], seconds: float) -> Workload:
     listed = {str(number): each for number, each in enumerate(candidates)}
-    rates = in_turns(listed, 3, seconds / 3)
-    return listed[max(rates, key=lambda name: statistics.median(rates[name]))]
+    # In many short rounds, each judged by itself, or a drift would choose the size.
+    rounds = list(zip(*in_turns(listed, _TRIALS, seconds / _TRIALS * 2).values(), strict=True))
+    shares = zip(*([each / max(rates) for each in rates] for rates in rounds), strict=True)
+    scores = dict(zip(listed, map(statistics.median, shares), strict=True))
+    return listed[max(scores, key=scores.__getitem__)]
 
 
 def ratio(ours: Iterable[float], theirs: Iterable[float]) -> Spread:
