@@ -63,6 +63,12 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
 
 
+def preset_description(name: str) -> str:
+    """The comment that opens its file."""
+    first_line = (_PRESETS / f"{name}.yaml").read_text(encoding="utf-8").partition("\n")[0]
+    return first_line.removeprefix("# ")
+
+
 def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
     """Rules from a preset name, a YAML path or a mapping, with keywords on top.
 

@@ -39,6 +39,8 @@ class Kit:
 
     #: Its own agents, each made from the rules.
     agents: Mapping[str, Callable[[Any], Policy]] = field(default_factory=dict)
+    #: A line on each of them and on the baseline, for someone who has never played.
+    descriptions: Mapping[str, str] = field(default_factory=dict)
     #: Those that are quick enough to show beside every trained agent, under some rules.
     baselines: Callable[[Any], Sequence[str]] = lambda rules: ()
     #: Stronger ones that need no solve and no long search.

@@ -22,6 +22,13 @@ from fox_envs.policy import PolicyLike
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
 
+_DESCRIPTIONS = {
+    "random": "Picks any legal move, each as likely as the next.",
+    "mcts": "Tries each move in many imagined games, and takes the one that did best.",
+    "pretrained": "Strong: a network that learnt this game by playing it.",
+    "champion": "The strongest network that we have trained for these rules.",
+    "optimal": "Perfect play, looked up in a table of every position. It may have to solve first.",
+}
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -42,6 +49,11 @@ def standard_names(rules: RulesLike) -> list[str]:
     game = load_game(rules)
     shipped = ["pretrained"] * is_shipped("pretrained", game.rules)
     return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
+
+
+def agent_description(name: str, rules: Rules) -> str:
+    """Empty unless it is built in."""
+    return {**_DESCRIPTIONS, **kit_for(rules).descriptions}.get(name, "")
 
 
 def load_agent(

@@ -1,4 +1,4 @@
-# Small enough for a table of all its positions.
+# A short track and small dice: small enough for a table of all its positions.
 version: 1
 game: fleeting-foxes
 players: 2

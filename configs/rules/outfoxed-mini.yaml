@@ -1,4 +1,4 @@
-# Small enough for a table of all its positions.
+# Four suspects and one row of squares: small enough for a table of all its positions.
 version: 1
 game: outfoxed
 players: 2

@@ -1,3 +1,4 @@
-# The standard game; `fox rules outfoxed` prints every key.
+# The standard game: find the thief among 16 suspects before the fox escapes.
+# `fox rules outfoxed` prints every key.
 version: 1
 game: outfoxed

@@ -1,9 +1,10 @@
 """Drawing on a panel in coordinates of one's own, so that artwork fits any place and size."""
 
+import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from fox_envs.drawing.font import width_of
@@ -16,6 +17,7 @@ from fox_envs.drawing.scene import (
     Oval,
     Paint,
     Panel,
+    Part,
     Path,
     Point,
     Target,
@@ -93,6 +95,23 @@ class Pen:
 
     def target(self, action: int, area: Sequence[float]) -> None:
         self.panel.targets.append(Target(action, self._area(*area)))
+
+    @contextlib.contextmanager
+    def part(
+        self,
+        name: str,
+        says: object,
+        at: Point | None = None,
+        trail: Sequence[Point] = (),
+        is_face_down: bool = False,
+    ) -> Iterator[None]:
+        """Make a `Part` of what is drawn in the block. Parts do not nest."""
+        panel = self.panel
+        shapes, targets = len(panel.shapes), len(panel.targets)
+        yield
+        drawn = range(shapes, len(panel.shapes)), range(targets, len(panel.targets))
+        way = at and self._point(*at), _placed(trail, self.x, self.y, self.scale)
+        panel.parts.append(Part(name, str(says), *drawn, *way, is_face_down))
 
     def _point(self, x: float, y: float) -> Point:
         return float(self.x + x * self.scale), float(self.y + y * self.scale)

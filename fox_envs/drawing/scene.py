@@ -71,17 +71,36 @@ class Target(NamedTuple):
     area: Area
 
 
+class Part(NamedTuple):
+    """A run of a panel's shapes, which a page follows from one position to the next."""
+
+    name: str
+    #: It is highlighted when this changes.
+    says: str
+    #: Their numbers in the panel's lists.
+    shapes: range
+    targets: range
+    #: Where it stands, if it can move, and the way that it goes, if that is not straight.
+    at: Point | None
+    trail: tuple[Point, ...]
+    #: Such cards look alike, so a page may lay them in any of their places.
+    is_face_down: bool
+
+
 @dataclass
 class Panel:
     width: int
     height: int
+    #: For a page that shows one panel at a time.
+    title: str = ""
     shapes: list[Shape] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
 
 
 @dataclass
 class Scene:
-    """Panels side by side. A narrow page may stack them instead."""
+    """Panels side by side. A narrow page shows one at a time."""
 
     description: str
     panels: list[Panel]

@@ -4,7 +4,7 @@ import copy
 import functools
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -28,6 +28,23 @@ class ActionGroup(NamedTuple):
     meaning: str
 
 
+class Option(NamedTuple):
+    """A key of the rules that the rulebook leaves to the table."""
+
+    key: str
+    label: str
+    #: What each value is called.
+    choices: Mapping[int, str]
+    #: Only with these values of other keys may it differ from its first choice.
+    needs: Mapping[str, int] = {}
+
+    def name_of(self, value: int) -> str:
+        return self.choices.get(value, f"{self.key}: {value}")
+
+
+PLAYERS = Option("players", "Players", {count: f"{count} players" for count in (2, 3, 4)})
+
+
 class Game(ABC, Generic[RulesT]):
     """Immutable, and shared by everything that plays these rules.
 
@@ -41,6 +58,7 @@ class Game(ABC, Generic[RulesT]):
     cooperative: ClassVar[bool]
     baseline: ClassVar[str]  # the name of `hooks.baseline_action`
     title: ClassVar[str] = ""  # for people, if not the game's name
+    options: ClassVar[tuple[Option, ...]] = ()  # that the page offers for a new game
     # Random play for a benchmark takes one of the first so many actions whenever it may.
     lasting_actions: ClassVar[int] = 0
     # State fields that only tell how the position came about.
@@ -107,6 +125,18 @@ class Game(ABC, Generic[RulesT]):
     def rules_in_words(self) -> Iterable[str]:
         """A few plain sentences that follow the settings."""
         return []
+
+    def action_in_words(self, state: Any, action: int) -> str:
+        """For a button that a newcomer reads."""
+        return self.action_name(state, action)
+
+    def question_before(self, state: Any, action: int) -> str:
+        """What to ask first, if this action should not be taken by a slip of the hand."""
+        return ""
+
+    def known(self, state: Any) -> Mapping[str, list[str]]:
+        """Lists, by their headings, of what all players know and the scene does not show."""
+        return {}
 
     def tell(self, before: Any, move: int, after: Any, is_chance: bool) -> Iterable[str]:
         """A sentence for each thing that an action or a chance outcome did."""

@@ -28,6 +28,10 @@ def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
 
 KIT = Kit(
     agents={"lookahead": Lookahead},
+    descriptions={
+        "greedy": "A simple script: high dice to its own foxes, low dice to the others.",
+        "lookahead": "Strong: it looks two dice ahead before it gives one away.",
+    },
     baselines=lambda rules: ["lookahead"],
     shipped=Path(__file__).parent,
     solver=RaceSolver(),

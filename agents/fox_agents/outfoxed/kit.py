@@ -17,6 +17,12 @@ KIT = Kit(
         "planner": Planner,
         "forgetful": lambda rules: Forgetful(),
     },
+    descriptions={
+        "detective": "A simple script: it goes for the nearest clue until one suspect is possible.",
+        "cautious": "Moves at random, but accuses only when it is sure or has no choice.",
+        "forgetful": "Turns up every card first, so that it never has to remember a clue.",
+        "planner": "Strong: it weighs every route and clue, and plays almost perfectly.",
+    },
     baselines=lambda rules: ["forgetful"] * rules.from_memory + ["cautious"],
     strong=["planner"],
     shipped=Path(__file__).parent,

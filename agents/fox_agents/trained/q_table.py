@@ -38,11 +38,15 @@ class QTable(TrainedAgent):
         keys = take_tensor(tensors, "keys", np.uint64)
         return cls(rules, keys, take_tensor(tensors, "values", np.float32))
 
-    def act(self, decisions: Decisions) -> Ints:
+    def returns(self, decisions: Decisions) -> Floats:
+        """The table's rows, or zeros for a state that it never met."""
         keys = keys_of(decisions.observations)
         rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        values = self.values[rows] * (self.keys[rows] == keys)[:, None]
-        actions: Ints = np.where(decisions.masks, values, -np.inf).argmax(axis=1)
+        values: Floats = self.values[rows] * (self.keys[rows] == keys)[:, None]
+        return values
+
+    def act(self, decisions: Decisions) -> Ints:
+        actions: Ints = np.where(decisions.masks, self.returns(decisions), -np.inf).argmax(axis=1)
         return actions
 
     def probabilities(self, decisions: Decisions) -> Floats:

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from fox_envs.drawing.scene import Scene
-from fox_envs.engine.game import ActionGroup, Game
+from fox_envs.engine.game import PLAYERS, ActionGroup, Game, Option
 from fox_envs.engine.layout import Field
-from fox_envs.engine.records import NONE
+from fox_envs.engine.records import NONE, first_record
 from fox_envs.games.fleeting_foxes import greedy, observation, story, view
 from fox_envs.games.fleeting_foxes.consistency import is_consistent
+from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import (
     MAX_FOXES,
     MAX_PIPS,
@@ -27,6 +28,15 @@ class FleetingFoxes(Game[RaceRules]):
     state_type = RaceState
     losses = Loss
     title = "Fleeting Foxes"
+    options = (
+        PLAYERS,
+        Option(
+            "neutral_fox",
+            "Fourth fox",
+            {False: "no neutral fox", True: "with a neutral fox"},
+            needs={"players": 3},
+        ),
+    )
     cooperative = False
     baseline = greedy.greedy.__name__
     history_fields = ("last_die", "last_hen_die")
@@ -86,6 +96,13 @@ class FleetingFoxes(Game[RaceRules]):
 
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
+
+    def action_in_words(self, state: RaceState, action: int) -> str:
+        fox, die = self.rules.foxes_from(int(state.player))[action], int(state.die)
+        gap = int(state.gap[fox])
+        after = gap_after(first_record(self.tables), int(state.square[fox]), gap, die)
+        result = f"{gap} → {after} behind" if after else "catches the hen"
+        return f"The {die} to {view.fox_name(self.rules, fox)}: {result}"
 
     def tell(
         self, before: RaceState, move: int, after: RaceState, is_chance: bool

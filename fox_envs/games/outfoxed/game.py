@@ -1,12 +1,12 @@
 """Outfoxed!, as the engine sees it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
 from fox_envs.arrays import Observations
 from fox_envs.drawing.scene import Scene
-from fox_envs.engine.game import ActionGroup, Game
+from fox_envs.engine.game import PLAYERS, ActionGroup, Game, Option
 from fox_envs.engine.layout import Field
 from fox_envs.engine.records import NONE, first_record
 from fox_envs.games.outfoxed import (  # noqa: F401 (importing the dealer registers its hooks)
@@ -41,6 +41,20 @@ class Outfoxed(Game[OutfoxedRules]):
     state_type = CaseState
     losses = Loss
     title = "Outfoxed!"
+    options = (
+        PLAYERS,
+        Option(
+            "fox_steps",
+            "The fox",
+            {3: "fox runs 3 (standard)", 4: "fox runs 4 (hard)", 5: "fox runs 5 (expert)"},
+        ),
+        Option(
+            "accuse_unseen",
+            "Accusing",
+            {False: "accuse face-up suspects only", True: "accuse unseen suspects too"},
+        ),
+        Option("from_memory", "Clues", {False: "clues stay in view", True: "clues from memory"}),
+    )
     lasting_actions = FIRST_ACCUSATION
     cooperative = True
     baseline = detective.detective.__name__
@@ -142,6 +156,25 @@ class Outfoxed(Game[OutfoxedRules]):
 
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
+
+    def action_in_words(self, state: CaseState, action: int) -> str:
+        if action in (SEARCH, REVEAL):
+            return "Search for a clue" if action == SEARCH else "Reveal suspects"
+        if self.first_move <= action < self.keep:
+            return story.way_to(self.board, state, action - self.first_move)
+        name = self.action_name(state, action)
+        return name[0].upper() + name[1:]
+
+    def question_before(self, state: CaseState, action: int) -> str:
+        if not FIRST_ACCUSATION <= action < self.first_move:
+            return ""
+        name = self.rules.suspects[action - FIRST_ACCUSATION].name
+        return f"Accuse {name}? That ends the game, and everyone loses if you are wrong."
+
+    def known(self, state: CaseState) -> Mapping[str, list[str]]:
+        if not self.rules.accuse_unseen:
+            return {}
+        return {"Who wears what": list(story.outfits(self.rules, state))}
 
     def tell(
         self, before: CaseState, move: int, after: CaseState, is_chance: bool

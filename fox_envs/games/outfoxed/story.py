@@ -151,3 +151,19 @@ class Teller:
 
 def thief_was(rules: OutfoxedRules, thief: int) -> str:
     return f"The thief was {rules.suspects[thief].name}."
+
+
+def way_to(board: Board, state: CaseState, space: int) -> str:
+    if space == state.hat[state.player]:
+        return "Stay put"
+    words = f"Go to {board.space_name(space)}"
+    if space not in board.paw_spaces:
+        return words
+    is_unused = state.unused >> board.paw_spaces.index(space) & 1
+    return f"{words}, for a clue" if is_unused else f"{words} (used)"
+
+
+def outfits(rules: OutfoxedRules, state: CaseState) -> Iterator[str]:
+    in_the_game = members(state.face_up | state.face_down)
+    for card, (name, wears) in enumerate(rules.suspects):
+        yield f"{name}{'' if card in in_the_game else ' (out)'}: {', '.join(wears) or 'nothing'}"

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fox_agents import Network, OnnxAgent, ValuePolicy
+from fox_agents import Network, OnnxAgent, Solution, ValuePolicy
 from fox_agents.kits import kit_for
 from fox_agents.registry import load_opponent
 from fox_agents.solvers.resources import OnProgress
@@ -15,24 +15,21 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_train.classroom.match import Match
+from fox_train.classroom.move_names import in_words
 from fox_train.evaluation.judge import Weighing
 
-Solve: TypeAlias = Callable[[Rules, OnProgress], ValuePolicy | None]
+Solve: TypeAlias = Callable[[Rules, OnProgress], Solution | None]
 
 _MISTAKES_LISTED = 5
-
-
-class Chance(NamedTuple):
-    """The mover's win chance at one decision."""
-
-    move: int
-    seat: int
-    best: float
+# A tenth of a point, the least that a review can show.
+_LEAST_LOSS = 0.001
 
 
 class Slip(NamedTuple):
     move: int
     seat: int
+    #: The turn, and what there was to decide.
+    position: str
     chosen: str
     best: str
     loss: float
@@ -46,15 +43,15 @@ def estimates(rules: Rules) -> ValuePolicy:
     return kit_for(rules).estimator(rules, load_opponent(None, rules)).values
 
 
-def at_hand(rules: Rules, report: OnProgress) -> ValuePolicy | None:
-    """The optimal agent if it is cached or quick, and so need not wait behind a long solve."""
+def at_hand(rules: Rules, report: OnProgress) -> Solution | None:
+    """Perfect play if it is cached or quick, and so need not wait behind a long solve."""
     found = kit_for(rules).solver.at_hand(rules, load_opponent(None, rules), report)
-    return None if found is None else found.policy
+    return found if found and found.policy else None
 
 
-def solved(rules: Rules, report: OnProgress) -> ValuePolicy | None:
+def solved(rules: Rules, report: OnProgress) -> Solution | None:
     solve = kit_for(rules).solver.optimum
-    return at_hand(rules, report) or solve(rules, load_opponent(None, rules), report).policy
+    return at_hand(rules, report) or solve(rules, load_opponent(None, rules), report)
 
 
 class Advisor:
@@ -63,11 +60,15 @@ class Advisor:
     def __init__(self, rules: Rules, estimated: ValuePolicy | None = None) -> None:
         self.rules, self._rival = rules, load_opponent(None, rules)
         self.values = estimated or estimates(rules)
-        self.optimal: ValuePolicy | None = None
+        self.solution: Solution | None = None
         #: The share of the solve that is done, while one is going on.
         self.progress: float | None = None
         self._starting, self._stopping = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
+
+    @property
+    def optimal(self) -> ValuePolicy | None:
+        return self.solution.policy if self.solution else None
 
     def start_solving(self, solve: Solve = solved) -> None:
         """In the background, if the game is small enough. Later calls do nothing."""
@@ -100,7 +101,7 @@ class Advisor:
             self.progress = share
 
         try:
-            self.optimal = solve(self.rules, report)
+            self.solution = solve(self.rules, report)
             self.values = self.optimal or self.values
         except (_StoppedError, FoxError):
             # With too little memory, the estimates stay, and are labelled as such.
@@ -136,20 +137,18 @@ def probabilities(match: Match, policy: Policy) -> Floats:
     return shares
 
 
-def review(match: Match, values: ValuePolicy) -> tuple[list[Chance], list[Slip]]:
-    """The chance at every decision so far, and the moves that lost the most of it."""
-    states = [move.before for move in match.moves] + [match.state] * (not match.state.is_over)
-    if not states:
-        return [], []
-    weighing, made = Weighing(values, Decisions.of(states)), len(match.moves)
-    chances = [
-        Chance(row + 1, state.player, float(weighing.chances[row, weighing.best[row]]))
-        for row, state in enumerate(states)
-    ]
+def review(match: Match, values: ValuePolicy) -> list[Slip]:
+    """The moves that lost the most win chance."""
+    if not match.moves:
+        return []
+    weighing = Weighing(values, Decisions.of(match.positions[:-1]))
     actions = np.array([move.action for move in match.moves], np.int64)
-    gains = weighing.after(actions) - weighing.after(weighing.best[:made])
-    worst = np.argsort(gains, kind="stable")[:_MISTAKES_LISTED].tolist()
-    return chances, [
-        Slip(each.game + 1, states[each.game].player, each.chosen, each.best, each.loss)
-        for each in weighing.mistakes(actions, worst, np.arange(made))
-    ]
+    losses = weighing.after(weighing.best) - weighing.after(actions)
+    slips = []
+    for at in np.argsort(-losses, kind="stable")[:_MISTAKES_LISTED].tolist():
+        if losses[at] >= _LEAST_LOSS:
+            state = match.moves[at].before
+            chosen, best = (in_words(state, int(each[at])) for each in (actions, weighing.best))
+            position = str(state).partition("\n")[0]
+            slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at])))
+    return slips

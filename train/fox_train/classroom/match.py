@@ -1,5 +1,6 @@
 """One game with its whole history, to be played by people and agents alike."""
 
+import bisect
 import copy
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -47,6 +48,9 @@ class Match:
         self.rules, self.seed, self._game_number = rules, seed, game
         self._dealer, self._given = Dealer(seed, game), list(given)
         self._dealt: list[int] = []
+        self._dealt_in_turns: list[int] = []
+        # The given outcomes and their names, by turn and place in it, to come again after an undo.
+        self._saved_luck: dict[tuple[int, int], tuple[int, str]] = {}
         self._own_files: set[Path] = set()
         self.opening: list[Event] = []
         self.state = self._deal(State(rules), self.opening)
@@ -82,6 +86,23 @@ class Match:
             raise FoxError(f"{path}: {error}") from None
         match._own_files.add(path.resolve())
         return match
+
+    def until(self, moves: int | None = None) -> Self:
+        """A game of its own with the same luck, after so many of these moves; by default, all."""
+        twin = copy.copy(self)
+        vars(twin).update(
+            (name, copy.copy(held))
+            for name, held in vars(self).items()
+            if isinstance(held, list | dict | set)
+        )
+        if moves is not None and moves < len(self.moves):
+            twin._go_back(moves)
+        return twin
+
+    @property
+    def positions(self) -> list[State]:
+        """Before each move, and now."""
+        return [*(move.before for move in self.moves), self.state]
 
     @property
     def origin(self) -> str:
@@ -130,10 +151,7 @@ class Match:
         own = [at for at, move in enumerate(self.moves) if anyone or is_person(move.before.player)]
         if not own:
             raise FoxError("there is no move to undo")
-        self.state, kept = self.moves[own[-1]].before, self.moves[own[-1]].dealt
-        del self.moves[own[-1] :], self._dealt[kept:], self._given[kept:]
-        self._memories.clear()
-        self._after_choice.clear()
+        self._go_back(own[-1])
 
     def choice_of(self, policy: Policy) -> int:
         action = int(checked_actions(policy, decisions := self.decisions_for(policy))[0])
@@ -164,8 +182,17 @@ class Match:
         """What has happened: a line for the opening, and one for each move."""
         return [_in_a_line(self.opening) or "The game starts.", *map(str, self.moves)]
 
+    def latest_events(self) -> list[Event]:
+        return self.moves[-1].events if self.moves else self.opening
+
     def events(self) -> list[Event]:
         return [*self.opening, *(event for move in self.moves for event in move.events)]
+
+    def _go_back(self, moves: int) -> None:
+        self.state, kept = self.moves[moves].before, self.moves[moves].dealt
+        del self.moves[moves:], self._given[kept:], self._dealt[kept:], self._dealt_in_turns[kept:]
+        self._memories.clear()
+        self._after_choice.clear()
 
     def _mind(self, state: State) -> int:
         return 0 if state.game.cooperative else state.player
@@ -177,13 +204,28 @@ class Match:
 
     def _deal(self, state: State, events: list[Event]) -> State:
         while state.is_chance:
-            at = len(self._dealt)
-            outcome = self._given[at] if at < len(self._given) else self._dealer.outcome(state)
+            turn = int(state.record["turns"][0])
+            outcome = self._outcome(state, turn)
             state = _after(state, outcome, events)
             self._dealt.append(outcome)
+            self._dealt_in_turns.append(turn)
         if state.is_over:
             events += [Event(text, state) for text in self._dealer.tell_secrets(state)]
         return state
+
+    def _outcome(self, state: State, turn: int) -> int:
+        at = len(self._dealt)
+        place = turn, at - bisect.bisect_left(self._dealt_in_turns, turn)
+        if at < len(self._given):
+            self._saved_luck[place] = self._given[at], state.outcome_name(self._given[at])
+            return self._given[at]
+        if place in self._saved_luck:
+            # After another choice, the same number may mean something else.
+            outcome, name = self._saved_luck[place]
+            if outcome in dict(state.chance_outcomes()) and state.outcome_name(outcome) == name:
+                self._given = [*self._dealt, outcome]
+                return outcome
+        return self._dealer.outcome(state)
 
 
 def _after(state: State, move: int, events: list[Event]) -> State:

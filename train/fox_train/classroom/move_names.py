@@ -5,7 +5,12 @@ import unicodedata
 from collections.abc import Sequence
 
 from fox_envs import FoxError, State
+from fox_envs.engine.records import first_record
 from fox_envs.errors import suggest
+
+
+def in_words(state: State, action: int) -> str:
+    return state.game.action_in_words(first_record(state.record), action)
 
 
 def is_plain_square(name: str) -> bool:

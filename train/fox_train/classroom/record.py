@@ -8,7 +8,7 @@ from pydantic import Field
 
 from fox_envs import FoxError
 from fox_envs.engine.chance import LAST_GAME
-from fox_envs.settings.validation import Settings, Whole, check_version
+from fox_envs.settings.validation import LATER, Settings, Whole, check_version
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_ACTIONS = 10_000
@@ -24,6 +24,8 @@ class GameRecord(Settings):
     actions: list[Whole] = Field(max_length=MAX_ACTIONS)
     #: Chance's first moves, if they did not come from this seed.
     outcomes: list[Whole] = Field(default_factory=list)
+    #: Who played, by their names on the page. They are only ever looked up in a server's menu.
+    seats: Annotated[tuple[str, ...], LATER] = Field((), max_length=8)
 
     @classmethod
     def parse(cls, content: bytes | str) -> Self:

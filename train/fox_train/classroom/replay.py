@@ -67,8 +67,7 @@ def _shown(match: Match) -> list[Event]:
         raise FoxError(f"a GIF has at most {_MOST_FRAMES:,} frames; write a .txt instead")
     if 0 < len(events := match.events()) <= _MOST_FRAMES:
         return events
-    states = [*(move.before for move in match.moves), match.state]
-    return list(map(Event, match.lines(), states))
+    return list(map(Event, match.lines(), match.positions))
 
 
 def _frame(state: State, caption: str, width: int) -> Image.Image:

@@ -116,11 +116,11 @@ class Terminal:
     def _review(self) -> None:
         with contextlib.suppress(FoxError):  # A game of one's own has no estimator.
             values = self._advisor.values
-            if mistakes := review(self._match, values)[1]:
+            if mistakes := review(self._match, values):
                 self._say(f"\nThe costliest moves ({self._advisor.basis(values)}):")
-            for move, seat, chosen, best, loss in mistakes:
+            for _, _, position, chosen, best, loss in mistakes:
                 lost = f"lost {100 * loss:.1f} points"
-                self._say(f"  Move {move}, player {seat}: '{chosen}' {lost}; '{best}' was best")
+                self._say(f"  {position}. '{chosen}' {lost}; '{best}' was best")
 
     def _say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)

@@ -34,12 +34,13 @@ _SPECIALS = {"E": pieces.eggs, "H": pieces.hunter}
 
 
 def scene(game: FleetingFoxes, state: RaceState) -> Scene:
-    track, table, headline = Panel(680, 720), Panel(600, 720), status(state)
+    track, table, headline = Panel(680, 720, "Track"), Panel(600, 720, "Foxes"), status(state)
     colours: dict[int, str] = {Ending.NOT_YET: SEAT_COLOURS[state.player], Ending.WIN: GREEN}
     art.heading(track, headline, colours.get(state.ending, INK))
     _draw_track(Pen(track), game.rules)
     _draw_pieces(Pen(track), game.rules, state)
-    _draw_die(Pen(table), state)
+    with Pen(table).part("die", state.die if _is_giving(state) else ""):
+        _draw_die(Pen(table), state)
     for fox in range(game.rules.foxes):
         _draw_fox_row(Pen(table, 8, 124 + 112 * fox), game, state, fox)
     _draw_hen_row(Pen(table, 8, 572), game.rules, state)
@@ -83,17 +84,26 @@ def _draw_pieces(pen: Pen, rules: RaceRules, state: RaceState) -> None:
         taken.append(next(free))
         pen.thick(4).line([taken[-1], _spot(rules, square, _RADIUS - size)])
         pen.thick(4).disc(*_spot(rules, square, _RADIUS), size, None)
-    pen.disc(*taken[0], _PIECE, GOLD)
-    pieces.hen(pen.at(*taken[0], _PIECE * 0.92))
+    loop = [_spot(rules, square % len(rules.track), _RADIUS) for square in range(len(rules.track) + 1)]
+    with pen.part("hen", state.hen, taken[0], loop):
+        pen.disc(*taken[0], _PIECE, GOLD)
+        pieces.hen(pen.at(*taken[0], _PIECE * 0.92))
     for fox, (x, y) in enumerate(taken[1:]):
-        _draw_fox(pen.at(x, y, _PIECE), rules, fox)
+        # The turn of its last die, for a hunter may put it back where it stood.
+        moves = int(state.turns) + (int(state.moved) >> fox & 1)
+        with pen.part(f"fox {fox}", (moves, int(state.square[fox])), (x, y), loop):
+            _draw_fox(pen.at(x, y, _PIECE), rules, fox)
         if (action := _action(rules, state, fox)) is not None:
             pen.target(action, (x - _PIECE, y - _PIECE, 2 * _PIECE, 2 * _PIECE))
 
 
+def _is_giving(state: RaceState) -> bool:
+    return bool(state.phase == Phase.GIVE_DIE and state.ending == Ending.NOT_YET)
+
+
 def _action(rules: RaceRules, state: RaceState, fox: int) -> int | None:
     """That gives the die to this fox, if it may have it."""
-    if state.ending != Ending.NOT_YET or state.phase != Phase.GIVE_DIE or state.moved >> fox & 1:
+    if not _is_giving(state) or state.moved >> fox & 1:
         return None
     return rules.foxes_from(int(state.player)).index(fox)
 
@@ -110,7 +120,7 @@ def _draw_fox(pen: Pen, rules: RaceRules, fox: int) -> None:
 
 
 def _draw_die(pen: Pen, state: RaceState) -> None:
-    if state.phase == Phase.GIVE_DIE and state.ending == Ending.NOT_YET:
+    if _is_giving(state):
         art.die(pen.at(66, 62, 52), int(state.die), GOLD)
         pen.text(140, 62, f"Which fox gets the {state.die}?", 32, align="start", room=440)
     else:

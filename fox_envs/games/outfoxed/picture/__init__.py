@@ -12,7 +12,8 @@ from fox_envs.games.outfoxed.view import status
 
 
 def scene(game: Outfoxed, state: CaseState) -> Scene:
-    board, table, headline = Panel(680, 720), Panel(600, 720), status(game.rules, state)
+    board, table = Panel(680, 720, "Board"), Panel(600, 720, "Cards")
+    headline = status(game.rules, state)
     colours: dict[int, str] = {Ending.NOT_YET: SEAT_COLOURS[state.player], Ending.WIN: GREEN}
     art.heading(board, headline, colours.get(state.ending, INK))
     draw_board(board, game, state)

@@ -33,8 +33,8 @@ def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
 
     _draw_ground(pen, game, state)
     _number_squares(pen, board)
-    if path:
-        _draw_trail(pen, game.rules, state, [_middle(square) for square in path])
+    if trail := [_middle(square) for square in path or []]:
+        _draw_trail(pen, game.rules, state, trail)
     else:
         _draw_strip(Pen(panel), game.rules, state)
     for paw, space in enumerate(board.paw_spaces):
@@ -43,8 +43,9 @@ def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
     x, y, radius = _largest_square(board.spaces[board.start])
     pen.text(x, y, "START", radius * 0.45, GREY)
     _mark_moves(pen, game, state)
-    if path:
-        art.fox(pen.at(*_middle(path[state.fox]), 0.72), masked=True)
+    if trail:
+        with pen.part("fox", state.fox, trail[state.fox], trail):
+            art.fox(pen.at(*trail[state.fox], 0.72), masked=True)
     _draw_hats(pen, game, state)
 
 
@@ -102,7 +103,8 @@ def _draw_strip(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
     _draw_burrow(pen.at(*trail[length], 34))
     if (gap := 560 * rules.fox_steps / length) > 12:
         _draw_stops(pen, rules, state, trail, min(gap * 0.45, 17))
-    art.fox(pen.at(*trail[state.fox], 34), masked=True)
+    with pen.part("fox", state.fox, trail[state.fox]):
+        art.fox(pen.at(*trail[state.fox], 34), masked=True)
     pen.text(340, y + 46, f"The fox has gone {state.fox} of {length} steps", 18)
 
 
@@ -164,9 +166,10 @@ def _draw_hats(pen: Pen, game: Outfoxed, state: CaseState) -> None:
                 1, _HAT_ROOM / pen.scale
             )
             hat = pen.at(x + right * radius * 0.55, y + down * radius * 0.55, size)
-            if seat == state.player and state.ending == Ending.NOT_YET:
-                hat.thick(0.14).disc(0, 0, 1.3, WHITE)
-            pieces.detective_hat(hat, seat)
+            with hat.part(f"hat {seat}", space, (0, 0)):
+                if seat == state.player and state.ending == Ending.NOT_YET:
+                    hat.thick(0.14).disc(0, 0, 1.3, WHITE)
+                pieces.detective_hat(hat, seat)
 
 
 def _middle(square: Square) -> Point:

@@ -19,6 +19,7 @@ _BACK = "#2b4668"
 _FURS = ("#ee7f2d", "#d9602a", "#f0a04b", "#b9774a", "#a9a6a3")
 # A card is drawn this wide and high, and scaled to its place.
 _WIDTH, _HEIGHT = 148, 110
+_FACE = Area(4, 4, 140, 102)
 
 
 def grid(area: Area, count: int, shape: float) -> list[Area]:
@@ -43,33 +44,36 @@ def draw_cards(panel: Panel, game: Outfoxed, state: CaseState) -> None:
     choosing = state.phase == Phase.CHOOSE and state.ending == Ending.NOT_YET
     marked = [state.thief] if state.thief != NONE else members(state.just_turned)[:1]
     for card, place in enumerate(grid(_CARDS, len(suspects), _WIDTH / _HEIGHT)):
-        pen, face = Pen(panel, place.x, place.y, place.width / _WIDTH), (4, 4, 140, 102)
-        if card == state.thief or state.face_up >> card & 1:
-            pen.thick(4 if card in marked else 2).box(
-                face, GOLD if card in marked else WHITE, INK, 9
-            )
-            _draw_face(pen, suspects[card], _FURS[card % len(_FURS)], card == state.thief)
-            action = FIRST_ACCUSATION + card
-        elif state.face_down >> card & 1:
-            pen.box(face, _BACK, INK, 9)
-            pen.box((11, 11, 126, 88), None, "#54739b", 5)
-            pieces.magnifier(pen.at(_WIDTH / 2, _HEIGHT / 2, 31), "#c9daf0")
-            action = REVEAL
-        else:
-            _draw_removed(pen, suspects[card])
-            continue
-        if choosing:
-            pen.target(action, face)
+        pen = Pen(panel, place.x, place.y, place.width / _WIDTH)
+        is_up = card == state.thief or state.face_up >> card & 1
+        is_down = not is_up and bool(state.face_down >> card & 1)
+        says = "thief" if card == state.thief else "up" if is_up else "down" if is_down else "out"
+        with pen.part(f"card {card}", says, (0, 0), is_face_down=is_down):
+            if is_up:
+                _draw_face(pen, suspects[card], card, card in marked, says == "thief")
+            elif is_down:
+                _draw_back(pen)
+            else:
+                _draw_removed(pen, suspects[card])
+            if choosing and says != "out":
+                pen.target(FIRST_ACCUSATION + card if is_up else REVEAL, _FACE)
 
 
-def _draw_face(pen: Pen, suspect: Suspect, fur: str, is_thief: bool) -> None:
-    art.fox(pen.at(27, 29, 18), fur, masked=is_thief)
+def _draw_back(pen: Pen) -> None:
+    pen.box(_FACE, _BACK, INK, 9)
+    pen.box((11, 11, 126, 88), None, "#54739b", 5)
+    pieces.magnifier(pen.at(_WIDTH / 2, _HEIGHT / 2, 31), "#c9daf0")
+
+
+def _draw_face(pen: Pen, suspect: Suspect, card: int, is_marked: bool, is_thief: bool) -> None:
+    pen.thick(4 if is_marked else 2).box(_FACE, GOLD if is_marked else WHITE, INK, 9)
+    art.fox(pen.at(27, 29, 18), _FURS[card % len(_FURS)], masked=is_thief)
     pen.text(94, 28, suspect.name, 19, room=92)
     _draw_outfit(pen, suspect, Area(8, 52, 132, 50))
 
 
 def _draw_removed(pen: Pen, suspect: Suspect) -> None:
-    pen.box((4, 4, 140, 102), PAPER, FAINT, 9)
+    pen.box(_FACE, PAPER, FAINT, 9)
     pen.text(_WIDTH / 2, 26, suspect.name, 16, GREY, room=124)
     pen.line([(12, 27), (136, 27)], GREY)
     pen.text(_WIDTH / 2, 90, "out", 15, GREY)
@@ -86,12 +90,19 @@ def draw_clues(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
     items = rules.items
     for item, place in enumerate(grid(_CLUES, len(items), 98 / 76)):
         pen = Pen(panel, place.x, place.y, place.width / 98)
-        asked = state.answered >> item & 1
-        fill = GOLD if item == state.marker else WHITE if asked else PAPER
-        pen.box((3, 3, 92, 70), fill, INK if asked else FAINT, 8)
-        draw_item(pen.at(30 if asked else 49, 29, 21), items[item])
-        pen.text(49, 62, items[item], 15, INK if asked else GREY, room=86)
-        if asked and rules.from_memory and item != state.marker:
-            art.badge(pen.at(73, 29, 18), "?", GREY)
-        elif asked:
-            pieces.verdict(pen.at(73, 29, 19), bool(state.worn >> item & 1))
+        asked, is_newest = bool(state.answered >> item & 1), bool(item == state.marker)
+        is_hidden = rules.from_memory and not is_newest
+        is_worn = None if is_hidden else bool(state.worn >> item & 1)
+        with pen.part(f"clue {item}", "answered" if asked else "drawn" * is_newest):
+            _draw_clue(pen, items[item], is_newest, asked, is_worn)
+
+
+def _draw_clue(pen: Pen, item: str, is_newest: bool, asked: bool, is_worn: bool | None) -> None:
+    fill = GOLD if is_newest else WHITE if asked else PAPER
+    pen.box((3, 3, 92, 70), fill, INK if asked else FAINT, 8)
+    draw_item(pen.at(30 if asked else 49, 29, 21), item)
+    pen.text(49, 62, item, 15, INK if asked else GREY, room=86)
+    if asked and is_worn is None:
+        art.badge(pen.at(73, 29, 18), "?", GREY)
+    elif asked:
+        pieces.verdict(pen.at(73, 29, 19), bool(is_worn))

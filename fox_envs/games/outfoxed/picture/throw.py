@@ -16,8 +16,14 @@ _CAPTION, _DICE = 622, 678
 def draw_throw(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
     pen = Pen(panel)
     if state.thrown_for == NONE:
-        pen.text(panel.width / 2, 660, "No dice have been thrown yet", 20, GREY)
-        return
+        with pen.part("dice", ""):
+            pen.text(panel.width / 2, 660, "No dice have been thrown yet", 20, GREY)
+    else:
+        with pen.part("dice", f"{state.thrown_for} {state.throw} {state.throw_look}"):
+            _draw_rolls(pen, rules, state)
+
+
+def _draw_rolls(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
     searched = state.thrown_for == SEARCH
     matched = f"{state.throw} paws" if searched else "three eyes"
     caption = f"Threw for {'paws' if searched else 'eyes'}: "

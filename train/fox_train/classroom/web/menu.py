@@ -3,7 +3,7 @@
 import functools
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,19 @@ from fox_agents.registry import runs_code
 from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError, Policy, Rules, load_rules, preset_names
-from fox_envs.catalog import game_names, load_game, rules_label
+from fox_envs.catalog import equal_preset, game_names, load_game, preset_description, rules_label
+from fox_envs.engine.game import Option
+from fox_envs.engine.words import briefly
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import GameRecord
-from fox_train.classroom.web.offer import Offer, Workshop
+from fox_train.classroom.web.offer import Guest, Offer, Workshop
 from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.trainings import Trainings
 from fox_train.classroom.web.worker import Limits, Worker
 from fox_train.runs.run_folder import past_agents
 
-PERSON = "person"
+# What is kept for all the rules that the options make.
+_VARIANTS_BYTES = 150e6
 # What is kept for all the rules that records bring, and what making one thing for them may take.
 _RECORDS_BYTES = 120e6
 _RECORDS_LIMITS = Limits(working_bytes=300e6, core_seconds=60, result_bytes=100e6)
@@ -30,28 +34,39 @@ _LONG_RECORD = 300
 
 class Menu:
     def __init__(self, first: Rules | None, agents: Sequence[str]) -> None:
-        self._guests: dict[str, Policy] = {}
+        self._guests: dict[str, Guest] = {}
         for agent in agents:
             self._guests |= _guests(agent, first)
-        trained = [each.rules for each in self._guests.values() if isinstance(each, TrainedAgent)]
+        policies = [guest.get() for guest in self._guests.values()]
+        trained = [each.rules for each in policies if isinstance(each, TrainedAgent)]
         listed = [*filter(None, [first]), *trained, load_rules(game_names()[0])]
         # The menu is finite, so all of its agents are kept, and no record can hold them up.
         self._own = Workshop(Shelf(), Worker(), solver=Worker())
+        self._variants = Workshop(Shelf(_VARIANTS_BYTES), self._own.worker)
         self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(_RECORDS_LIMITS))
         self._replayer, self._replaying = Worker(), threading.Lock()
+        self.trainings = Trainings()
         self.offers = {
             rules_label(rules): Offer(rules, self._guests, self._own)
             for rules in dict.fromkeys([*listed, *map(load_rules, preset_names())])
         }
 
-    def rules_named(self, name: str) -> Rules:
+    def rules_named(self, name: str, options: Mapping[str, int]) -> Rules:
         if name not in self.offers:
             raise FoxError(f"no rules named {name[:80]!r} are on offer")
-        return self.offers[name].rules
+        rules = self.offers[name].rules
+        offered = {option.key: _choices(option, rules) for option in load_game(rules).options}
+        for key, value in options.items():
+            if value not in offered.get(key, ()):
+                raise FoxError(f"{key[:80]}: {value} is not on offer for these rules")
+        return load_rules(rules, **options)
 
     def offer_for(self, rules: Rules) -> Offer:
-        listed = (offer for offer in self.offers.values() if offer.rules == rules)
-        return next(listed, None) or Offer(rules, self._guests, self._records)
+        listed = [offer for offer in self.offers.values() if offer.rules.game == rules.game]
+        if same := next((offer for offer in listed if offer.rules == rules), None):
+            return same
+        is_variant = any(_differ_by_options(rules, offer.rules) for offer in listed)
+        return Offer(rules, self._guests, self._variants if is_variant else self._records)
 
     def match_of(self, record: GameRecord) -> Match:
         if len(record.actions) <= _LONG_RECORD:
@@ -61,45 +76,74 @@ class Menu:
         return self._replayer.run(functools.partial(_replayed, record))
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "rules": [
-                {
-                    "name": name,
-                    "game": offer.rules.game,
-                    "title": load_game(offer.rules).title or offer.rules.game,
-                    "seats": default_seats(offer.rules),
-                    "agents": offer.names,
-                }
-                for name, offer in self.offers.items()
-            ]
-        }
+        return {"rules": [_listing(name, offer) for name, offer in self.offers.items()]}
 
     def close(self) -> None:
+        self.trainings.close()
         for worker in (self._own.worker, self._own.solver, self._records.worker, self._replayer):
             if worker is not None:
                 worker.close()
 
 
-def default_seats(rules: Rules) -> list[str]:
-    game = load_game(rules)
-    return [PERSON, *[PERSON if game.cooperative else game.baseline] * (rules.players - 1)]
+def _listing(name: str, offer: Offer) -> dict[str, Any]:
+    rules, game, preset = offer.rules, load_game(offer.rules), equal_preset(offer.rules)
+    own_name = name.removeprefix(rules.game).strip("-").replace("-", " ") or "standard"
+    return {
+        "name": name,
+        "game": rules.game,
+        "title": game.title or rules.game,
+        "label": own_name.capitalize() if preset else f"Your rules {own_name}",
+        "description": preset_description(preset) if preset else "From the command line.",
+        "seats": offer.usual_seats,
+        "agents": offer.names,
+        "options": [
+            {
+                "key": option.key,
+                "label": option.label,
+                "value": getattr(rules, option.key),
+                "choices": list(_choices(option, rules).items()),
+                "needs": dict(option.needs),
+            }
+            for option in game.options
+        ],
+    }
+
+
+def _choices(option: Option, rules: Rules) -> dict[int, str]:
+    """Rules of one's own may have a value that the rulebook has not."""
+    value = getattr(rules, option.key)
+    return {**option.choices, value: option.name_of(value)}
+
+
+def _differ_by_options(rules: Rules, listed: Rules) -> bool:
+    options = {option.key: _choices(option, listed) for option in load_game(listed).options}
+    return all(
+        value == getattr(listed, key) or (key in options and value in options[key])
+        for key, value in vars(rules).items()
+    )
 
 
 def _replayed(record: GameRecord, _report: OnProgress) -> Match:
     return Match.of_record(record)
 
 
-def _guests(name: str, rules: Rules | None) -> dict[str, Policy]:
-    """An agent from the command line, and a run's past agents, by their names on the page."""
+def _guests(name: str, rules: Rules | None) -> dict[str, Guest]:
+    """An agent from the command line, and a run's past agents, by their names in requests."""
+
+    def guest(short_name: str, description: str, agent: Policy) -> Guest:
+        return Guest(short_name, description, lambda: agent)
+
     if runs_code(name) and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         if rules is None:
             raise FoxError(f"give the RULES that {name} plays")
-        return {
-            f"{name.partition(':')[2]} (from {name.partition(':')[0]})": load_agent(name, rules)
-        }
-    agent, path = load_weights(name, rules), Path(name)
-    past = past_agents(path).items()
-    return {
-        f"{path} (latest)" if past else f"{path} (weights)": agent,
-        **{f"{path} (step {steps:,})": load_weights(file, rules) for steps, file in past},
-    }
+        module, _, function = name.partition(":")
+        agent = load_agent(name, rules)
+        return {f"{function} (from {module})": guest(function, f"The code at {name}.", agent)}
+    latest, path = load_weights(name, rules), Path(name)
+    past, short = past_agents(path), path.resolve().name.removesuffix(".safetensors")
+    guests = {f"{path} ({'latest' if past else 'weights'})": guest(short, f"From {path}.", latest)}
+    for steps, file in past.items():
+        about = f"{path} after {steps:,} steps of training."
+        agent = load_weights(file, rules)
+        guests[f"{path} (step {steps:,})"] = guest(f"{short} @{briefly(steps)}", about, agent)
+    return guests

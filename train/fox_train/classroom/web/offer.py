@@ -1,17 +1,22 @@
 """The agents and the advice for one rule set: where they are made and kept, and their locks."""
 
 import contextlib
+import copy
 import functools
 import threading
 import warnings
 import weakref
-from typing import NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple, Self, TypeVar
 
-from fox_agents import ValuePolicy, load_agent
+from fox_agents import Solution, ValuePolicy, load_agent
 from fox_agents.kits import kit_for
-from fox_agents.registry import standard_names
+from fox_agents.registry import agent_description, standard_names
+from fox_agents.shipped import is_shipped
 from fox_agents.solvers.resources import OnProgress, TooLargeError
 from fox_envs import FoxError, Policy, Rules
+from fox_envs.catalog import load_game
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.shelf import Shelf
@@ -19,9 +24,20 @@ from fox_train.classroom.web.worker import Worker
 
 Agent = TypeVar("Agent", bound=Policy | None)
 
+PERSON = "person"
+LEARNER = "learner"
+
 _agent_locks: weakref.WeakKeyDictionary[Policy, threading.Lock] = weakref.WeakKeyDictionary()
 # `catch_warnings` changes the whole process.
 _hushing = threading.Lock()
+
+
+class Guest(NamedTuple):
+    """An agent that is not built in."""
+
+    short_name: str
+    description: str
+    get: Callable[[], Policy]
 
 
 class Workshop(NamedTuple):
@@ -36,11 +52,33 @@ class Workshop(NamedTuple):
 class Offer:
     """It holds nothing large, so a game may keep it."""
 
-    def __init__(self, rules: Rules, guests: dict[str, Policy], workshop: Workshop) -> None:
+    def __init__(self, rules: Rules, guests: dict[str, Guest], workshop: Workshop) -> None:
         self.rules, self._workshop = rules, workshop
-        self._guests = {name: agent for name, agent in guests.items() if _plays(agent, rules)}
+        self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
         may_solve = workshop.solver is not None and kit_for(rules).solver.is_within_reach(rules)
-        self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
+        strongest = ["champion"] * is_shipped("champion", rules) + ["optimal"] * may_solve
+        self.names = [*standard_names(rules), "mcts", *strongest, *self._guests]
+
+    def with_learner(self, learner: Guest) -> Self:
+        offer = copy.copy(self)
+        offer._guests, offer.names = {**self._guests, LEARNER: learner}, [LEARNER, *self.names]
+        return offer
+
+    @property
+    def usual_seats(self) -> list[str]:
+        game = load_game(self.rules)
+        other = PERSON if game.cooperative else game.baseline
+        return [PERSON, *[LEARNER if LEARNER in self.names else other] * (self.rules.players - 1)]
+
+    def about(self) -> dict[str, dict[str, str]]:
+        """A short name and a line of description for each agent."""
+        own = {name: (name, agent_description(name, self.rules)) for name in self.names}
+        own |= {name: (each.short_name, each.description) for name, each in self._guests.items()}
+        uses = Counter(short for short, _ in own.values())
+        return {
+            name: {"short": short if uses[short] == 1 else name, "description": description}
+            for name, (short, description) in own.items()
+        }
 
     def advisor(self) -> advice.Advisor:
         advisor = advice.Advisor(self.rules, self._estimates())
@@ -58,14 +96,14 @@ class Offer:
         """None while `optimal` is still being solved for. Use it inside `using`."""
         self.check(name)
         if name in self._guests:
-            return self._guests[name]
+            return self._guests[name].get()
         if name == "optimal":
             advisor = self.advisor()
             if advisor.progress is None and advisor.optimal is None:
                 raise FoxError("there is too little memory to solve this game")
             return advisor.optimal
-        make = self._strong if name in kit_for(self.rules).strong else self._quick
-        return make(name)
+        is_strong = name == "champion" or name in kit_for(self.rules).strong
+        return self._strong(name) if is_strong else self._quick(name)
 
     def _quick(self, name: str) -> Policy:
         return self._workshop.shelf.get((self.rules, name), lambda: load_agent(name, self.rules))
@@ -87,7 +125,7 @@ class Offer:
         shelf, worker, _ = self._workshop
         return shelf.get(self.rules, lambda: worker.run(functools.partial(_estimates, self.rules)))
 
-    def _solve(self, rules: Rules, report: OnProgress) -> ValuePolicy | None:
+    def _solve(self, rules: Rules, report: OnProgress) -> Solution | None:
         _, worker, solver = self._workshop
         assert solver is not None
         found = worker.run(functools.partial(_solved, rules, True), report)
@@ -121,8 +159,10 @@ def _estimates(rules: Rules, _report: OnProgress) -> ValuePolicy:
     return _ready(advice.estimates(rules), rules)
 
 
-def _solved(rules: Rules, is_quick: bool, report: OnProgress) -> ValuePolicy | None:
-    return _ready((advice.at_hand if is_quick else advice.solved)(rules, report), rules)
+def _solved(rules: Rules, is_quick: bool, report: OnProgress) -> Solution | None:
+    if found := (advice.at_hand if is_quick else advice.solved)(rules, report):
+        _ready(found.policy, rules)
+    return found
 
 
 def _ready(agent: Agent, rules: Rules) -> Agent:

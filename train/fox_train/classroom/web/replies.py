@@ -1,89 +1,168 @@
-"""What the page is told. All of it follows from public states, so it holds no secret."""
+"""What the page is told of a game. All of it follows from public states, so it holds no secret."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from fox_agents import ValuePolicy
 from fox_agents.value_policy import TIE
-from fox_envs import Policy
-from fox_envs.catalog import rules_label
+from fox_envs import Policy, Rules, State
+from fox_envs.catalog import load_game, rules_label
 from fox_envs.drawing.scene import Scene
-from fox_envs.drawing.svg import to_svg
+from fox_envs.drawing.svg import framed, layers
 from fox_envs.engine.records import first_record
 from fox_train.classroom import advice
+from fox_train.classroom.match import Match
 from fox_train.classroom.move_names import numbered_moves
-from fox_train.classroom.web.menu import PERSON
-from fox_train.classroom.web.offer import using
+from fox_train.classroom.web.offer import PERSON, Offer, using
 from fox_train.classroom.web.tables import Table
 
 
-def view(table: Table) -> dict[str, Any]:
-    match, state = table.match, table.match.state
-    scene, log = state.scene(), match.lines()
-    people = [seat for seat, name in enumerate(table.seats) if name == PERSON]
+def setting(offer: Offer, seats: Sequence[str]) -> dict[str, Any]:
+    """What is the same all through a game."""
+    game = load_game(offer.rules)
     return {
-        "id": table.id,
-        "revision": table.revision,
-        "rules": rules_label(match.rules),
-        "origin": match.origin if table.may_tell_seed else None,
-        "seats": table.seats,
-        "agents": table.offer.names,
-        "team": state.game.cooperative,
-        "player": state.player,
-        "over": state.is_over,
-        "awaits_person": table.awaits_person,
-        "can_undo": any(not people or move.before.player in people for move in match.moves),
-        "status": scene.description,
-        "panels": [
-            {
-                "svg": to_svg(Scene(scene.description, [panel])),
-                "size": [panel.width, panel.height],
-                "targets": [{"action": each.action, "area": each.area} for each in panel.targets],
-            }
-            for panel in scene.panels
-        ],
-        "moves": [
-            {"number": number, "action": action, "name": name}
-            for number, (action, name) in numbered_moves(state).items()
-        ],
-        # A log of the answers would spoil a game of memory.
-        "log": log[-1:] if state.game.hides_the_past and not state.is_over else log,
+        "rules": rules_label(offer.rules),
+        "title": game.title or offer.rules.game,
+        "variant": ", ".join(_options_in_words(offer.rules)),
+        "rules_in_words": list(game.rules_in_words()),
+        "team": game.cooperative,
+        "seats": seats,
+        "agents": offer.names,
+        "about": offer.about(),
     }
 
 
-def analysis(table: Table, advisor: advice.Advisor, policy: Policy | None) -> dict[str, Any]:
-    match, state = table.match, table.match.state
-    # Read in this order, an ended solve is never shown with the estimates as final.
-    progress, values = advisor.progress, advisor.values
-    with using(values):
-        chances, mistakes = advice.review(match, values)
-    moves = []
+def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[str, Any]:
+    """Of the game, or of its `past`. If the last move `is_new`, its events have pictures."""
+    match = past or table.match
+    state, record = match.state, first_record(match.state.record)
+    scene, log = state.scene(), table.match.lines()
+    drawn = [layers(panel) for panel in scene.panels]
+    people = [seat for seat, name in enumerate(table.seats) if name == PERSON]
+    from_memory = state.game.hides_the_past and not table.match.state.is_over
+    last = match.moves[-1] if match.moves else None
+    return setting(table.offer, table.seats) | {
+        "id": table.id,
+        "revision": table.revision,
+        "origin": match.origin if table.may_tell_seed else None,
+        "move": len(match.moves) + 1,
+        "moves_made": len(table.match.moves),
+        "player": state.player,
+        "over": state.is_over,
+        "awaits_person": table.awaits_person and len(match.moves) == len(table.match.moves),
+        "can_undo": any(not people or move.before.player in people for move in match.moves),
+        "status": scene.description,
+        "panels": panels(scene, drawn),
+        "moves": [
+            {
+                "number": number,
+                "action": action,
+                "name": name,
+                "words": state.game.action_in_words(record, action),
+                "question": state.game.question_before(record, action),
+            }
+            for number, (action, name) in numbered_moves(state).items()
+        ],
+        "known": dict(state.game.known(record)),
+        "last_move": last and {"seat": last.before.player, "action": last.action},
+        "events": list(_events(match, drawn if is_new else None)),
+        "from_memory": from_memory,
+        # A log of the answers would spoil a game of memory.
+        "log": log[-1:] if from_memory else log,
+    }
+
+
+def panels(scene: Scene, drawn: list[list[str]] | None = None) -> list[dict[str, Any]]:
+    return [
+        {
+            "svg": framed(content, (panel.width, panel.height), scene.description),
+            "title": panel.title,
+            "size": [panel.width, panel.height],
+            "targets": [
+                {"action": each.action, "area": each.area, "part": owners.get(at)}
+                for at, each in enumerate(panel.targets)
+            ],
+        }
+        for panel, content in zip(scene.panels, drawn or map(layers, scene.panels), strict=True)
+        for owners in [{at: part.name for part in panel.parts for at in part.targets}]
+    ]
+
+
+def analysis(
+    match: Match, advisor: advice.Advisor, values: ValuePolicy, policies: Sequence[Policy | None]
+) -> dict[str, Any]:
+    """Of one position. A policy is None while it is being solved for."""
+    state, moves = match.state, []
     if not state.is_over:
         with using(values):
             wins, best = advice.move_values(match, values)
         # Beside a sure win, moves that only put it off are not as good.
         as_good = (wins >= wins[best] - TIE) & (wins[best] < 1 - TIE)
-        shares = None
-        if policy is not None:
-            with using(policy):
-                shares = np.nan_to_num(advice.probabilities(match, policy))
-        moves = [
-            {
-                "action": action,
-                "win_chance": float(wins[action].clip(0, 1)),
-                "best": action == best or bool(as_good[action]),
-                "probability": None if shares is None else float(shares[action]),
-            }
-            for action in state.legal_actions()
-        ]
+        shares = [None if policy is None else _shares(match, policy) for policy in policies]
+        for action in state.legal_actions():
+            own = [None if each is None else each[action] for each in shares]
+            moves.append(
+                {
+                    "action": action,
+                    "win_chance": float(wins[action].clip(0, 1)),
+                    "best": action == best or bool(as_good[action]),
+                    "probability": own[0] if own else None,
+                    "probabilities": own,
+                }
+            )
     return {
-        "revision": table.revision,
         "exact": values.exact,
         "basis": f"{advisor.basis(values)}. {advice.proviso(values)}",
-        "solving": progress,
         "moves": moves,
         "deductions": "" if state.is_over else state.game.deductions(first_record(state.record)),
-        "chart": [{"move": each.move, "seat": each.seat, "chance": each.best} for each in chances],
-        "won": [reward > 0 for reward in state.rewards()] if state.is_over else None,
-        "review": [each._asdict() for each in mistakes] if state.is_over else None,
     }
+
+
+def ending(match: Match, values: ValuePolicy) -> dict[str, Any]:
+    if not match.state.is_over:
+        return {"won": None, "review": None}
+    with using(values):
+        review = [each._asdict() for each in advice.review(match, values)]
+    return {"won": [reward > 0 for reward in match.state.rewards()], "review": review}
+
+
+def _shares(match: Match, policy: Policy) -> list[float]:
+    with using(policy):
+        shares: list[float] = np.nan_to_num(advice.probabilities(match, policy)).tolist()
+    return shares
+
+
+def _options_in_words(rules: Rules) -> Iterator[str]:
+    """The first, which is the players, and those that are not as in the standard game."""
+    for place, option in enumerate(load_game(rules).options):
+        value = getattr(rules, option.key)
+        if not place or value != type(rules).model_fields[option.key].default:
+            yield option.name_of(value)
+
+
+def _events(match: Match, drawn: list[list[str]] | None) -> Iterator[dict[str, Any]]:
+    """An event that changes the picture has its layers, each None where it is as `drawn`."""
+    before = match.moves[-1].before if match.moves else None
+    for text, state in match.latest_events():
+        event: dict[str, Any] = {"text": text, "layers": None, "to_remember": False}
+        if state is not before:
+            event["to_remember"] = before is not None and _knows_more(before, state)
+            if drawn is not None:
+                own = drawn if state is match.state else map(layers, state.scene().panels)
+                event["layers"] = list(map(_changes, own, drawn))
+        yield event
+        before = state
+
+
+def _changes(own: list[str], final: list[str]) -> list[str | None]:
+    return [None if final[at : at + 1] == [layer] else layer for at, layer in enumerate(own)]
+
+
+def _knows_more(before: State, after: State) -> bool:
+    """Of what a player will not be shown again."""
+    game = before.game
+    return game.hides_the_past and not np.array_equal(
+        game.recall(first_record(before.record)), game.recall(first_record(after.record))
+    )

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from werkzeug.exceptions import Conflict, NotFound, TooManyRequests
 
 from fox_envs import FoxError
+from fox_train.classroom.forecast import Forecast
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.menu import PERSON
-from fox_train.classroom.web.offer import Offer, using
+from fox_train.classroom.web.offer import PERSON, Offer, using
 
 MAX_GAMES = 200
 _IDLE_SECONDS = 30 * 60
@@ -33,6 +33,9 @@ class Table:
         self.revision = 0
         self.used_at = time.monotonic()
         self.lock = threading.Lock()
+        self.forecast = Forecast()
+        #: Whether exact values stood in for a person in the forecast.
+        self.forecast_is_exact = False
 
     @property
     def shared_moves(self) -> int:
@@ -46,6 +49,12 @@ class Table:
     def may_tell_seed(self) -> bool:
         """One that the server drew would give away the thief and the coming dice."""
         return self.tells_seed or self.match.state.is_over
+
+    def match_at(self, move: int | None) -> Match:
+        """A copy of the game before this move, counted from 1, or as it stands."""
+        if move is not None and not 1 <= move <= len(self.match.moves) + 1:
+            raise FoxError(f"this game has no move {move}")
+        return self.match.until(move and move - 1)
 
     def move(self, revision: int, action: int) -> None:
         self._check(revision)

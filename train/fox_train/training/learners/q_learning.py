@@ -48,6 +48,7 @@ def update(
     ended: Bools,
     following: Ints,
     masks: Masks,
+    step_size: float,
     step_decay: float,
 ) -> None:
     for game in range(len(states)):
@@ -57,7 +58,8 @@ def update(
         else:
             target = q[following[game], best_action(q[following[game]], masks[game])]
         visits[state, action] += 1
-        q[state, action] += visits[state, action] ** -step_decay * (target - q[state, action])
+        step = step_size * visits[state, action] ** -step_decay
+        q[state, action] += step * (target - q[state, action])
 
 
 class QLearner(Learner[QLearningRecipe]):
@@ -90,7 +92,7 @@ class QLearner(Learner[QLearningRecipe]):
             self.observations, rewards, terminated, truncated, info = self.games.step(actions)
             following, self.masks = self.ids(self.observations), info["action_mask"]
             step = states, actions, rewards, terminated | truncated, following, self.masks
-            update(self.q, self.visits, *step, self.recipe.step_decay)
+            update(self.q, self.visits, *step, self.recipe.step_size, self.recipe.step_decay)
             states = following
         return {"train/states": len(self.ids)}
 
