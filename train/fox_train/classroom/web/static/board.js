@@ -1,39 +1,58 @@
-// The picture of the game, with the places to click and their win chances.
+// The places to click on the picture, and their win chances.
 
 import { byId, percent, svg } from "./dom.js";
+import { shift, showPanel } from "./picture.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const SMALL_AREA = 60;
 // More would hide the hats. The list of moves has every chance.
 const MOST_SMALL_TAGS = 3;
 
-export function showBoard(view, play) {
-  const names = new Map(view.moves.map((move) => [move.action, move.name]));
-  const panels = view.panels.map((panel) => {
-    const picture = new DOMParser().parseFromString(panel.svg, "image/svg+xml").documentElement;
-    picture.style.flex = `${panel.size[0]} 1 0`;
-    for (const { action, area: [x, y, width, height] } of view.awaits_person ? panel.targets : []) {
-      const place = { x, y, width, height, rx: 6, class: "target", tabindex: -1, role: "button" };
-      const target = svg("rect", { ...place, "data-action": action }, svg("title", {}, names.get(action)));
-      target.onclick = (event) => play(action, event);
-      target.onkeydown = (event) => {
-        if (event.key !== "Enter" && event.key !== " ") return;
-        event.preventDefault();
-        play(action, event);
-      };
-      picture.append(target);
-    }
-    picture.append(svg("g", { class: "tags" }));
-    return picture;
-  });
-  byId("scene").replaceChildren(...panels);
-  document.querySelector(".target")?.setAttribute("tabindex", 0);
+function placesOf(view) {
+  return view.panels.flatMap((panel, number) =>
+    panel.targets.map(({ action, part, area: [x, y, width, height] }) => {
+      const [right, down] = shift(part);
+      return { action, part, number, area: [x + right, y + down, width, height] };
+    }),
+  );
+}
+
+/** `choose` gets the action, the event and the part that was clicked. */
+export function showTargets(view, choose) {
+  const words = new Map(view.moves.map((move) => [move.action, move.words]));
+  const places = view.awaits_person ? placesOf(view) : [];
+  showPlaces(places.map((place) => [place, words.get(place.action), (event) => choose(place.action, event, place.part)]));
+}
+
+/** The cards as they lay in `view`, when they were there to be clicked. */
+export function showCardsToPick(view, cards, pick) {
+  const places = placesOf(view).filter((place) => cards.includes(place.part));
+  showPlaces(places.map((place) => [place, "Turn up this card", () => pick(place.part)]));
+}
+
+function showPlaces(places) {
+  const pictures = [...byId("scene").children];
+  for (const old of document.querySelectorAll(".target, .tags")) old.remove();
+  for (const [{ action, number, area: [x, y, width, height] }, words, act] of places) {
+    const tabindex = pictures[number].querySelector(".target") ? -1 : 0;
+    const look = { x, y, width, height, rx: 6, class: "target", tabindex, role: "button" };
+    const target = svg("rect", { ...look, "data-action": action, "aria-label": words }, svg("title", {}, words));
+    target.onclick = act;
+    target.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      act(event);
+    };
+    pictures[number].append(target);
+  }
+  for (const picture of pictures) picture.append(svg("g", { class: "tags", "aria-hidden": true }));
+  if (places.length && !document.querySelector("#scene > :not(.behind) .target")) showPanel(places[0][0].number);
 }
 
 /** Label each action's largest place with its win chance; with no chances, clear the labels. */
 export function showTags(view, moves) {
   const names = new Map(view.moves.map((move) => [move.action, move.name]));
-  const places = view.panels.flatMap((panel, number) => panel.targets.map((each) => ({ ...each, number })));
+  const places = placesOf(view);
   const size = ({ area }) => area[2] * area[3];
   const layers = [...document.querySelectorAll(".tags")];
   for (const layer of layers) layer.replaceChildren();
@@ -69,9 +88,11 @@ function tag(area, word, chance, isBest) {
   );
 }
 
+export const visibleTargets = () => [...document.querySelectorAll(".target")].filter((each) => each.checkVisibility());
+
 /** Move the focus to the nearest place in an arrow's direction. Returns whether there are any. */
 export function steer(key) {
-  const targets = [...document.querySelectorAll(".target")];
+  const targets = visibleTargets();
   if (!(key in ARROWS) || !targets.length) return false;
   const middle = (element) => {
     const { x, y, width, height } = element.getBoundingClientRect();

@@ -16,10 +16,38 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 export const percent = (share, decimals = 1) => `${(100 * share).toFixed(decimals)}%`;
 
-/** Fill a select, and keep its choice if that is still among the values. */
-export function offer(select, values, label = (value) => value) {
-  const chosen = select.value;
-  if (JSON.stringify(values) === JSON.stringify([...select.options].map((each) => each.value))) return;
-  select.replaceChildren(...values.map((value) => new Option(label(value), value)));
-  if (values.includes(chosen)) select.value = chosen;
+export const briefly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
+
+/** Fill a select from [value, label] pairs. It takes the first wish that is among them. */
+export function offer(select, choices, ...wishes) {
+  refill(select, choices, () => choices.map(([value, label]) => new Option(label, value)));
+  const values = choices.map(([value]) => String(value));
+  select.value = wishes.map(String).find((wish) => values.includes(wish)) ?? values[0];
+  return select;
+}
+
+export const isOn = (id) => byId(id).getAttribute("aria-pressed") === "true";
+export const turn = (id, on) => byId(id).setAttribute("aria-pressed", on);
+
+/** Unlike `disabled`, it leaves the focus where it is. */
+export const allow = (element, may) => element.setAttribute("aria-disabled", !may);
+
+export const items = (lines) => lines.map((line) => html("li", {}, line));
+
+export function button(attributes, onclick, ...children) {
+  return Object.assign(html("button", { type: "button", ...attributes }, ...children), { onclick });
+}
+
+export function tableRows([heads, ...rows]) {
+  const row = ([head, ...cells]) => html("tr", {}, html("th", { scope: "row" }, head), ...cells.map((cell) => html("td", {}, cell)));
+  return [html("tr", {}, ...heads.map((head) => html("th", { scope: "col" }, head))), ...rows.map(row)];
+}
+
+const shown = new WeakMap();
+
+/** Make the children anew only if what they show has changed, for that takes away the focus. */
+export function refill(element, content, make) {
+  if (shown.get(element) === JSON.stringify(content)) return;
+  shown.set(element, JSON.stringify(content));
+  element.replaceChildren(...make());
 }

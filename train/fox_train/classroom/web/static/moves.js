@@ -1,36 +1,34 @@
 // The list of moves, and the advice beside it.
 
-import { byId, html, percent } from "./dom.js";
+import { allow, button, byId, html, items, percent, refill } from "./dom.js";
 
-export function showMoves(view, analysis, play) {
-  const advice = new Map((analysis?.moves ?? []).map((each) => [each.action, each]));
-  const chance = (move) => advice.get(move.action)?.win_chance ?? 0;
-  const focused = document.activeElement.closest("#moves button")?.dataset.action;
-  const buttons = view.moves.map((move) => {
-    const key = html("kbd", {}, move.number < 10 ? move.number : "");
-    const name = html("span", { class: "name" }, move.name);
-    const button = html("button", { "data-action": move.action, "data-number": move.number }, key, name);
-    if (advice.has(move.action)) {
-      const { probability, best } = advice.get(move.action);
-      const star = best ? "★ " : "";
-      button.append(html("span", { class: "chance" }, star + percent(chance(move))));
-      if (probability !== null && probability >= 0.005) {
-        const bar = html("progress", { value: probability, "aria-hidden": true });
-        button.append(html("span", { class: "share" }, `${analysis.agent}: ${percent(probability, 0)}`, bar));
-      }
-    }
-    button.disabled = !view.awaits_person;
-    button.onclick = (event) => play(move.action, event);
-    return button;
+export function showMoves(view, choose) {
+  const buttons = view.moves.map(({ action, number, words }, at) => {
+    const key = html("kbd", { "aria-hidden": true }, number < 10 ? number : "");
+    const attributes = { "data-action": action, "data-number": number, tabindex: at ? -1 : 0 };
+    const parts = [key, html("span", { class: "name" }, words), html("span", { class: "chance" })];
+    const move = button(attributes, (event) => choose(action, event), ...parts);
+    allow(move, view.awaits_person);
+    return move;
   });
   byId("moves").replaceChildren(...buttons);
-  if (focused) (buttons.find((button) => button.dataset.action === focused) ?? buttons[0])?.focus();
+  byId("moves").scrollTop = 0;
 }
 
+export function showKnown({ known }) {
+  const list = ([heading, lines]) => html("section", {}, html("h2", {}, heading), html("ul", { tabindex: 0 }, ...items(lines)));
+  refill(byId("known"), known, () => Object.entries(known).map(list));
+}
+
+export const starred = ({ best, win_chance: chance }) => `${best ? "★ " : ""}${percent(chance)}`;
+
 export function showAdvice(analysis) {
+  const advice = new Map(analysis?.moves.map((each) => [String(each.action), starred(each)]));
+  for (const move of byId("moves").children) move.lastChild.textContent = advice.get(move.dataset.action) ?? "";
+  byId("advice").hidden = !analysis;
   if (!analysis) return;
-  const [kind, ...rest] = analysis.basis.split(/(?=[ ,])/);
+  const [kind, ...rest] = analysis.basis.split(/(?=[ ,.])/);
   const solving = analysis.solving === null ? "" : ` Solving exactly: ${percent(analysis.solving, 0)}.`;
-  byId("basis").replaceChildren("Win chances are ", html("strong", {}, kind), `${rest.join("")}.${solving}`);
+  byId("basis").replaceChildren("The moves' win chances are ", html("strong", {}, kind), `${rest.join("")}.${solving}`);
   byId("deductions").textContent = analysis.deductions;
 }

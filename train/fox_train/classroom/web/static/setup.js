@@ -1,52 +1,107 @@
-// The form for a new game.
+// The form for a new game, and for who holds the seats of a loaded one.
 
-import { byId, html, offer } from "./dom.js";
+import { ask } from "./api.js";
+import { byId, html, items, offer } from "./dom.js";
+import { browser } from "./stored.js";
 
-export function prepareSetup(menu, start) {
-  const [game, rules] = ["game", "rules"].map(byId);
-  const showChosenSeats = () => showSeats(menu.rules.find((each) => each.name === rules.value));
+let menu, start;
+// The newest question to the server about what the form would give.
+let preview;
 
-  function showRules() {
-    offer(rules, menu.rules.filter((each) => each.game === game.value).map((each) => each.name));
-    showChosenSeats();
-  }
+const preset = () => menu.find((each) => each.name === byId("rules").value);
+const selects = (id) => [...byId(id).querySelectorAll("select")];
+const options = () => Object.fromEntries(selects("options").map((select) => [select.name, JSON.parse(select.value)]));
+const holders = () => selects("seats").map((select) => select.value);
 
-  const titles = new Map(menu.rules.map((each) => [each.game, each.title]));
-  offer(game, [...titles.keys()], (name) => titles.get(name));
-  showRules();
-  game.onchange = showRules;
-  rules.onchange = showChosenSeats;
+export function prepareSetup(offers, onStart) {
+  [menu, start] = [offers.rules, onStart];
+  byId("game").onchange = () => showPresets({});
+  byId("rules").onchange = () => showOptions({ seats: holders() });
+  byId("options").onchange = () => askAbout(holders());
   byId("cancel").onclick = () => byId("setup").close();
-  byId("new").onclick = () => {
-    if (byId("choices").hidden) showChosenSeats();
-    open("New game", true, (seats) => start({ rules: rules.value, seed: byId("seed").value || null, seats }));
-  };
 }
 
-/** A record does not say who held its seats. */
-export function askForSeats(view, start) {
-  showSeats(view);
-  open("Who plays on?", false, start);
-}
+/** As at the last Start, if this server still offers that. */
+export const lastSetup = () => (menu.some((each) => each.name === browser.setup?.rules) ? browser.setup : { rules: menu[0].name });
 
-function showSeats({ seats, agents }) {
-  const rows = seats.map((holder, seat) => {
-    const select = html("select", { id: `seat-${seat}` });
-    offer(select, ["person", ...agents], (name) => (name === "person" ? "a person" : name));
-    select.value = holder;
-    return html("label", {}, `Player ${seat}`, select);
+export function askForGame() {
+  const last = lastSetup();
+  offer(byId("game"), [...new Map(menu.map((each) => [each.game, each.title]))], menu.find((each) => each.name === last.rules).game);
+  byId("seed").value = last.seed ?? "";
+  showPresets(last);
+  open("New game", "", async () => {
+    await preview;
+    return (browser.setup = { rules: preset().name, options: options(), seed: byId("seed").value || null, seats: holders() });
   });
-  byId("seats").replaceChildren(...rows);
 }
 
-function open(title, hasChoices, start) {
-  byId("setup-title").textContent = title;
-  byId("choices").hidden = !hasChoices;
-  byId("choices").disabled = !hasChoices;
-  byId("setup-form").onsubmit = (event) => {
+/** `source` names a record or a run. Nothing changes until Start. */
+export async function askForSeats(source, title) {
+  const setting = await ask("/preview", source);
+  preview = null;
+  showSeats(setting, setting.seats);
+  open(title, `${setting.title}, ${setting.variant}. It takes the place of the game on this page.`, () => ({ ...source, seats: holders() }));
+}
+
+function showPresets(wish) {
+  const own = menu.filter((each) => each.game === byId("game").value);
+  offer(byId("rules"), own.map((each) => [each.name, each.label]), wish.rules);
+  showOptions(wish);
+}
+
+function showOptions(wish) {
+  byId("rules-about").textContent = preset().description;
+  const rows = preset().options.map(({ key, label, value, choices }) =>
+    html("label", {}, label, offer(html("select", { id: `option-${key}`, name: key }), choices, wish.options?.[key], value)),
+  );
+  byId("options").replaceChildren(...rows);
+  askAbout(wish.seats ?? []);
+}
+
+function askAbout(wishes) {
+  for (const { key, needs } of preset().options) {
+    const select = byId(`option-${key}`);
+    select.parentElement.hidden = Object.entries(needs).some(([other, value]) => options()[other] !== value);
+    if (select.parentElement.hidden) select.selectedIndex = 0;
+  }
+  byId("setup").setAttribute("aria-busy", true);
+  const asked = ask("/preview", { rules: preset().name, options: options() }).then(
+    (setting) => asked === preview && showSeats(setting, wishes),
+    (error) => asked === preview && showProblem(error.message),
+  );
+  preview = asked;
+}
+
+function showSeats({ seats, agents, about, rules_in_words: rules }, wishes) {
+  const choices = [["person", "a person"], ...agents.map((name) => [name, about[name].short])];
+  const rows = seats.flatMap((usual, seat) => {
+    const select = html("select", { id: `seat-${seat}`, "aria-describedby": `seat-${seat}-about` });
+    const note = html("p", { id: `seat-${seat}-about`, class: "note" });
+    select.onchange = () => (note.textContent = about[select.value]?.description ?? "");
+    offer(select, choices, wishes[seat], usual).onchange();
+    return [html("label", {}, `Player ${seat}`, select), note];
+  });
+  const focused = document.activeElement.closest("#seats select")?.id;
+  byId("seats").replaceChildren(...rows);
+  byId(focused)?.focus();
+  byId("setup-rules").replaceChildren(...items(rules));
+  showProblem("");
+}
+
+function showProblem(message) {
+  byId("setup-problem").textContent = message;
+  byId("setup").setAttribute("aria-busy", false);
+}
+
+function open(title, about, wish) {
+  [byId("setup-title").textContent, byId("setup-about").textContent] = [title, about];
+  byId("settings").hidden = byId("settings").disabled = Boolean(about);
+  byId("setup-form").onsubmit = async (event) => {
     event.preventDefault();
+    const wished = await wish();
+    if (!byId("setup").open || byId("setup-problem").textContent) return;
     byId("setup").close();
-    start([...byId("seats").querySelectorAll("select")].map((select) => select.value));
+    start(wished);
   };
   byId("setup").showModal();
 }

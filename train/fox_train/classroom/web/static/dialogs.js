@@ -1,0 +1,49 @@
+// Messages, questions and help.
+
+import { byId, items } from "./dom.js";
+import { browser, tab } from "./stored.js";
+
+export function tell(message) {
+  byId("notice").hidden = !message;
+  byId("message").textContent = message.replace(/^./, (first) => first.toUpperCase());
+}
+
+export const complain = (error) => tell(error.message);
+byId("dismiss").onclick = () => tell("");
+
+export function confirmed(question, yes) {
+  const dialog = byId("check");
+  [byId("question").textContent, byId("yes").textContent, dialog.returnValue] = [question, yes, ""];
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+const SPOILERS = {
+  chances: "The chances use every clue so far",
+  step: "An agent that moves for you may remember the clues",
+  undo: "Going back can show an earlier clue again",
+  save: "A saved game can be replayed with all its clues",
+};
+
+export const wouldSpoil = (view, what) =>
+  view.from_memory && view.seats.includes("person") && !tab.spoilers?.includes(what);
+
+/** In a game from memory, it asks once for each thing that gives answers away. */
+export async function maySpoil(view, what) {
+  if (!wouldSpoil(view, what)) return true;
+  const agrees = await confirmed(`${SPOILERS[what]}. That gives away answers that you are meant to remember.`, "Go ahead");
+  if (agrees) tab.spoilers = [...(tab.spoilers ?? []), what];
+  return agrees;
+}
+
+export function showHelp(view) {
+  byId("guide-title").textContent = `How to play ${view.title}`;
+  byId("guide-rules").replaceChildren(...items(view.rules_in_words));
+  byId("guide").showModal();
+}
+
+export function introduce(view) {
+  if (browser.introduced?.includes(view.title)) return;
+  browser.introduced = [...(browser.introduced ?? []), view.title];
+  showHelp(view);
+}
