@@ -209,7 +209,9 @@ class QLearningRecipe(_Exploring):
     step_size: Annotated[float, LATER] = Field(
         1.0, gt=0, le=1, description="How far a value moves towards its first target"
     )
-    step_decay: Share = Field(0.75, description="Later steps are smaller by the visits to this power")
+    step_decay: Share = Field(
+        0.75, description="Later steps are smaller by the visits to this power"
+    )
     max_states: Annotated[Whole, Field(ge=1, le=1 << 26)] = Field(
         1_000_000, description="Rules with more states are refused"
     )

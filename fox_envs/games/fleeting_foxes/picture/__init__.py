@@ -84,7 +84,9 @@ def _draw_pieces(pen: Pen, rules: RaceRules, state: RaceState) -> None:
         taken.append(next(free))
         pen.thick(4).line([taken[-1], _spot(rules, square, _RADIUS - size)])
         pen.thick(4).disc(*_spot(rules, square, _RADIUS), size, None)
-    loop = [_spot(rules, square % len(rules.track), _RADIUS) for square in range(len(rules.track) + 1)]
+    loop = [
+        _spot(rules, square % len(rules.track), _RADIUS) for square in range(len(rules.track) + 1)
+    ]
     with pen.part("hen", state.hen, taken[0], loop):
         pen.disc(*taken[0], _PIECE, GOLD)
         pieces.hen(pen.at(*taken[0], _PIECE * 0.92))

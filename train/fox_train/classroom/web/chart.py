@@ -72,9 +72,7 @@ def _reply(points: list[dict[str, Any]], basis: str, is_growing: bool = False) -
     return {"chart": points, "chart_basis": basis.strip(), "charting": is_growing}
 
 
-def _own_chances(
-    moves: range, positions: list[State], values: ValuePolicy
-) -> list[dict[str, Any]]:
+def _own_chances(moves: range, positions: list[State], values: ValuePolicy) -> list[dict[str, Any]]:
     with using(values):
         weighing = Weighing(values, Decisions.of(positions))
         chances = weighing.after(weighing.best).clip(0, 1).tolist()

@@ -69,7 +69,9 @@ def lesson_routes(menu: Menu) -> Blueprint:
         if not least <= wish.step_size <= most:
             raise FoxError(f"step_size should be from {least:g} to {most:g}")
         seed = secrets.randbits(62) if wish.seed is None else wish.seed
-        return trainings.start(Plan(wish.lesson, wish.exploration, wish.step_size, seed)).to_dict(), 201
+        return trainings.start(
+            Plan(wish.lesson, wish.exploration, wish.step_size, seed)
+        ).to_dict(), 201
 
     @api.get("/runs/<run_id>")
     def show(run_id: str) -> Any:
