@@ -1,4 +1,4 @@
-"""The memory of `fox serve` under a class's load, and its answer times beside an idle server's."""
+"""`fox serve` under a class's load, beside an idle server; and how soon its lessons show."""
 
 import contextlib
 import functools
@@ -24,14 +24,17 @@ import psutil
 from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
+from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.tables import MAX_GAMES
 
 GAMES = 30
 RECORDS = 200
 SECONDS = 30
-#: Between an answer and the next move of a game: the page's pace in Auto-play.
+#: Between an answer and the next move of a game: about the page's pace at Fast.
 PAUSE = 0.9
+#: How often the page asks about a run.
+POLL = 0.4
 IDLE_MOVES = 8
 TABLES = [("outfoxed", "planner"), ("fleeting-foxes", "lookahead")]
 COSTLY = {"game": "outfoxed", "track_length": 1000, "fox_steps": 1}
@@ -54,6 +57,20 @@ class Server:
         if reply.status >= 400:
             raise RefusedError(answer["error"])
         return answer
+
+    def win_rates(self, name: str) -> Iterator[float]:
+        """Of a new run with the page's usual settings, as the page would get them."""
+        usual = next(each for each in self.ask("/lessons")["lessons"] if each["name"] == name)
+        wish = {key: usual[key] for key in ("exploration", "step_size")}
+        run, known = self.ask("/runs", wish | {"lesson": name, "seed": 0}), 0
+        try:
+            while run["status"] == "training":
+                time.sleep(POLL)
+                run = self.ask(f"/runs/{run['id']}?known={known}")
+                known += len(run["points"])
+                yield from (point["win_rate"] for point in run["points"])
+        finally:
+            self.ask(f"/runs/{run['id']}/reset", {})
 
     def memory(self) -> int:
         """All of the server's resident bytes, and those that each worker shares with nobody."""
@@ -92,7 +109,7 @@ class Pupil:
         self.view = self._server.ask("/games", wish | {"replaces": self.view.get("id")})
 
 
-class Lesson:
+class Hour:
     """Each method that is listed in `loads` runs in a thread of its own until the time is up."""
 
     def __init__(self, server: Server, pupils: list[Pupil], records: list[str]) -> None:
@@ -105,7 +122,8 @@ class Lesson:
 
     def loads(self) -> list[Callable[[], None]]:
         games = [functools.partial(self._play, number) for number in range(GAMES)]
-        return [*games, self._load_records, self._ask_chances, self._ask_for_a_solve, self._weigh]
+        records = [self._load_records, self._ask_chances]
+        return [*games, *records, self._ask_for_a_solve, self._train, self._weigh]
 
     def run(self) -> None:
         with ThreadPoolExecutor(len(loads := self.loads())) as pool:
@@ -153,6 +171,14 @@ class Lesson:
     def _ask_for_a_solve(self) -> None:
         self._server.ask(f"/games/{self._pupils[1].view['id']}/analysis")
 
+    def _train(self) -> None:
+        """One run after another."""
+        while not self._over.is_set():
+            for _ in self._server.win_rates(next(iter(LESSONS))):
+                self.counts["points of live training"] += 1
+                if self._over.is_set():
+                    break
+
     def _weigh(self) -> None:
         while not self._over.wait(0.1):
             self.peak = max(self.peak, self._server.memory())
@@ -188,7 +214,18 @@ def serving() -> Iterator[Server]:
                 process.terminate()
 
 
+def seconds_to_pass_the_script(name: str) -> float:
+    """On a new server, with Start pressed as soon as the view opens."""
+    with serving() as server:
+        started = time.perf_counter()
+        script = server.ask(f"/lessons/{name}")["script"]["win_rate"]
+        next(rate for rate in server.win_rates(name) if rate > script)
+        return time.perf_counter() - started
+
+
 def main() -> None:
+    for name in LESSONS:
+        print(f"{name} passes the script after {seconds_to_pass_the_script(name):.1f} s")
     with serving() as server:
         texts = records()
         pupils = [Pupil(server, number) for number in range(GAMES)]
@@ -196,14 +233,14 @@ def main() -> None:
         for pupil in pupils[: len(TABLES)] * IDLE_MOVES:
             pupil.move()
         idle = [pupil.move() for pupil in pupils * IDLE_MOVES]
-        lesson = Lesson(server, pupils, texts)
-        lesson.run()
-    for name, times in (("idle", idle), ("loaded", lesson.times)):
+        hour = Hour(server, pupils, texts)
+        hour.run()
+    for name, times in (("idle", idle), ("loaded", hour.times)):
         median, high = 1000 * np.percentile(times, [50, 95])
         print(f"{name:6} {len(times):5} moves: median {median:.0f} ms, 95% within {high:.0f} ms")
-    print(", ".join(f"{count} {what}" for what, count in lesson.counts.items()))
-    ratio = np.percentile(lesson.times, 95) / np.percentile(idle, 95)
-    print(f"95th percentile {ratio:.1f}× the idle server's; peak memory {lesson.peak / 1e6:.0f} MB")
+    print(", ".join(f"{count} {what}" for what, count in hour.counts.items()))
+    ratio = np.percentile(hour.times, 95) / np.percentile(idle, 95)
+    print(f"95th percentile {ratio:.1f}× the idle server's; peak memory {hour.peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,6 @@
+"""The web page, in a real browser. SCREENSHOTS=FOLDER keeps pictures of it."""
+
+import json
 import os
 import re
 import shutil
@@ -12,12 +15,12 @@ from fox_train import train
 from support.names import marked_up_rules
 from support.runs import BRIEF
 
-SIZES = {"laptop": {"width": 1366, "height": 768}, "phone": {"width": 390, "height": 844}}
+SIZES = {"laptop": {"width": 1366, "height": 768}, "phone": {"width": 390, "height": 720}}
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 # The proxy's test signs its own, and a context's setting does not reach downloads.
 OWN_CERTIFICATE = "--ignore-certificate-errors"
 # The first request compiles the game.
-PATIENCE = 180_000
+PATIENCE = int(os.environ.get("PATIENCE", "180000"))
 expect.set_options(timeout=PATIENCE)
 
 
@@ -49,22 +52,33 @@ def size():
 
 
 @pytest.fixture
-def page(browser, address, size, request):
+def remembered():
+    """What the browser holds from earlier visits."""
+    return {"introduced": ["Outfoxed!", "Fleeting Foxes"], "speed": "0"}
+
+
+@pytest.fixture
+def page(browser, address, size, remembered, request):
     """It fails the test on any console error, and on any request to another server."""
-    context = browser.new_context(viewport=SIZES[size], has_touch=size == "phone")
+    stored = [{"name": "fox", "value": json.dumps(remembered)}]
+    context = browser.new_context(
+        viewport=SIZES[size],
+        has_touch=size == "phone",
+        storage_state={"origins": [{"origin": address.rstrip("/"), "localStorage": stored}]},
+    )
+    context.set_default_timeout(PATIENCE)
     page = context.new_page()
-    page.set_default_timeout(PATIENCE)
     page.problems = []
-    page.on("console", lambda said: said.type == "error" and page.problems.append(said.text))
-    page.on("pageerror", lambda error: page.problems.append(str(error)))
-    page.on("request", lambda to: to.url.startswith(address) or page.problems.append(to.url))
+    context.on("console", lambda said: said.type == "error" and page.problems.append(said.text))
+    context.on("weberror", lambda problem: page.problems.append(str(problem.error)))
+    context.on("request", lambda to: to.url.startswith(address) or page.problems.append(to.url))
     page.goto(address)
     expect(page.locator("#moves button").first).to_be_visible()
 
-    def photograph(moment):
+    def photograph(moment=""):
         if folder := os.environ.get("SCREENSHOTS"):
             name = re.sub(r"\W+", "-", f"{request.node.name}{moment}")
-            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
+            page.screenshot(path=Path(folder) / f"{name}.png")
 
     page.photograph = photograph
     yield page

@@ -78,6 +78,7 @@ def test_it_plays_and_saves_in_a_frame_behind_a_proxy(browser, proxy):
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.goto(f"https://notebook.localhost:{proxy.server_port}/notebook")
         frame = page.frame_locator("iframe")
+        frame.locator("#guide-close").click()
         expect(frame.locator("#log li")).to_have_count(1)
         frame.locator("#moves button").first.click()
         expect(frame.locator("#log li")).to_have_count(2)

@@ -46,8 +46,9 @@ def tell(rules: RaceRules, before: RaceState, move: int, after: RaceState) -> It
     elif after.phase == Phase.GIVE_DIE:
         yield f"Player {before.player} rolls {a_number(move)}."
     else:
-        yield f"Player {before.player} rolls {a_number(move)} for the last fox."
-        yield _run(rules, before, after, move)
+        # One event, because there is no position between the roll and the run.
+        roll = f"Player {before.player} rolls {a_number(move)} for the last fox."
+        yield f"{roll} {_run(rules, before, after, move)}"
 
     if after.ending == Ending.WIN:
         yield f"Player {int(after.winners).bit_length() - 1} wins."

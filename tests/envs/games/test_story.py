@@ -50,7 +50,7 @@ def test_a_races_events_account_for_every_change(rules, seed):
     rules = load_rules(rules)
     gaps, hen = [rules.hen_start] * rules.foxes, rules.hen_start
     for told, state in played(rules, seed):
-        for sentence in told:
+        for sentence in re.findall(r"[A-Z][^.]*\.", " ".join(told)):
             if found := re.fullmatch(r"Player (\d) rolls an? (\d+).*", sentence):
                 roller, die = map(int, found.groups())
             elif found := re.fullmatch(r"The hen runs (\d+)\.", sentence):

@@ -1,5 +1,4 @@
 import io
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -39,5 +38,6 @@ def test_advice_calls_a_sure_accusation_best(solved_case):
 
 def test_the_page_marks_a_sure_accusation_alone_as_best(solved_case):
     match, accusation = solved_case
-    moves = analysis(SimpleNamespace(match=match, revision=0), Advisor(match.rules), None)["moves"]
+    advisor = Advisor(match.rules)
+    moves = analysis(match, advisor, advisor.values, [])["moves"]
     assert [move["action"] for move in moves if move["best"]] == [accusation]

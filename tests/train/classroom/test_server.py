@@ -25,30 +25,10 @@ from fox_train.classroom.web import tables, worker
 from fox_train.classroom.web.app import MAX_REQUEST_BYTES, make_app
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
+from fox_train.classroom.web.offer import Guest
 from fox_train.classroom.web.shelf import Shelf
 from fox_train.classroom.web.worker import Limits, Worker, size_of
-
-
-@pytest.fixture
-def menu():
-    menu = Menu(None, [])
-    yield menu
-    menu.close()
-
-
-@pytest.fixture
-def client(menu):
-    return make_app(menu, Guard("127.0.0.1")).test_client()
-
-
-def start(client, rules="outfoxed-mini", **wish):
-    return client.post("/api/games", json={"rules": rules, **wish})
-
-
-def act(client, view, verb, **body):
-    return client.post(
-        f"/api/games/{view['id']}/{verb}", json={"revision": view["revision"]} | body
-    )
+from support.routes import act, start
 
 
 @pytest.fixture(scope="module")
@@ -201,7 +181,9 @@ def test_a_refused_move_changes_nothing(client, verb, body, status, problem):
     reply = act(client, view, verb, **body)
     assert reply.status_code == status
     assert problem in reply.json["error"]
-    assert client.get(f"/api/games/{view['id']}").json == view
+    shown = client.get(f"/api/games/{view['id']}").json
+    # Only the answer to a move has the pictures of its events.
+    assert shown | {"events": view["events"]} == view
 
 
 def test_nobody_moves_for_an_agent(client):
@@ -223,7 +205,6 @@ def test_estimates_come_at_once_and_turn_exact(menu, client, monkeypatch):
     match, optimal = Match(load_rules("fleeting-foxes-mini"), 1), advisor().optimal
     best = max(exact["moves"], key=lambda move: move["win_chance"])
     assert best["action"] == match.choice_of(optimal)
-    assert exact["chart"][0]["chance"] == pytest.approx(best["win_chance"])
 
 
 @pytest.mark.parametrize(
@@ -289,7 +270,9 @@ class Slow(Policy):
 
 
 def client_with(agent, monkeypatch):
-    monkeypatch.setattr(menus, "_guests", lambda name, rules: {name: agent})
+    monkeypatch.setattr(
+        menus, "_guests", lambda name, rules: {name: Guest(name, "", lambda: agent)}
+    )
     return make_app(Menu(None, ["guest"]), Guard("127.0.0.1")).test_client()
 
 

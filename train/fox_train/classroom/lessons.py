@@ -148,7 +148,7 @@ def positions(preset: str) -> list[Match]:
     baseline = load_agent(load_game(rules).baseline, rules)
     while len(found) < _POSITIONS:
         match = Match(rules, seed)
-        while len(match.moves) < seed % 3 and not match.state.is_over:
+        while len(match.moves) < (seed + 1) % 3 and not match.state.is_over:
             match.play(match.choice_of(baseline))
         if len(match.state.legal_actions()) > 1:
             found.setdefault(match.state.key(), match)

@@ -25,7 +25,7 @@ class GameRecord(Settings):
     #: Chance's first moves, if they did not come from this seed.
     outcomes: list[Whole] = Field(default_factory=list)
     #: Who played, by their names on the page. They are only ever looked up in a server's menu.
-    seats: Annotated[tuple[str, ...], LATER] = Field((), max_length=8)
+    seats: Annotated[tuple[str, ...], LATER] = Field(default=(), max_length=8)
 
     @classmethod
     def parse(cls, content: bytes | str) -> Self:

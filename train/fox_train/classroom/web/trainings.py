@@ -73,9 +73,7 @@ class Trainings:
             if run.status != "paused":
                 return
             if sum(each.status == "training" for each in self._runs.values()) >= MOST_TRAINING:
-                raise TooManyRequests(
-                    f"{MOST_TRAINING} runs are training on this server; try again when one has ended"
-                )
+                raise TooManyRequests(f"{MOST_TRAINING} runs are training here; try again soon")
             run.status, self._runs[run.id] = "training", run
             if len(self._runs) > _MOST_RUNS:
                 idle = (each for each in self._runs.values() if each.status != "training")
@@ -105,7 +103,7 @@ class Trainings:
         self._worker.close()
 
     def _take_turn(self, run: Run) -> None:
-        """One point, or else the run is put away. Then it joins the queue's end if it is to go on."""
+        """One point, or else the run is put away. If it is to go on, it joins the queue's end."""
         if time.monotonic() - run.watched_at > _UNWATCHED_SECONDS:
             self.pause(run)
         try:

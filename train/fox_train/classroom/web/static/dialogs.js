@@ -15,6 +15,8 @@ export function confirmed(question, yes) {
   const dialog = byId("check");
   [byId("question").textContent, byId("yes").textContent, dialog.returnValue] = [question, yes, ""];
   dialog.showModal();
+  // Not by `autofocus`, which browsers ignore in another site's frame.
+  byId("no").focus();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
@@ -40,6 +42,7 @@ export function showHelp(view) {
   byId("guide-title").textContent = `How to play ${view.title}`;
   byId("guide-rules").replaceChildren(...items(view.rules_in_words));
   byId("guide").showModal();
+  byId("guide-title").focus();
 }
 
 export function introduce(view) {

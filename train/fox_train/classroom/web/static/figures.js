@@ -33,14 +33,14 @@ function showChart(view, { chart, won, chart_basis: basis }) {
     if (won && points.length) points.push([end, Number(won[seat])]);
     const now = points.find(([move]) => move === view.move);
     // Rounded down, so that rivals' figures never add up to over 100%.
-    const figure = now ? ` ${Math.floor(100 * now[1] + 1e-9)}%` : "";
+    const figure = now ? `: ${Math.floor(100 * now[1] + 1e-9)}%` : "";
     return { points, name: (view.team ? "The team" : `Player ${seat}`) + figure, colour: COLOURS[seat], dash: DASHES[seat] };
   });
   const ticks = [first, Math.max(end, first + 9)].map((move) => [move, move]);
   const marked = view.move < end && view.move >= first && view.move;
   plot(byId("chart"), { about: "Win chance at each move", lines, ticks, across: "move", range: [0, 1], marked });
   const holders = view.seats.map((_, seat) => `${seat} is ${holderOf(view, seat)}`).join(", ");
-  byId("chart-basis").textContent = `Player ${holders}. ${basis}`;
+  byId("chart-basis").textContent = `Player ${holders}. ${basis}${view.team ? "" : " What is left of 100% is the chance that nobody wins."}`;
 }
 
 function showComparison(view, analysis, onChoice) {

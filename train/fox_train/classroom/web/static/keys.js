@@ -19,7 +19,7 @@ export function restoreFocus() {
   if (document.activeElement === byId("proceed")) byId("turn").focus({ preventScroll: true });
   if (document.activeElement !== byId("turn")) return;
   const onBoard = byId("turn").dataset.from === "board" && visibleTargets()[0];
-  (onBoard || byId("moves").querySelector("[aria-disabled=false]"))?.focus({ preventScroll: true });
+  (onBoard || byId("choices").querySelector("#moves [aria-disabled=false], #again:not([hidden])"))?.focus({ preventScroll: true });
 }
 
 function moveInList(list, key) {

@@ -76,6 +76,8 @@ async function start() {
   keep([...runs, { ...run, number: [...COLOURS.keys()].find((number) => !taken.includes(number)) ?? 0, points: [] }]);
   tell("");
   show(run.id);
+  // On a phone, the chart lies below the form.
+  byId("curves").scrollIntoView({ block: "nearest" });
 }
 
 function keep(kept) {

@@ -61,7 +61,7 @@ async function show(telling, view, isNew = false, clicked = undefined) {
   for (const id of ["paused", "past", "again"]) byId(id).hidden = true;
   byId("moves").replaceChildren();
   byId("title").textContent = view.title;
-  byId("origin").textContent = `${view.rules}, ${view.variant}${view.origin === null ? "" : `, ${view.origin}`}`;
+  byId("origin").textContent = `${view.title}, ${view.variant}${view.origin === null ? "" : `, ${view.origin}`}`;
   if (isNew) byId("turn").textContent = `Player ${view.last_move.seat}: ${holderOf(view, view.last_move.seat)}`;
   else showLog(view);
   await telling.tell(view, isNew, clicked);

@@ -94,5 +94,12 @@ export function showLog({ log, moves_made: made, move }) {
     each.tabIndex = each === current ? 0 : -1;
     each.setAttribute("aria-current", each === current);
   }
-  byId("log").scrollTop = current.offsetTop + current.offsetHeight - byId("log").clientHeight + 8;
+  scrollLog();
 }
+
+function scrollLog() {
+  const current = byId("log").querySelector("[aria-current=true]");
+  if (current) byId("log").scrollTop = current.offsetTop + current.offsetHeight - byId("log").clientHeight + 8;
+}
+
+new ResizeObserver(scrollLog).observe(byId("log"));

@@ -1,0 +1,145 @@
+import itertools
+import json
+
+import pytest
+
+from fox_agents import load_agent
+from fox_envs import load_rules
+from fox_train.classroom import forecast
+from fox_train.classroom.advice import review
+from fox_train.classroom.match import Match
+from fox_train.classroom.web import menu as menus
+from fox_train.classroom.web.app import make_app
+from fox_train.classroom.web.guard import Guard
+from fox_train.classroom.web.offer import Guest
+from support.routes import act, start
+
+
+def analysis(client, view, **query):
+    return client.get(f"/api/games/{view['id']}/analysis", query_string=query)
+
+
+def full_chart(client, view):
+    while (reply := analysis(client, view).json)["charting"]:
+        pass
+    return reply
+
+
+def test_the_replies_keep_the_keys_of_the_first_release(client):
+    view = start(client, "fleeting-foxes-mini", seed=1, seats=["random"] * 2).json
+    offer, advice = client.get("/api/menu").json["rules"][0], full_chart(client, view)
+    shown = [
+        (offer, "name game seats agents"),
+        (view, "id revision rules origin seats agents team player over awaits_person can_undo"),
+        (view, "status panels moves log"),
+        (view["panels"][0], "svg size targets"),
+        (view["panels"][0]["targets"][0], "action area"),
+        (view["moves"][0], "number action name"),
+        (advice, "revision exact basis solving moves deductions chart won review"),
+        (advice["moves"][0], "action win_chance probability"),
+        (advice["chart"][0], "move seat chance"),
+    ]
+    while not view["over"]:
+        view = act(client, view, "step").json
+    shown.append((analysis(client, view).json["review"][0], "move seat chosen best loss"))
+    assert [set(keys.split()) - set(reply) for reply, keys in shown] == [set()] * len(shown)
+
+
+def test_every_table_on_offer_starts_and_has_a_strong_agent(client):
+    for offer in client.get("/api/menu").json["rules"]:
+        assert offer["description"]
+        if offer["name"] != offer["game"]:
+            continue
+        keys = [option["key"] for option in offer["options"]]
+        for values in itertools.product(*(dict(each["choices"]) for each in offer["options"])):
+            options = dict(zip(keys, values, strict=True))
+            reply = client.post("/api/preview", json={"rules": offer["name"], "options": options})
+            if options.get("neutral_fox") and options["players"] != 3:
+                assert "neutral" in reply.json["error"]
+                continue
+            assert len(reply.json["seats"]) == options["players"]
+            assert {"planner", "lookahead"} & set(reply.json["agents"])
+            assert all(each["description"] for each in reply.json["about"].values())
+
+
+@pytest.mark.parametrize("options", [{"players": 9}, {"track_length": 1000}, {"fox_steps": 1}])
+def test_only_the_rulebooks_options_are_taken(client, options):
+    assert "is not on offer" in start(client, "outfoxed", options=options).json["error"]
+
+
+def test_a_copy_has_the_same_luck_and_a_life_of_its_own(client):
+    first = act(client, start(client, "fleeting-foxes").json, "move", action=0).json
+    second = start(client, copies=first["id"]).json
+    assert (second["log"], second["origin"]) == (first["log"], None)
+    moved = act(client, second, "move", action=1).json
+    assert client.get(f"/api/games/{first['id']}").json["log"] == first["log"]
+    assert act(client, first, "move", action=1).json["log"] == moved["log"]
+
+
+def test_a_record_names_its_seats_but_only_those_on_offer_are_taken(client):
+    view = start(client, seats=["planner", "person"]).json
+    record = client.get(f"/api/games/{view['id']}/record").json
+    assert start(client, record=json.dumps(record)).json["seats"] == ["planner", "person"]
+    strangers = json.dumps(record | {"seats": ["os:getcwd", "cautious", "random"]})
+    assert start(client, record=strangers).json["seats"] == ["person", "cautious"]
+
+
+def test_an_earlier_position_is_shown_and_analysed_but_not_played(client):
+    first = start(client, "fleeting-foxes-mini", seed=1, seats=["person"] * 2).json
+    view = act(client, first, "move", action=0).json
+    past = client.get(f"/api/games/{view['id']}?move=1").json
+    assert (past["panels"], past["awaits_person"]) == (first["panels"], False)
+    moves = analysis(client, view, move=1, agent=["random", "greedy"]).json["moves"]
+    assert [move["probabilities"][0] for move in moves] == [0.25] * 4
+    assert sorted(move["probabilities"][1] for move in moves) == [0, 0, 0, 1]
+    for move in ("0", "3", "-1", "x"):
+        assert analysis(client, view, move=move).status_code == 400
+
+
+@pytest.mark.parametrize("seats", [["greedy", "random"], ["random", "greedy"]])
+def test_the_chart_has_the_chances_of_those_seated(client, monkeypatch, seats):
+    monkeypatch.setattr(forecast, "_SECONDS_A_POSITION", 1e9)
+    view = start(client, "fleeting-foxes-mini", seed=1, seats=seats).json
+    chances = [point["chance"] for point in full_chart(client, view)["chart"]]
+
+    agents, wins, games = [load_agent(name, view["rules"]) for name in seats], [0, 0], 1000
+    opening = Match(load_rules(view["rules"]), 1).record(new_seed=0)
+    for seed in range(games):
+        match = Match.of_record(opening.model_copy(update={"seed": seed}))
+        match.play_out(agents)
+        wins = [won + (now > 0) for won, now in zip(wins, match.state.rewards(), strict=True)]
+    # Three standard errors of the difference.
+    assert chances == pytest.approx([won / games for won in wins], abs=0.06)
+
+
+def test_rivals_chances_never_add_up_to_more_than_one(client, monkeypatch):
+    monkeypatch.setattr(forecast, "_MOST_GAMES", forecast.FEWEST_GAMES)
+    view = start(client, "fleeting-foxes-duel", seed=2, seats=["person", "greedy"]).json
+    while not view["over"]:
+        view = act(client, view, "step", stand_in="greedy").json
+    chart = full_chart(client, view)["chart"]
+    assert len(chart) == 2 * view["moves_made"]
+    for own, rival in zip(chart[::2], chart[1::2], strict=True):
+        assert own["move"] == rival["move"]
+        assert own["chance"] + rival["chance"] <= 1 + 1e-9
+
+
+def test_a_review_lists_no_loss_that_would_show_as_nothing():
+    rules = load_rules("outfoxed-mini")
+    optimal, detective = (load_agent(name, rules) for name in ("optimal", "cautious"))
+    losses = []
+    for seed in range(40):
+        (match := Match(rules, seed)).play_out([detective] * 2)
+        losses += [f"{100 * slip.loss:.1f}" for slip in review(match, optimal)]
+    assert losses
+    assert "0.0" not in losses
+
+
+def test_guests_with_the_same_short_name_keep_their_long_ones(monkeypatch):
+    agent = load_agent("random", "outfoxed-mini")
+    monkeypatch.setattr(
+        menus, "_guests", lambda name, rules: {name: Guest(name[-1], "", lambda: agent)}
+    )
+    client = make_app(menus.Menu(None, ["a/x", "b/x", "b/y"]), Guard("127.0.0.1")).test_client()
+    about = start(client).json["about"]
+    assert [about[name]["short"] for name in ("a/x", "b/x", "b/y")] == ["a/x", "b/x", "y"]
