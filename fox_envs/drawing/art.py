@@ -1,6 +1,6 @@
 """Artwork that both games use. Each piece fills a pen's square from −1 to 1."""
 
-from fox_envs.drawing.pen import Pen, mirrored, symmetric
+from fox_envs.drawing.pen import Pen, mirrored, stamp, symmetric
 from fox_envs.drawing.scene import INK, WHITE, Panel
 
 FUR = "#ee7f2d"
@@ -12,6 +12,7 @@ _CORNERS = [(-1, -1), (1, 1), (1, -1), (-1, 1), (-1, 0), (1, 0)]
 _MOST_PIPS = 6
 
 
+@stamp
 def fox(pen: Pen, fur: str = FUR, masked: bool = False) -> None:
     ear = [(0.14, -0.48), (0.8, -1.0), (0.82, -0.08)]
     inner_ear = [(0.42, -0.5), (0.7, -0.76), (0.71, -0.3)]
@@ -29,6 +30,7 @@ def fox(pen: Pen, fur: str = FUR, masked: bool = False) -> None:
     pen.oval(0, 0.74, (0.17, 0.13), INK, None)
 
 
+@stamp
 def die(pen: Pen, pips: int, fill: str = WHITE, ink: str = INK) -> None:
     blank_die(pen, fill, ink)
     if pips > _MOST_PIPS:
@@ -42,6 +44,7 @@ def blank_die(pen: Pen, fill: str = WHITE, ink: str = INK) -> None:
     pen.box((-0.95, -0.95, 1.9, 1.9), fill, ink, rounding=0.35)
 
 
+@stamp
 def badge(pen: Pen, text: str, colour: str) -> None:
     """Lettered, so that colour is never all that tells two things apart."""
     pen.thick(0.14).disc(0, 0, 1, colour, WHITE)

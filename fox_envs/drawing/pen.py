@@ -4,8 +4,8 @@ import contextlib
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from fox_envs.drawing.font import width_of
 from fox_envs.drawing.scene import (
@@ -20,15 +20,17 @@ from fox_envs.drawing.scene import (
     Part,
     Path,
     Point,
+    Shape,
     Target,
 )
+
+Looks = ParamSpec("Looks")
 
 _ARTWORK_LINE = 0.075
 _MOST_SHRINKING = 0.5
 
 
-@dataclass(frozen=True)
-class Pen:
+class Pen(NamedTuple):
     panel: Panel
     x: float = 0
     y: float = 0
@@ -66,8 +68,9 @@ class Pen:
 
     def blob(self, points: Sequence[Point], fill: str, line: str | None = INK) -> None:
         """A polygon with rounded corners. A point that is given twice stays sharp."""
-        placed = _rounded(tuple(points), self.x, self.y, self.scale)
-        self.panel.shapes.append(Path(placed, self._paint(fill, line)))
+        for _ in range(2):
+            points = _cut_corners([*points, points[0]])
+        self.polygon(list(dict.fromkeys(points)), fill, line)
 
     def line(self, points: Sequence[Point], colour: str = INK) -> None:
         self.polygon(points, None, colour)
@@ -123,6 +126,27 @@ class Pen:
         return Paint(fill, line, self.thickness * self.scale)
 
 
+def stamp(draw: Callable[Concatenate[Pen, Looks], None]) -> Callable[Concatenate[Pen, Looks], None]:
+    """Keeps the shapes of artwork that comes again in the same place, position after position.
+
+    It may draw no target or part, and its arguments must be hashable and small.
+    """
+
+    @functools.wraps(draw)
+    def stamped(pen: Pen, /, *looks: Looks.args, **named: Looks.kwargs) -> None:
+        pen.panel.shapes += _shapes(draw, pen[1:], *looks, **named)
+
+    return stamped
+
+
+@functools.lru_cache(maxsize=4096)
+def _shapes(
+    draw: Callable[..., None], place: tuple[float, ...], *looks: Any, **named: Any
+) -> list[Shape]:
+    draw(Pen(panel := Panel(0, 0), *place), *looks, **named)
+    return panel.shapes
+
+
 def mirrored(points: Sequence[Point]) -> list[Point]:
     return [(-x, y) for x, y in points]
 
@@ -130,14 +154,6 @@ def mirrored(points: Sequence[Point]) -> list[Point]:
 def symmetric(right_half: Sequence[Point]) -> list[Point]:
     """A whole outline, from its right half from top to bottom."""
     return [*right_half, *mirrored([point for point in reversed(right_half) if point[0]])]
-
-
-# The same artwork comes again in the same place, position after position.
-@functools.lru_cache(maxsize=1024)
-def _rounded(points: Sequence[Point], left: float, top: float, scale: float) -> tuple[Point, ...]:
-    for _ in range(2):
-        points = _cut_corners([*points, points[0]])
-    return _placed(dict.fromkeys(points), left, top, scale)
 
 
 def _placed(points: Iterable[Point], left: float, top: float, scale: float) -> tuple[Point, ...]:

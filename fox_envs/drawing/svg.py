@@ -50,7 +50,7 @@ def _marks(part: Part) -> str:
         "part": part.name,
         "says": part.says,
         "at": _points([part.at] if part.at else []),
-        "trail": _points(part.trail),
+        "trail": _trail(part.trail),
         "face-down": "true" * part.is_face_down,
     }
     return "".join(f' data-{name}="{escape(value)}"' for name, value in marks.items() if value)
@@ -58,6 +58,10 @@ def _marks(part: Part) -> str:
 
 def _points(points: Iterable[Point]) -> str:
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+# Pieces share their trail.
+_trail = functools.lru_cache(maxsize=16)(_points)
 
 
 # Most shapes of a position are also in the next.

@@ -7,7 +7,7 @@ import numpy as np
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.game import PLAYERS, ActionGroup, Game, Option
 from fox_envs.engine.layout import Field
-from fox_envs.engine.records import NONE, first_record
+from fox_envs.engine.records import NONE, first_record, in_python
 from fox_envs.games.fleeting_foxes import greedy, observation, story, view
 from fox_envs.games.fleeting_foxes.consistency import is_consistent
 from fox_envs.games.fleeting_foxes.play import gap_after
@@ -107,7 +107,7 @@ class FleetingFoxes(Game[RaceRules]):
     def tell(
         self, before: RaceState, move: int, after: RaceState, is_chance: bool
     ) -> Iterable[str]:
-        return story.tell(self.rules, before, move, after)
+        return story.tell(self.rules, in_python(before), move, in_python(after))
 
     def text(self, state: RaceState) -> str:
         return view.text(self.rules, state)
@@ -115,4 +115,4 @@ class FleetingFoxes(Game[RaceRules]):
     def scene(self, state: RaceState) -> Scene:
         from fox_envs.games.fleeting_foxes.picture import scene
 
-        return scene(self, state)
+        return scene(self, in_python(state))

@@ -81,6 +81,10 @@ class Board:
 
     def fox_path(self, track_length: int) -> list[Square] | None:
         """The squares from F to O, if they are one line of exactly that many steps."""
+        return self._trail if self._trail and len(self._trail) == track_length + 1 else None
+
+    @functools.cached_property
+    def _trail(self) -> list[Square] | None:
         path = [square for square in self._squares() if self.kind(square) == DEN]
         if len(path) != 1:
             return None
@@ -93,7 +97,7 @@ class Board:
             if len(onward) != 1:
                 return None
             path += onward
-        return path if len(path) == track_length + 1 else None
+        return path
 
     def _squares(self) -> Iterator[Square]:
         return ((row, column) for row in range(self.height) for column in range(self.width))

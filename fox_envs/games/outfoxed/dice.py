@@ -1,5 +1,6 @@
 """A throw: three dice, with the matching ones set aside, rolled up to three times."""
 
+import functools
 import itertools
 import math
 import random
@@ -49,12 +50,7 @@ def rolls_behind(die: Sequence[Face], state: CaseState) -> list[list[Face]]:
     rng, is_search = random.Random(int(state.throw_look)), state.thrown_for == SEARCH
     matching = [face for face in die if matches(face, is_search)]
     others = [face for face in die if not matches(face, is_search)]
-    share = len(matching) / len(die)
-    # The chance that one die is set aside at each roll, and that it never is.
-    chances = [share * (1 - share) ** roll for roll in range(ROLLS)] + [(1 - share) ** ROLLS]
-    ways = itertools.product(range(ROLLS + 1), repeat=DICE)
-    fitting = [way for way in ways if (ROLLS in way) == (state.throw == MISS)]
-    (set_aside,) = rng.choices(fitting, [math.prod(chances[at] for at in way) for way in fitting])
+    (set_aside,) = rng.choices(*_ways(len(matching) / len(die), bool(state.throw == MISS)))
 
     hands = list(itertools.product(matching or others, repeat=DICE))
     if is_search and state.throw != MISS:
@@ -67,3 +63,13 @@ def rolls_behind(die: Sequence[Face], state: CaseState) -> list[list[Face]]:
         ]
         for roll in range(min(max(set_aside) + 1, ROLLS))
     ]
+
+
+@functools.lru_cache(maxsize=32)
+def _ways(share: float, is_miss: bool) -> tuple[list[tuple[int, ...]], list[float]]:
+    """At which roll each die may have been set aside, and how likely each way is."""
+    # The chance that one die is set aside at each roll, and that it never is.
+    chances = [share * (1 - share) ** roll for roll in range(ROLLS)] + [(1 - share) ** ROLLS]
+    ways = itertools.product(range(ROLLS + 1), repeat=DICE)
+    fitting = [way for way in ways if (ROLLS in way) == is_miss]
+    return fitting, [math.prod(chances[at] for at in way) for way in fitting]

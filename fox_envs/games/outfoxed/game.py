@@ -8,7 +8,7 @@ from fox_envs.arrays import Observations
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.game import PLAYERS, ActionGroup, Game, Option
 from fox_envs.engine.layout import Field
-from fox_envs.engine.records import NONE, first_record
+from fox_envs.engine.records import NONE, first_record, in_python
 from fox_envs.games.outfoxed import (  # noqa: F401 (importing the dealer registers its hooks)
     dealer,
     detective,
@@ -179,7 +179,7 @@ class Outfoxed(Game[OutfoxedRules]):
     def tell(
         self, before: CaseState, move: int, after: CaseState, is_chance: bool
     ) -> Iterable[str]:
-        return story.Teller(self.rules, self.board, before, after).tell(move)
+        return story.Teller(self.rules, self.board, in_python(before), in_python(after)).tell(move)
 
     def tell_secrets(self, ended: CaseState, deal: Callable[[], int]) -> Iterable[str]:
         if ended.thief != NONE:
@@ -193,4 +193,4 @@ class Outfoxed(Game[OutfoxedRules]):
     def scene(self, state: CaseState) -> Scene:
         from fox_envs.games.outfoxed.picture import scene
 
-        return scene(self, state)
+        return scene(self, in_python(state))

@@ -3,7 +3,7 @@
 import math
 
 from fox_envs.drawing import art
-from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.pen import Pen, stamp
 from fox_envs.drawing.scene import (
     FAINT,
     GOLD,
@@ -56,6 +56,7 @@ def _square_radius(rules: RaceRules) -> float:
     return min(38.0, 0.92 * math.pi * _RADIUS / len(rules.track))
 
 
+@stamp
 def _draw_track(pen: Pen, rules: RaceRules) -> None:
     size = _square_radius(rules)
     pen.thick(size * 1.1).disc(*_MIDDLE, _RADIUS, "#cfe5b4", "#d9b783")

@@ -1,11 +1,12 @@
 """The hen, and the special squares."""
 
-from fox_envs.drawing.pen import Pen, mirrored, symmetric
+from fox_envs.drawing.pen import Pen, mirrored, stamp, symmetric
 from fox_envs.drawing.scene import GOLD, INK, RED, WHITE
 
 _BEAK = "#f5a100"
 
 
+@stamp
 def hen(pen: Pen) -> None:
     for x in (-0.22, 0.12):
         pen.thick(0.1).line([(x, 0.5), (x, 0.95), (x + 0.2, 0.95)], _BEAK)
@@ -19,6 +20,7 @@ def hen(pen: Pen) -> None:
     pen.disc(0.52, -0.52, 0.07, INK, None)
 
 
+@stamp
 def eggs(pen: Pen) -> None:
     egg = symmetric([(0, -1.1), (0.5, -0.9), (0.9, 0.4), (0.5, 1), (0, 1.05)])
     for x, y in [(0, -0.32), (-0.42, -0.08), (0.42, -0.08)]:
@@ -27,6 +29,7 @@ def eggs(pen: Pen) -> None:
     pen.curve([(-0.6, 0.4), (0, 0.6), (0.6, 0.4)], GOLD)
 
 
+@stamp
 def hunter(pen: Pen) -> None:
     pen.oval(0, 0.3, (0.58, 0.62), "#f3c9a2")
     whisker = [(0, 0.42), (0, 0.42), (0.3, 0.38), (0.62, 0.68), (0.62, 0.68), (0.15, 0.68)]

@@ -1,12 +1,13 @@
 """The board, with the hats, the markers and the fox."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from fox_envs.drawing import art
-from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.pen import Pen, stamp
 from fox_envs.drawing.scene import GOLD, GREY, INK, WHITE, Area, Panel, Point
 from fox_envs.engine.records import NONE, Ending
-from fox_envs.games.outfoxed.board import Board, Square
+from fox_envs.games.outfoxed.board import Square
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.picture import pieces
 from fox_envs.games.outfoxed.picture.clothes import draw_item
@@ -32,14 +33,14 @@ def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
     pen = Pen(panel, left, _ROOM.y + (height - side * board.height) / 2, side, 0.035)
 
     _draw_ground(pen, game, state)
-    _number_squares(pen, board)
+    _number_squares(pen, board.width, board.height)
     if trail := [_middle(square) for square in path or []]:
         _draw_trail(pen, game.rules, state, trail)
     else:
         _draw_strip(Pen(panel), game.rules, state)
     for paw, space in enumerate(board.paw_spaces):
         _draw_paw_space(pen, game, state, paw, space)
-    _fill_space(pen, board, board.start, _START)
+    _fill_space(pen, tuple(board.spaces[board.start]), _START)
     x, y, radius = _largest_square(board.spaces[board.start])
     pen.text(x, y, "START", radius * 0.45, GREY)
     _mark_moves(pen, game, state)
@@ -54,30 +55,41 @@ def _draw_ground(pen: Pen, game: Outfoxed, state: CaseState) -> None:
     pen.box((0, 0, board.width, board.height), _GRASS, None)
     for space in _in_reach(game, state):
         for area in _areas(board.spaces[space]):
-            pen.box(area, _IN_REACH, None)
-            pen.disc(area.x + 0.5, area.y + 0.5, 0.08, GREY, None)
-    for row in range(1, board.height):
-        pen.line([(0, row), (board.width, row)], _GRID)
-    for column in range(1, board.width):
-        pen.line([(column, 0), (column, board.height)], _GRID)
-    pen.thick(0.06).box((0, 0, board.width, board.height), None)
+            _light_up(pen, area)
+    _draw_grid(pen, board.width, board.height)
 
 
-def _number_squares(pen: Pen, board: Board) -> None:
+@stamp
+def _light_up(pen: Pen, area: Area) -> None:
+    pen.box(area, _IN_REACH, None)
+    pen.disc(area.x + 0.5, area.y + 0.5, 0.08, GREY, None)
+
+
+@stamp
+def _draw_grid(pen: Pen, width: int, height: int) -> None:
+    for row in range(1, height):
+        pen.line([(0, row), (width, row)], _GRID)
+    for column in range(1, width):
+        pen.line([(column, 0), (column, height)], _GRID)
+    pen.thick(0.06).box((0, 0, width, height), None)
+
+
+@stamp
+def _number_squares(pen: Pen, width: int, height: int) -> None:
     """Moves are named by row and column."""
     size = _NUMBER_SIZE / pen.scale
     every = 1 if size < 0.6 else 5
-    for row in range(every, board.height + 1, every):
+    for row in range(every, height + 1, every):
         pen.text(-0.85 * size, row - 0.5, str(row), size, GREY)
-    for column in range(every, board.width + 1, every):
+    for column in range(every, width + 1, every):
         pen.text(column - 0.5, -0.7 * size, str(column), size, GREY)
 
 
 def _in_reach(game: Outfoxed, state: CaseState) -> list[int]:
     if state.phase != Phase.MOVE or state.ending != Ending.NOT_YET:
         return []
-    steps = game.board.distances[state.hat[state.player]]
-    return [space for space, needed in enumerate(steps) if needed <= state.paws]
+    steps, paws = game.board.distances[state.hat[state.player]], int(state.paws)
+    return [space for space, needed in enumerate(steps) if needed <= paws]
 
 
 def _mark_moves(pen: Pen, game: Outfoxed, state: CaseState) -> None:
@@ -117,6 +129,7 @@ def _draw_stops(
         art.badge(pen.at(*trail[step], radius), str(left), _EARTH)
 
 
+@stamp
 def _draw_burrow(pen: Pen) -> None:
     for radius, colour in ((1.15, _EARTH), (0.75, INK)):
         top = [(0, 0.8 - 1.7 * radius), (radius, 0.8 - 1.5 * radius), (radius, 0.8), (radius, 0.8)]
@@ -125,7 +138,7 @@ def _draw_burrow(pen: Pen) -> None:
 
 def _draw_paw_space(pen: Pen, game: Outfoxed, state: CaseState, paw: int, space: int) -> None:
     board, is_unused = game.board, bool(state.unused >> paw & 1)
-    _fill_space(pen, board, space, GOLD if is_unused else _USED)
+    _fill_space(pen, tuple(board.spaces[space]), GOLD if is_unused else _USED)
     x, y, radius = _largest_square(board.spaces[space])
     if is_unused:
         pieces.paw(pen.at(x + radius * 0.08, y + radius * 0.1, radius * 0.56), _EARTH)
@@ -140,15 +153,15 @@ def _draw_paw_space(pen: Pen, game: Outfoxed, state: CaseState, paw: int, space:
             pen.target(SEARCH, area)
 
 
-def _fill_space(pen: Pen, board: Board, space: int, colour: str) -> None:
-    squares = board.spaces[space]
+@stamp
+def _fill_space(pen: Pen, squares: Sequence[Square], colour: str) -> None:
     for area in _areas(squares):
         pen.box(area, colour, colour)
     for row, column in squares:
         corners = [(column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)]
         beside = [(row - 1, column), (row, column + 1), (row + 1, column), (row, column - 1)]
         for edge, square in enumerate(beside):
-            if board.space_at.get(square) != space:
+            if square not in squares:
                 pen.thick(0.06).line([corners[edge], corners[(edge + 1) % 4]])
 
 
@@ -176,7 +189,7 @@ def _middle(square: Square) -> Point:
     return square[1] + 0.5, square[0] + 0.5
 
 
-def _areas(squares: list[Square]) -> list[Area]:
+def _areas(squares: Sequence[Square]) -> list[Area]:
     """One area if the squares make a rectangle, and otherwise one for each."""
     rows, columns = zip(*squares, strict=True)
     height, width = max(rows) - min(rows) + 1, max(columns) - min(columns) + 1

@@ -3,7 +3,7 @@
 import math
 
 from fox_envs.drawing import art
-from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.pen import Pen, stamp
 from fox_envs.drawing.scene import FAINT, GOLD, GREY, INK, PAPER, WHITE, Area, Panel
 from fox_envs.engine.records import NONE, Ending
 from fox_envs.games.outfoxed.game import Outfoxed
@@ -59,12 +59,14 @@ def draw_cards(panel: Panel, game: Outfoxed, state: CaseState) -> None:
                 pen.target(FIRST_ACCUSATION + card if is_up else REVEAL, _FACE)
 
 
+@stamp
 def _draw_back(pen: Pen) -> None:
     pen.box(_FACE, _BACK, INK, 9)
     pen.box((11, 11, 126, 88), None, "#54739b", 5)
     pieces.magnifier(pen.at(_WIDTH / 2, _HEIGHT / 2, 31), "#c9daf0")
 
 
+@stamp
 def _draw_face(pen: Pen, suspect: Suspect, card: int, is_marked: bool, is_thief: bool) -> None:
     pen.thick(4 if is_marked else 2).box(_FACE, GOLD if is_marked else WHITE, INK, 9)
     art.fox(pen.at(27, 29, 18), _FURS[card % len(_FURS)], masked=is_thief)
@@ -72,6 +74,7 @@ def _draw_face(pen: Pen, suspect: Suspect, card: int, is_marked: bool, is_thief:
     _draw_outfit(pen, suspect, Area(8, 52, 132, 50))
 
 
+@stamp
 def _draw_removed(pen: Pen, suspect: Suspect) -> None:
     pen.box(_FACE, PAPER, FAINT, 9)
     pen.text(_WIDTH / 2, 26, suspect.name, 16, GREY, room=124)
@@ -97,6 +100,7 @@ def draw_clues(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
             _draw_clue(pen, items[item], is_newest, asked, is_worn)
 
 
+@stamp
 def _draw_clue(pen: Pen, item: str, is_newest: bool, asked: bool, is_worn: bool | None) -> None:
     fill = GOLD if is_newest else WHITE if asked else PAPER
     pen.box((3, 3, 92, 70), fill, INK if asked else FAINT, 8)

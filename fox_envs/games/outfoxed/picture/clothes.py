@@ -5,7 +5,7 @@ import textwrap
 import zlib
 from collections.abc import Callable
 
-from fox_envs.drawing.pen import Pen, mirrored, symmetric
+from fox_envs.drawing.pen import Pen, mirrored, stamp, symmetric
 from fox_envs.drawing.scene import GOLD, INK, RED, WHITE
 
 _GLASS = "#cdeaf7"
@@ -14,6 +14,7 @@ _TAG_COLOURS = ("#ffe08a", "#bfe3f7", "#cdebc5", "#f7cfe0", "#ffd0ad", "#ddd2f5"
 _LETTERS_ON_A_TAG = 7
 
 
+@stamp
 def draw_item(pen: Pen, name: str) -> None:
     if artwork := _ARTWORK.get(name.lower()):
         artwork(pen)

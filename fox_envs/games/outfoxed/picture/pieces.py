@@ -1,9 +1,10 @@
 """The hats, and the symbols on the dice and the board."""
 
-from fox_envs.drawing.pen import Pen, symmetric
+from fox_envs.drawing.pen import Pen, stamp, symmetric
 from fox_envs.drawing.scene import GREEN, INK, RED, SEAT_COLOURS, WHITE
 
 
+@stamp
 def detective_hat(pen: Pen, seat: int) -> None:
     colour = SEAT_COLOURS[seat]
     pen.oval(0, 0.52, (1.2, 0.36), colour)
@@ -13,6 +14,7 @@ def detective_hat(pen: Pen, seat: int) -> None:
     pen.text(0, -0.13, str(seat), 1.1, WHITE)
 
 
+@stamp
 def paw(pen: Pen, colour: str = INK) -> None:
     pen.blob(symmetric([(0, -0.15), (0.35, 0.0), (0.8, 0.85), (0.3, 0.95), (0, 0.8)]), colour, None)
     for x, y in [(-0.74, -0.05), (-0.29, -0.58), (0.29, -0.58), (0.74, -0.05)]:

@@ -1,7 +1,7 @@
 """The latest throw, roll by roll."""
 
 from fox_envs.drawing import art
-from fox_envs.drawing.pen import Pen
+from fox_envs.drawing.pen import Pen, stamp
 from fox_envs.drawing.scene import GOLD, GREEN, GREY, INK, PAPER, RED, WHITE, Panel
 from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.dice import matches, rolls_behind
@@ -39,6 +39,7 @@ def _draw_rolls(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
             _draw_die(pen.at(left + 58 * die, _DICE, 27), face, matches(face, searched))
 
 
+@stamp
 def _draw_die(pen: Pen, face: str | int, is_kept: bool) -> None:
     """A kept die has a heavy edge, as well as its colour."""
     ink = INK if is_kept else GREY

@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 _MOST_JOBS = 64
 _IDLE_SECONDS = 10
 _WATCH_SECONDS = 0.02
-_NICENESS = 5
+_NICENESS = 15
 # Larger arrays get pages of their own, which go back to the system when they are dropped.
 _LARGE_ARRAY = 64 * 1024
 _OVER_LIMITS = 3
