@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import mmap
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -72,7 +73,9 @@ class Game(ABC, Generic[RulesT]):
         self.rules = rules
         self.layout = Layout(self.observation_fields())
         self.action_count = sum(group.size for group in self.action_groups())
-        self.tables: Records = self.tables_type.zeros()
+        # Sized for the largest rules, and pages of their own cost memory only where they are used.
+        dtype = self.tables_type.dtype()
+        self.tables: Records = np.frombuffer(mmap.mmap(-1, dtype.itemsize), dtype)
         tables = first_record(self.tables)
         tables.players = rules.players
         tables.max_turns = rules.max_turns
