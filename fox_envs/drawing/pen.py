@@ -134,16 +134,16 @@ def stamp(draw: Callable[Concatenate[Pen, Looks], None]) -> Callable[Concatenate
 
     @functools.wraps(draw)
     def stamped(pen: Pen, /, *looks: Looks.args, **named: Looks.kwargs) -> None:
-        pen.panel.shapes += _shapes(draw, pen[1:], *looks, **named)
+        pen.panel.shapes += _shapes(draw, pen[1:], looks, tuple(named.items()))
 
     return stamped
 
 
 @functools.lru_cache(maxsize=4096)
 def _shapes(
-    draw: Callable[..., None], place: tuple[float, ...], *looks: Any, **named: Any
+    draw: Callable[..., None], place: tuple[float, ...], looks: Any, named: Any
 ) -> list[Shape]:
-    draw(Pen(panel := Panel(0, 0), *place), *looks, **named)
+    draw(Pen(panel := Panel(0, 0), *place), *looks, **dict(named))
     return panel.shapes
 
 

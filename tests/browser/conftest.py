@@ -20,7 +20,7 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 # The proxy's test signs its own, and a context's setting does not reach downloads.
 OWN_CERTIFICATE = "--ignore-certificate-errors"
 # The first request compiles the game.
-PATIENCE = int(os.environ.get("PATIENCE", "180000"))
+PATIENCE = 180_000
 expect.set_options(timeout=PATIENCE)
 
 

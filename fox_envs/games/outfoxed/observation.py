@@ -86,7 +86,7 @@ def fill_tables(board: Board, case: CaseTables) -> None:
     case.closeness[:spaces, :paws] = 4 / (4.0 + steps)
     case.fewest_paws = 1 + int(np.argmax(case.search_chance[1:] > 0))
     fewest = int(case.fewest_paws)
-    case.within_throw[:, : MAX_PAWS + 1 - fewest] = case.within[:, fewest:]
+    case.within_throw[:spaces, : MAX_PAWS + 1 - fewest] = case.within[:spaces, fewest:]
     case.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(case.search_chance[: fewest - 1 : -1])[
         ::-1
     ]

@@ -26,7 +26,7 @@ from fox_train.runs.run_folder import past_agents
 # What is kept for all the rules that the options make.
 _VARIANTS_BYTES = 150e6
 # What is kept for all the rules that records bring, and what making one thing for them may take.
-_RECORDS_BYTES = 120e6
+_RECORDS_BYTES = 80e6
 _RECORDS_LIMITS = Limits(working_bytes=300e6, core_seconds=60, result_bytes=100e6)
 # A record with more actions is played through by a worker.
 _LONG_RECORD = 300

@@ -19,6 +19,8 @@ from fox_train.classroom.web.tables import MAX_GAMES
 _CONNECTIONS = 2 * MAX_GAMES
 # A move gives up the GIL dozens of times, and each time may wait this long to get it back.
 _SWITCH_SECONDS = 0.001
+# A picture makes thousands of objects, so the usual 700 would bring on full collections.
+_OBJECTS_A_COLLECTION = 10_000
 
 
 def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None:
@@ -35,6 +37,7 @@ def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None
         raise FoxError(f"cannot listen on {host}, port {port}: {error}; try --port 0") from None
     # Otherwise each full collection would stop every game to walk all that was imported.
     gc.freeze()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     sys.setswitchinterval(_SWITCH_SECONDS)
     # It warns of a queue while its threads are still starting.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

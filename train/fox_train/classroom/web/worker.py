@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 _MOST_JOBS = 64
 _IDLE_SECONDS = 10
 _WATCH_SECONDS = 0.02
-_NICENESS = 15
+_LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19)
 # Larger arrays get pages of their own, which go back to the system when they are dropped.
 _LARGE_ARRAY = 64 * 1024
 _OVER_LIMITS = 3
@@ -128,7 +128,7 @@ def size_of(thing: object) -> int:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
+    process = subprocess.Popen(
         [sys.executable, "-P", "-c", f"import {__name__} as worker; worker._work()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -136,6 +136,10 @@ def _start() -> subprocess.Popen[bytes]:
         # Ctrl-C is for the server, which then ends its workers.
         process_group=0,
     )
+    # From here, so that its imports already give way to the games.
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(process.pid).nice(_LOW_PRIORITY)
+    return process
 
 
 def _pickled(thing: object) -> tuple[bytes, list[memoryview]]:
@@ -170,10 +174,6 @@ def _work() -> None:
     os.dup2(2, 1)
     me = psutil.Process()
     server = me.parent()
-    if sys.platform == "win32":
-        me.nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        os.nice(_NICENESS)
     # Numba's own memory is no job's doing.
     State(game_names()[0])
     at_rest, ceiling = me.memory_info().rss, Limits()

@@ -6,7 +6,8 @@ export function showMoves(view, choose) {
   const buttons = view.moves.map(({ action, number, words }, at) => {
     const key = html("kbd", { "aria-hidden": true }, number < 10 ? number : "");
     const attributes = { "data-action": action, "data-number": number, tabindex: at ? -1 : 0 };
-    const parts = [key, html("span", { class: "name" }, words), html("span", { class: "chance" })];
+    const [deed, ...result] = words.split(/(?<=: )/);
+    const parts = [key, html("span", {}, deed, html("span", { class: "result" }, ...result)), html("span", { class: "chance" })];
     const move = button(attributes, (event) => choose(action, event), ...parts);
     allow(move, view.awaits_person);
     return move;
