@@ -54,7 +54,7 @@ def size():
 @pytest.fixture
 def remembered():
     """What the browser holds from earlier visits."""
-    return {"introduced": ["Outfoxed!", "Fleeting Foxes"], "speed": "0"}
+    return {"introduced": ["Outfoxed!", "Outfoxed! from memory", "Fleeting Foxes"], "speed": "0"}
 
 
 @pytest.fixture

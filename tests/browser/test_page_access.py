@@ -143,3 +143,10 @@ def test_axe_finds_no_serious_violation(page):
     found["learning"] = serious_violations(page)
     press(page, "#reset")
     assert found == {moment: [] for moment in found}
+
+
+def test_the_shortcuts_work_after_choosing_a_speed(page):
+    page.focus("#speed")
+    page.keyboard.press("n")
+    expect(page.locator("#setup")).to_be_visible()
+    expect(page.locator("#speed option:checked")).to_have_text("Instant")

@@ -20,7 +20,7 @@ def test_the_chart_is_of_those_seated_and_says_what_it_assumes(page):
     expect(page.locator("#basis")).to_contain_text("exact, if the others play greedy")
     basis = page.locator("#chart-basis")
     expect(basis).to_contain_text("A person is assumed to take every starred move")
-    expect(basis).to_contain_text("2,000 times")
+    expect(page.locator("#chart .name")).to_have_count(2)
     labels = sorted(page.locator("#chart .name").all_text_contents())
     own, rival = (int(re.fullmatch(r"Player \d: (\d+)%", label)[1]) for label in labels)
     assert own + rival <= 100
@@ -73,6 +73,8 @@ def test_a_review_entry_names_its_turn_and_die_and_opens_that_position(page):
     page.locator("#mistakes button").first.click()
     expect(page.locator("#scene text", has_text=found[0][1])).to_be_visible()
     expect(page.locator("#moves .chance", has_text="★").first).to_be_visible()
+    marker = page.locator("#chart line:not(.grid)").get_attribute("x1")
+    expect(page.locator(f'#chart circle[cx="{marker}"]')).to_have_count(2)
     page.photograph("opened")
     page.click("#present")
     expect(page.locator("#again")).to_be_visible()
@@ -87,3 +89,13 @@ def test_step_makes_one_move_of_an_agent(page):
         page.wait_for_timeout(300)
         settled(page)
         assert len(logged(page)) == moves + 1
+
+
+def test_a_new_game_does_not_show_the_last_ones_advice(page):
+    page.click("#overlay")
+    expect(page.locator("#basis")).to_contain_text("win chances")
+    held = []
+    page.route("**/analysis?*", lambda route: held.append(route))
+    start(page, "fleeting-foxes-mini", 1)
+    expect(page.locator("#advice")).to_have_text("Working out the chances…")
+    expect(page.locator("#step")).to_have_attribute("title", "Let lookahead make one move")

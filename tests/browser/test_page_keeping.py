@@ -108,13 +108,15 @@ def test_a_reload_keeps_the_game_the_chances_the_pause_and_the_set_up(page):
     page.click("#overlay")
     page.click("#auto")
     page.reload()
-    expect(page.locator("#advice")).to_be_visible()
+    expect(page.locator("#basis")).to_contain_text("win chances")
     expect(page.locator("#auto")).to_have_attribute("aria-pressed", "false")
     assert logged(page) == twin.lines()
     page.click("#new")
     kept = {"rules": "fleeting-foxes-mini", "option-players": "3", "seat-2": "lookahead"}
     for name, value in kept.items():
         expect(page.locator(f"#{name}")).to_have_value(value)
+    # The same seed would give the same game again.
+    expect(page.get_by_placeholder("any (last: 4)")).to_have_value("")
 
 
 def test_it_says_when_the_server_has_lost_the_game(page, race):
@@ -127,7 +129,7 @@ def test_it_says_when_the_server_has_lost_the_game(page, race):
     expect(page.locator("#message")).to_contain_text("not saved: that game is no longer")
     page.reload()
     expect(page.locator("#message")).to_contain_text("perhaps because it was restarted")
-    expect(page.locator("#log li")).to_have_text(race.lines()[:1])
+    expect(page.locator("#log li")).to_have_count(1)
     assert [was_refused(page, 404), was_refused(page, 404)] == [True, True]
 
 

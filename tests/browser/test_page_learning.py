@@ -25,6 +25,13 @@ def heights(page, selector):
     return [[-float(spot.split(",")[1]) for spot in line.split()] for line in lines]
 
 
+def wait_for_points(page, run, more):
+    expect(page.locator("#curves .curve")).to_have_count(2)
+    goal = len(heights(page, "#curves .curve")[run]) + more
+    curve = page.locator("#curves .curve").nth(run)
+    expect(curve).to_have_attribute("points", re.compile(rf"^(\S+ ){{{goal - 1}}}"))
+
+
 def errors(page):
     cells = [float(text[:-1]) for text in page.locator("#value-table td").all_inner_texts()]
     return [abs(learnt - exact) for learnt, exact in zip(cells[::2], cells[1::2], strict=True)]
@@ -38,8 +45,9 @@ def test_the_curve_passes_the_script_and_the_values_near_the_exact_ones(learning
         "**/api/runs",
         lambda route: route.continue_(post_data=route.request.post_data_json | {"seed": 0}),
     )
-    page.click("#train")
-    expect(page.locator("#runs .state")).to_contain_text("finished")
+    page.dblclick("#train")
+    expect(page.locator("#runs .state")).to_contain_text(["finished"])
+    expect(page.locator("#runs li")).to_have_count(1)
     (curve,), (script, perfect) = heights(page, "#curves .curve"), heights(page, "#curves .level")
     assert curve[0] < script[0]
     assert curve[-1] - script[0] > 0.8 * (perfect[0] - script[0])
@@ -65,19 +73,18 @@ def test_runs_are_laid_over_each_other_paused_and_reset(learning):
 
     press(page, first.locator(".pause"))
     expect(first).to_contain_text("paused")
-    stopped, going = map(len, heights(page, "#curves .curve"))
-    expect(page.locator("#curves .curve").last).to_have_attribute(
-        "points", re.compile(rf"(\S+ ){{{going + 2}}}")
-    )
-    assert len(heights(page, "#curves .curve")[0]) <= stopped + 1
+    wait_for_points(page, run=1, more=3)
+    stopped = len(heights(page, "#curves .curve")[0])
+    wait_for_points(page, run=1, more=2)
+    assert len(heights(page, "#curves .curve")[0]) == stopped
     page.photograph()
 
+    # The point that was under way at the pause has come, so a reload brings nothing new.
+    state = first.locator(".state").inner_text()
     page.reload()
-    expect(first).to_contain_text("paused")
+    expect(first.locator(".state")).to_have_text(state)
     press(page, first.locator(".pause"))
-    expect(page.locator("#curves .curve").first).to_have_attribute(
-        "points", re.compile(rf"(\S+ ){{{stopped + 2}}}")
-    )
+    wait_for_points(page, run=0, more=2)
     press(page, "#reset")
     expect(page.locator("#curves .curve")).to_have_count(0)
 

@@ -74,7 +74,8 @@ def test_events_come_one_at_a_time_with_movement_and_the_log_follows(page):
     pieces = {0: "fox 2", 1: "fox 3", 2: "hen"}
     assert [piece in moments[at]["marked"] for at, piece in pieces.items()] == [True] * 3
     assert [piece in moments[at]["moving"] for at, piece in pieces.items()] == [True] * 3
-    assert not {"fox 3", "hen"} & {*moments[0]["moving"], *moments[0]["marked"]}
+    assert moments[0]["marked"] == ["fox 2"]
+    assert "hen" not in moments[0]["moving"] + moments[1]["moving"]
 
 
 def test_a_slow_telling_can_be_skipped_and_the_speed_is_remembered(page):

@@ -9,10 +9,8 @@ from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_train.classroom.match import Match
 from support.page import (
-    answer_to_a_change,
     changing,
     fill_in,
-    listed,
     logged,
     play,
     press,
@@ -57,6 +55,10 @@ def test_the_options_have_readable_names_and_a_neutral_fox_needs_three(page):
     expect(page.locator("#seats select")).to_have_count(3)
     expect(page.locator("#start")).to_be_in_viewport()
     page.photograph()
+    page.select_option("#rules", "outfoxed-hard")
+    expect(page.locator("#option-players")).to_have_value("3")
+    expect(page.locator("#option-fox_steps")).to_have_value("4")
+    expect(page.locator("#rules-about")).to_contain_text("The options below change it")
     page.select_option("#game", "fleeting-foxes")
     expect(page.get_by_label("Fourth fox")).to_be_hidden()
     page.select_option("#option-players", "3")
@@ -135,19 +137,16 @@ def test_a_known_deck_shows_what_everyone_wears(page):
 def test_from_memory_an_answer_stays_until_it_is_acknowledged(page):
     twin = start(page, "outfoxed-mini", 1, ["detective", "person"], from_memory=True)
     detective = load_agent("detective", twin.rules)
-    while True:
-        is_own, action = twin.state.player == 1, twin.choice_of(detective)
-        if "The thief wears" in str(twin.until().play(action)):
-            break
-        play(page, twin, action) if is_own else twin.play(action)
-    if is_own:
-        with answer_to_a_change(page):
-            press(page, listed(page, action))
+    twin.play(twin.choice_of(detective))
+    action = twin.choice_of(detective)
     answer = next(each.text for each in twin.play(action).events if "The thief wears" in each.text)
     expect(page.locator("#proceed")).to_have_text("I will remember")
+    # Neither skipping, nor an Undo with nothing to undo, takes it away.
     page.keyboard.press("Escape")
+    page.keyboard.press("u")
     page.wait_for_timeout(1000)
     expect(page.locator("#latest span").last).to_have_text(answer)
+    expect(page.locator("[data-part^=clue] .changed")).to_be_visible()
     page.photograph()
     press(page, "#proceed")
     expect(page.locator("#turn")).to_contain_text("your move")

@@ -159,7 +159,7 @@ class Outfoxed(Game[OutfoxedRules]):
 
     def action_in_words(self, state: CaseState, action: int) -> str:
         if action in (SEARCH, REVEAL):
-            return "Search for a clue" if action == SEARCH else "Reveal suspects"
+            return "Search for a clue (paws)" if action == SEARCH else "Reveal suspects (eyes)"
         if self.first_move <= action < self.keep:
             return story.way_to(self.board, state, action - self.first_move)
         name = self.action_name(state, action)

@@ -58,7 +58,7 @@ def test_every_table_on_offer_starts_and_has_a_strong_agent(client):
                 assert "neutral" in reply.json["error"]
                 continue
             assert len(reply.json["seats"]) == options["players"]
-            assert {"planner", "lookahead"} & set(reply.json["agents"])
+            assert reply.json["strong"] in {"planner", "lookahead"} & set(reply.json["agents"])
             assert all(each["description"] for each in reply.json["about"].values())
 
 
@@ -143,3 +143,10 @@ def test_guests_with_the_same_short_name_keep_their_long_ones(monkeypatch):
     client = make_app(menus.Menu(None, ["a/x", "b/x", "b/y"]), Guard("127.0.0.1")).test_client()
     about = start(client).json["about"]
     assert [about[name]["short"] for name in ("a/x", "b/x", "b/y")] == ["a/x", "b/x", "y"]
+
+
+def test_a_review_lists_peoples_moves_first():
+    rules = load_rules("fleeting-foxes-mini")
+    (match := Match(rules, 3)).play_out([load_agent("random", rules)] * 2)
+    values = load_agent("lookahead", rules)
+    assert [review(match, values, first=[seat])[0].seat for seat in (0, 1)] == [0, 1]

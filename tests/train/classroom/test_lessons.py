@@ -92,7 +92,7 @@ def test_a_paused_run_is_put_away_and_goes_on_with_what_it_had_learnt(client, qu
 def test_the_agent_as_it_stands_takes_a_seat_and_outlives_its_run(client, quick):
     run = ended(client, client.post("/api/runs", json=USUAL).json)
     view = start(client, run=run["id"], seats=["learner"] * 2).json
-    assert f"{run['points'][-1]['steps']:,} steps" in view["about"]["learner"]["description"]
+    assert f"{run['points'][-1]['steps']:,} moves" in view["about"]["learner"]["description"]
     control(client, run, "reset")
     assert client.get(f"/api/runs/{run['id']}").status_code == 404
     assert act(client, view, "step").json["revision"] == 1

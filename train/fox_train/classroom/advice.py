@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -137,18 +137,19 @@ def probabilities(match: Match, policy: Policy) -> Floats:
     return shares
 
 
-def review(match: Match, values: ValuePolicy) -> list[Slip]:
-    """The moves that lost the most win chance."""
+def review(match: Match, values: ValuePolicy, first: Container[int] = ()) -> list[Slip]:
+    """The moves that lost the most win chance, with those of some seats `first`."""
     if not match.moves:
         return []
     weighing = Weighing(values, Decisions.of(match.positions[:-1]))
     actions = np.array([move.action for move in match.moves], np.int64)
     losses = weighing.after(weighing.best) - weighing.after(actions)
+    costly = [at for at, loss in enumerate(losses) if loss >= _LEAST_LOSS]
+    costly.sort(key=lambda at: (match.moves[at].before.player not in first, -losses[at]))
     slips = []
-    for at in np.argsort(-losses, kind="stable")[:_MISTAKES_LISTED].tolist():
-        if losses[at] >= _LEAST_LOSS:
-            state = match.moves[at].before
-            chosen, best = (in_words(state, int(each[at])) for each in (actions, weighing.best))
-            position = str(state).partition("\n")[0]
-            slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at])))
+    for at in costly[:_MISTAKES_LISTED]:
+        state = match.moves[at].before
+        chosen, best = (in_words(state, int(each[at])) for each in (actions, weighing.best))
+        position = str(state).partition("\n")[0]
+        slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at])))
     return slips

@@ -1,5 +1,6 @@
 """Each seat's win chance through a game, found by letting those who hold the seats play on."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -79,7 +80,7 @@ class Forecast:
         """By [game, seat]."""
         wins, rows = np.zeros((len(games), len(players))), np.arange(len(games))
         seats_of = {each: np.array([each is other for other in players]) for each in players}
-        deadline = time.monotonic() + _HOPELESS_ROUND
+        deadline = math.inf
         while len(rows) and not self.is_too_slow:
             actions = np.zeros(len(rows), np.int64)
             for policy, seats in seats_of.items():
@@ -90,5 +91,7 @@ class Forecast:
             games.deal(0, numbers[rows])
             wins[rows] = games.rewards() > 0
             rows, games = rows[~games.is_over], games[~games.is_over]
+            # From the second move on, because the first may have to compile.
+            deadline = min(deadline, time.monotonic() + _HOPELESS_ROUND)
             self.is_too_slow = time.monotonic() > deadline
         return wins

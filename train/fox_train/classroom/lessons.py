@@ -20,6 +20,8 @@ from fox_train.training.learners.quick import QuickLearner
 #: After the one before any learning.
 POINTS = 40
 _POSITIONS = 6
+# More lines than this would tangle.
+_MOST_MOVES = 4
 _SCRIPT_GAMES = 400_000
 
 
@@ -72,7 +74,7 @@ LESSONS = {
         _Q_STEPS,
     ),
     "race-network": Lesson(
-        "Value network: the full race",
+        "Value network: the full duel",
         "It plays against greedy. The positions are too many to visit, so a small neural network "
         "learns to judge those that it has never seen.",
         "fleeting-foxes-duel",
@@ -150,7 +152,7 @@ def positions(preset: str) -> list[Match]:
         match = Match(rules, seed)
         while len(match.moves) < (seed + 1) % 3 and not match.state.is_over:
             match.play(match.choice_of(baseline))
-        if len(match.state.legal_actions()) > 1:
+        if 1 < len(match.state.legal_actions()) <= _MOST_MOVES:
             found.setdefault(match.state.key(), match)
         seed += 1
     return list(found.values())

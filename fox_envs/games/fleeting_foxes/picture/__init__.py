@@ -36,11 +36,11 @@ _SPECIALS = {"E": pieces.eggs, "H": pieces.hunter}
 def scene(game: FleetingFoxes, state: RaceState) -> Scene:
     track, table, headline = Panel(680, 720, "Track"), Panel(600, 720, "Foxes"), status(state)
     colours: dict[int, str] = {Ending.NOT_YET: SEAT_COLOURS[state.player], Ending.WIN: GREEN}
-    art.heading(track, headline, colours.get(state.ending, INK))
+    with Pen(track).part("roll", state.die if _is_giving(state) else ""):
+        art.heading(track, headline, colours.get(state.ending, INK))
     _draw_track(Pen(track), game.rules)
     _draw_pieces(Pen(track), game.rules, state)
-    with Pen(table).part("die", state.die if _is_giving(state) else ""):
-        _draw_die(Pen(table), state)
+    _draw_die(Pen(table), state)
     for fox in range(game.rules.foxes):
         _draw_fox_row(Pen(table, 8, 124 + 112 * fox), game, state, fox)
     _draw_hen_row(Pen(table, 8, 572), game.rules, state)

@@ -41,7 +41,8 @@ def chart(table: Table, match: Match, values: ValuePolicy) -> dict[str, Any]:
     )
     is_team = match.state.game.cooperative
     if is_team and all(player is values for player in players):
-        return _reply(_own_chances(moves, positions, values), assumed or "As for the starred move.")
+        basis = f"The line is the starred move's win chance. {assumed}"
+        return _reply(_own_chances(moves, positions, values), basis)
 
     if assumed and values.exact != table.forecast_is_exact:
         table.forecast, table.forecast_is_exact = Forecast(), values.exact

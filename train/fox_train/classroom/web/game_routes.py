@@ -120,7 +120,7 @@ def game_routes(menu: Menu) -> Blueprint:
             {"revision": revision, "solving": progress}
             | replies.analysis(chosen, advisor, values, policies)
             | chart(table, whole, values)
-            | replies.ending(whole, values)
+            | replies.ending(whole, values, table.people)
         )
 
     @at_table("GET", "/record")

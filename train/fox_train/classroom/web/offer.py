@@ -58,6 +58,9 @@ class Offer:
         may_solve = workshop.solver is not None and kit_for(rules).solver.is_within_reach(rules)
         strongest = ["champion"] * is_shipped("champion", rules) + ["optimal"] * may_solve
         self.names = [*standard_names(rules), "mcts", *strongest, *self._guests]
+        kit = kit_for(rules)
+        #: It moves for a person who asks.
+        self.strong = next(iter(kit.strong or kit.baselines(rules)), load_game(rules).baseline)
 
     def with_learner(self, learner: Guest) -> Self:
         offer = copy.copy(self)

@@ -15,7 +15,7 @@ from fox_envs.engine.records import first_record
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
 from fox_train.classroom.move_names import numbered_moves
-from fox_train.classroom.web.offer import PERSON, Offer, using
+from fox_train.classroom.web.offer import Offer, using
 from fox_train.classroom.web.tables import Table
 
 
@@ -30,6 +30,7 @@ def setting(offer: Offer, seats: Sequence[str]) -> dict[str, Any]:
         "team": game.cooperative,
         "seats": seats,
         "agents": offer.names,
+        "strong": offer.strong,
         "about": offer.about(),
     }
 
@@ -40,7 +41,7 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
     state, record = match.state, first_record(match.state.record)
     scene, log = state.scene(), table.match.lines()
     drawn = [layers(panel) for panel in scene.panels]
-    people = [seat for seat, name in enumerate(table.seats) if name == PERSON]
+    people = table.people
     from_memory = state.game.hides_the_past and not table.match.state.is_over
     last = match.moves[-1] if match.moves else None
     return setting(table.offer, table.seats) | {
@@ -120,11 +121,11 @@ def analysis(
     }
 
 
-def ending(match: Match, values: ValuePolicy) -> dict[str, Any]:
+def ending(match: Match, values: ValuePolicy, people: Sequence[int]) -> dict[str, Any]:
     if not match.state.is_over:
         return {"won": None, "review": None}
     with using(values):
-        review = [each._asdict() for each in advice.review(match, values)]
+        review = [each._asdict() for each in advice.review(match, values, people)]
     return {"won": [reward > 0 for reward in match.state.rewards()], "review": review}
 
 

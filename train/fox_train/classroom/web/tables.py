@@ -42,6 +42,10 @@ class Table:
         return max(len(self.match.moves) - _OWN_MOVES, 0)
 
     @property
+    def people(self) -> list[int]:
+        return [seat for seat, name in enumerate(self.seats) if name == PERSON]
+
+    @property
     def awaits_person(self) -> bool:
         return not self.match.state.is_over and self.seats[self.match.state.player] == PERSON
 

@@ -42,8 +42,9 @@ class Run:
 
     def to_dict(self, known: int = 0) -> dict[str, Any]:
         """Without the points that are `known`."""
-        # Read first, so that a finished run never lacks its last point.
-        about = {"id": self.id, "status": self.status, "problem": self.problem}
+        # Read first, so that a run that is at rest never lacks its last point.
+        about = {"busy": self.is_queued, "status": self.status, "problem": self.problem}
+        about["id"] = self.id
         return about | self.plan._asdict() | {"points": [p._asdict() for p in self.points[known:]]}
 
 
@@ -95,7 +96,7 @@ class Trainings:
     def as_guest(self, run: Run) -> Guest:
         """Its agent as it stands, which later learning does not change."""
         key, steps = self._queue.submit(self._keep_agent, run).result()
-        about = f"The agent that you trained, after {steps:,} steps."
+        about = f"The agent that you trained, after {steps:,} moves of practice."
         return Guest(LEARNER, about, lambda: self._kept.get(key, _made_way))
 
     def close(self) -> None:

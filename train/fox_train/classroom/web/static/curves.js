@@ -27,7 +27,7 @@ function showCurves(lesson, yardsticks, runs) {
   if (script) lines.push({ level: script.win_rate, name: `${script.name} ${percent(script.win_rate, 0)}`, colour: GREY, dash: "6 4" });
   if (perfect) lines.push({ level: perfect, name: `perfect ${percent(perfect, 0)}`, colour: "currentColor" });
   plot(byId("curves"), { about: "Win rate as it learns", lines, ticks: ticksTo(lesson.steps), across: ACROSS });
-  const method = `Each point is a test of ${lesson.games.toLocaleString("en")} games without exploration, so luck can lift it a little over perfect play.`;
+  const method = `Each point is a test of ${lesson.games.toLocaleString("en")} games without exploration, so luck can lift it a little over perfect play. The first moves have the most room along the bottom.`;
   const waiting = solving ? ` Perfect play is being worked out: ${percent(solving, 0)}.` : "";
   byId("curves-basis").textContent = script
     ? `${script.name} is a script of fixed rules. ${method}${waiting}`

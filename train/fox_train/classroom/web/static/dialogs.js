@@ -46,7 +46,8 @@ export function showHelp(view) {
 }
 
 export function introduce(view) {
-  if (browser.introduced?.includes(view.title)) return;
-  browser.introduced = [...(browser.introduced ?? []), view.title];
+  const kind = view.title + (view.from_memory ? " from memory" : "");
+  if (browser.introduced?.includes(kind)) return;
+  browser.introduced = [...(browser.introduced ?? []), kind];
   showHelp(view);
 }

@@ -10,7 +10,6 @@ const MOST_ROWS = 8;
 
 export const holderOf = (view, seat) => view.about[view.seats[seat]]?.short ?? "a person";
 
-/** The first also stands in for a person. */
 export function compared(view) {
   const chosen = tab.compared?.filter((name) => view.agents.includes(name)) ?? [];
   const seated = view.seats.filter((name) => name !== "person");
@@ -34,7 +33,7 @@ function showChart(view, { chart, won, chart_basis: basis }) {
     const now = points.find(([move]) => move === view.move);
     // Rounded down, so that rivals' figures never add up to over 100%.
     const figure = now ? `: ${Math.floor(100 * now[1] + 1e-9)}%` : "";
-    return { points, name: (view.team ? "The team" : `Player ${seat}`) + figure, colour: COLOURS[seat], dash: DASHES[seat] };
+    return { points, now, name: (view.team ? "The team" : `Player ${seat}`) + figure, colour: COLOURS[seat], dash: DASHES[seat] };
   });
   const ticks = [first, Math.max(end, first + 9)].map((move) => [move, move]);
   const marked = view.move < end && view.move >= first && view.move;

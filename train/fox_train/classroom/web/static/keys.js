@@ -32,14 +32,14 @@ function moveInList(list, key) {
 export function onKey(event, skip) {
   const { key, target, repeat } = event;
   if (repeat && (key === "Enter" || /^\d$/.test(key)) && !target.closest("input")) return event.preventDefault();
-  const isTyping = target.closest("input:not([type=checkbox]), select, dialog");
+  const isTyping = target.closest("input:not([type=checkbox]), dialog");
   if (isTyping || byId("play").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
   const list = target.closest("[data-list]");
   const button = /^\d$/.test(key) ? document.querySelector(`[data-number="${key}"]`) : byId(SHORTCUTS[key.toLowerCase()]);
   if (key === "Escape") skip();
   else if (button) button.click();
   else if (list && key in LIST_STEPS) moveInList(list, key);
-  // In a part that scrolls, the arrows scroll.
-  else if (target.closest("#known, #figures") || !steer(key)) return;
+  // These have their own use for the arrows.
+  else if (target.closest("#known, #figures, #speed") || !steer(key)) return;
   event.preventDefault();
 }

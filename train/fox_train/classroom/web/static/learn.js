@@ -27,8 +27,10 @@ export async function openLearning() {
   byId("exploration").oninput = byId("step-size").oninput = showSettings;
   byId("position").onchange = byId("watched").onchange = show;
   byId("reset").onclick = () => ownRuns().forEach(remove);
-  byId("trainer").onsubmit = (event) => {
-    event.preventDefault();
+  byId("trainer").onsubmit = (event) => event.preventDefault();
+  byId("train").onclick = ({ detail }) => {
+    // A double click starts one run.
+    if (detail > 1) return;
     start().catch(complain);
   };
   runs = (tab.runs ?? []).map((run) => ({ ...run, status: "training", points: [] }));
@@ -97,13 +99,13 @@ async function pauseOrResume(run) {
   const verb = { training: "pause", paused: "resume" }[run.status];
   if (!verb) return;
   run.changes = (run.changes ?? 0) + 1;
-  await ask(`/runs/${run.id}/${verb}`, {}).then(({ status }) => (run.status = status), complain);
+  await ask(`/runs/${run.id}/${verb}`, {}).then(({ status }) => Object.assign(run, { status, busy: true }), complain);
   run.changes++;
   show();
 }
 
 async function poll() {
-  const training = runs.filter((run) => run.status === "training");
+  const training = runs.filter((run) => run.status === "training" || run.busy);
   await Promise.all(training.map(update));
   if (training.length) show();
   setTimeout(poll, POLL_MS);
@@ -112,10 +114,10 @@ async function poll() {
 async function update(run) {
   const { changes } = run;
   const failed = (error) => ({ status: error.status ? "failed" : "paused", problem: error.message, points: [] });
-  const { status, problem, points } = await ask(`/runs/${run.id}?known=${run.points.length}`).catch(failed);
+  const { status, problem, busy, points } = await ask(`/runs/${run.id}?known=${run.points.length}`).catch(failed);
   run.points.push(...points);
   // An answer that crossed with a pause is out of date.
-  if (changes === run.changes) Object.assign(run, { status, problem });
+  if (changes === run.changes) Object.assign(run, { status, problem, busy });
 }
 
 function show(watched) {

@@ -23,6 +23,11 @@ export function showKnown({ known }) {
 
 export const starred = ({ best, win_chance: chance }) => `${best ? "★ " : ""}${percent(chance)}`;
 
+export function showWaiting() {
+  byId("advice").hidden = false;
+  [byId("basis").textContent, byId("deductions").textContent] = ["Working out the chances…", ""];
+}
+
 export function showAdvice(analysis) {
   const advice = new Map(analysis?.moves.map((each) => [String(each.action), starred(each)]));
   for (const move of byId("moves").children) move.lastChild.textContent = advice.get(move.dataset.action) ?? "";

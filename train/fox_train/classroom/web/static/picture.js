@@ -40,7 +40,7 @@ export function draw(panels, layers, milliseconds) {
   const parts = onTable();
   for (const [name, part] of parts) part.setAttribute("transform", `translate(${shift(name, parts)})`);
   const changed = [...parts].filter(([name, part]) => milliseconds >= 0 && part.dataset.says !== before.get(name)?.dataset.says);
-  const piece = changed.find(([, part]) => part.dataset.at)?.[1];
+  const piece = (changed.find(([, part]) => part.dataset.at) ?? changed.find(([, part]) => part.dataset.says))?.[1];
   showPanel(piece ? next.indexOf(piece.ownerSVGElement) : Math.min(shownPanel, next.length - 1));
   for (const [, part] of changed) if (part.dataset.says) mark(part);
   if (!milliseconds || matchMedia("(prefers-reduced-motion)").matches) return;

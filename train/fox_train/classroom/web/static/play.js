@@ -6,7 +6,7 @@ import { complain, confirmed, introduce, maySpoil, showHelp, tell, wouldSpoil } 
 import { allow, byId, isOn, turn } from "./dom.js";
 import { compared, holderOf, showFigures } from "./figures.js";
 import { onKey, parkFocus, restoreFocus } from "./keys.js";
-import { showAdvice, showKnown, showMoves } from "./moves.js";
+import { showAdvice, showKnown, showMoves, showWaiting } from "./moves.js";
 import { faceDown } from "./picture.js";
 import { load, save } from "./records.js";
 import { askForGame, lastSetup } from "./setup.js";
@@ -24,6 +24,7 @@ const tellings = [];
 let isWaitingForSolve = false;
 let autoTimer, pollTimer, latestAnalysis = 0;
 
+const standIn = (view) => (tab.compared?.length ? compared(view)[0] : view.strong);
 const isBusy = () => tellings.length > 0;
 const hurry = () => tellings.forEach((telling) => telling.hurry());
 
@@ -57,6 +58,7 @@ async function act(telling, verb, more, clicked) {
 
 async function show(telling, view, isNew = false, clicked = undefined) {
   shown = view;
+  allow(byId("undo"), game.can_undo || tellings.length > 1);
   parkFocus();
   for (const id of ["paused", "past", "again"]) byId(id).hidden = true;
   byId("moves").replaceChildren();
@@ -107,9 +109,10 @@ async function analyse() {
   clearTimeout(pollTimer);
   if (!game || isBusy()) return;
   const [asked, view, agents] = [++latestAnalysis, shown, compared(shown)];
-  byId("step").title = `Let ${view.awaits_person ? view.about[agents[0]].short : "the agent"} make one move`;
+  byId("step").title = `Let ${view.awaits_person ? view.about[standIn(view)].short : "the agent"} make one move`;
   let analysis = null;
   if (isOn("overlay") || game.over || view !== game) {
+    if (byId("advice").hidden) showWaiting();
     const query = new URLSearchParams([["move", view.move], ...agents.map((name) => ["agent", name])]);
     analysis = await ask(`/games/${view.id}/analysis?${query}`).catch((error) => {
       if (asked === latestAnalysis) complain(error);
@@ -135,11 +138,11 @@ async function step() {
   if (isBusy()) return hurry();
   if (!game || game.over || shown !== game) return;
   if (game.awaits_person && !(await maySpoil(game, "step"))) return;
-  change((telling) => act(telling, "step", { stand_in: compared(game)[0] }));
+  change((telling) => act(telling, "step", { stand_in: standIn(game) }));
 }
 
 async function undo() {
-  if (!game || !(game.can_undo || isBusy()) || !(await maySpoil(game, "undo"))) return;
+  if (!game || byId("undo").getAttribute("aria-disabled") === "true" || !(await maySpoil(game, "undo"))) return;
   // With no person at the table, the move would at once be made again.
   if (!game.seats.includes("person")) setAuto(false);
   change((telling) => game.can_undo && act(telling, "undo"));
@@ -167,6 +170,7 @@ async function begin(telling, wish) {
   game = await ask("/games", { ...wish, replaces: game?.id });
   Object.assign(tab, { game: game.id, places: {}, spoilers: [] });
   isWaitingForSolve = false;
+  showAdvice(null);
   showFigures(game, null);
   introduce(game);
   await show(telling, game);
@@ -176,7 +180,8 @@ export function start(wish) {
   tell("");
   return change(async (telling) => {
     await begin(telling, wish);
-    setAuto(true);
+    // A saved game of agents waits, so that it can be stepped through.
+    setAuto(!wish.record || game.seats.includes("person"));
   });
 }
 

@@ -10,8 +10,9 @@ const drawings = new WeakMap();
 const observer = new ResizeObserver((changes) => changes.forEach(({ target }) => draw(target)));
 
 /**
- * A line has `points` or a `level`, and a `name`, `colour` and `dash`. `ticks` are the [x, label]
- * pairs along the bottom, from end to end. Without a `range` up the side, it fits the lines.
+ * A line has `points` or a `level`, and a `name`, `colour` and `dash`. Its dot and its name go with
+ * the point `now`, or else the last. `ticks` are the [x, label] pairs along the bottom, from end to
+ * end. Without a `range` up the side, it fits the lines.
  */
 export function plot(element, drawing) {
   drawings.set(element, drawing);
@@ -40,19 +41,20 @@ function draw(element) {
   if (marked) parts.push(svg("line", { x1: x(marked), x2: x(marked), y1: top, y2: bottom, stroke: GREY }));
 
   const named = [];
-  for (const { points, level, name, colour, dash = "none" } of lines) {
+  for (const { points, now, level, name, colour, dash = "none" } of lines) {
     const spots = points?.map(([at, share]) => [x(at), y(share)]) ?? [[left, y(level)], [right, y(level)]];
     if (!spots.length) continue;
     const stroke = { stroke: colour, "stroke-width": points ? 3 : 1.5, "stroke-dasharray": dash, fill: "none" };
     parts.push(svg("polyline", { points: spots.join(" "), class: points ? "curve" : "level", ...stroke }));
-    if (points) parts.push(svg("circle", { cx: spots.at(-1)[0], cy: spots.at(-1)[1], r: 4, fill: colour }));
-    if (name) named.push({ name, colour, level: spots.at(-1)[1] });
+    const [cx, cy] = now ? [x(now[0]), y(now[1])] : spots.at(-1);
+    if (points) parts.push(svg("circle", { cx, cy, r: 4, fill: colour }));
+    if (name) named.push({ name, colour, level: cy });
   }
   // Names are pushed apart where their lines meet.
   let free = top;
   named.sort((a, b) => a.level - b.level).forEach(({ name, colour, level }, rank) => {
     const placed = Math.min(Math.max(level, free), bottom - 1.15 * em * (named.length - 1 - rank));
-    parts.push(text(name, right + 8, placed, { fill: colour, class: "name" }));
+    parts.push(text(name, (marked ? x(marked) : right) + 8, placed, { fill: colour, class: "name" }));
     free = placed + 1.15 * em;
   });
   element.replaceChildren(...parts);

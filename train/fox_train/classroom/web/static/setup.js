@@ -7,6 +7,8 @@ import { browser } from "./stored.js";
 let menu, start;
 // The newest question to the server about what the form would give.
 let preview;
+// The options that were set by hand since the form opened, which another preset keeps.
+let chosen = {};
 
 const preset = () => menu.find((each) => each.name === byId("rules").value);
 const selects = (id) => [...byId(id).querySelectorAll("select")];
@@ -16,8 +18,11 @@ const holders = () => selects("seats").map((select) => select.value);
 export function prepareSetup(offers, onStart) {
   [menu, start] = [offers.rules, onStart];
   byId("game").onchange = () => showPresets({});
-  byId("rules").onchange = () => showOptions({ seats: holders() });
-  byId("options").onchange = () => askAbout(holders());
+  byId("rules").onchange = () => showOptions({ seats: holders(), options: chosen });
+  byId("options").onchange = ({ target }) => {
+    chosen[target.name] = options()[target.name];
+    askAbout(holders());
+  };
   byId("cancel").onclick = () => byId("setup").close();
 }
 
@@ -27,11 +32,13 @@ export const lastSetup = () => (menu.some((each) => each.name === browser.setup?
 export function askForGame() {
   const last = lastSetup();
   offer(byId("game"), [...new Map(menu.map((each) => [each.game, each.title]))], menu.find((each) => each.name === last.rules).game);
-  byId("seed").value = last.seed ?? "";
+  // The same seed would bring the same thief.
+  Object.assign(byId("seed"), { value: "", placeholder: browser.seed ? `any (last: ${browser.seed})` : "any" });
   showPresets(last);
   open("New game", "", async () => {
     await preview;
-    return (browser.setup = { rules: preset().name, options: options(), seed: byId("seed").value || null, seats: holders() });
+    browser.setup = { rules: preset().name, options: options(), seats: holders() };
+    return { ...browser.setup, seed: (browser.seed = byId("seed").value || null) };
   });
 }
 
@@ -44,13 +51,13 @@ export async function askForSeats(source, title) {
 }
 
 function showPresets(wish) {
+  chosen = {};
   const own = menu.filter((each) => each.game === byId("game").value);
   offer(byId("rules"), own.map((each) => [each.name, each.label]), wish.rules);
   showOptions(wish);
 }
 
 function showOptions(wish) {
-  byId("rules-about").textContent = preset().description;
   const rows = preset().options.map(({ key, label, value, choices }) =>
     html("label", {}, label, offer(html("select", { id: `option-${key}`, name: key }), choices, wish.options?.[key], value)),
   );
@@ -64,6 +71,8 @@ function askAbout(wishes) {
     select.parentElement.hidden = Object.entries(needs).some(([other, value]) => options()[other] !== value);
     if (select.parentElement.hidden) select.selectedIndex = 0;
   }
+  const isChanged = preset().options.some(({ key, value }) => options()[key] !== value);
+  byId("rules-about").textContent = preset().description + (isChanged ? " The options below change it." : "");
   byId("setup").setAttribute("aria-busy", true);
   const asked = ask("/preview", { rules: preset().name, options: options() }).then(
     (setting) => asked === preview && showSeats(setting, wishes),
