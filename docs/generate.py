@@ -62,7 +62,6 @@ def recipe(algorithm: str) -> str:
         rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in shared)
         return markdown_table(["Key", "Default", "Meaning"], rows)
     games = ["outfoxed", "fleeting-foxes"]
-    fields = ALGORITHMS[algorithm].model_fields
     defaults = [load_recipe(game, algorithm=algorithm).to_dict() for game in games]
     return markdown_table(
         ["Key", *(f"`{game}`" for game in games), "Meaning"],
@@ -72,7 +71,7 @@ def recipe(algorithm: str) -> str:
                 *(_shown(each.get(key, field.default)) for each in defaults),
                 field.description,
             ]
-            for key, field in fields.items()
+            for key, field in ALGORITHMS[algorithm].model_fields.items()
             if field.description and (key in ("steps", "envs") or key not in Recipe.model_fields)
         ),
     )

@@ -53,7 +53,7 @@ def first_record(records: Records) -> Any:
 
 
 def in_python(record: Any) -> Any:
-    """A copy of one record's fields, which Python reads and compares ten times as fast."""
+    """A copy of one record's fields, which Python reads and compares faster than NumPy's."""
     return SimpleNamespace(**dict(zip(record.dtype.names, record.item(), strict=True)))
 
 

@@ -97,11 +97,15 @@ class FleetingFoxes(Game[RaceRules]):
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
 
+    def gap_if_given(self, state: RaceState, fox: int) -> int:
+        """How far behind the hen this fox would end, if it got the die."""
+        square, gap = int(state.square[fox]), int(state.gap[fox])
+        return gap_after(first_record(self.tables), square, gap, int(state.die))
+
     def action_in_words(self, state: RaceState, action: int) -> str:
         fox, die = self.rules.foxes_from(int(state.player))[action], int(state.die)
-        gap = int(state.gap[fox])
-        after = gap_after(first_record(self.tables), int(state.square[fox]), gap, die)
-        result = f"{gap} → {after} behind" if after else "catches the hen"
+        after = self.gap_if_given(state, fox)
+        result = f"{state.gap[fox]} → {after} behind" if after else "catches the hen"
         return f"The {die} to {view.fox_name(self.rules, fox)}: {result}"
 
     def tell(

@@ -12,10 +12,8 @@ from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_train.classroom.match import Match
 from fox_train.evaluation.evaluate import evaluate
-from fox_train.runs.learner import Learner
 from fox_train.runs.recipe_files import load_recipe
-from fox_train.training.learners.q_learning import QLearner
-from fox_train.training.learners.quick import QuickLearner
+from fox_train.training.learners import learner_type
 
 #: After the one before any learning.
 POINTS = 40
@@ -29,7 +27,6 @@ class Lesson(NamedTuple):
     title: str
     description: str
     preset: str
-    learner: type[Learner[Any]]
     #: On top of the algorithm's default. `curve_games` are played for each point.
     recipe: Mapping[str, Any]
     #: The recipe's key for the step size, and the values on offer.
@@ -47,6 +44,7 @@ _TABLE = (
 )
 _Q_RECIPE = {
     "algorithm": "q-learning",
+    "steps": 50_000_000,
     "n_steps": 8,
     "exploration": 0.5,
     "step_size": 0.5,
@@ -59,8 +57,7 @@ LESSONS = {
         "Q-learning: a mini race",
         f"It plays against greedy. {_TABLE}",
         "fleeting-foxes-mini",
-        QLearner,
-        _Q_RECIPE | {"steps": 50_000_000},
+        _Q_RECIPE,
         "step_size",
         _Q_STEPS,
     ),
@@ -68,8 +65,7 @@ LESSONS = {
         "Q-learning: a mini Outfoxed!",
         f"It plays both seats. {_TABLE}",
         "outfoxed-mini",
-        QLearner,
-        _Q_RECIPE | {"steps": 50_000_000},
+        _Q_RECIPE,
         "step_size",
         _Q_STEPS,
     ),
@@ -78,7 +74,6 @@ LESSONS = {
         "It plays against greedy. The positions are too many to visit, so a small neural network "
         "learns to judge those that it has never seen.",
         "fleeting-foxes-duel",
-        QuickLearner,
         {
             "algorithm": "quick",
             "steps": 500_000,
@@ -117,9 +112,9 @@ class Learning:
         self._lesson = lesson = LESSONS[plan.lesson]
         explores = dict.fromkeys(["exploration", "final_exploration"], plan.exploration)
         settings = {**lesson.recipe, **explores, lesson.step_key: plan.step_size}
-        self._recipe, rules = load_recipe(lesson.rules, settings), lesson.rules
-        rival = load_opponent(None, rules)
-        self.learner = lesson.learner(rules, self._recipe, rival, plan.seed + points)
+        rules = lesson.rules
+        self._recipe, rival = load_recipe(rules, settings), load_opponent(None, rules)
+        self.learner = learner_type(self._recipe)(rules, self._recipe, rival, plan.seed + points)
         self._points = points
         if state is not None:
             self.learner.restore(state)

@@ -17,10 +17,9 @@ from fox_envs.drawing.scene import (
     Point,
     Scene,
 )
-from fox_envs.engine.records import Ending, first_record
+from fox_envs.engine.records import Ending
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 from fox_envs.games.fleeting_foxes.picture import pieces
-from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import Phase, RaceState
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 from fox_envs.games.fleeting_foxes.view import status
@@ -140,7 +139,7 @@ def _draw_fox_row(pen: Pen, game: FleetingFoxes, state: RaceState, fox: int) -> 
     pen.text(116, 28, f"Fox {fox}, {whose}", 24, align="start")
     line = f"{gap} behind the hen" if gap else "caught the hen"
     if action is not None:
-        after = gap_after(first_record(game.tables), int(state.square[fox]), gap, int(state.die))
+        after = game.gap_if_given(state, fox)
         line = f"{gap} behind → {after or 'catches her!'}"
         pen.target(action, area)
     pen.text(116, 60, line, 22, align="start", room=300)

@@ -88,8 +88,8 @@ def _number_squares(pen: Pen, width: int, height: int) -> None:
 def _in_reach(game: Outfoxed, state: CaseState) -> list[int]:
     if state.phase != Phase.MOVE or state.ending != Ending.NOT_YET:
         return []
-    steps, paws = game.board.distances[state.hat[state.player]], int(state.paws)
-    return [space for space, needed in enumerate(steps) if needed <= paws]
+    steps = game.board.distances[state.hat[state.player]]
+    return [space for space, needed in enumerate(steps) if needed <= state.paws]
 
 
 def _mark_moves(pen: Pen, game: Outfoxed, state: CaseState) -> None:

@@ -71,7 +71,7 @@ def game_routes(menu: Menu) -> Blueprint:
     def preview() -> Any:
         """What starting this game would give. It changes nothing."""
         table = _new_table(menu, tables, body(_NewGame))
-        return replies.setting(table.offer, table.seats) | {"over": table.match.state.is_over}
+        return replies.setting(table.offer, table.seats)
 
     @api.post("/games")
     def start() -> Any:

@@ -94,12 +94,11 @@ def _lesson(name: str) -> Lesson:
 
 
 def _position(match: Match, values: ValuePolicy) -> dict[str, Any]:
-    state, scene = match.state, match.state.scene()
+    state = match.state
     with using(values):
         chances, _ = advice.move_values(match, values)
     return {
-        "status": scene.description,
-        "panels": panels(scene),
+        "panels": panels(state.scene()),
         "moves": [
             {"words": in_words(state, action), "win_chance": float(chances[action].clip(0, 1))}
             for action in state.legal_actions()

@@ -55,10 +55,10 @@ class Offer:
     def __init__(self, rules: Rules, guests: dict[str, Guest], workshop: Workshop) -> None:
         self.rules, self._workshop = rules, workshop
         self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
-        may_solve = workshop.solver is not None and kit_for(rules).solver.is_within_reach(rules)
+        kit = kit_for(rules)
+        may_solve = workshop.solver is not None and kit.solver.is_within_reach(rules)
         strongest = ["champion"] * is_shipped("champion", rules) + ["optimal"] * may_solve
         self.names = [*standard_names(rules), "mcts", *strongest, *self._guests]
-        kit = kit_for(rules)
         #: It moves for a person who asks.
         self.strong = next(iter(kit.strong or kit.baselines(rules)), load_game(rules).baseline)
 

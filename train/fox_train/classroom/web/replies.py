@@ -43,7 +43,6 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
     drawn = [layers(panel) for panel in scene.panels]
     people = table.people
     from_memory = state.game.hides_the_past and not table.match.state.is_over
-    last = match.moves[-1] if match.moves else None
     return setting(table.offer, table.seats) | {
         "id": table.id,
         "revision": table.revision,
@@ -67,7 +66,7 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
             for number, (action, name) in numbered_moves(state).items()
         ],
         "known": dict(state.game.known(record)),
-        "last_move": last and {"seat": last.before.player, "action": last.action},
+        "last_mover": match.moves[-1].before.player if match.moves else None,
         "events": list(_events(match, drawn if is_new else None)),
         "from_memory": from_memory,
         # A log of the answers would spoil a game of memory.

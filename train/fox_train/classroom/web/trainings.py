@@ -43,8 +43,12 @@ class Run:
     def to_dict(self, known: int = 0) -> dict[str, Any]:
         """Without the points that are `known`."""
         # Read first, so that a run that is at rest never lacks its last point.
-        about = {"busy": self.is_queued, "status": self.status, "problem": self.problem}
-        about["id"] = self.id
+        about = {
+            "id": self.id,
+            "busy": self.is_queued,
+            "status": self.status,
+            "problem": self.problem,
+        }
         return about | self.plan._asdict() | {"points": [p._asdict() for p in self.points[known:]]}
 
 

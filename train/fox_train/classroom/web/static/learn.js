@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { showLearning } from "./curves.js";
 import { complain, tell } from "./dialogs.js";
-import { briefly, button, byId, html, offer, percent, refill } from "./dom.js";
+import { allow, briefly, button, byId, html, offer, percent, refill } from "./dom.js";
 import { COLOURS } from "./plot.js";
 import { askForSeats } from "./setup.js";
 import { isDuplicate, tab } from "./stored.js";
@@ -128,7 +128,7 @@ function show(watched) {
     const figures = last ? `wins ${percent(last.win_rate)} after ${briefly(last.steps)} moves` : "getting ready";
     row.querySelector(".state").textContent = run.problem || `${figures}, ${run.status}`;
     row.querySelector(".pause").textContent = run.status === "paused" ? "Resume" : "Pause";
-    row.querySelector(".pause").setAttribute("aria-disabled", !["training", "paused"].includes(run.status));
+    allow(row.querySelector(".pause"), ["training", "paused"].includes(run.status));
   });
   offer(byId("watched"), own.map((run) => [run.id, `Run ${run.number + 1}`]), watched, byId("watched").value, own.at(-1)?.id);
   byId("watched").hidden = own.length < 2;

@@ -64,7 +64,7 @@ async function show(telling, view, isNew = false, clicked = undefined) {
   byId("moves").replaceChildren();
   byId("title").textContent = view.title;
   byId("origin").textContent = `${view.title}, ${view.variant}${view.origin === null ? "" : `, ${view.origin}`}`;
-  if (isNew) byId("turn").textContent = `Player ${view.last_move.seat}: ${holderOf(view, view.last_move.seat)}`;
+  if (isNew) byId("turn").textContent = `Player ${view.last_mover}: ${holderOf(view, view.last_mover)}`;
   else showLog(view);
   await telling.tell(view, isNew, clicked);
 }
@@ -94,15 +94,12 @@ function settle() {
 function planAutoPlay() {
   clearTimeout(autoTimer);
   const awaitsAgent = game && !isBusy() && shown === game && !game.over && !game.awaits_person;
-  parkIfIn("paused", !awaitsAgent || isOn("auto"));
+  const isPaused = awaitsAgent && !isOn("auto");
+  if (!isPaused && byId("paused").contains(document.activeElement)) parkFocus();
+  byId("paused").hidden = !isPaused;
   if (!awaitsAgent || !isOn("auto")) return;
   const isUnwatched = () => byId("play").hidden || document.querySelector("dialog[open]");
   autoTimer = setTimeout(() => (isUnwatched() ? planAutoPlay() : step()), Math.max(pace() / 2, isWaitingForSolve ? POLL_MS : LEAST_AUTO_MS));
-}
-
-function parkIfIn(id, isHidden) {
-  if (isHidden && byId(id).contains(document.activeElement)) parkFocus();
-  byId(id).hidden = isHidden;
 }
 
 async function analyse() {
