@@ -41,7 +41,10 @@ def test_the_replies_keep_the_keys_of_the_first_release(client):
     ]
     while not view["over"]:
         view = act(client, view, "step").json
-    shown.append((analysis(client, view).json["review"][0], "move seat chosen best loss"))
+    slip = analysis(client, view).json["review"][0]
+    then = client.get(f"/api/games/{view['id']}?move={slip['move']}").json
+    assert {slip["chosen"], slip["best"]} <= {move["name"] for move in then["moves"]}
+    shown.append((slip, "move seat chosen best loss"))
     assert [set(keys.split()) - set(reply) for reply, keys in shown] == [set()] * len(shown)
 
 

@@ -33,6 +33,8 @@ class Slip(NamedTuple):
     chosen: str
     best: str
     loss: float
+    #: Those two moves, as the page's buttons put them.
+    in_words: list[str]
 
 
 class _StoppedError(Exception):
@@ -149,7 +151,8 @@ def review(match: Match, values: ValuePolicy, first: Container[int] = ()) -> lis
     slips = []
     for at in costly[:_MISTAKES_LISTED]:
         state = match.moves[at].before
-        chosen, best = (in_words(state, int(each[at])) for each in (actions, weighing.best))
-        position = str(state).partition("\n")[0]
-        slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at])))
+        both = int(actions[at]), int(weighing.best[at])
+        chosen, best = map(state.action_name, both)
+        position, words = str(state).partition("\n")[0], [in_words(state, each) for each in both]
+        slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at]), words))
     return slips

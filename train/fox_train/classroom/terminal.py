@@ -118,7 +118,7 @@ class Terminal:
             values = self._advisor.values
             if mistakes := review(self._match, values):
                 self._say(f"\nThe costliest moves ({self._advisor.basis(values)}):")
-            for _, _, position, chosen, best, loss in mistakes:
+            for _, _, position, chosen, best, loss, _ in mistakes:
                 lost = f"lost {100 * loss:.1f} points"
                 self._say(f"  {position}. '{chosen}' {lost}; '{best}' was best")
 
