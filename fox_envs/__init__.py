@@ -5,12 +5,14 @@ Importing this package registers the environments. Its public surface is `__all_
 
 from fox_envs.adapters.multi_agent_vector_env import MultiAgentVectorEnv
 from fox_envs.adapters.observe_mask import ObserveMask
-from fox_envs.catalog import load_rules, preset_names, register_game
+from fox_envs.catalog import FAMILIES, load_rules, preset_names, register_game
 from fox_envs.errors import FoxError, IllegalActionError, RulesError
+from fox_envs.families import family
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.rules import Rules
 from fox_envs.state import Dealer, State
 from fox_envs.states import States
+from fox_envs.text.policy import TextPolicy
 
 __all__ = [
     "Dealer",
@@ -24,6 +26,8 @@ __all__ = [
     "RulesError",
     "State",
     "States",
+    "TextPolicy",
+    "family",
     "load_rules",
     "preset_names",
 ]
@@ -40,3 +44,5 @@ register_game(
     gymnasium_id="fox/FleetingFoxes-v0",
     pettingzoo_id="fox/fleeting_foxes-v0",
 )
+FAMILIES["race-tracks"] = "fox_envs.games.fleeting_foxes.family:draw"
+FAMILIES["outfoxed-boards"] = "fox_envs.games.outfoxed.family:draw"

@@ -6,7 +6,8 @@ import functools
 import importlib.metadata
 import os
 import pkgutil
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,6 +26,13 @@ RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
 _PRESETS = CONFIGS / "rules"
 _entry_points: dict[str, str] = {}
 _gymnasium_ids: dict[str, str] = {}
+#: By a family's name: the `module:function` that draws a member of it.
+FAMILIES: dict[str, str] = {}
+#: The key of a mapping that holds many rule sets.
+LIST_KEY = "rule_sets"
+_ONLY_ONE = (
+    "this takes one rule set, not a list; environments, training, evaluation and sweeps take many"
+)
 
 
 def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_id: str) -> None:
@@ -38,6 +46,8 @@ def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_
         vector_entry_point=f"{adapters}.vector_env:FoxVectorEnv",
         kwargs={"game": name},
     )
+    text_id = re.sub(r"(-v\d+)?$", r"Text\g<0>", gymnasium_id, count=1)
+    gymnasium.register(text_id, f"{adapters}.text_env:FoxTextEnv", kwargs={"game": name})
     for kind, adapter in (
         ("aec", "aec_env:FoxAECEnv"),
         ("parallel", "parallel_env:FoxParallelEnv"),
@@ -77,7 +87,7 @@ def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
     if isinstance(rules, Rules) and not overrides:
         return rules
     try:
-        values, overrides = _given_values(rules), folded(overrides)
+        values, overrides = given_values(rules), folded(overrides)
         with naming_source(values, overridden=overrides):
             return overridden(rules if isinstance(rules, Rules) else values, overrides)
     except FoxError as error:
@@ -86,7 +96,7 @@ def load_rules(rules: RulesLike | None = None, /, **overrides: Any) -> Rules:
 
 def overridden(start: Rules | Mapping[str, Any], overrides: Mapping[str, Any]) -> Rules:
     """As `rules_of`, but the rules remember what they started from."""
-    values, earlier = _given_values(start), getattr(start, "_before_overrides", None)
+    values, earlier = given_values(start), getattr(start, "_before_overrides", None)
     loaded = rules_of(values, overrides)
     if overrides:
         loaded._before_overrides = earlier or dict(values)
@@ -129,6 +139,8 @@ def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = No
     given = folded(values)
     merged = {**given, **(overrides or {})}
     check_version(merged.get("version", 1))
+    if LIST_KEY in merged:
+        raise FoxError(_ONLY_ONE)
     name = lower_case(merged.get("game"))
     if name is None and (typos := difflib.get_close_matches("game", merged, n=1, cutoff=0.7)):
         raise SettingError(f"unknown key {typos[0]!r}; did you mean 'game'?", typos[0])
@@ -166,11 +178,15 @@ def names_a_file(name: str, folder: Path = Path()) -> bool:
     return is_file and name not in preset_names() + game_names()
 
 
-def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
+def given_values(rules: object) -> Mapping[str, Any]:
+    """The keys that a `rules` argument stands for."""
     if rules is None:
         return {}
     if isinstance(rules, Rules):
         return rules.to_dict()
+    if isinstance(rules, Sequence) and not isinstance(rules, str | bytes):
+        # `RuleSets` know a shorter form, which an endless split needs.
+        return rules.to_dict() if hasattr(rules, "to_dict") else {LIST_KEY: list(rules)}
     if isinstance(rules, Mapping):
         return rules
     if isinstance(rules, os.PathLike):
@@ -185,5 +201,7 @@ def _given_values(rules: RulesLike | None) -> Mapping[str, Any]:
         return dict(read_mapping(_PRESETS / f"{name}.yaml"))
     if name in game_names():
         return {"game": name}
-    known = dict.fromkeys(preset_names() + game_names())
+    if name.partition(":")[0].strip() in FAMILIES:
+        return {LIST_KEY: name}
+    known = dict.fromkeys(preset_names() + game_names() + [f"{each}:test" for each in FAMILIES])
     raise FoxError(f"no preset or file named {rules!r}; {suggest(name, known)}")

@@ -12,7 +12,7 @@ from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
-from fox_envs.settings.rules import Rules
+from fox_envs.settings.rules import Rules, observing
 from fox_envs.state import Dealer, State
 from fox_envs.states import States
 
@@ -34,6 +34,8 @@ class Decisions:
         self.games: Ints = np.full(len(records), -1, np.int64) if games is None else games
         #: Each row's memory, to change in place, if the policy has an `initial_memory`.
         self.memory: NDArray[Any] | None = None
+        #: What has happened in each row's game, if the policy `reads_story` and it is known.
+        self.stories: list[list[str]] | None = None
 
     @classmethod
     def of(
@@ -90,6 +92,13 @@ class Decisions:
     def seats(self) -> Ints:
         return self.records["player"].astype(np.int64)
 
+    def observations_for(self, learnt: Rules) -> Observations:
+        """With the rules in them if the `learnt` ones had that, whatever these do."""
+        if learnt.observe_rules == self.rules.observe_rules:
+            return self.observations
+        game = type(self.game).of(observing(self.rules, learnt.observe_rules))
+        return States.of_records(game, self.records).observations()
+
     def state(self, row: int) -> State:
         """A row's public state, to search from. A policy that calls this sets `reads_state`."""
         return State.of_record(self.game, self.records, row)
@@ -102,6 +111,10 @@ class Policy:
     name: str = "Policy"
     #: Whether it looks past its observations at the state, which has perfect recall.
     reads_state: bool = False
+    #: Whether it needs `Decisions.stories`, which slow a batch down.
+    reads_story: bool = False
+    #: Whether an answer that is no legal action loses an evaluation's game, and is no error.
+    may_forfeit: bool = False
     #: Whether evaluation may call it from several threads at once. A subclass must say so again.
     thread_safe: bool = False
 
@@ -145,6 +158,11 @@ class Policy:
 
     def check(self, rules: Rules) -> None:
         """Raise `FoxError` if the policy cannot play under these rules."""
+
+    def check_all(self, rule_sets: Iterable[Rules]) -> None:
+        """As `check`, where meeting rules that it did not learn is the point."""
+        for rules in rule_sets:
+            self.check(rules)
 
     @staticmethod
     def certainly(actions: Ints, decisions: Decisions) -> Floats:

@@ -8,15 +8,14 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from pettingzoo import AECEnv
 
-from fox_envs.adapters.arguments import checked_limit, warn_of_options
+from fox_envs.adapters.arguments import checked_limit, chosen_rules
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Observations
-from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.layout import Layout
 from fox_envs.engine.records import first_record
-from fox_envs.settings.rules import Rules
+from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
 from fox_envs.state import State, view_of
 
 
@@ -30,7 +29,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         *,
         illegal: IllegalMode = "substitute",
         max_cycles: int | None = None,
@@ -39,8 +38,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         **overrides: Any,
     ) -> None:
         super().__init__()
-        self.rules: Rules = load_rules(rules, **overrides)
-        game = load_game(self.rules)
+        self.rules = load_any_rules(rules, **overrides)
+        game = first_game(self.rules)
         name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
         self.metadata = {**render_metadata(), "name": name, "is_parallelizable": False}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
@@ -58,7 +57,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         }
         self.state_space = Layout([*game.layout.fields, *game.recall_fields()]).space()
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._batch = Batch(game, 1, illegal=illegal)
+        self._batch = Batch(self.rules, 1, illegal=illegal)
         self._outputs = self._batch.new_outputs()
         self._action = np.zeros(1, np.int64)
         self._was_reset = False
@@ -75,7 +74,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         batch = self._batch
-        warn_of_options(options)
+        batch.rules.choose(batch.all_rows, chosen_rules(options))
         batch.seed(batch.all_rows, [seed])
         batch.reset(batch.all_rows, *self._outputs)
         self._was_reset = True
@@ -118,7 +117,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         """Any seat's view. The mask of a seat that is not to move is all zeros."""
         if not self._was_reset:
             raise ResetNeeded("call reset() first")
-        observation, mask = view_of(self._batch.game, self._batch.states, self._seats[agent])
+        game = self._batch.rules.game_of(0)
+        observation, mask = view_of(game, self._batch.states, self._seats[agent])
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> Observations:
@@ -171,6 +171,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def _info(self, illegal: bool, outcome: str | None = None) -> dict[str, Any]:
         info: dict[str, Any] = {"illegal_action": illegal}
+        if self._batch.rules.is_list:
+            info["rule_set"] = self._batch.rules.positions().item()
         if outcome or self._numeric_infos:
             info["outcome"] = self.outcome_names.index(outcome) if self._numeric_infos else outcome
             info["is_success"] = outcome == "win"

@@ -32,15 +32,16 @@ def seeds_of(seed: int | Sequence[int | None] | None, count: int) -> Sequence[in
     return [None if one is None else checked_number("seed", one, lowest=0) for one in given]
 
 
-def warn_of_options(options: Any, *known: str) -> None:
-    """Not an error, because wrappers pass on the options that were meant for them."""
+def chosen_rules(options: Any, *known: str, depth: int = 0) -> Any:
+    """The option "rules", or None. Others are no error, because wrappers pass theirs on."""
     if options is None:
-        return
+        return None
     given = options if isinstance(options, Mapping) else [options]
-    unknown = [key for key in given if key not in (*known, *_OTHERS_OPTIONS)]
+    unknown = [key for key in given if key not in ("rules", *known, *_OTHERS_OPTIONS)]
     if unknown:
         warnings.warn(
             f"reset() ignores the options {reprlib.repr(unknown)}. "
-            "Rules and other settings are given when an environment is made.",
-            stacklevel=3,
+            "Settings other than the rules are given when an environment is made.",
+            stacklevel=3 + depth,
         )
+    return options.get("rules") if isinstance(options, Mapping) else None

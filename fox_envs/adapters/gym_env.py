@@ -7,24 +7,23 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from fox_envs.adapters.arguments import warn_of_options
+from fox_envs.adapters.arguments import chosen_rules
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
-from fox_envs.adapters.one_seat import one_seat_batch
+from fox_envs.adapters.one_seat import PartnersLike, one_seat_batch, others_for
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Masks, Observations
-from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.records import Ending
 from fox_envs.policy import PolicyLike
-from fox_envs.settings.rules import Rules
+from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 
 
 class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
-    """One seat against `opponent`, or the whole team of a co-operative game.
+    """One seat against `opponent` or beside `partner`, or a co-operative game's whole team.
 
     `reset` never returns a finished game. If one ends before this seat's first turn, it deals
     again, seat included, so the win rate here is over the games in which the seat got to play.
@@ -34,23 +33,25 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
 
     def __init__(
         self,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         *,
         opponent: PolicyLike | None = None,
+        partner: PartnersLike | None = None,
         seat: int | None = None,
         illegal: IllegalMode = "substitute",
         numeric_infos: bool = False,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules: Rules = load_rules(rules, **overrides)
-        game = load_game(self.rules)
+        self.rules = load_any_rules(rules, **overrides)
+        game = first_game(self.rules)
         self.outcome_names = tuple(game.ending_names)
         self.metadata = copy.deepcopy(self.metadata)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.observation_space = game.layout.space()
         self.action_space = spaces.Discrete(game.action_count)
-        self._batch = one_seat_batch(game, 1, opponent, seat, illegal, AfterEnd.WAIT)
+        self.opponent = others_for(self.rules, opponent, partner)
+        self._batch = one_seat_batch(self.rules, 1, self.opponent, seat, illegal, AfterEnd.WAIT)
         self._action = np.zeros(1, np.int64)
         self._numeric_infos = numeric_infos
 
@@ -58,9 +59,9 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
-        warn_of_options(options)
+        seed = None if seed is None else checked_number("seed", seed, lowest=0)
+        batch.rules.choose(batch.all_rows, chosen_rules(options))
         if seed is not None:
-            seed = checked_number("seed", seed, lowest=0)
             self._seed_games(batch.all_rows, [seed])
             super().reset(seed=seed)
         elif self._has_new_generator or not self._has_seeds:
@@ -103,6 +104,8 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         reward, terminated, truncated, illegal, outcome, seat, _, _ = self._batch.results.item()
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
+        if self._batch.rules.is_list:
+            info["rule_set"] = self._batch.rules.positions().item()
         if outcome or self._numeric_infos:
             info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]
             info["is_success"] = outcome == Ending.WIN

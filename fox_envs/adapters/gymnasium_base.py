@@ -17,6 +17,7 @@ from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import Script
 from fox_envs.engine.scripted import script_of
 from fox_envs.policy import Policy
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.rules import Rules
 
 _SEED_BITS = 63
@@ -86,7 +87,7 @@ class GymnasiumBase:
 def _as_json(value: Any) -> Any:
     """An argument as JSON values that mean the same. A user's own opponent has none, and stays."""
     match value:
-        case Rules():
+        case Rules() | RuleSets():
             return value.to_dict()
         case os.PathLike():
             return str(Path(value).absolute())  # a bare name might be taken for a preset's

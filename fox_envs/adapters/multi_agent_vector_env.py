@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from fox_envs.adapters.arguments import seeds_of
+from fox_envs.adapters.arguments import chosen_rules, seeds_of
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
-from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.search_kernels import write_rewards
-from fox_envs.settings.rules import Rules
+from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
 from fox_envs.settings.validation import checked_number
 from fox_envs.states import States
 
@@ -48,7 +47,7 @@ class MultiAgentVectorEnv:
 
     def __init__(
         self,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         num_envs: int = 1,
         *,
         illegal: IllegalMode = "substitute",
@@ -56,19 +55,26 @@ class MultiAgentVectorEnv:
         threads: int | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules: Rules = load_rules(rules, **overrides)
-        game, size = load_game(self.rules), checked_number("num_envs", num_envs, lowest=1)
+        self.rules = load_any_rules(rules, **overrides)
+        game, size = first_game(self.rules), checked_number("num_envs", num_envs, lowest=1)
         self.num_envs = size
         self.single_observation_space = game.layout.space()
         self.single_action_space = spaces.Discrete(game.action_count)
         at_once = AfterEnd.DEAL_AT_ONCE
-        self._batch = Batch(game, size, after_end=at_once, illegal=illegal, threads=threads)
+        self._batch = Batch(self.rules, size, after_end=at_once, illegal=illegal, threads=threads)
         self._shared = None if copy else self._new_step()
 
-    def reset(self, *, seed: int | Sequence[int | None] | None = None) -> Step:
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> Step:
         """Row i takes `seed + i`. Without a seed, each row deals the next game of its last one."""
         batch, step = self._batch, self._shared or self._new_step()
-        batch.seed(batch.all_rows, seeds_of(seed, self.num_envs))
+        seeds = seeds_of(seed, self.num_envs)
+        batch.rules.choose(batch.all_rows, chosen_rules(options))
+        batch.seed(batch.all_rows, seeds)
         batch.reset(batch.all_rows, step.observations, step.masks)
         self._complete(step)
         return step
@@ -81,6 +87,11 @@ class MultiAgentVectorEnv:
         if self._complete(step):
             batch.warn_of_substitute("step.illegal")
         return step
+
+    @property
+    def rule_sets(self) -> Ints:
+        """Each game's position in the list of rules, or -1 for rules from elsewhere."""
+        return self._batch.rules.positions()
 
     def get_states(self) -> States:
         """Copies of the games' public states."""

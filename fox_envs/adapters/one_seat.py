@@ -1,29 +1,59 @@
-"""The view that single-agent learners get: one seat against opponents, or the whole team."""
+"""The view that single-agent learners get: one seat beside other agents, or the whole team."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 from fox_envs.engine.batch import Batch, IllegalMode
-from fox_envs.engine.game import Game
+from fox_envs.engine.partners import Partners
 from fox_envs.engine.plan import AfterEnd, Seating
-from fox_envs.engine.scripted import as_policy
+from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import FoxError
 from fox_envs.policy import Policy, PolicyLike
+from fox_envs.rule_sets import AnyRules, RuleSets, first_game
 from fox_envs.settings.validation import checked_number
 
+PartnersLike: TypeAlias = PolicyLike | Sequence[PolicyLike]
 
-def opponent_for(game: Game[Any], opponent: PolicyLike | None) -> Policy | None:
-    """Who holds the other seats: by default the game's baseline, and nobody for a team."""
+
+def policy_for(policy: PolicyLike, rules: AnyRules) -> Policy:
+    """As `as_policy`, for one rule set or many."""
+    found = unchecked_policy(policy, first_game(rules))
+    if isinstance(rules, RuleSets):
+        found.check_all(rules.members)
+    else:
+        found.check(rules)
+    return found
+
+
+def others_for(
+    rules: AnyRules,
+    opponent: Any,
+    partner: Any = None,
+    load: Callable[[Any, AnyRules], Policy] = policy_for,
+) -> Policy | None:
+    """Who holds the other seats: by default a race's baseline, and nobody in a team.
+
+    Once made, partners are passed on as the opponent.
+    """
+    game, name = first_game(rules), first_game(rules).rules.game
     if not game.cooperative:
-        return as_policy(game.baseline if opponent is None else opponent, game)
+        if partner is not None:
+            raise FoxError(f"{name} is not co-operative, so it takes an opponent, not a partner")
+        return load(game.baseline if opponent is None else opponent, rules)
+    if isinstance(opponent, Partners) and partner is None:
+        return opponent
     if opponent is not None:
-        raise FoxError(f"{game.rules.game} is co-operative, so it takes no opponent")
-    return None
+        raise FoxError(f"{name} is co-operative, so it takes no opponent; give it a partner")
+    if partner is None or isinstance(partner, Partners):
+        return partner
+    given = partner if isinstance(partner, list | tuple) else [partner]
+    return Partners([load(each, rules) for each in given], game.rules.players)
 
 
 def one_seat_batch(
-    game: Game[Any],
+    rules: AnyRules,
     size: int,
-    opponent: PolicyLike | None,
+    others: Policy | None,
     seat: int | None,
     illegal: IllegalMode,
     after_end: AfterEnd,
@@ -31,16 +61,19 @@ def one_seat_batch(
 ) -> Batch:
     seating: int
     if seat is None:
-        seating = Seating.EVERY if game.cooperative else Seating.DRAWN
-    elif game.cooperative:
-        raise FoxError(f"one agent plays the whole team in {game.rules.game}, so it takes no seat")
+        seating = Seating.EVERY if others is None else Seating.DRAWN
+    elif others is None:
+        raise FoxError(
+            f"one agent plays the whole team in {rules.game}, so it takes no seat "
+            "unless it has a partner"
+        )
     else:
-        seating = checked_number("seat", seat, 0, game.rules.players - 1)
+        seating = checked_number("seat", seat, 0, rules.players - 1)
     return Batch(
-        game,
+        rules,
         checked_number("num_envs", size, lowest=1),
         seating=seating,
-        opponent=opponent_for(game, opponent),
+        opponent=others,
         illegal=illegal,
         after_end=after_end,
         threads=threads,

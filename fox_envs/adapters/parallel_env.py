@@ -8,10 +8,10 @@ from gymnasium.error import ResetNeeded
 from pettingzoo import ParallelEnv
 
 from fox_envs.adapters.aec_env import FoxAECEnv
-from fox_envs.adapters.arguments import checked_limit, warn_of_options
+from fox_envs.adapters.arguments import checked_limit, chosen_rules
 from fox_envs.arrays import Observations
-from fox_envs.catalog import RulesLike
 from fox_envs.errors import IllegalActionError
+from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.state import State
 
 ByAgent = dict[str, Any]
@@ -26,7 +26,7 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         *,
         max_cycles: int | None = None,
         numeric_infos: bool = False,
@@ -54,8 +54,7 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        warn_of_options(options)
-        self._turns.reset(seed)
+        self._turns.reset(seed, {"rules": chosen_rules(options)})
         return self._start()
 
     def step(

@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,11 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from fox_envs.adapters.arguments import checked_limit, seeds_of, warn_of_options
+from fox_envs.adapters.arguments import checked_limit, chosen_rules, seeds_of
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
-from fox_envs.adapters.one_seat import one_seat_batch, opponent_for
+from fox_envs.adapters.one_seat import PartnersLike, one_seat_batch, others_for
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
-from fox_envs.catalog import RulesLike, load_game, load_rules
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.compiler import kernel
@@ -21,7 +20,7 @@ from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
-from fox_envs.settings.rules import Rules
+from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.states import States
@@ -44,9 +43,10 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         *,
         opponent: PolicyLike | None = None,
+        partner: PartnersLike | None = None,
         seat: int | None = None,
         illegal: IllegalMode = "substitute",
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -58,16 +58,18 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules: Rules = load_rules(rules, **overrides)
-        game = load_game(self.rules)
+        self.rules = load_any_rules(rules, **overrides)
+        game = first_game(self.rules)
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
             modes = ", ".join(mode.value for mode in AutoresetMode)
             raise FoxError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r}") from None
         after_end = _AFTER_END[self.autoreset_mode]
-        self.opponent = opponent = opponent_for(game, opponent)
-        self._batch = one_seat_batch(game, num_envs, opponent, seat, illegal, after_end, threads)
+        self.opponent = others = others_for(self.rules, opponent, partner)
+        self._batch = one_seat_batch(
+            self.rules, num_envs, others, seat, illegal, after_end, threads
+        )
         self._shared_outputs = None if copy else self._batch.new_outputs()
         self._step_limit = checked_limit("max_episode_steps", max_episode_steps)
         self._steps = np.zeros(self._batch.size, np.int64)
@@ -92,9 +94,9 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         chosen = self._reset_mask(options or {})
         rows = np.flatnonzero(chosen)
         seeds = seeds_of(seed, self.num_envs)
-        warn_of_options(options, "reset_mask")
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
+        batch.rules.choose(rows, chosen_rules(options, "reset_mask"))
         self._seed_games(rows, [seeds[row] for row in rows.tolist()])
         super().reset(seed=seeds[rows[0]])
         batch.reset(rows, observations, masks)
@@ -102,6 +104,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         masks[~chosen] = 0
         nowhere, no_outcomes = np.zeros_like(chosen), np.zeros(self.num_envs, np.int8)
         infos = _infos(chosen, masks, np.where(chosen, batch.results["seat"], 0), nowhere.copy())
+        infos |= self._rule_set_infos(chosen)
         if self._numeric_infos:
             infos |= self._ending_infos(chosen, no_outcomes)
             if self.autoreset_mode == AutoresetMode.SAME_STEP:
@@ -142,7 +145,9 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
                 endings |= self._ending_infos(everywhere, np.zeros(self.num_envs, np.int8))
         elif self._numeric_infos or ended.any():
             endings = self._ending_infos(everywhere, outcomes)
-        infos = _infos(everywhere, masks, seats, illegal) | endings
+        infos = (
+            _infos(everywhere, masks, seats, illegal) | self._rule_set_infos(everywhere) | endings
+        )
         self._show()
         return observations, rewards, terminated, truncated, infos
 
@@ -160,6 +165,10 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
 
     def get_states(self) -> States:
         return self._batch.all_states()
+
+    def states_by_rules(self) -> Iterator[tuple[Ints | slice, States]]:
+        """For each rule set in play: its games' indices, and their states."""
+        return self._batch.states_by_rules()
 
     def set_state(self, index: int, state: State) -> Observations:
         """Go on from `state` in one game, as the player to move, and return the observation."""
@@ -194,6 +203,15 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         self._steps[reached | ended] = 0
         return reached
 
+    def _rule_set_infos(self, present: Bools, dealt_again: Bools | None = None) -> dict[str, Any]:
+        rules = self._batch.rules
+        if not rules.is_list:
+            return {}
+        positions = rules.positions()
+        if dealt_again is not None:
+            positions = np.where(dealt_again, rules.positions(of_last_games=True), positions)
+        return _with_presence(present, rule_set=positions * present)
+
     def _ending_infos(self, present: Bools, outcomes: Ints) -> dict[str, Any]:
         """Numbers for the games that are `present`, or else names for those that have ended."""
         is_success = outcomes == Ending.WIN.value
@@ -217,6 +235,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
             batch.final_observations[cut] = observations[cut]
             last_masks[cut], seats[cut] = masks[cut], results["seat"][cut]
         final_info = _infos(done, last_masks, seats, results["illegal"] & done)
+        final_info |= self._rule_set_infos(done, dealt_again=ended)
         if self._numeric_infos or ended.any():
             final_info |= self._ending_infos(done, results["outcome"] * ended)
 

@@ -2,8 +2,8 @@
 
 import functools
 import warnings
-from collections.abc import Sequence
-from typing import Any, Literal, NoReturn, TypeAlias
+from collections.abc import Iterator, Sequence
+from typing import Literal, NoReturn, TypeAlias
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -12,15 +12,17 @@ from fox_envs.arrays import Ints, Masks, Observations
 from fox_envs.engine import position_kernels
 from fox_envs.engine.chance import seed_word
 from fox_envs.engine.drive import MAX_DEALS_WITHOUT_A_TURN, Pass, drive, observe_rows
-from fox_envs.engine.game import Game
 from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
 from fox_envs.engine.player import Player
 from fox_envs.engine.records import first_record
+from fox_envs.engine.rivals import Rivals
+from fox_envs.engine.row_rules import RowRules
 from fox_envs.engine.scripted import script_of
+from fox_envs.engine.stories import Stories, Story
 from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Policy
-from fox_envs.settings.rules import MAX_PLAYERS
+from fox_envs.rule_sets import AnyRules, first_game
 from fox_envs.state import State
 from fox_envs.states import States
 
@@ -39,7 +41,7 @@ class Batch:
 
     def __init__(
         self,
-        game: Game[Any],
+        rules: AnyRules,
         size: int,
         *,
         seating: int = Seating.EVERY,
@@ -53,7 +55,8 @@ class Batch:
             raise FoxError(f"illegal should be 'substitute' or 'raise', not {illegal!r}")
         if after_end == AfterEnd.DEAL_AT_ONCE and not skip_unplayed:
             raise FoxError("dealing at once needs skip_unplayed: a step reports only one ending")
-        self.game = game
+        #: Of a list, the first rule set.
+        self.game = game = first_game(rules)
         self.size = size
         self._threads = checked_threads(threads)
         self.states = game.state_type.zeros(size)
@@ -67,11 +70,12 @@ class Batch:
         self._seeded = np.zeros(size, np.bool_)
         self._dealt = np.zeros(size, np.bool_)
         self._waiting = np.zeros(size, np.int64)
-        self._rival = None if opponent is None else Player(opponent, game, size)
+        self._rivals = Rivals(opponent, game, size)
+        self.rules = RowRules(rules, size, self._rivals.check)
+        self.stories = Stories() if self._rivals.read_stories else None
         self._plan = Plan.zeros()
         plan = first_record(self._plan)
         plan.seating = seating
-        plan.rival_script = script_of(opponent)
         plan.after_end = after_end
         plan.strict = illegal == "raise"
         plan.skip_unplayed = skip_unplayed
@@ -79,9 +83,28 @@ class Batch:
 
     def play_for_caller(self, policy: Policy | None) -> None:
         """Let the engine decide for the caller too, if it has a script for this policy."""
-        self._plan["own_script"] = own = script_of(policy)
-        is_own = np.vstack([np.ones(MAX_PLAYERS), np.eye(MAX_PLAYERS)])
-        self._plan["script"] = np.where(is_own, own, self._plan["rival_script"])
+        scripts = self._rivals.scripts(script_of(policy)) * (self.stories is None)
+        plan, seats = first_record(self._plan), self.game.rules.players
+        plan.script[:], plan.has_scripts = scripts, scripts.any()
+        plan.asks_rivals = plan.seating != Seating.EVERY and not scripts[1, 1:seats].all()
+
+    def keep_stories(self) -> None:
+        """From the next reset on."""
+        self.stories = self.stories or Stories()
+        self.play_for_caller(None)
+
+    def seat(self, policy: Policy, lenient: bool = False) -> Player:
+        """A player of the caller's seat, for `decide`. Make it before the first reset."""
+        if policy.reads_story:
+            self.keep_stories()
+        return Player(policy, self.game, self.size, lenient)
+
+    def decide(self, player: Player, rows: Ints) -> Ints:
+        """A policy's actions in rows where it is to move. It is asked once for each rule set."""
+        actions = np.empty(len(rows), np.int64)
+        for game, among in self.rules.by_game(rows):
+            actions[among] = player.decide(self.states, self.slots, rows[among], game, self.stories)
+        return actions
 
     def new_outputs(self, observing: bool = True) -> tuple[Observations, Masks]:
         """Where policies observe for themselves, the batch needs only its masks, as scratch."""
@@ -101,6 +124,8 @@ class Batch:
         self.slots["seed"][reseeded] = np.array([word for _, word in chosen], np.uint64)
         self.slots["next_game"][reseeded] = 0
         self._seeded[reseeded] = True
+        if self.rules.endless is not None and 0 in reseeded:
+            self.rules.start_pages()
 
     def change_luck(self, seeds: Sequence[int]) -> None:
         """Give every row another dealer, for the rest of its game and for the games to come."""
@@ -116,13 +141,14 @@ class Batch:
         """Deal the next game in these rows."""
         self.slots["stage"][rows] = Stage.TO_DEAL
         self.slots["deals_without_a_turn"][rows] = 0
-        if self._rival is not None:
-            self._rival.forget(rows)
+        self._rivals.forget(rows)
         self.step(rows, rows, observations, masks)  # a row that is to be dealt ignores its action
         self._dealt[rows] = True
 
     def step(self, rows: Ints, actions: Ints, observations: Observations, masks: Masks) -> None:
         """Play the caller's int64 actions, then chance and the opponents."""
+        if self.rules.endless is not None:
+            self.rules.turn_pages(self.slots)
         waiting = self._drive(rows, actions, False, observations, masks)
         if waiting:
             self._play_rivals(waiting, observations, masks)
@@ -132,26 +158,34 @@ class Batch:
         if not self._dealt[rows].all():
             raise ResetNeeded("call reset() on all the games first")
         if len(rows):
-            observe_rows.of(type(self.game))(
-                self.game.tables, self.states, self.results, rows, observations, masks
+            observe_rows.of(type(self.game), self.rules.form)(
+                self.rules.source, self.states, self.results, rows, observations, masks
             )
 
     def legal_masks(self) -> Masks:
         if not self._dealt.all():
             raise ResetNeeded("call reset() first")
         masks = np.empty((self.size, self.game.action_count), np.int8)
-        position_kernels.legal_masks.of(type(self.game))(self.game.tables, self.states, masks)
+        write = position_kernels.legal_masks.of(type(self.game), self.rules.form)
+        write(self.rules.source, self.states, masks)
         return masks
 
     def state(self, row: int) -> State:
         if not self._dealt[row]:
             raise ResetNeeded("call reset() first")
-        return State.of_record(self.game, self.states, row)
+        return State.of_record(self.rules.game_of(row), self.states, row)
 
     def all_states(self) -> States:
+        (_, states), *others = self.states_by_rules()
+        if others:
+            raise FoxError("States are under one rule set, and these games are under several")
+        return states
+
+    def states_by_rules(self) -> Iterator[tuple[Ints | slice, States]]:
         if not self._dealt.all():
             raise ResetNeeded("call reset() first")
-        return States.of_records(self.game, self.states.take(self.all_rows))
+        for game, among in self.rules.by_game(self.all_rows):
+            yield among, States.of_records(game, self.states.take(self.all_rows[among]))
 
     def put_state(self, row: int, state: State) -> None:
         """Go on from another position, whose player the caller now is, under the same dealer."""
@@ -159,17 +193,17 @@ class Batch:
             raise ResetNeeded("call reset() first")
         if not isinstance(state, State):
             raise FoxError(f"expected a State, not {type(state).__name__}")
-        if state.rules != self.game.rules:
-            raise FoxError("that state belongs to other rules")
         if state.is_over or state.is_chance:
             raise FoxError("an environment can only go on from a state where a player is to move")
+        self.rules.hold(row, state.rules)
         self.states[row] = state.record[0]
         self.slots["stage"][row] = Stage.PLAYING
         self.results["seat"][row] = state.player
         if self.slots["seat"][row] != Seating.EVERY:
             self.slots["seat"][row] = state.player
-        if self._rival is not None:
-            self._rival.forget(self.all_rows[row : row + 1])
+        self._rivals.forget(self.all_rows[row : row + 1])
+        if self.stories is not None:
+            self.stories.by_row[row] = Story(state.clone())
 
     def warn_of_substitute(self, where: str = "info['illegal_action']") -> None:
         if not self.has_warned:
@@ -183,6 +217,7 @@ class Batch:
     def _drive(
         self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
     ) -> int:
+        before = self.slots if self.stories is None else self.slots.take(rows)
         if self._threads > 1 and len(rows) >= 2 * _GAMES_A_THREAD:
             waiting = self._drive_on_threads(rows, actions, for_rivals, observations, masks)
         else:
@@ -191,6 +226,8 @@ class Batch:
             )
         if waiting < 0:
             self._refuse(int(rows[-1 - waiting]), int(actions[-1 - waiting]), for_rivals)
+        if self.stories is not None:
+            self.stories.follow(rows, actions, before, self.slots, self.rules.game_of)
         return waiting
 
     def _drive_on_threads(
@@ -224,8 +261,8 @@ class Batch:
         masks: Masks,
         waiting: Ints,
     ) -> int:
-        return drive.direct(type(self.game))(
-            self.game.tables,
+        return drive.direct(type(self.game), self.rules.form)(
+            self.rules.source,
             self._plan,
             self.states,
             self.slots,
@@ -241,11 +278,12 @@ class Batch:
         )
 
     def _play_rivals(self, waiting: int, observations: Observations, masks: Masks) -> None:
-        assert self._rival is not None
         try:
             while waiting:
                 rows = self._waiting[:waiting].copy()
-                actions = self._rival.decide(self.states, self.slots, rows)
+                actions = np.empty(waiting, np.int64)
+                for player, among in self._rivals.to_move(self.states, self.slots, rows):
+                    actions[among] = self.decide(player, rows[among])
                 waiting = self._drive(rows, actions, True, observations, masks)
         except BaseException:
             self._abandon()
@@ -267,7 +305,7 @@ class Batch:
                 f"seat {self.slots['seat'][row]} got no turn in {MAX_DEALS_WITHOUT_A_TURN} games "
                 "in a row: under these rules the game ends before it; choose an earlier seat"
             )
-        if for_rivals and self._rival is not None:
-            where = f"opponent {self._rival.policy.name}: "
-        state = State.of_record(self.game, self.states, row)
+        if for_rivals:
+            where = f"{self._rivals.named(self.states, self.slots, row)}: "
+        state = State.of_record(self.rules.game_of(row), self.states, row)
         raise IllegalActionError(where + state.why_illegal(action))

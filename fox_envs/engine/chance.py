@@ -22,7 +22,7 @@ LAST_GAME = (1 << 63) - 1
 class Purpose(IntEnum):
     """What a random number is for. A game numbers its own purposes from `FIRST_OF_GAME`."""
 
-    SEAT = 0
+    SEAT = 0  # and, at the next counter, the rule set
     POLICY = 1
     FIRST_OF_GAME = 2
 

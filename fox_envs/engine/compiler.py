@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import overload, register_jitable
 
 from fox_envs.engine import kernel_cache
@@ -31,6 +32,7 @@ _INLINED = {**_OPTIONS, "forceinline": True}
 
 _helpers: set[Callable[..., Any]] = set()
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
+_uncropped: dict[Any, Any] = {}
 
 
 def compiled(function: F) -> F:
@@ -57,7 +59,7 @@ def hook(declaration: F) -> F:
     by_tables = _implementations[declaration] = {}
 
     def choose(*arguments: Any) -> Callable[..., Any] | None:
-        return by_tables.get(arguments[0])
+        return by_tables.get(_uncropped.get(arguments[0], arguments[0]))
 
     overload(declaration, jit_options=_INLINED, strict=False)(choose)
     return declaration
@@ -71,35 +73,51 @@ def implements(declaration: Callable[..., Any], tables: type[GameTables]) -> Cal
     return register
 
 
+def share_hooks(cropped: np.dtype[np.void], tables: type[GameTables]) -> None:
+    """Let a game's hooks take its tables with shorter arrays."""
+    _uncropped[numba.from_dtype(cropped)] = numba.from_dtype(tables.dtype())
+
+
+def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[[F], F]:
+    """For a helper whose body `choose` picks, from the Numba types of its arguments."""
+
+    def declare(declaration: F) -> F:
+        overload(declaration, jit_options=_INLINED, strict=False)(choose)
+        return declaration
+
+    return declare
+
+
 class Kernel(Generic[P, R]):
     """A loop over arrays. Compiled code checks no bounds, so its callers validate for it."""
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function: Any = function
-        self._by_owner: dict[type | None, Callable[P, R]] = {}
-        self._entry_points: dict[type, Callable[P, R]] = {}
+        self._by_owner: dict[tuple[type | None, str], Callable[P, R]] = {}
+        self._entry_points: dict[tuple[type, str], Callable[P, R]] = {}
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run a kernel that uses no game's code."""
         return self.of(None)(*args, **kwargs)
 
-    def of(self, game_type: type | None) -> Callable[P, R]:
-        """This kernel for one game."""
-        if game_type not in self._by_owner:
-            self._by_owner[game_type] = self._dispatcher(game_type)
-        return self._by_owner[game_type]
+    def of(self, game_type: type | None, form: str = "") -> Callable[P, R]:
+        """This kernel for one game. `form` names the layout of its tables, if they are cropped."""
+        if (game_type, form) not in self._by_owner:
+            self._by_owner[game_type, form] = self._dispatcher(game_type, form)
+        return self._by_owner[game_type, form]
 
-    def direct(self, game_type: type) -> Callable[P, R]:
+    def direct(self, game_type: type, form: str = "") -> Callable[P, R]:
         """The same, a microsecond quicker: every call must have the types of the first."""
-        return self._entry_points.get(game_type) or functools.partial(self._enter, game_type)
+        known = self._entry_points.get((game_type, form))
+        return known or functools.partial(self._enter, game_type, form)
 
-    def _enter(self, game_type: type, *arguments: Any) -> Any:
-        dispatcher: Any = self.of(game_type)
+    def _enter(self, game_type: type, form: str, *arguments: Any) -> Any:
+        dispatcher: Any = self.of(game_type, form)
         entry_point = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        self._entry_points[game_type] = entry_point
+        self._entry_points[game_type, form] = entry_point
         return entry_point(*arguments)
 
-    def _dispatcher(self, game_type: type | None) -> Callable[P, R]:
+    def _dispatcher(self, game_type: type | None, form: str) -> Callable[P, R]:
         if numba.config.DISABLE_JIT:
             raise FoxError(
                 "the games exist only as compiled code, so they cannot run with NUMBA_DISABLE_JIT; "
@@ -109,7 +127,7 @@ class Kernel(Generic[P, R]):
         owners = [Kernel, game_type or Kernel, *_with_helpers(original)]
         renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)
         # A name for each game keeps processes that compile at once from writing to one index.
-        label = game_type.__name__ if game_type else "any"
+        label = (game_type.__name__ if game_type else "any") + form
         renamed.__qualname__ = f"{original.__name__}_{label}_{kernel_cache.digest(owners)}"
         dispatcher: Callable[P, R] = numba.njit(nogil=True, **_OPTIONS)(renamed)
         kernel_cache.attach(dispatcher)

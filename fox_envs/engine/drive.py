@@ -17,6 +17,7 @@ from fox_envs.engine.lanes import SHORT_LIST, short_list
 from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
 from fox_envs.engine.position_kernels import pick_evenly, policy_luck, write_seat_mask
 from fox_envs.engine.records import Ending, GameState, GameTables
+from fox_envs.engine.row_tables import Opened, Source, draw_rules, opened, tables_of
 
 MAX_DEALS_WITHOUT_A_TURN = 1000
 
@@ -29,7 +30,7 @@ class Pass(IntEnum):
 
 
 class _Games(NamedTuple):
-    tables: GameTables
+    source: Opened
     plan: Plan
     states: Records
     slots: Records
@@ -38,7 +39,7 @@ class _Games(NamedTuple):
 
 @kernel
 def drive(
-    tables_array: Records,
+    tables: Source,
     plan_array: Records,
     states: Records,
     slots: Records,
@@ -58,18 +59,20 @@ def drive(
     `for_rivals` with those rows. A result of -1 - i refuses `rows[i]`. If its action is the
     reason, nothing has changed. If `observations` has no rows, nothing is observed.
     """
-    tables, plan = tables_array[0], plan_array[0]
+    source, plan = opened(tables), plan_array[0]
     strict = plan.strict or for_rivals
-    is_doubtful = passes & Pass.CHECK and (strict or _may_refuse(tables, slots, rows, actions))
+    is_doubtful = passes & Pass.CHECK and (
+        strict or _may_refuse(tables_of(source, 0), slots, rows, actions)
+    )
     for index in range(len(rows) if is_doubtful else 0):
         row = unsigned(rows[index])
-        if not _accepts(tables, states[row], slots[row], actions[index], strict):
+        if not _accepts(tables_of(source, row), states[row], slots[row], actions[index], strict):
             return -1 - index
 
     if not passes & Pass.PLAY:
         return 0
 
-    games = _Games(tables, plan, states, slots, results)
+    games = _Games(source, plan, states, slots, results)
     scripted, ended = short_list(), short_list()
     waiting_count = 0
     for first in range(0, len(rows), SHORT_LIST):
@@ -83,28 +86,28 @@ def drive(
             if going < 0:
                 return -1 - first - _place_of(-1 - going, block)
             going, over = _play_openings(games, scripted, going, ended)
-        if plan.rival_script == Script.PYTHON and plan.seating != Seating.EVERY:
+        if plan.asks_rivals:
             waiting_count += _list_waiting(games, block, waiting[waiting_count:])
         if len(observations):
-            _observe(tables, states, results, block, observations, masks)
+            _observe(source, states, results, block, observations, masks)
     return waiting_count
 
 
 @kernel
 def observe_rows(
-    tables: Records,
+    tables: Source,
     states: Records,
     results: Records,
     rows: Ints,
     observations: Observations,
     masks: Masks,
 ) -> None:
-    _observe(tables[0], states, results, rows, observations, masks)
+    _observe(opened(tables), states, results, rows, observations, masks)
 
 
 @separate
 def _observe(
-    tables: GameTables,
+    source: Opened,
     states: Records,
     results: Records,
     rows: Ints,
@@ -113,7 +116,7 @@ def _observe(
 ) -> None:
     for index in range(len(rows)):
         row = unsigned(rows[index])
-        state, seat = states[row], signed(results[row].seat)
+        tables, state, seat = tables_of(source, row), states[row], signed(results[row].seat)
         hooks.write_observation(tables, state, seat, observations[row])
         write_seat_mask(tables, state, seat, masks[row])
 
@@ -154,8 +157,10 @@ def _clear(result: StepResult) -> None:
 
 
 @compiled
-def _deal(tables: GameTables, plan: Plan, state: GameState, slot: Slot) -> None:
+def _deal(source: Opened, row: int, plan: Plan, state: GameState, slot: Slot) -> None:
     slot.key = game_key(slot.seed, slot.next_game)
+    draw_rules(source, row, slot.key)
+    tables = tables_of(source, row)
     if plan.seating == Seating.DRAWN:
         slot.seat = below(slot.key, Purpose.SEAT, 0, tables.players)
     elif plan.seating == Seating.ROTATING:
@@ -173,11 +178,11 @@ def _play_actions(
     games: _Games, rows: Ints, actions: Ints, for_rivals: bool, scripted: Ints, ended: Ints
 ) -> tuple[int, int]:
     """Like the other passes, returns how many rows are now in `scripted` and in `ended`."""
-    tables, plan, states, slots, results = games
+    source, plan, states, slots, results = games
     going, over, may_be_illegal = 0, 0, not (plan.strict or for_rivals)
     for index in range(len(rows)):
         row, action = unsigned(rows[index]), actions[index]
-        state, slot, result = states[row], slots[row], results[row]
+        tables, state, slot, result = tables_of(source, row), states[row], slots[row], results[row]
         if not for_rivals:
             _clear(result)
             if slot.stage == Stage.TO_DEAL:
@@ -198,11 +203,11 @@ def _play_scripts(
     games: _Games, scripted: Ints, count: int, ended: Ints, over: int, scratch: Masks
 ) -> tuple[int, int]:
     """One move in each of the first `count` rows of `scripted`, which is then listed afresh."""
-    tables, plan, states, slots, _ = games
+    source, plan, states, slots, _ = games
     going = 0
     for index in range(count):
         row = unsigned(scripted[index])
-        state, slot = states[row], slots[row]
+        tables, state, slot = tables_of(source, row), states[row], slots[row]
         if _script_to_move(plan, state, slot) == Script.BASELINE:
             action = hooks.baseline_action(tables, state)
         else:
@@ -226,12 +231,12 @@ def _play_chance(
     games: _Games, row: int, scripted: Ints, going: int, ended: Ints, over: int
 ) -> tuple[int, int]:
     """Play chance in one row, and list the row if a script is to move or the game is over."""
-    tables, plan, states, slots, results = games
-    state, slot = states[row], slots[row]
+    source, plan, states, slots, results = games
+    tables, state, slot = tables_of(source, row), states[row], slots[row]
     while not hooks.is_over(state):
         if not hooks.awaits_chance(tables, state):
             results[row].seat = state.player
-            if plan.own_script | plan.rival_script:
+            if plan.has_scripts:
                 scripted[unsigned(going)] = row
                 going += _script_to_move(plan, state, slot) != Script.PYTHON
             return going, over
@@ -249,11 +254,11 @@ def _script_to_move(plan: Plan, state: GameState, slot: Slot) -> int:
 @separate
 def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Observations) -> int:
     """Returns how many rows it has listed in `dealt`, or -1 - row for one that it gives up on."""
-    tables, plan, states, slots, results = games
+    source, plan, states, slots, results = games
     count = 0
     for index in range(len(ended)):
         row = unsigned(ended[index])
-        state, slot, result = states[row], slots[row], results[row]
+        tables, state, slot, result = tables_of(source, row), states[row], slots[row], results[row]
         if slot.stage == Stage.PLAYING or (slot.stage == Stage.OPENING and not plan.skip_unplayed):
             result.seat = slot.seat if slot.seat >= 0 else state.player
             _note_ending(plan, state, slot, result)
@@ -264,7 +269,7 @@ def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Obs
         if slot.deals_without_a_turn == MAX_DEALS_WITHOUT_A_TURN:
             slot.stage = Stage.TO_DEAL
             return -1 - signed(row)
-        _deal(tables, plan, state, slot)
+        _deal(source, row, plan, state, slot)
         dealt[count] = row
         count += 1
     return count

@@ -71,7 +71,8 @@ class Game(ABC, Generic[RulesT]):
 
     def __init__(self, rules: RulesT) -> None:
         self.rules = rules
-        self.layout = Layout(self.observation_fields())
+        shown = self.rule_fields() if rules.observe_rules else []
+        self.layout = Layout([*self.observation_fields(), *shown])
         self.action_count = sum(group.size for group in self.action_groups())
         # Sized for the largest rules, and pages of their own cost memory only where they are used.
         dtype = self.tables_type.dtype()
@@ -113,6 +114,14 @@ class Game(ABC, Generic[RulesT]):
         """Whether the state remembers something that observations no longer show."""
         return bool(self.recall_fields())
 
+    def rule_fields(self) -> list[Field]:
+        """What ends an observation under `observe_rules`: all that rules of one shape differ in."""
+        raise FoxError(f"{self.rules.game} cannot put its rules in observations")
+
+    def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
+        """How much these rules use of the tables' large arrays. A batch of many keeps no more."""
+        return {}
+
     def recall_fields(self) -> list[Field]:
         """What was once public and observations no longer show."""
         return []
@@ -127,6 +136,10 @@ class Game(ABC, Generic[RulesT]):
 
     def rules_in_words(self) -> Iterable[str]:
         """A few plain sentences that follow the settings."""
+        return []
+
+    def notes_for_readers(self) -> Iterable[str]:
+        """What a player who has only `text` needs besides: a key to it, and the dice's faces."""
         return []
 
     def action_in_words(self, state: Any, action: int) -> str:

@@ -5,17 +5,24 @@ import functools
 import hashlib
 import inspect
 import io
+import itertools
 import logging
+import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numba
 from numba.core import event
+from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _dispatchers: set[Any] = set()
+
+# Numba names machine code by counters. Two processes would give one name to a helper that each
+# compiled for other tables, and a third that loads both kernels would run the first for both.
+FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
 
 
 def digest(owners: Iterable[Any]) -> str:

@@ -39,8 +39,8 @@ class Layout:
         return spaces.Box(np.array(low, np.float32), np.ones(self.size, np.float32))
 
     def write_offsets(self, offsets: Records) -> None:
-        for name, place in self.slices.items():
-            offsets[name] = place.start
+        for name in self.slices.keys() & set(offsets.dtype.names or ()):
+            offsets[name] = self.slices[name].start
 
 
 def to_move_field(players: int) -> Field:

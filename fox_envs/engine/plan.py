@@ -42,9 +42,9 @@ class Plan(Record):
     """How a batch is played."""
 
     seating: Int8
-    own_script: Int8
-    rival_script: Int8
-    # The same by [the caller's seat + 1, who is to move], which saves a branch for each decision.
+    has_scripts: Flag
+    asks_rivals: Flag  # some other seat is Python's
+    # By [the caller's seat + 1, who is to move], which saves a branch for each decision.
     script: Annotated[Array, (np.uint8, (MAX_PLAYERS + 1, MAX_PLAYERS))]
     after_end: Int8
     strict: Flag

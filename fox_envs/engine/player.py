@@ -13,6 +13,7 @@ from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
 from fox_envs.engine.memory import blank_memory
+from fox_envs.engine.stories import Stories
 from fox_envs.errors import IllegalActionError
 from fox_envs.policy import Decisions, FunctionPolicy, Policy
 from fox_envs.state import State
@@ -25,16 +26,24 @@ class Player:
     """A policy together with its memory of each game.
 
     The memory lives here, so that one policy object can serve many batches and both sides at once.
-    If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing.
+    If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing. A
+    co-operative team shares one memory, unless the policy is a `partner`.
     """
 
-    def __init__(self, policy: Policy, game: Game[Any], size: int, lenient: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        game: Game[Any],
+        size: int,
+        lenient: bool = False,
+        partner: bool = False,
+    ) -> None:
         self.policy = policy
-        self._game = game
+        self._game, self._is_a_team = game, game.cooperative and not partner
         self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
         self._blank = blank_memory(policy, game.rules)
         if self._blank is not None:
-            minds = 1 if game.cooperative else game.rules.players
+            minds = 1 if self._is_a_team else game.rules.players
             self._memory = np.empty((size, minds, *self._blank.shape[1:]), self._blank.dtype)
             self._remembered_game = np.full(size, -1, np.int64)
 
@@ -42,18 +51,29 @@ class Player:
         if self._blank is not None:
             self._remembered_game[rows] = -1
 
-    def decide(self, states: Records, slots: Records, rows: Ints) -> Ints:
-        """The policy's actions in these rows, in each of which it is to move."""
-        luck = np.empty(len(rows))
-        write_policy_luck.of(type(self._game))(states, slots, rows, luck)
+    def decide(
+        self,
+        states: Records,
+        slots: Records,
+        rows: Ints,
+        game: Game[Any] | None = None,
+        stories: Stories | None = None,
+    ) -> Ints:
+        """The policy's actions in these rows, in each of which it is to move under `game`."""
+        game, luck = game or self._game, np.empty(len(rows))
+        write_policy_luck.of(type(game))(states, slots, rows, luck)
         games = slots["next_game"][rows] - 1
-        decisions = Decisions(self._game, states.take(rows), luck, _numbered(games, rows, slots))
+        decisions = Decisions(game, states.take(rows), luck, _numbered(games, rows, slots))
+        if stories is not None and self.policy.reads_story:
+            decisions.stories = [list(stories.by_row[row].events) for row in rows.tolist()]
         if self._blank is None:
             return self._ask(self.policy, decisions)
 
-        self._wipe(rows[self._remembered_game[rows] != games], self._blank)
+        if len(new := rows[self._remembered_game[rows] != games]):
+            own = None if game is self._game else blank_memory(self.policy, game.rules)
+            self._wipe(new, self._blank if own is None else own)
         self._remembered_game[rows] = games
-        minds = 0 if self._game.cooperative else decisions.seats
+        minds = 0 if self._is_a_team else decisions.seats
         decisions.memory = self._memory[rows, minds]
         actions = self._ask(self.policy, decisions)
         self._memory[rows, minds] = decisions.memory
@@ -102,7 +122,10 @@ def require_legal(policy: Policy, game: Game[Any], records: Records, actions: In
 
 def _ask(policy: Policy, decisions: Decisions) -> Ints:
     try:
-        return many_actions(policy.act(decisions), len(decisions))
+        actions = many_actions(policy.act(decisions), len(decisions))
+        if policy.may_forfeit and (actions == NO_ACTION).any():
+            raise IllegalActionError("it named no move, and only an evaluation's agent may forfeit")
+        return actions
     except IllegalActionError as error:
         raise IllegalActionError(f"{policy.name}: {error}") from None
 

@@ -9,6 +9,7 @@ from fox_envs.engine.chance import Purpose, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
 from fox_envs.engine.records import GameState, GameTables
+from fox_envs.engine.row_tables import Source, opened, tables_of
 
 
 @compiled
@@ -68,9 +69,10 @@ def baseline_actions(tables: Records, states: Records, actions: Ints) -> None:
 
 
 @kernel
-def legal_masks(tables: Records, states: Records, masks: Masks) -> None:
+def legal_masks(tables: Source, states: Records, masks: Masks) -> None:
+    source = opened(tables)
     for row in range(len(states)):
-        write_seat_mask(tables[0], states[row], states[row].player, masks[row])
+        write_seat_mask(tables_of(source, row), states[row], states[row].player, masks[row])
 
 
 @kernel
@@ -117,6 +119,18 @@ def play(tables: Records, states: Records, moves: Ints) -> None:
 @kernel
 def dealt_outcome(tables: Records, states: Records, seed: np.uint64, game_number: int) -> int:
     return hooks.deal(tables[0], states[0], game_key(seed, game_number))
+
+
+@kernel
+def keyed_outcome(tables: Records, states: Records, key: np.uint64) -> int:
+    return hooks.deal(tables[0], states[0], key)
+
+
+@kernel
+def played_action(tables: Records, states: Records, action: int) -> int:
+    """The action itself, or what is played in its place if it is illegal."""
+    is_legal = hooks.is_legal(tables[0], states[0], action)
+    return action if is_legal else hooks.harmless_action(tables[0], states[0])
 
 
 @compiled

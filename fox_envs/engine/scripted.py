@@ -87,6 +87,12 @@ def unmistakable_name(policy: Policy) -> str:
 
 def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
     """A policy for this game, from a policy, a function or a reference baseline's name."""
+    found = unchecked_policy(policy, game)
+    found.check(game.rules)
+    return found
+
+
+def unchecked_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
     if isinstance(policy, str):
         baselines = {known.name: known for known in (RandomPolicy(), BaselinePolicy(game))}
         if (name := lower_case(policy)) not in baselines:
@@ -96,7 +102,6 @@ def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
             )
         return baselines[name]
     if isinstance(policy, Policy):
-        policy.check(game.rules)
         return policy
     if callable(policy) and not isinstance(policy, type):
         return FunctionPolicy(policy)

@@ -21,24 +21,24 @@ _PACKAGE = Path(__file__).parents[1]
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 
 
-def read_mapping(path: Path) -> Document:
-    """The keys and values of a YAML file."""
+def read_mapping(path: Path, scale: int = 1) -> Document:
+    """The keys and values of a YAML file. `scale` multiplies the limits on its size."""
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            content = file.read(scale * MAX_FILE_BYTES + 1)
     except OSError as error:
         raise FoxError(f"{path}: cannot be read: {error.strerror}") from None
     except ValueError:
         raise FoxError(f"{str(path)!r} cannot be the name of a file") from None
-    if len(content) > MAX_FILE_BYTES:
-        raise FoxError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
+    if len(content) > scale * MAX_FILE_BYTES:
+        raise FoxError(f"{path}: larger than the limit of {scale * MAX_FILE_BYTES // 1024} kB")
     source = str(path)
-    root = _compose(text := _decoded(content, source), source)
+    root = _compose(text := _decoded(content, source), source, scale)
     if root is None and "#" in text:
         root = yaml.MappingNode("", [], yaml.Mark(source, 0, 0, 0, None, 0))
     if not isinstance(root, yaml.MappingNode):
         raise FoxError(f"{path}: expected lines of the form 'key: value'")
-    return Document(_Builder(source).build(root, depth=0), source, root)
+    return Document(_Builder(source, scale).build(root, depth=0), source, root)
 
 
 def parse_yaml(text: str, source: str) -> Any:
@@ -60,10 +60,10 @@ def _decoded(content: bytes, source: str) -> str:
         raise FoxError(f"{source}, line {line}: not Unicode text; save it as UTF-8") from None
 
 
-def _compose(text: str, source: str) -> yaml.Node | None:
+def _compose(text: str, source: str, scale: int = 1) -> yaml.Node | None:
     text = yaml_slips.mended(text)
     try:
-        return _Composer(text, source).get_single_node()
+        return _Composer(text, source, scale).get_single_node()
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise FoxError(
@@ -81,8 +81,8 @@ def _compose(text: str, source: str) -> yaml.Node | None:
 class _Limits:
     """Counts the values of one file."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, scale: int = 1) -> None:
+        self._source, self._scale = source, scale
         self._values = self._characters = 0
 
     def count(self, mark: Any, depth: int, characters: int = 0) -> None:
@@ -90,10 +90,10 @@ class _Limits:
         self._characters += characters
         if depth > MAX_DEPTH:
             raise self.error(mark, f"nested more than {MAX_DEPTH} deep")
-        if self._values > MAX_VALUES:
-            raise self.error(mark, f"more than {MAX_VALUES:,} values")
-        if self._characters > MAX_CHARACTERS:
-            raise self.error(mark, f"its aliases make more than {MAX_CHARACTERS:,} characters")
+        if self._values > self._scale * MAX_VALUES:
+            raise self.error(mark, f"more than {self._scale * MAX_VALUES:,} values")
+        if self._characters > (most := self._scale * MAX_CHARACTERS):
+            raise self.error(mark, f"its aliases make more than {most:,} characters")
 
     def error(self, mark: Any, problem: str) -> FoxError:
         return FoxError(f"{self._source}, line {mark.line + 1}: {problem}")
@@ -102,9 +102,9 @@ class _Limits:
 class _Composer(yaml.BaseLoader):
     """Stops reading at the first value beyond a limit."""
 
-    def __init__(self, text: str, source: str) -> None:
+    def __init__(self, text: str, source: str, scale: int) -> None:
         super().__init__(text)
-        self._limits, self._depth = _Limits(source), 0
+        self._limits, self._depth = _Limits(source, scale), 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         self._limits.count(self.peek_event().start_mark, self._depth)  # type: ignore[no-untyped-call]
@@ -149,7 +149,7 @@ class _Builder(_Limits):
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes a board as a block, and a list on one line."""
+    """Writes a board as a block, and a list of plain values on one line."""
 
 
 _Dumper.add_representer(
@@ -161,7 +161,7 @@ _Dumper.add_representer(
 _Dumper.add_representer(
     list,
     lambda dumper, items: dumper.represent_sequence(
-        "tag:yaml.org,2002:seq", items, flow_style=True
+        "tag:yaml.org,2002:seq", items, flow_style=not any(isinstance(x, dict) for x in items)
     ),
 )
 

@@ -1,6 +1,6 @@
 """Fleeting Foxes, as the engine sees it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import (
     MAX_FOXES,
     MAX_PIPS,
+    OUTLOOK,
     Loss,
     Phase,
     RaceState,
@@ -43,6 +44,25 @@ class FleetingFoxes(Game[RaceRules]):
 
     def observation_fields(self) -> list[Field]:
         return observation.fields(self.rules)
+
+    def rule_fields(self) -> list[Field]:
+        return observation.rule_fields(self.rules)
+
+    def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
+        rules, gaps = self.rules, int(self.tables["gaps"][0])
+        length, pips = len(rules.track), max(*rules.fox_die, *rules.hen_die) + 1
+        moves = dict.fromkeys(("square_ahead", "landing", "gain", "reach"), (length, pips))
+        return {
+            **moves,
+            **dict.fromkeys(("is_free", "free_mask"), (1, 1, 1)),
+            **dict.fromkeys(("cell_after", "has_caught"), (1,)),
+            "die_shown": (pips, len(rules.fox_faces)),
+            "share_of_lap": (length,),
+            "outlook": (length * gaps, OUTLOOK),
+            "squares_ahead": (length, len(rules.fox_faces)),
+            "greedy_rank": (rules.players, *self.tables["greedy_rank"].shape[2:]),
+            "track_twice": (2 * length,),
+        }
 
     def action_groups(self) -> list[ActionGroup]:
         meaning = "Give the die to the fox at this place, counted from the mover's first fox"
@@ -96,6 +116,9 @@ class FleetingFoxes(Game[RaceRules]):
 
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
+
+    def notes_for_readers(self) -> Iterable[str]:
+        return story.notes_for_readers(self.rules)
 
     def gap_if_given(self, state: RaceState, fox: int) -> int:
         """How far behind the hen this fox would end, if it got the die."""

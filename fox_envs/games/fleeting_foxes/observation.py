@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from fox_envs.arrays import Observations
+from fox_envs.arrays import Floats, Observations
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import signed
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members, put_values
 from fox_envs.engine.layout import Field, Layout, put, to_move, to_move_field
-from fox_envs.games.fleeting_foxes.play import gaps_after
+from fox_envs.games.fleeting_foxes.play import gap_after, gaps_after
 from fox_envs.games.fleeting_foxes.records import (
-    CELLS,
-    GAPS,
+    MAX_CELLS,
     MAX_FOXES,
+    MAX_PIPS,
+    OTHER_RULES,
     OUTLOOK,
     RaceState,
     RaceTables,
@@ -53,6 +54,16 @@ def fields(rules: RaceRules) -> list[Field]:
     ]
 
 
+def rule_fields(rules: RaceRules) -> list[Field]:
+    squares = "Each square from the hen's on: eggs (1) or the hunter (−1)"
+    return [
+        Field("track", len(rules.track), squares, low=-1),
+        Field("hen_start", 1, "`hen_start`, over the track's length"),
+        Field("fox_die", MAX_PIPS, "Each number from 1 on: its chance on the fox die"),
+        Field("hen_die", MAX_PIPS, "The same for the hen's die"),
+    ]
+
+
 def shape_of(rules: RaceRules) -> Any:
     starts = {name: run.start for name, run in Layout(fields(rules)[1:]).slices.items()}
     return _Constants(**{"foxes": rules.foxes, "faces": len(rules.fox_faces)} | starts)
@@ -65,10 +76,9 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     """Work out all that depends on one fox's square and gap alone. The rules are already filled."""
     length, faces = len(rules.track), rules.fox_faces
     gaps = np.arange(length + 2 + max(rules.hen_die))
+    race.gaps, race.cells = len(gaps), length * len(gaps)
     race.has_usual_shape = shape_of(rules) == _USUAL
     race.die_shown[faces, range(len(faces))] = 1
-    race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
-    race.free_mask[:] = -race.is_free
 
     squares = np.arange(length)[:, None]
     race.squares_ahead[:length, : len(faces)] = (race.gain[squares, faces] - faces) / SQUARE_BONUS[
@@ -81,16 +91,25 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     passed = later_gaps > length
     later_chance = np.where(passed, 0, catch_chance[:, np.minimum(later_gaps, length)]).mean(axis=2)
     outlook = np.broadcast_arrays(gaps / gaps[-1], catch_chance, later_chance, passed.mean(axis=1))
-    cells = squares * GAPS + gaps
+    cells = squares * len(gaps) + gaps
     race.outlook[cells] = np.stack(outlook, axis=-1)
     race.share_of_lap[:length] = np.arange(length, dtype=np.float32) / np.float32(length)
 
+    race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
+    race.free_mask[:] = -race.is_free
     for pips in (0, *faces):
-        after = gaps_after(race, squares, gaps, pips)
-        race.cell_after[pips * CELLS + cells] = (
-            race.landing[squares, pips].astype(int) * GAPS + after
-        )
+        later = race.landing[squares, pips].astype(int) * len(gaps)
+        race.cell_after[pips * cells.size + cells] = later + gaps_after(race, squares, gaps, pips)
     race.has_caught[cells[:, 0]] = 1
+
+    race.observes_rules, race.rules_at = rules.observe_rules, Layout(fields(rules)).size
+    race.track_twice[: 2 * length] = np.sign([SQUARE_BONUS[kind] for kind in 2 * rules.track])
+    dice = (_chances(die) for die in (rules.fox_die, rules.hen_die))
+    race.other_rules[:] = np.concatenate([[rules.hen_start / length], *dice])
+
+
+def _chances(die: tuple[int, ...]) -> Floats:
+    return np.bincount(die, minlength=MAX_PIPS + 1)[1:] / len(die)
 
 
 @implements(hooks.write_observation, RaceTables)
@@ -100,26 +119,41 @@ def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observ
         _observe(race, state, seat, out, _USUAL)
     else:
         _observe(race, state, seat, out, race.at)
+    if race.observes_rules:
+        put_values(out, race.rules_at, race.length, race.track_twice[state.hen :])
+        put_values(out, race.rules_at + race.length, OTHER_RULES, race.other_rules)
 
 
 @compiled
 def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, at: Shape) -> None:
     # Locals, because the compiler would read each field again after every write.
     start, die, moved, faces = signed(race.players), state.die, state.moved, at.faces
-    fox_at_place, is_free = race.fox_at_place[seat], race.free_mask[seat, moved]
+    fox_at_place, gaps, with_die = race.fox_at_place[seat], race.gaps, np.int32(die * race.cells)
+    free, catches = race.free_places[seat, moved], 0
+    has_short_cuts = len(race.has_caught) == MAX_CELLS  # known while compiling
     # One vector, whose end the next two fields write over if there are fewer players.
     put_members(out, 0, MAX_FOXES, to_move(race, state, seat))
     put(out, start + at.hen, race.share_of_lap[state.hen])
     put_values(out, start + at.die, faces, race.die_shown[die])
-    put_values(out, start + at.free, at.foxes, race.is_free[seat, moved])
+    if has_short_cuts:
+        put_values(out, start + at.free, at.foxes, race.is_free[seat, moved])
+    else:
+        put_members(out, start + at.free, at.foxes, free)
     for place in range(at.foxes):
         fox = fox_at_place[place]
-        square = state.square[fox]
-        cell = np.uint64(square * GAPS + state.gap[fox])
-        later = race.cell_after[np.uint64(np.int32(die * CELLS) & is_free[place]) + cell]
-        put(out, start + at.catches + place, race.has_caught[later])
+        square, gap = state.square[fox], state.gap[fox]
+        cell = np.uint64(square * gaps + gap)
+        if has_short_cuts:
+            given = np.uint64(with_die & race.free_mask[seat, moved, np.uint64(place)])
+            later = np.uint64(race.cell_after[given + cell])
+            put(out, start + at.catches + place, race.has_caught[later])
+        else:
+            pips = np.uint8(die * (free >> place & 1))
+            left = gap_after(race, square, gap, pips)
+            later = np.uint64(race.landing[square, pips] * gaps + left)
+            catches |= (left == 0) << place
         put_values(out, start + at.outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
         put_values(out, start + at.outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
         put_values(out, start + at.squares_ahead + faces * place, faces, race.squares_ahead[square])
-    if hooks.is_over(state):
-        put_members(out, start + at.catches, at.foxes, 0)
+    if hooks.is_over(state) or not has_short_cuts:
+        put_members(out, start + at.catches, at.foxes, catches * (not hooks.is_over(state)))

@@ -23,11 +23,11 @@ MAX_FACES = 20
 MAX_PIPS = 20
 # A hunter can put a fox one square past a full lap, and then the hen moves.
 MAX_GAP = MAX_SQUARES + 1 + MAX_PIPS
-# A *cell* is a fox's square and gap as one number: square × GAPS + gap.
-GAPS = MAX_GAP + 1
-CELLS = MAX_SQUARES * GAPS
+# A *cell* is a fox's square and gap as one number: square × the rules' `gaps` + gap.
+MAX_CELLS = MAX_SQUARES * (MAX_GAP + 1)
 _PIPS = 32  # above MAX_PIPS, and quick to multiply by
 OUTLOOK = 4  # the number of values in an observation that tell how a fox stands
+OTHER_RULES = 1 + 2 * MAX_PIPS  # the observed values of all rules but the track
 
 
 class Phase(IntEnum):
@@ -89,11 +89,20 @@ class RaceTables(GameTables):
 
     at: Shape
     has_usual_shape: Flag
+    observes_rules: Flag
+    gaps: UInt8
+    cells: Int32
     die_shown: Annotated[Array, (np.float32, (MAX_PIPS + 1, MAX_FACES))]
+    share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
+    outlook: Annotated[Array, (np.float32, (MAX_CELLS, OUTLOOK))]
+    squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]
+
+    # Short cuts, which a batch of many rule sets leaves out: there, each costs a cache miss.
     is_free: Annotated[Array, (np.float32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
     free_mask: Annotated[Array, (np.int32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
-    share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
-    outlook: Annotated[Array, (np.float32, (CELLS, OUTLOOK))]
-    cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1) * CELLS)]  # [pips × CELLS + cell]
-    has_caught: Annotated[Array, (np.float32, CELLS)]
-    squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]
+    cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1) * MAX_CELLS)]  # [pips × cells + cell]
+    has_caught: Annotated[Array, (np.float32, MAX_CELLS)]
+
+    rules_at: Int32
+    track_twice: Annotated[Array, (np.float32, 2 * MAX_SQUARES)]
+    other_rules: Annotated[Array, (np.float32, OTHER_RULES)]

@@ -32,6 +32,15 @@ def rules_in_words(rules: RaceRules) -> Iterator[str]:
     yield f"Everyone loses if she comes round and passes a fox{neutral}."
 
 
+def notes_for_readers(rules: RaceRules) -> Iterator[str]:
+    yield f"The faces of the fox die are {listed(rules.fox_die)}."
+    yield f"The faces of the hen's die are {listed(rules.hen_die)}."
+    yield (
+        "The track is shown as a line, run from left to right: E is eggs, H is a hunter, and ^ "
+        "marks the hen. A fox's gap is how many squares it is behind her."
+    )
+
+
 def _faces(die: Sequence[int]) -> str:
     faces = sorted(set(die))
     is_a_run = len(faces) > 2 and faces[-1] - faces[0] + 1 == len(faces)

@@ -11,6 +11,8 @@ from fox_envs.engine.chance import Purpose, below, uniform
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.games.outfoxed.records import EYES, MISS, CaseState, CaseTables, Phase
 
+_USUAL_MOST_PAWS = 6
+
 
 class Draw(IntEnum):
     THROW = Purpose.FIRST_OF_GAME
@@ -63,10 +65,11 @@ def _throw(case: CaseTables, state: CaseState, luck: float) -> int:
     if state.phase == Phase.REVEAL_THROW:
         return MISS if luck < 1 - case.reveal_chance else EYES
     outcome, at_most = MISS, 0.0
-    for paws in range(signed(case.most_paws)):
+    # Equally many rounds for most dice, so that a batch of different ones is predictable.
+    for paws in range(max(signed(case.most_paws), _USUAL_MOST_PAWS)):
         at_most += case.search_chance[paws]
         outcome += luck >= at_most
-    return outcome
+    return min(outcome, signed(case.most_paws))
 
 
 @compiled

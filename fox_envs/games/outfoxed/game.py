@@ -69,6 +69,22 @@ class Outfoxed(Game[OutfoxedRules]):
     def observation_fields(self) -> list[Field]:
         return observation.fields(self.rules, self.board)
 
+    def rule_fields(self) -> list[Field]:
+        return observation.rule_fields(self.rules, self.board)
+
+    def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
+        case, spaces = first_record(self.tables), len(self.board.spaces)
+        # Room for any usual die and fox, so that lists of them share their compiled code.
+        paws, steps = max(int(case.most_paws) + 1, 8), max(self.rules.track_length + 1, 64)
+        return dict.fromkeys(("paw_at", "row", "column"), (spaces,)) | {
+            "share_of_track": (steps,),
+            "within_throw": (spaces, int(case.throws)),
+            "within": (spaces, paws),
+            "closeness": (spaces, int(case.paw_spaces)),
+            "distance": (spaces, spaces),
+            "observed_rules": (max(int(case.fixed_values), 1),),
+        }
+
     def action_groups(self) -> list[ActionGroup]:
         judging = int(self.rules.from_memory)
         return [
@@ -115,6 +131,8 @@ class Outfoxed(Game[OutfoxedRules]):
         case.distance[:spaces, :spaces] = board.distances
         self.layout.write_offsets(self.tables["at"])
         observation.fill_tables(board, case)
+        if rules.observe_rules:
+            observation.fill_observed_rules(rules, board, case)
 
     def recall_fields(self) -> list[Field]:
         meaning = "Each item: its answer, worn (1) or not (−1)"
@@ -156,6 +174,9 @@ class Outfoxed(Game[OutfoxedRules]):
 
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
+
+    def notes_for_readers(self) -> Iterable[str]:
+        return story.notes_for_readers(self.rules)
 
     def action_in_words(self, state: CaseState, action: int) -> str:
         if action in (SEARCH, REVEAL):

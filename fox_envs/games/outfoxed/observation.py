@@ -8,14 +8,16 @@ from fox_envs.arrays import Observations
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import bit, count, lowest, signed
 from fox_envs.engine.compiler import compiled, implements
-from fox_envs.engine.lanes import put_chosen, put_members
+from fox_envs.engine.lanes import put_chosen, put_members, put_values
 from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.engine.records import NONE
+from fox_envs.games.outfoxed import dice
 from fox_envs.games.outfoxed.board import Board
 from fox_envs.games.outfoxed.play import accusable, may_search
 from fox_envs.games.outfoxed.records import (
     MAX_HATS,
     MAX_PAWS,
+    MAX_SIDE,
     MAX_SUSPECTS,
     MAX_TRACK,
     CaseState,
@@ -74,6 +76,44 @@ def fields(rules: OutfoxedRules, board: Board) -> list[Field]:
     ]
 
 
+def rule_fields(rules: OutfoxedRules, board: Board) -> list[Field]:
+    squares = "Each square: its paw space's number from 1, over their count; −1 at the start"
+    return [
+        Field(
+            "space_closeness",
+            len(board.spaces) * len(board.paw_spaces),
+            "Each space and paw space: as `closeness`",
+        ),
+        Field("board", board.height * board.width, squares, low=-1),
+        Field("board_width", 1, f"The board's width, over {MAX_SIDE}"),
+        Field("outfits", len(rules.suspects) * len(rules.items), "Each suspect and item: worn"),
+        Field("search_chances", MAX_PAWS, "Each number of paws from 1 on: a search's chance of it"),
+        Field("reveal_chance", 1, "The chance that a reveal is matched"),
+        Field("fox_steps", 1, "`fox_steps`, over `track_length`; at most 1"),
+        Field("fox_step", 1, "One over `track_length`"),
+        Field("accuse_unseen", 1, "A face-down suspect may be accused"),
+    ]
+
+
+def fill_observed_rules(rules: OutfoxedRules, board: Board, case: CaseTables) -> None:
+    """The values of `rule_fields` from the board on, which no move changes."""
+    of_space = np.zeros(len(board.spaces))
+    of_space[board.paw_spaces] = np.arange(1, len(board.paw_spaces) + 1) / len(board.paw_spaces)
+    of_space[board.start] = -1
+    items = rules.items
+    values = [
+        *of_space[[space for _, space in sorted(board.space_at.items())]],
+        board.width / MAX_SIDE,
+        *(item in suspect.wears for suspect in rules.suspects for item in items),
+        *dice.search_chances(rules.die)[1:],
+        dice.reveal_chance(rules.die),
+        min(rules.fox_steps / rules.track_length, 1),
+        1 / rules.track_length,
+        rules.accuse_unseen,
+    ]
+    case.observed_rules[: len(values)], case.fixed_values = values, len(values)
+
+
 def fill_tables(board: Board, case: CaseTables) -> None:
     """Work out all that depends on one hat's space alone. The rules are already filled."""
     spaces, paws = len(board.spaces), len(board.paw_spaces)
@@ -84,14 +124,15 @@ def fill_tables(board: Board, case: CaseTables) -> None:
     within = steps[:, None, :] <= np.arange(MAX_PAWS + 1)[:, None]
     case.within[:spaces] = within @ (1 << np.arange(paws))
     case.closeness[:spaces, :paws] = 4 / (4.0 + steps)
-    case.fewest_paws = 1 + int(np.argmax(case.search_chance[1:] > 0))
-    fewest = int(case.fewest_paws)
-    case.within_throw[:spaces, : MAX_PAWS + 1 - fewest] = case.within[:spaces, fewest:]
+    case.fewest_paws = fewest = 1 + int(np.argmax(case.search_chance[1:] > 0))
+    # With fewer throws than usual, the rest reach everywhere, so that one loop serves most dice.
+    throws = int(case.most_paws) - fewest + 1
+    case.throws, case.within_throw[:spaces] = max(throws, _USUAL.throws), -1
+    case.within_throw[:spaces, : max(throws, 0)] = case.within[:spaces, fewest : fewest + throws]
     case.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(case.search_chance[: fewest - 1 : -1])[
         ::-1
     ]
-    throws = int(case.most_paws) - fewest + 1
-    case.has_usual_sizes = (case.suspects, case.items, paws, throws) == _USUAL
+    case.has_usual_sizes = (case.suspects, case.items, paws, case.throws) == _USUAL
     case.share_of_paws[:] = np.arange(MAX_PAWS + 1) / max(case.most_paws, 1)
     case.share_of_track[:] = np.arange(MAX_TRACK + 1) / case.track_length
     case.share_of_suspects[:] = np.arange(MAX_SUSPECTS + 1) / case.suspects
@@ -105,9 +146,19 @@ def write_observation(case: CaseTables, state: CaseState, seat: int, out: Observ
     if case.has_usual_sizes:
         _observe(case, state, seat, out, _USUAL)
     else:
-        throws = signed(case.most_paws) - signed(case.fewest_paws) + 1
+        throws = signed(case.throws)
         sizes = _Sizes(signed(case.suspects), signed(case.items), signed(case.paw_spaces), throws)
         _observe(case, state, seat, out, sizes)
+    if case.fixed_values:
+        _put_rules(case, state, out)
+
+
+@compiled
+def _put_rules(case: CaseTables, state: CaseState, out: Observations) -> None:
+    start, paws, unused = case.at.space_closeness, signed(case.paw_spaces), state.unused
+    for space in range(case.spaces):
+        put_chosen(out, start + space * paws, paws, case.closeness[space], unused)
+    put_values(out, case.at.board, case.fixed_values, case.observed_rules)
 
 
 @compiled

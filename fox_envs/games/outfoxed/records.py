@@ -113,6 +113,8 @@ class Offsets(Record):
     hat_column: Int32
     clue_chance: Int32
     closeness: Int32
+    space_closeness: Int32
+    board: Int32
 
 
 class CaseTables(GameTables):
@@ -140,7 +142,9 @@ class CaseTables(GameTables):
     row: Annotated[Array, (np.float32, MAX_SPACES)]
     column: Annotated[Array, (np.float32, MAX_SPACES)]
     fewest_paws: UInt8
+    throws: UInt8
     has_usual_sizes: Flag
+    fixed_values: Int32  # how many of `observed_rules` end an observation
     seat_at_place: Annotated[Array, (np.uint8, (MAX_HATS, MAX_HATS))]  # [seat, place]
     share_of_paws: Annotated[Array, (np.float32, MAX_PAWS + 1)]
     share_of_track: Annotated[Array, (np.float32, MAX_TRACK + 1)]
@@ -151,3 +155,4 @@ class CaseTables(GameTables):
     within: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + 1))]  # paw spaces, by steps
     closeness: Annotated[Array, (np.float32, (MAX_SPACES, MAX_PAW_SPACES))]
     distance: Annotated[Array, (np.int8, (MAX_SPACES, MAX_SPACES))]
+    observed_rules: Annotated[Array, (np.float32, MAX_SIDE**2 + MAX_SUSPECTS * MAX_ITEMS + 64)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fox_envs.engine.records import NONE, Ending
 from fox_envs.engine.words import counted, listed
-from fox_envs.games.outfoxed.board import Board
+from fox_envs.games.outfoxed.board import DEN, FOXHOLE, PATH, Board
 from fox_envs.games.outfoxed.records import (
     CARDS_A_REVEAL,
     DICE,
@@ -47,6 +47,17 @@ def rules_in_words(rules: OutfoxedRules) -> Iterator[str]:
     whom = "any suspect who is not out, even unseen" if rules.accuse_unseen else "a face-up suspect"
     yield f"Instead of throwing you may accuse {whom}, which ends the game."
     yield "When one card is left, that suspect is accused for you."
+
+
+def notes_for_readers(rules: OutfoxedRules) -> Iterator[str]:
+    faces = (face if isinstance(face, str) else counted(face, "paw") for face in rules.die)
+    yield f"The faces of each die are {listed(faces)}."
+    yield (
+        "On the board, a small letter is a paw space, - is one whose clue is used, S is the start "
+        "and a digit is that player's hat. A step goes up, down, left or right, over any square."
+    )
+    if set(rules.board) & {DEN, PATH, FOXHOLE}:
+        yield f"The fox's path is {PATH}, from {DEN} to {FOXHOLE}, and X marks the fox on it."
 
 
 class Teller:

@@ -1,0 +1,1 @@
+"""Playing in words: what a reader is shown, and how their reply is read."""
