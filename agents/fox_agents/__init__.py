@@ -1,5 +1,6 @@
 """Agents and solvers for the fox-envs games, without torch. The public surface is `__all__`."""
 
+from fox_agents.advantage_wrapper import PayAdvantage
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.kits import register_kit
 from fox_agents.mcts.policy import MCTS
@@ -25,6 +26,7 @@ __all__ = [
     "Network",
     "OnnxAgent",
     "OutfoxedValues",
+    "PayAdvantage",
     "QTable",
     "RaceValues",
     "Solution",

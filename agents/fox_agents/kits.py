@@ -51,7 +51,7 @@ class Kit:
     #: The best source of action values that needs no long solve, against an opponent if it can.
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
     #: What `strong-ppo` knows the moves by.
-    move_features: type[MoveFeatures] | None = None
+    move_features: Callable[[Any], MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.
     values: type[LearntValues] | None = None
     practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None

@@ -2,9 +2,14 @@
 
 import numpy as np
 
+from fox_agents.for_each import under
+from fox_agents.kits import best_values, kit_for
+from fox_agents.system.terminal import reporting
 from fox_agents.value_policy import ValuePolicy, is_cut_short
-from fox_envs import Decisions, FoxError, Rules, States
+from fox_envs import Decisions, FoxError, Policy, Rules, States
 from fox_envs.arrays import Floats
+
+_RULE_SETS_KEPT = 128
 
 
 def checked_value_policy(policy: object, rules: Rules) -> ValuePolicy:
@@ -41,3 +46,36 @@ def action_values_of(policy: ValuePolicy, states: States) -> Floats:
     # A user's network has outputs for illegal actions too, and the best move is not among those.
     values[states.action_masks() == 0] = np.nan
     return values
+
+
+def best_known_values(others: Policy | None, progress: bool, rules: Rules) -> ValuePolicy:
+    """Perfect play, solved now if that takes a few minutes at most; or else the estimator."""
+    others = under(others, rules)
+    with reporting(progress) as report:
+        solved = kit_for(rules).solver.within_reach(rules, others, report)
+    return best_values(rules, others, solved).values
+
+
+class Labeller:
+    """The action values of an environment's games, under whichever rules each has."""
+
+    def __init__(self, others: Policy | None, given: ValuePolicy | None, progress: bool) -> None:
+        self._others, self._given, self._progress = others, given, progress
+        self._policies: dict[Rules, ValuePolicy] = {}
+
+    def policy_for(self, rules: Rules) -> ValuePolicy:
+        if (policy := self._policies.pop(rules, None)) is None:
+            given = self._given
+            found = (
+                best_known_values(self._others, self._progress, rules) if given is None else given
+            )
+            policy = checked_value_policy(found, rules)
+            if len(self._policies) == _RULE_SETS_KEPT:
+                del self._policies[next(iter(self._policies))]
+        self._policies[rules] = policy
+        return policy
+
+    def __call__(self, states: States) -> tuple[Floats, bool]:
+        """The values, and whether they are exact."""
+        policy = self.policy_for(states.rules)
+        return action_values_of(policy, states), is_exact_under(policy, states.rules)

@@ -61,7 +61,7 @@ class Playouts:
     def _dealt(self, games: int) -> Batch:
         seating = Seating.EVERY if self._opponent is None else Seating.ROTATING
         batch = Batch(
-            self._game,
+            self._game.rules,
             games,
             seating=seating,
             opponent=self._opponent,

@@ -5,22 +5,24 @@ import functools
 import importlib
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+from fox_agents.for_each import ForEach, under
 from fox_agents.kits import kit_for
 from fox_agents.mcts.policy import MCTS
 from fox_agents.shipped import SHIPPED, is_shipped, load_shipped
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy, Rules
-from fox_envs.adapters.one_seat import opponent_for
-from fox_envs.catalog import RulesLike, load_game
-from fox_envs.engine.scripted import as_policy
+from fox_envs.adapters.one_seat import others_for, policy_for
+from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game, load_any_rules
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
+PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
 
 _DESCRIPTIONS = {
     "random": "Picks any legal move, each as likely as the next.",
@@ -29,25 +31,28 @@ _DESCRIPTIONS = {
     "champion": "The strongest network that we have trained for these rules.",
     "optimal": "Perfect play, looked up in a table of every position. It may have to solve first.",
 }
+# How many of a list's rule sets keep their agent in memory: a table can take megabytes.
+_TABLES_KEPT, _SCRIPTS_KEPT = 32, 1024
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
-def agent_names(rules: RulesLike) -> list[str]:
+def agent_names(rules: AnyRulesLike) -> list[str]:
     """The built-in agents that play this game."""
-    game = load_game(rules)
+    game = first_game(rules)
     return ["random", game.baseline, *_factories(game.rules), *kit_for(game.rules).solver.agents]
 
 
-def baseline_names(rules: RulesLike) -> list[str]:
+def baseline_names(rules: AnyRulesLike) -> list[str]:
     """The scripted agents that a trained one is shown beside, the reference baseline first."""
-    game = load_game(rules)
+    game = first_game(rules)
     return [game.baseline, *kit_for(game.rules).baselines(game.rules), "random"]
 
 
-def standard_names(rules: RulesLike) -> list[str]:
+def standard_names(rules: AnyRulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
-    game = load_game(rules)
-    shipped = ["pretrained"] * is_shipped("pretrained", game.rules)
+    game = first_game(rules)
+    is_one = not isinstance(load_any_rules(rules), RuleSets)
+    shipped = ["pretrained"] * (is_one and is_shipped("pretrained", game.rules))
     return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
 
 
@@ -57,37 +62,48 @@ def agent_description(name: str, rules: Rules) -> str:
 
 
 def load_agent(
-    agent: AgentLike, rules: RulesLike, *, opponent: AgentLike | None = None, progress: bool = False
+    agent: AgentLike,
+    rules: AnyRulesLike,
+    *,
+    opponent: AgentLike | None = None,
+    partner: PartnerLike | None = None,
+    progress: bool = False,
 ) -> Policy:
-    """A policy for these rules.
+    """A policy for these rules, or for every rule set of a list.
 
     `agent` is a built-in name, a run folder, a weights or ONNX file, `module:callable`, a `Policy`
-    or a function `f(observation, mask) -> action`. `optimal` is the best response to `opponent`. It
-    and `equilibrium` solve the game if it is not cached, with a bar if `progress` is set.
+    or a function `f(observation, mask) -> action`. `optimal` is the best response to `opponent` or
+    `partner`. It and `equilibrium` solve the game if it is not cached, with a bar if `progress` is
+    set.
     """
-    game = load_game(rules)
+    game = first_game(rules := load_any_rules(rules))
     if isinstance(agent, str) and not os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent, game.rules)
     elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
-        agent = _solved(agent, game.rules, opponent, progress)
+        others = load_opponent(opponent, rules, partner=partner, progress=progress)
+        agent = _made(functools.partial(_solved, agent, others, progress), rules, _TABLES_KEPT)
+    elif isinstance(agent, str) and respelt(agent, game.rules) in _factories(game.rules):
+        agent = _made(functools.partial(_built_in, agent), rules, _SCRIPTS_KEPT)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
-    return as_policy(agent, game)
+    return policy_for(agent, rules)
 
 
 def load_opponent(
-    opponent: AgentLike | None, rules: RulesLike, *, progress: bool = False
+    opponent: AgentLike | None,
+    rules: AnyRulesLike,
+    *,
+    partner: PartnerLike | None = None,
+    progress: bool = False,
 ) -> Policy | None:
-    """The policy for the other seats, if the game has any."""
-    game = load_game(rules)
-    if opponent is None or game.cooperative:
-        return opponent_for(game, None if opponent is None else str(opponent))
-    return load_agent(opponent, game.rules, progress=progress)
+    """The policy for the other seats, if anyone holds them."""
+    load = functools.partial(load_agent, progress=progress)
+    return others_for(load_any_rules(rules), opponent, partner, load)
 
 
-def respelt(agent: str, rules: RulesLike) -> str:
+def respelt(agent: str, rules: AnyRulesLike) -> str:
     """A built-in name in its own letter case. Any other name stays as it is."""
     if os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
         # Users had run folders of this name before it was built in.
@@ -105,26 +121,33 @@ def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
     return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), **shipped}
 
 
-def _solved(name: str, rules: Rules, opponent: AgentLike | None, progress: bool) -> Policy:
-    rival = load_opponent(opponent, rules, progress=progress)
+def _made(make: Callable[[Rules], Policy], rules: AnyRules, kept: int) -> Policy:
+    if not isinstance(rules, RuleSets):
+        return make(rules)
+    return ForEach(make, rules.members[0], kept)
+
+
+def _built_in(name: str, rules: Rules) -> Policy:
+    policy = _factories(rules)[respelt(name, rules)](rules)
+    policy.name = name
+    return policy
+
+
+def _solved(name: str, others: Policy | None, progress: bool, rules: Rules) -> Policy:
     with reporting(progress) as report:
         if name == "equilibrium":
             solution = kit_for(rules).solver.equilibrium(rules, report)
         else:
-            solution = kit_for(rules).solver.optimum(rules, rival, report)
+            solution = kit_for(rules).solver.optimum(rules, under(others, rules), report)
     assert solution.policy is not None
     return solution.policy
 
 
 def _named(name: str, rules: Rules) -> Policy:
-    if factory := _factories(rules).get(respelt(name, rules)):
-        policy = factory(rules)
-        policy.name = name
-        return policy
     if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         return load_weights(name, rules)
     if runs_code(name):
-        policy = copy.copy(as_policy(imported(name), load_game(rules)))
+        policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
         policy.name = name
         return policy
     raise FoxError(

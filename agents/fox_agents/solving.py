@@ -4,7 +4,7 @@ import warnings
 
 from fox_agents.kits import kit_for
 from fox_agents.mdp.table import MDP
-from fox_agents.registry import AgentLike, load_agent, load_opponent
+from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_opponent
 from fox_agents.solvers.solution import Solution
 from fox_agents.system.terminal import reporting
 from fox_envs import load_rules
@@ -16,16 +16,17 @@ def solve(
     rules: RulesLike,
     *,
     opponent: AgentLike | None = None,
+    partner: PartnerLike | None = None,
     detail: int | None = None,
     progress: bool = False,
 ) -> Solution:
-    """The win chance of perfect play: in a race, of the best response to `opponent`.
+    """The win chance of perfect play: the best response to `opponent` or `partner`, if any.
 
     Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false. `detail`
     asks for a bound in any case: the more detail, the tighter and the costlier.
     """
     rules = load_rules(rules)
-    rival = load_opponent(opponent, rules, progress=progress)
+    rival = load_opponent(opponent, rules, partner=partner, progress=progress)
     with reporting(progress) as report:
         if detail is not None:
             return kit_for(rules).solver.bound(rules, detail, report)
@@ -40,11 +41,16 @@ def solve_equilibrium(rules: RulesLike, *, progress: bool = False) -> Solution:
 
 
 def exact_value(
-    rules: RulesLike, agent: AgentLike, *, opponent: AgentLike | None = None, progress: bool = False
+    rules: RulesLike,
+    agent: AgentLike,
+    *,
+    opponent: AgentLike | None = None,
+    partner: PartnerLike | None = None,
+    progress: bool = False,
 ) -> Solution:
     """The win chance of a memoryless agent, by seat."""
     rules = load_rules(rules)
-    rival = load_opponent(opponent, rules, progress=progress)
+    rival = load_opponent(opponent, rules, partner=partner, progress=progress)
     policy = load_agent(agent, rules, opponent=rival, progress=progress)
     with reporting(progress) as report:
         return kit_for(rules).solver.policy_value(rules, policy, rival, report)

@@ -1,11 +1,13 @@
 """Policies that know or estimate the win chance after each action."""
 
+import functools
 from abc import ABC, abstractmethod
 
 import numpy as np
 
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
+from fox_envs.settings.rules import observing
 
 # Win chances closer than this count as equal, so that rounding does not decide between them.
 TIE = 1e-6
@@ -56,9 +58,15 @@ def best_actions(action_values: Floats) -> Ints:
     return actions
 
 
-def solved_form(rules: Rules) -> Rules:
+def untruncated(rules: Rules) -> Rules:
     """The same rules with the standard `max_turns`, which solvers ignore."""
     return rules.model_copy(update={"max_turns": Rules.model_fields["max_turns"].default})
+
+
+@functools.lru_cache(maxsize=256)
+def solved_form(rules: Rules) -> Rules:
+    """Equal for rules that have the same solution."""
+    return untruncated(observing(rules, False))
 
 
 def is_cut_short(rules: Rules) -> bool:

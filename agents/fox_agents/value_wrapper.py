@@ -1,20 +1,21 @@
 """A Gymnasium vector wrapper that gives the win chance after each action."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium.vector import VectorActionWrapper, VectorEnv, VectorWrapper
 
-from fox_agents.kits import best_values, kit_for
-from fox_agents.labelling import action_values_of, checked_value_policy, is_exact_under
-from fox_agents.system.terminal import reporting
+from fox_agents.labelling import Labeller
 from fox_agents.value_policy import ValuePolicy
-from fox_envs import FoxError
+from fox_envs import FoxError, States
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.compiler import kernel
+from fox_envs.rule_sets import members_of
+
+_Groups: TypeAlias = list[tuple[Ints | slice, States]]
 
 
 class AddActionValues(VectorWrapper):
@@ -43,17 +44,12 @@ class AddActionValues(VectorWrapper):
             )
         _refuse_changed_actions(env)
         super().__init__(env)
-        if policy is None:
-            rules, opponent = games.rules, games.opponent
-            with reporting(progress) as report:
-                solved = kit_for(rules).solver.within_reach(rules, opponent, report)
-            policy = best_values(rules, opponent, solved).values
-        #: Where the values come from.
-        self.policy = checked_value_policy(policy, games.rules)
+        self._labeller = Labeller(games.opponent, policy, progress)
+        #: Where the values come from; in a list, those of its first rule set.
+        self.policy = self._labeller.policy_for(members_of(games.rules)[0])
         self._games, self._pays_advantage = games, pay_advantage
-        self._is_exact = is_exact_under(self.policy, games.rules)
         #: The positions that were last shown, and their values.
-        self._shown: tuple[bytes, Floats] | None = None
+        self._shown: tuple[list[object], Floats] | None = None
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -75,29 +71,46 @@ class AddActionValues(VectorWrapper):
         return observations, rewards, terminated, truncated, infos
 
     def _advantages(self, actions: Any) -> Floats:
-        states, actions = self._games.get_states(), many_actions(actions, self.num_envs)
-        if self._shown is not None and self._shown[0] == states.records.tobytes():
+        groups, actions = [*self._games.states_by_rules()], many_actions(actions, self.num_envs)
+        if self._shown is not None and self._shown[0] == _positions(groups):
             values = self._shown[1]
         else:  # `set_state`, or a reset that went round this wrapper
-            values = action_values_of(self.policy, states)
+            values, _ = self._values(groups)
         advantages, playing = np.zeros(self.num_envs), self._games.in_progress
-        write = _write_advantages.of(type(states.game))
-        write(states.game.tables, states.records, values, actions, playing, advantages)
+        for rows, states in groups:
+            own, write = advantages[rows], _write_advantages.of(type(states.game))
+            write(
+                states.game.tables, states.records, values[rows], actions[rows], playing[rows], own
+            )
+            advantages[rows] = own
         return advantages
+
+    def _values(self, groups: _Groups) -> tuple[Floats, Bools]:
+        if len(groups) == 1:
+            values, is_exact = self._labeller(groups[0][1])
+            return values, np.full(self.num_envs, is_exact)
+        values = np.empty((self.num_envs, groups[0][1].game.action_count))
+        exact = np.empty(self.num_envs, np.bool_)
+        for rows, states in groups:
+            values[rows], exact[rows] = self._labeller(states)
+        return values, exact
 
     def _with_values(self, infos: dict[str, Any], present: Bools) -> dict[str, Any]:
         if not isinstance(infos, dict):
             raise FoxError("AddActionValues needs info as a dict; put DictInfoToList outside it")
-        states = self._games.get_states()
-        values = action_values_of(self.policy, states)
+        values, exact = self._values(groups := [*self._games.states_by_rules()])
         if self._pays_advantage:
-            self._shown = states.records.tobytes(), values.copy()
+            self._shown = _positions(groups), values.copy()
         return infos | {
             "action_values": values,
             "_action_values": present.copy(),
-            "exact_values": present & self._is_exact,
+            "exact_values": present & exact,
             "_exact_values": present.copy(),
         }
+
+
+def _positions(groups: _Groups) -> list[object]:
+    return [(states.rules, states.records.tobytes()) for rows, states in groups]
 
 
 def _refuse_changed_actions(env: VectorEnv) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
 from fox_agents.fleeting_foxes.move_features import RaceFeatures
 from fox_agents.fleeting_foxes.solver.solve import RaceSolver
+from fox_agents.fleeting_foxes.track_features import TrackFeatures
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.fleeting_foxes.values.practice import RacePractice
 from fox_agents.kits import Estimator, Kit
@@ -36,7 +37,7 @@ KIT = Kit(
     shipped=Path(__file__).parent,
     solver=RaceSolver(),
     estimator=_estimator,
-    move_features=RaceFeatures,
+    move_features=lambda rules: (TrackFeatures if rules.observe_rules else RaceFeatures)(rules),
     values=RaceValues,
     practice=RacePractice,
 )

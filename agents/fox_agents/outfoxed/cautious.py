@@ -12,7 +12,7 @@ from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, SEARCH
 class Cautious(RandomPolicy):
     """Random, but it accuses when it is sure, and otherwise only when nothing else is legal."""
 
-    name = "cautious"
+    name = identity = "cautious"
     reads_state = True
     thread_safe = True
 

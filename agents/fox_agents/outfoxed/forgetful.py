@@ -12,7 +12,7 @@ from fox_envs.games.outfoxed.records import REVEAL, Phase
 class Forgetful(Policy):
     """Turns up every card before its first search, so that it need never recall an answer."""
 
-    name = "forgetful"
+    name = identity = "forgetful"
     thread_safe = True
 
     def check(self, rules: Rules) -> None:

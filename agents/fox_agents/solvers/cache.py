@@ -1,7 +1,9 @@
 """Solved tables in the user's cache folder."""
 
+import contextlib
 import hashlib
 import os
+import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -12,17 +14,50 @@ import platformdirs
 from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_agents.value_policy import solved_form
 from fox_envs import FoxError, Policy, Rules
+from fox_envs.engine.partners import Partners
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
+
+_USUAL_GIGABYTES = 4
+# Removing a smaller file frees next to nothing, and a bound in one can have taken minutes.
+_SMALLEST_REMOVED = 64_000
+_NAME = re.compile(r".+-[0-9a-f]{16}\.safetensors")
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FOX_CACHE_DIR") or platformdirs.user_cache_dir("fox-envs"))
 
 
+def _cache_bytes() -> float:
+    given = os.environ.get("FOX_CACHE_GB") or _USUAL_GIGABYTES
+    with contextlib.suppress(ValueError):
+        if float(given) >= 0:
+            return 1e9 * float(given)
+    raise FoxError(f"FOX_CACHE_GB should be a number of gigabytes, not {given!r}")
+
+
+def _make_room(newest: Path, limit: float) -> None:
+    """Remove the tables that were used longest ago. Other files in the folder are not ours."""
+    tables = []
+    for path in newest.parent.iterdir():
+        # Another process may be doing the same.
+        with contextlib.suppress(OSError):
+            if _NAME.fullmatch(path.name):
+                tables.append(((about := path.stat()).st_mtime, about.st_size, path))
+    excess = sum(size for _, size, _ in tables) - limit
+    for _, size, path in sorted(tables):
+        if excess > 0 and size >= _SMALLEST_REMOVED and path != newest:
+            with contextlib.suppress(OSError):
+                path.unlink()
+            excess -= size
+
+
 def identity_of(opponent: Policy) -> str | None:
     """What its tables are stored under. None if its play could change without our seeing it."""
     if type(opponent) in (RandomPolicy, BaselinePolicy):
         return type(opponent).__name__
+    if isinstance(opponent, Partners):
+        each = [identity_of(member) for member in opponent.members]
+        return None if None in each else f"partners {each}"
     is_ours = type(opponent).__module__.startswith("fox_agents.")
     return getattr(opponent, "identity", None) if is_ours else None
 
@@ -37,6 +72,7 @@ class CacheEntry:
             "version": str(version),
         }
         digest = hashlib.sha256(repr(self._header).encode()).hexdigest()[:16]
+        self._limit = _cache_bytes()
         self.path = cache_folder() / f"{rules.game}-{digest}.safetensors"
 
     def load(self) -> Tensors | None:
@@ -45,6 +81,8 @@ class CacheEntry:
             header, tables = read_tensors(self.path, "solution")
         except (FoxError, OSError):
             return None
+        with contextlib.suppress(OSError):
+            os.utime(self.path)
         return tables if header == self._header else None
 
     def load_or_build(self, build: Callable[[], Tensors]) -> Tensors:
@@ -57,5 +95,6 @@ class CacheEntry:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             write_tensors(self.path, self._header, tables)
+            _make_room(self.path, self._limit)
         except (OSError, FoxError) as error:
             warnings.warn(f"the solution could not be cached: {error}", stacklevel=3)

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+from collections.abc import Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_envs.engine import kernel_cache
+from fox_envs.engine.partners import in_turn
 from fox_envs.engine.plan import Script
 from fox_envs.engine.records import Ending
 from fox_envs.engine.scripted import script_of
@@ -30,6 +32,8 @@ VERSION = 1
 # About a second's worth of positions, and a few minutes'.
 _QUICK = 50_000
 MOST_POSITIONS = 2_000_000
+#: How many times as long as a moment each rule set of a list may take to solve.
+PATIENCE_IN_A_LIST = 10
 
 
 class Solver(Generic[RulesT]):
@@ -50,13 +54,16 @@ class Solver(Generic[RulesT]):
     def bound(self, rules: RulesT, detail: int, report: OnProgress) -> Solution:
         raise FoxError(f"detail is for a bound, and the solver of {rules.game} proves none")
 
-    def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
-        """The optimum or a bound, if one is cached or quick to find."""
+    def at_hand(
+        self, rules: RulesT, opponent: Rival, report: OnProgress, patience: int = 1
+    ) -> Solution | None:
+        """The optimum or a bound, if one is cached or takes about `patience` seconds at most."""
         if (entry := self._entry(rules, opponent)) is None:
             return None
         if (tables := entry.load()) is not None:
             return self._solution(rules, opponent, tables)
-        return self.optimum(rules, opponent, report) if self._is_quick(rules, opponent) else None
+        is_quick = self._is_quick(rules, opponent, patience)
+        return self.optimum(rules, opponent, report) if is_quick else None
 
     def within_reach(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
         """The optimum, if it is cached or takes a few minutes at most against this opponent."""
@@ -112,20 +119,22 @@ class Solver(Generic[RulesT]):
         """With the game's source, since its author may change the rules in it."""
         return f"{VERSION} {kernel_cache.digest([type(load_game(rules))])}"
 
-    def _is_quick(self, rules: RulesT, opponent: Rival) -> bool:
-        return _is_small(rules)
+    def _is_quick(self, rules: RulesT, opponent: Rival, patience: int = 1) -> bool:
+        return _is_small(rules, patience)
 
     def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
         name, policy = opponent and opponent.name, _TablePolicy(rules, tables)
         return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)
 
     def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
-        if opponent is not None:
-            plays_by_chance(opponent, rules)  # which refuses one with a memory
+        _refuse_memories(rules, opponent)
         graph = whole_graph(rules, opponent, report, MOST_POSITIONS)
         positions, seats = graph.positions(), 1 if opponent is None else rules.players
         found = []
         for seat in range(seats):
+            if seat and len(set(in_turn(opponent, seats))) > 1:
+                # The same positions, in the same order, with other partners in each seat.
+                graph = whole_graph(rules, opponent, report, MOST_POSITIONS, seat)
             report("Finding the best response", seat / seats)
             chooses = (positions["player"] == seat) | (opponent is None)
             found.append(_iterate(graph, seat, np.append(True, chooses)))
@@ -175,21 +184,33 @@ def follow_policy(
 
     def value(seat: int) -> tuple[float, float]:
         def play(decisions: Decisions) -> Floats:
-            own = decisions.seats == seat
-            chances = action_chances(policy, decisions)
-            if opponent is None or opponent is policy:
-                return chances
-            fresh = Decisions.of_records(decisions.game, decisions.records)
-            return np.where(own[:, None], chances, action_chances(opponent, fresh))
+            others = in_turn(opponent, rules.players) or (policy,) * (rules.players - 1)
+            return _chances_by_seat([policy, *others], seat, decisions)
 
         following = functools.partial(report, f"Following {policy.name} everywhere")
         return Graph(rules, play, following, most_positions=most).win_chance(seat)
 
-    for each in filter(None, (policy, opponent)):
-        plays_by_chance(each, rules)  # which refuses one with a memory
+    _refuse_memories(rules, policy, opponent)
     by_seat, going = zip(*map(value, range(1 if opponent is None else rules.players)), strict=True)
     name = None if opponent is None else opponent.name
     return Solution(rules, "policy", list(by_seat), max(going), max(going) < SETTLED, name)
+
+
+def _refuse_memories(rules: Rules, *policies: Policy | None) -> None:
+    for each in {member: None for given in policies for member in in_turn(given, 2)}:
+        plays_by_chance(each, rules)
+
+
+def _chances_by_seat(policies: Sequence[Policy], first_seat: int, decisions: Decisions) -> Floats:
+    """Each row's chances, from the policy that is as many places after the first seat."""
+    if len(set(policies)) == 1:
+        return action_chances(policies[0], decisions)
+    chances = np.zeros(decisions.masks.shape)
+    for place, policy in enumerate(policies):
+        if len(rows := np.flatnonzero(decisions.seats == (first_seat + place) % len(policies))):
+            own = Decisions.of_records(decisions.game, decisions.records.take(rows))
+            chances[rows] = action_chances(policy, own)
+    return chances
 
 
 def _require_rivals(rules: Rules) -> None:
@@ -198,19 +219,25 @@ def _require_rivals(rules: Rules) -> None:
 
 
 @functools.lru_cache(maxsize=32)
-def _is_small(rules: Rules) -> bool:
+def _is_small(rules: Rules, patience: int = 1) -> bool:
     with contextlib.suppress(TooLargeError):
-        return bool(whole_graph(rules, None, silent, _QUICK))
+        return bool(whole_graph(rules, None, silent, patience * _QUICK))
     return False
 
 
 def whole_graph(
-    rules: Rules, opponent: Rival, report: OnProgress, most: int, **options: Any
+    rules: Rules, opponent: Rival, report: OnProgress, most: int, seat: int = 0, **options: Any
 ) -> Graph:
-    """Every position that any play leads to. The `options` are those of `Graph`."""
+    """Every position that any play leads to. The `options` are those of `Graph`.
+
+    Partners who differ sit after `seat`.
+    """
+    others = in_turn(opponent, rules.players)
 
     def play(decisions: Decisions) -> Any:
-        return decisions.masks if opponent is None else action_chances(opponent, decisions)
+        return (
+            _chances_by_seat([others[0], *others], seat, decisions) if others else decisions.masks
+        )
 
     listing = functools.partial(report, "Listing the positions")
     return Graph(rules, play, listing, every_move=True, most_positions=most, **options)

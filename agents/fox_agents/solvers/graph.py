@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from fox_agents.solvers.resources import TooLargeError, require_memory
-from fox_agents.value_policy import solved_form
+from fox_agents.value_policy import untruncated
 from fox_envs import Decisions, Rules, State, States
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import load_game
@@ -65,7 +65,7 @@ class Graph:
         `chance_nodes`, a position where chance is due is a node too, whose one move is action 0.
         That makes more nodes and far fewer edges. They do not count towards `most_positions`.
         """
-        game = self.game = load_game(solved_form(rules))
+        game = self.game = load_game(untruncated(rules))
         self._merge, self._chance_nodes = merge, chance_nodes
         #: The node of each of the `merged_keys`.
         self.numbers: dict[bytes, int] = {}

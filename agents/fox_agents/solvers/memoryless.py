@@ -9,10 +9,14 @@ from fox_envs.engine.player import checked_actions
 _SAMPLE_GAMES = 20
 
 
+class HasMemoryError(FoxError):
+    """A policy whose play no position decides."""
+
+
 def plays_by_chance(policy: Policy, rules: Rules) -> bool:
     """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
-    if policy.initial_memory(rules) is not None:
-        raise FoxError(f"{policy.name} has a memory, so its exact value cannot be worked out")
+    if policy.reads_story or policy.initial_memory(rules) is not None:
+        raise HasMemoryError(f"{policy.name} has a memory, so its exact value cannot be worked out")
     return is_mixed(action_chances(policy, Decisions.of(_sample_states(rules), seed=0)))
 
 

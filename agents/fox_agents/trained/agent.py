@@ -12,6 +12,7 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
+from fox_envs.settings.rules import observing
 
 _LARGEST_OUTPUT = float(np.sqrt(np.finfo(np.float32).max))
 
@@ -52,15 +53,26 @@ class TrainedAgent(Policy, ABC):
 
     def reads_alike(self, rules: Rules) -> bool:
         """Whether positions under other rules of its game make sense to it."""
-        trained, played = load_game(self.rules), load_game(rules)
+        trained = load_game(self.rules)
+        played = load_game(observing(rules, self.rules.observe_rules))
         same_actions = trained.action_count == played.action_count
         return same_actions and trained.layout.slices == played.layout.slices
 
     def check(self, rules: Rules) -> None:
-        if rules == self.rules:
-            return
+        # One that is shown the rules is meant to play under others.
+        if (changes := self._checked_changes(rules)) and not self.rules.observe_rules:
+            warnings.warn(f"{self.name} was trained with {changes}", stacklevel=1)
+
+    def check_all(self, rule_sets: Iterable[Rules]) -> None:
+        for rules in rule_sets:
+            self._checked_changes(rules)
+
+    def _checked_changes(self, rules: Rules) -> str:
+        """Where its own rules differ from these, if it can play them."""
         if rules.game != self.rules.game:
             raise FoxError(f"{self.name} was trained on {self.rules.game}, not {rules.game}")
+        if (rules := observing(rules, self.rules.observe_rules)) == self.rules:
+            return ""
         then, now = self.rules.to_dict(), rules.to_dict()
         changes = ", ".join(
             f"{key} {value}" if isinstance(value, int) else f"another {key}"
@@ -71,7 +83,7 @@ class TrainedAgent(Policy, ABC):
             raise FoxError(
                 f"{self.name} was trained with {changes}, so it cannot read these observations"
             )
-        warnings.warn(f"{self.name} was trained with {changes}", stacklevel=1)
+        return changes or "its keys in another order"
 
 
 class Layer(NamedTuple):

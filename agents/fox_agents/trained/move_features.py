@@ -12,7 +12,10 @@ from fox_envs.engine.compiler import kernel
 
 
 class MoveFeatures(ABC):
-    """A game's account of its moves, from observations and the fixed parts of its rules alone."""
+    """A game's account of its moves, from observations and the fixed parts of its rules alone.
+
+    Under `observe_rules` it reads those from the observations too, and so serves a whole list.
+    """
 
     #: Features are numbered from 0 up to this.
     size: int
@@ -22,6 +25,8 @@ class MoveFeatures(ABC):
     prior: Floats
     #: Whatever else must be equal, for a feature to have the same number under other rules.
     numbering: tuple[int, ...] = ()
+    #: Whether each observation is to be followed by a network's memory.
+    needs_memory = False
 
     @abstractmethod
     def __init__(self, rules: Rules) -> None:

@@ -15,10 +15,12 @@ from fox_agents.trained.agent import (
 )
 from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.move_features import MoveFeatures, Moves
+from fox_agents.trained.network import with_memory
 from fox_agents.trained.tensors import Tensors
-from fox_envs import Decisions, FoxError, Rules, load_rules
+from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.catalog import RulesLike
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game
+from fox_envs.settings.rules import observing
 
 #: A move's logit, and the return that the critic expects after it.
 OUTPUTS = 2
@@ -26,10 +28,14 @@ OUTPUTS = 2
 _ROWS_AT_ONCE = 256
 
 
-def move_features(rules: Rules) -> MoveFeatures:
-    if (kind := kit_for(rules).move_features) is None:
+def move_features(rules: AnyRules) -> MoveFeatures:
+    """Those of a list serve all its rule sets, by reading the rules from the observations."""
+    first = first_game(rules).rules
+    if (kind := kit_for(first).move_features) is None:
         raise FoxError(f"{rules.game} describes no features of its moves; use maskable-ppo")
-    return kind(rules)
+    if isinstance(rules, RuleSets) and not first.observe_rules:
+        raise FoxError("to score moves under many rule sets, set observe_rules to true")
+    return kind(first)
 
 
 class MoveScorer(TrainedAgent):
@@ -37,8 +43,8 @@ class MoveScorer(TrainedAgent):
 
     kind = name = "move-scorer"
 
-    def __init__(self, rules: RulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
-        self.rules = load_rules(rules)
+    def __init__(self, rules: AnyRulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
+        self.rules = first_game(rules).rules
         self._features = move_features(self.rules)
         self.layers = checked_layers("scorer", layers, self._features.size, OUTPUTS)
         if len(self.layers) < 2:
@@ -50,8 +56,11 @@ class MoveScorer(TrainedAgent):
         if decisions.rules != self.rules:
             if not self.reads_alike(decisions.rules):
                 self.check(decisions.rules)
-            features = move_features(decisions.rules)
-        observations, masks = decisions.observations, decisions.masks
+            if not self.rules.observe_rules:
+                features = move_features(observing(decisions.rules, False))
+        observations, masks = decisions.observations_for(self.rules), decisions.masks
+        if features.needs_memory:
+            observations = with_memory(observations, decisions)
         actions = np.empty(len(decisions), np.int64)
         with one_blas_thread():
             for start in range(0, len(actions), _ROWS_AT_ONCE):
@@ -72,10 +81,14 @@ class MoveScorer(TrainedAgent):
         check_outputs(logits)
         return logits
 
+    def initial_memory(self, rules: Rules) -> Floats | None:
+        size = first_game(self.rules).layout.size
+        return np.zeros(size, np.float32) if self._features.needs_memory else None
+
     def reads_alike(self, rules: Rules) -> bool:
-        if not super().reads_alike(rules):
-            return False
-        ours, theirs = self._features, move_features(rules)
+        if not (fits := super().reads_alike(rules)) or self.rules.observe_rules:
+            return fits
+        ours, theirs = self._features, move_features(observing(rules, False))
         return (ours.size, ours.numbering) == (theirs.size, theirs.numbering)
 
     def tensors(self) -> Tensors:

@@ -17,7 +17,7 @@ from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints, Observations
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.rule_sets import AnyRulesLike, first_game
 
 Activation: TypeAlias = Literal["relu", "tanh"]
 
@@ -32,6 +32,13 @@ def remember(memory: Floats, observations: Observations) -> None:
     np.maximum(memory, observations, out=memory)
 
 
+def with_memory(observations: Observations, decisions: Decisions) -> Observations:
+    """Each followed by its row's memory, which this brings up to date."""
+    memory = np.zeros_like(observations) if decisions.memory is None else decisions.memory
+    remember(memory, observations)
+    return np.concatenate([observations, memory], axis=1)
+
+
 class Network(TrainedAgent):
     """A multilayer perceptron over observations, perhaps with a second one for their value.
 
@@ -43,7 +50,7 @@ class Network(TrainedAgent):
 
     def __init__(
         self,
-        rules: RulesLike,
+        rules: AnyRulesLike,
         policy_layers: Sequence[tuple[Floats, Floats]],
         value_layers: Sequence[tuple[Floats, Floats]],
         activation: Activation,
@@ -52,7 +59,7 @@ class Network(TrainedAgent):
         deterministic: bool = True,
         memory: bool = False,
     ) -> None:
-        game = load_game(rules)
+        game = first_game(rules)
         inputs = game.layout.size * (1 + memory)
         if activation not in _ACTIVATIONS:
             raise FoxError(f"activation should be 'relu' or 'tanh', not {activation!r}")
@@ -89,7 +96,7 @@ class Network(TrainedAgent):
         return self._forward(self.value_layers, observations)[:, 0]
 
     def initial_memory(self, rules: Rules) -> Floats | None:
-        return np.zeros(load_game(rules).layout.size, np.float32) if self.memory else None
+        return np.zeros(first_game(self.rules).layout.size, np.float32) if self.memory else None
 
     def tensors(self) -> Tensors:
         policy = layer_tensors("policy", self.policy_layers)
@@ -106,11 +113,9 @@ class Network(TrainedAgent):
         return cls(rules, policy, value, options["activation"], **flags)
 
     def _legal_logits(self, decisions: Decisions) -> Floats:
-        inputs = decisions.observations
+        inputs = decisions.observations_for(self.rules)
         if self.memory:
-            memory = np.zeros_like(inputs) if decisions.memory is None else decisions.memory
-            remember(memory, inputs)
-            inputs = np.concatenate([inputs, memory], axis=1)
+            inputs = with_memory(inputs, decisions)
         return np.where(decisions.masks, self.logits(inputs), -np.inf)
 
     @one_blas_thread()

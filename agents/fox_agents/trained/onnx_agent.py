@@ -9,7 +9,7 @@ from fox_agents.trained.onnx_session import Q_VALUES, Session
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.rule_sets import AnyRulesLike, first_game
 
 
 class OnnxAgent(TrainedAgent):
@@ -23,14 +23,14 @@ class OnnxAgent(TrainedAgent):
     suffix = ".onnx"
 
     def __init__(
-        self, rules: RulesLike, model: bytes, *, name: str = "onnx", deterministic: bool = True
+        self, rules: AnyRulesLike, model: bytes, *, name: str = "onnx", deterministic: bool = True
     ) -> None:
         if not isinstance(model, bytes):
             raise FoxError(
                 f"expected the bytes of an ONNX model, not a {type(model).__name__}; "
                 "load_weights opens a file, and fox_train.to_onnx converts a torch module"
             )
-        game = load_game(rules)
+        game = first_game(rules)
         self.rules = game.rules
         self.session = Session(model, game.layout.size, game.action_count)
         self.name = name
@@ -79,7 +79,7 @@ class OnnxAgent(TrainedAgent):
         legal = decisions.masks != 0
         try:
             logits, *state = self.session.run(
-                decisions.observations, decisions.masks, decisions.memory
+                decisions.observations_for(self.rules), decisions.masks, decisions.memory
             )
         except FoxError as error:
             raise FoxError(f"{self.name}: {error}") from None

@@ -9,7 +9,7 @@ from fox_agents.trained.state_ids import keys_of
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.rule_sets import AnyRulesLike, first_game
 
 
 class QTable(TrainedAgent):
@@ -19,9 +19,13 @@ class QTable(TrainedAgent):
     name = "table"
     thread_safe = True
 
-    def __init__(self, rules: RulesLike, keys: Ints, values: Floats) -> None:
+    def __init__(self, rules: AnyRulesLike, keys: Ints, values: Floats) -> None:
         # In the types that a weights file keeps.
-        game, keys, values = load_game(rules), np.asarray(keys, np.uint64), np.asarray(values, "f4")
+        game, keys, values = (
+            first_game(rules),
+            np.asarray(keys, np.uint64),
+            np.asarray(values, "f4"),
+        )
         shape = (keys.size, game.action_count)
         if keys.ndim != 1 or not keys.size or values.shape != shape:
             raise FoxError(f"the table has shape {values.shape}, for keys of shape {keys.shape}")
@@ -40,7 +44,7 @@ class QTable(TrainedAgent):
 
     def returns(self, decisions: Decisions) -> Floats:
         """The table's rows, or zeros for a state that it never met."""
-        keys = keys_of(decisions.observations)
+        keys = keys_of(decisions.observations_for(self.rules))
         rows = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         values: Floats = self.values[rows] * (self.keys[rows] == keys)[:, None]
         return values

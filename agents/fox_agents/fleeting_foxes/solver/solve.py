@@ -57,9 +57,9 @@ class RaceSolver(Solver[RaceRules]):
     def _version(self, rules: RaceRules) -> int:
         return VERSION
 
-    def _is_quick(self, rules: RaceRules, opponent: Rival) -> bool:
+    def _is_quick(self, rules: RaceRules, opponent: Rival, patience: int = 1) -> bool:
         grid = Grid(rules, opponent is not None and is_symmetric(opponent))
-        return bool(grid.size * len(grid.faces) <= _QUICK)
+        return bool(grid.size * len(grid.faces) <= patience * _QUICK)
 
     def is_within_reach(self, rules: RaceRules) -> bool:
         grid = Grid(rules)

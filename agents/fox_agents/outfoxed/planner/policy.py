@@ -23,7 +23,7 @@ _FEWEST_LIVES = 12
 class Planner(CasePolicy):
     """Solves a simpler game exactly, and searches one turn of the real one."""
 
-    name = "planner"
+    name = identity = "planner"
     thread_safe = True
 
     def __init__(self, rules: Rules) -> None:

@@ -138,11 +138,15 @@ class Deductions:
     def layers(self) -> list[Knowledge]:
         return [self.layer(clues) for clues in range(len(self.sizes))]
 
-    def layer(self, clues: int) -> Knowledge:
+    def cards(self, clues: int) -> tuple[Ints, Ints, Ints]:
+        """Each node's set of possible suspects, its set of face-up ones and its blanks."""
         keys = self._layer_keys(clues)
+        possible = np.array(self._sets[clues])[keys >> _BLANK_BITS + MAX_SUSPECTS]
+        return possible, keys >> _BLANK_BITS & (1 << MAX_SUSPECTS) - 1, keys % (1 << _BLANK_BITS)
+
+    def layer(self, clues: int) -> Knowledge:
+        keys, (possible, up, blanks) = self._layer_keys(clues), self.cards(clues)
         numbers = keys >> _BLANK_BITS + MAX_SUSPECTS
-        possible = np.array(self._sets[clues])[numbers]
-        up, blanks = keys >> _BLANK_BITS & (1 << MAX_SUSPECTS) - 1, keys % (1 << _BLANK_BITS)
         hidden = possible & ~up
         down = _count(hidden) + blanks
 

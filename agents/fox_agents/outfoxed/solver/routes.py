@@ -93,12 +93,14 @@ class Map(ABC):
         reach = reach_chances(self.game)
         chances = -np.diff(reach[steps], axis=1, append=0)
         rows, columns = np.nonzero(reach[steps])
-        after, finds_clue = after[rows, columns], finds_clue[rows, columns]
-        targets = np.where(
-            finds_clue, len(keys) + self.nodes(clues + 1, after), self.nodes(clues, after)
-        )
+        targets = self.targets(clues, after[rows, columns], finds_clue[rows, columns])
         edges = Edges.of(len(keys), [(rows, targets, chances[rows, columns])])
         return Routes(passed, edges, chosen=True)
+
+    def targets(self, clues: int, after: Ints, finds_clue: Bools) -> Ints:
+        """The nodes of these keys, as `Routes.moves` numbers them."""
+        later = len(self.layer_keys(clues)) + self.nodes(clues + 1, after)
+        return np.where(finds_clue, later, self.nodes(clues, after))
 
     def passed(self, keys: Ints) -> Ints:
         return self._after(keys, keys % self._places, keys // self._arrangements)
@@ -138,6 +140,11 @@ class ExactMap(Map):
 
     def most_nodes(self, clues: int) -> int:
         return math.comb(len(self.game.board.paw_spaces), clues) * int(self._arrangements)
+
+    def hats_and_used(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Each key's spaces by [key, hat], the mover's first, and its set of used paw spaces."""
+        digits = self._places ** np.arange(self.game.rules.players)
+        return keys[:, None] // digits % self._places, keys // self._arrangements
 
     def index(self, clues: int) -> RouteIndex:
         used, hats = np.divmod(self.layer_keys(clues), self._arrangements)

@@ -1,0 +1,57 @@
+"""A Gymnasium wrapper that pays each move of one game its advantage."""
+
+from typing import Any, SupportsFloat
+
+import gymnasium
+import numpy as np
+
+from fox_agents.labelling import Labeller
+from fox_agents.value_policy import ValuePolicy
+from fox_envs import FoxError, States
+from fox_envs.adapters.text_env import FoxTextEnv
+from fox_envs.rule_sets import members_of
+
+
+class PayAdvantage(gymnasium.Wrapper[str, str, str, str], gymnasium.utils.RecordConstructorArgs):
+    """For a text environment: the reward is the win chance after the move, less that after the best.
+
+    An unreadable reply pays 0, and a forfeit loses the best move's whole chance. The values are
+    those of `AddActionValues`, and `info["exact_values"]` says whether they are exact.
+    """
+
+    def __init__(
+        self,
+        env: gymnasium.Env[str, str],
+        policy: ValuePolicy | None = None,
+        *,
+        progress: bool = False,
+    ) -> None:
+        game = getattr(env, "unwrapped", env)
+        if not isinstance(game, FoxTextEnv):
+            raise FoxError(
+                f"PayAdvantage wraps a text environment, not {type(game).__name__}; "
+                "a vector environment has AddActionValues(pay_advantage=True)"
+            )
+        gymnasium.utils.RecordConstructorArgs.__init__(
+            self, policy=policy, progress=progress, _disable_deepcopy=True
+        )
+        super().__init__(env)
+        self._game, self._labeller = game, Labeller(game.opponent, policy, progress)
+        self._labeller.policy_for(members_of(game.rules)[0])
+
+    def step(self, action: str) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
+        before = States.of([self._game.get_state()])
+        observation, _, terminated, truncated, info = self.env.step(action)
+        (values,), is_exact = self._labeller(before)
+        best = np.nanmax(values)
+        if info["action"] >= 0:
+            advantage = values[info["action"]] - best
+        else:
+            advantage = -best if terminated else 0.0
+        return (
+            observation,
+            float(advantage),
+            terminated,
+            truncated,
+            info | {"exact_values": is_exact},
+        )
