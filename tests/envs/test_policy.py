@@ -242,7 +242,7 @@ def test_one_policy_object_serves_several_environments():
 
 def test_a_team_shares_one_memory():
     game, diarist = load_game("outfoxed"), Diarist()
-    batch, player = Batch(game, 1), Player(diarist, game, 1)
+    batch, player = Batch(game.rules, 1), Player(diarist, game, 1)
     outputs = batch.new_outputs()
     batch.seed(batch.all_rows, [0])
     batch.reset(batch.all_rows, *outputs)

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from fox_envs.catalog import game_names, game_type
+from fox_envs import Rules
+from fox_envs.catalog import LIST_KEY, game_names, game_type
 from fox_envs.settings.validation import Settings
 from fox_train.runs.recipe import ALGORITHMS, DEFAULT_ALGORITHM
 from fox_train.sweeps.plan import SweepFile
@@ -44,6 +45,8 @@ def _keys(settings: type[Settings]) -> Schema:
     found = settings.model_json_schema(schema_generator=_Generator)["properties"]
     # Defaults depend on the game and the preset, and `fox rules` prints them.
     keys = {name: _tidied(key) for name, key in found.items()}
+    if "partner" in keys:
+        keys["partner"]["type"] = ["array", "string"]
     return {name: {k: v for k, v in key.items() if k != "default"} for name, key in keys.items()}
 
 
@@ -68,7 +71,17 @@ def _by(key: str, kinds: dict[str, type[Settings]], default: str | None = None) 
 
 
 def _rules() -> Schema:
-    return _by("game", {name: game_type(name).rules_type for name in game_names()})
+    """With `rule_sets`, the other keys are for all of those, so the game may be left to them."""
+    one = _by("game", {name: game_type(name).rules_type for name in game_names()})
+    many = {
+        "description": "Many rule sets: a split such as race-tracks:test, or presets and mappings",
+        "type": ["string", "array"],
+        "items": {"type": ["string", "object"]},
+    }
+    for case in one["allOf"]:
+        case["then"]["properties"][LIST_KEY] = many
+    del one["required"]
+    return one | {"if": {"required": [LIST_KEY]}, "else": {"required": ["game"]}}
 
 
 def _recipe() -> Schema:
@@ -80,12 +93,14 @@ def _sweep() -> Schema:
     any_recipe = {name: key for each in ALGORITHMS.values() for name, key in _keys(each).items()}
     any_recipe["algorithm"] = {"enum": list(ALGORITHMS)}
     del any_recipe["seed"]
+    any_recipe["observe_rules"] = _keys(Rules)["observe_rules"]
     rule_keys = (_keys(game_type(game).rules_type).items() for game in game_names())
     may_vary = {name: key for each in rule_keys for name, key in each} | any_recipe
     del may_vary["game"]
     rules = [{"type": "string"}, {"$ref": "#/definitions/rules"}]
+    many = {"type": "array", "items": {"anyOf": rules}}
     shapes: dict[str, Schema] = {
-        "rules": {"anyOf": [*rules, {"type": "array", "items": {"anyOf": rules}}]},
+        "rules": {"anyOf": [*rules, {"type": "array", "items": {"anyOf": [*rules, many]}}]},
         "seeds": {"anyOf": [_or_text("integer"), {"type": "array", "items": _or_text("integer")}]},
         "recipe": _only(any_recipe),
         "grid": _only({name: {"type": "array", "items": key} for name, key in may_vary.items()}),

@@ -5,7 +5,6 @@ import pytest
 from gymnasium.error import ResetNeeded
 
 from fox_envs import FoxError
-from fox_envs.catalog import load_game
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import AfterEnd
 from support.adapters import (
@@ -110,4 +109,4 @@ def test_one_finished_game_stops_a_batch_without_autoreset():
 
 def test_a_batch_refuses_a_plan_that_would_lose_endings():
     with pytest.raises(FoxError, match="only one ending"):
-        Batch(load_game("fleeting-foxes"), 1, after_end=AfterEnd.DEAL_AT_ONCE, skip_unplayed=False)
+        Batch(load_rules("fleeting-foxes"), 1, after_end=AfterEnd.DEAL_AT_ONCE, skip_unplayed=False)

@@ -14,8 +14,8 @@ from fox_agents.solvers.resources import OnProgress
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
+from fox_envs.text.move_names import in_words
 from fox_train.classroom.match import Match
-from fox_train.classroom.move_names import in_words
 from fox_train.evaluation.judge import Weighing
 
 Solve: TypeAlias = Callable[[Rules, OnProgress], Solution | None]

@@ -163,8 +163,14 @@ class Match:
         """The present decision, with the memory that the policy would have of this game."""
         if self.state.is_over:
             raise FoxError("the game is over")
+        decisions = self._decisions(self.state, self._memory_of(policy))
+        if policy.reads_story:
+            decisions.stories = [[event.text for event in self.events()]]
+        return decisions
+
+    def _memory_of(self, policy: Policy) -> NDArray[Any] | None:
         if (blank := blank_memory(policy, self.rules)) is None:
-            return self._decisions(self.state, None)
+            return None
         key = policy, self._mind(self.state)
         seen, memory = self._memories.get(key, (0, blank))
         for at, move in enumerate(self.moves[seen:], start=seen):
@@ -176,7 +182,7 @@ class Match:
                 policy.act(decisions := self._decisions(move.before, memory))
                 memory = np.asarray(decisions.memory)
         self._memories[key] = len(self.moves), memory
-        return self._decisions(self.state, memory)
+        return memory
 
     def lines(self) -> list[str]:
         """What has happened: a line for the opening, and one for each move."""

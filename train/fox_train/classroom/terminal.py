@@ -9,9 +9,9 @@ import numpy as np
 
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Policy
+from fox_envs.text.move_names import action_named, is_plain_square, numbered_moves
 from fox_train.classroom.advice import Advisor, move_values, proviso, review
 from fox_train.classroom.match import Match
-from fox_train.classroom.move_names import action_named, is_plain_square, numbered_moves
 
 _HELP = """Type a move's number, or enough words of its name, such as 'fox 2' or 'space h'.
 Or: hint, moves, rules, undo, save FILE, help, quit."""

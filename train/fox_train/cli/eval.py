@@ -11,6 +11,7 @@ from fox_agents.registry import baseline_names, load_agent, runs_code
 from fox_agents.solvers.cache import identity_of
 from fox_agents.system.terminal import console, printable
 from fox_envs import Rules
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
@@ -23,9 +24,10 @@ _ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lo
 
 
 def eval_command(
-    rules: options.RulesArgument,
+    rules: options.AnyRulesArgument,
     agents: options.AgentsOption = None,
     opponent: options.OpponentOption = None,
+    partners: options.PartnerOption = None,
     games: Annotated[int, options.number_option("Games for each agent.")] = DEFAULT_GAMES,
     seed: options.SeedOption = 0,
     explain: Annotated[
@@ -39,15 +41,17 @@ def eval_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Compare agents on the same games, with 95% intervals."""
-    loaded = options.rules_from(rules, settings)
+    loaded = options.any_rules_from(rules, settings)
     agents = agents or baseline_names(loaded)
     advice = "the same command goes on" if out else "with --out DIR, an evaluation can go on"
     try:
-        with options.running_agents([*agents, opponent]), options.explaining_interrupts(advice):
+        named = [*agents, opponent, *(partners or [])]
+        with options.running_agents(named), options.explaining_interrupts(advice):
             evaluation = evaluate(
                 loaded,
                 agents,
                 opponent=opponent,
+                partner=partners or None,
                 games=games,
                 seed=seed,
                 explain=explain * _MISTAKES_LISTED,
@@ -63,7 +67,7 @@ def eval_command(
                 _show(rest, as_json)
             # The first is the error itself.
             for failure in rest.failures[1:]:
-                print(f"fox: {printable(failure.headline(rest.opponent))}", file=sys.stderr)
+                print(f"fox: {printable(failure.headline(rest.others))}", file=sys.stderr)
                 print(*map(printable, failure.traceback.splitlines()), sep="\n", file=sys.stderr)
         raise
     _show(evaluation, as_json)
@@ -86,11 +90,17 @@ def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Itera
                 yield f"No mistakes of {printable(result.agent)} were found."
     if evaluation.basis:
         yield printable(evaluation.basis)
-    if evaluation.reference is None and evaluation.opponent != "mcts":
-        if opponent and not _is_cacheable(opponent, evaluation.rules):
+    if evaluation.partner and (best := evaluation.reference) and best.kind == "upper_bound":
+        yield "No best response to these partners is at hand, so a whole perfect team bounds it."
+    if evaluation.reference is None and evaluation.others != "mcts":
+        if isinstance(evaluation.rules, RuleSets):
+            yield "For the regret against perfect play, add --agent optimal, which solves them all."
+        elif opponent and not _is_cacheable(opponent, evaluation.rules):
             yield "For the regret against perfect play, add --agent optimal, which solves the game."
         else:
-            also = " and this opponent" if opponent else ""
+            also = " and this opponent" * bool(opponent) + " and partners" * bool(
+                evaluation.partner
+            )
             yield f"For the regret against perfect play, first run fox solve on these rules{also}."
 
 

@@ -14,6 +14,7 @@ import typer
 from fox_agents.registry import runs_code
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs.rule_sets import AnyRules, load_any_rules
 from fox_envs.settings.files import parse_yaml
 from fox_envs.settings.validation import whole_number
 from fox_train.classroom.record import MAX_RECORD_BYTES
@@ -31,8 +32,12 @@ def number_option(help: str) -> Any:
     return typer.Option(parser=_number, metavar="N", help=help)
 
 
+ANY_RULES_HELP = "A preset name, a YAML file, or a split such as race-tracks:test."
 RulesArgument = Annotated[
     str, typer.Argument(metavar="RULES", help="A preset name or a YAML file.", show_default=False)
+]
+AnyRulesArgument = Annotated[
+    str, typer.Argument(metavar="RULES", help=ANY_RULES_HELP, show_default=False)
 ]
 RulesOrRecordArgument = Annotated[
     str, typer.Argument(metavar="RULES", help="A preset name, a YAML file or a game record.")
@@ -60,12 +65,28 @@ OpponentOption = Annotated[
     str | None,
     typer.Option(metavar="AGENT", help="Who holds the other seats of a race.  [default: greedy]"),
 ]
+PartnerOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--partner",
+        metavar="AGENT",
+        help="Who holds a team's other seats. Repeat it for one in each.  [default: the agent]",
+    ),
+]
 SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 
 
 def rules_from(rules: str, settings: list[str] | None) -> Rules:
+    return load_rules(rules, **_overrides(settings))
+
+
+def any_rules_from(rules: str, settings: list[str] | None) -> AnyRules:
+    return load_any_rules(rules, **_overrides(settings))
+
+
+def _overrides(settings: list[str] | None) -> dict[str, Any]:
     overrides = {}
     for setting in settings or []:
         key, equals, value = (part.strip() for part in setting.partition("="))
@@ -74,7 +95,7 @@ def rules_from(rules: str, settings: list[str] | None) -> Rules:
         if key in overrides:
             raise FoxError(f"--set {key} is given twice; remove one")
         overrides[key] = parse_yaml(value, f"--set {key}") if value[0] in "[{\"'" else value
-    return load_rules(rules, **overrides)
+    return overrides
 
 
 def is_record(name: str) -> bool:

@@ -6,22 +6,31 @@ from typing import Annotated
 
 import typer
 
+from fox_envs.errors import FoxError, suggest
+from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
 from fox_train.json_files import read_json
+from fox_train.reports import standard_page
 from fox_train.reports.page import page
 from fox_train.reports.report import FORMAT_VERSION, Report, report
-from fox_train.runs.stored import is_archive
+from fox_train.reports.standard import measure_scales, standard_report
+from fox_train.runs.protocol import PROTOCOLS
+from fox_train.runs.stored import finished_runs, is_archive
 
 _PATHS_HELP = "Folders or archives of runs, or one file from fox report --json."
+_PROTOCOL_HELP = "Score the runs on standard or standard-short, as fox sweep does."
 
 
 def report_command(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=_PATHS_HELP)],
     games: Annotated[int, options.number_option("Games for each built-in agent.")] = 100_000,
     seed: options.SeedOption = 0,
+    protocol: Annotated[str | None, typer.Option(metavar="NAME", help=_PROTOCOL_HELP)] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Print a Markdown page of runs over seeds, beside the baselines and perfect play."""
+    if protocol is not None:
+        return _score(paths, protocol, as_json)
     if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         found = read_json(paths[0], Report, FORMAT_VERSION)
     else:
@@ -30,3 +39,14 @@ def report_command(
         options.print_json({"version": FORMAT_VERSION, **dataclasses.asdict(found)})
     else:
         print(page(found), end="")
+
+
+def _score(paths: list[Path], name: str, as_json: bool) -> None:
+    if (protocol := PROTOCOLS.get(lower_case(name))) is None:
+        raise FoxError(f"unknown protocol {name!r}; {suggest(name, PROTOCOLS)}")
+    runs = finished_runs(paths)
+    scored = standard_report(protocol, runs, measure_scales(progress=True))
+    if as_json:
+        options.print_json(scored.to_dict())
+    else:
+        print(standard_page.page(scored), end="")

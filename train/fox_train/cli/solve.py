@@ -9,7 +9,8 @@ import fox_agents
 from fox_agents import Solution
 from fox_agents.registry import load_opponent
 from fox_agents.system.terminal import console, printable
-from fox_envs import FoxError, Rules
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.catalog import load_game
 from fox_train.cli import options
 from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title
 from fox_train.versions import versions
@@ -22,6 +23,7 @@ _FACTS += ["exploitability", "perfect_recall", "detail"]
 def solve_command(
     rules: options.RulesArgument,
     opponent: options.OpponentOption = None,
+    partners: options.PartnerOption = None,
     equilibrium: Annotated[
         bool, typer.Option("--equilibrium", help="Find one policy for all seats of a race.")
     ] = False,
@@ -38,19 +40,18 @@ def solve_command(
 ) -> None:
     """Work out the win chance of perfect play, or a bound on it."""
     loaded = options.rules_from(rules, settings)
-    if equilibrium and (opponent or agent):
+    if equilibrium and (opponent or agent or partners):
         raise FoxError("--equilibrium takes no --opponent or --agent: it plays every seat itself")
     if equilibrium and detail is not None:
         raise FoxError("--equilibrium takes no --detail, which is for a bound")
-    with options.running_agents([agent, opponent]):
+    with options.running_agents([agent, opponent, *(partners or [])]):
+        rival = load_opponent(opponent, loaded, partner=partners or None, progress=True)
         if equilibrium:
             found = _facts(fox_agents.solve_equilibrium(loaded, progress=True))
         elif agent is None:
-            found = _facts(
-                fox_agents.solve(loaded, opponent=opponent, detail=detail, progress=True)
-            )
+            found = _facts(fox_agents.solve(loaded, opponent=rival, detail=detail, progress=True))
         else:
-            found = _agent_facts(loaded, agent, opponent, detail)
+            found = _agent_facts(loaded, agent, rival, detail)
     if as_json:
         about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
         options.print_json({**about, **found, "versions": versions()})
@@ -63,13 +64,13 @@ def _facts(solution: Solution) -> dict[str, Any]:
 
 
 def _agent_facts(
-    rules: Rules, agent: str, opponent: str | None, detail: int | None
+    rules: Rules, agent: str, rival: Policy | None, detail: int | None
 ) -> dict[str, Any]:
-    rival = load_opponent(opponent, rules, progress=True)
     policy = fox_agents.load_agent(agent, rules, opponent=rival, progress=True)
     played = fox_agents.exact_value(rules, policy, opponent=rival, progress=True)
     best = fox_agents.solve(rules, opponent=rival, detail=detail, progress=True)
-    gain = None if rival is None else fox_agents.exploitability(rules, policy, progress=True)
+    is_team = load_game(rules).cooperative
+    gain = None if is_team else fox_agents.exploitability(rules, policy, progress=True)
     return _facts(played) | {
         "agent": policy.name,
         "exploitability": gain,
@@ -81,7 +82,8 @@ def _agent_facts(
 
 def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
     against = found["opponent"] if found["kind"] != "equilibrium" else None
-    output.print(title(rules) + (f" against {printable(against)}" if against else ""))
+    relation = "beside" if load_game(rules).cooperative else "against"
+    output.print(title(rules) + (f" {relation} {printable(against)}" if against else ""))
     listed = [found, found["reference"]] if "reference" in found else [found]
     seats = seat_headings(found["by_seat"])
     output.print()
@@ -108,6 +110,8 @@ def _row(facts: dict[str, Any], seats: int) -> list[str]:
 
 
 def _verdict(facts: dict[str, Any]) -> str:
+    if facts["kind"] == "upper_bound" and facts["detail"] is None:
+        return "A bound, not the best response: it is what a whole perfect team wins."
     if facts["kind"] == "upper_bound":
         return (
             f"A proven bound of detail {facts['detail']}, not the optimum. "

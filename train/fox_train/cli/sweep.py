@@ -10,19 +10,21 @@ from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.cli import options
 from fox_train.evaluation.tables import table
+from fox_train.reports import standard_page
 from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.run_folder import RUNS
 from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.sweep import sweep
 
 SOME_FAILED = 1
+_FILE_HELP = "The sweep, as YAML; or standard or standard-short, for the benchmark."
 _ALGORITHM_HELP = (
     "Train this too, besides those in the file: a name or module:Class. May be repeated."
 )
 
 
 def sweep_command(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The sweep, as YAML.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_FILE_HELP)],
     address: Annotated[
         str | None, typer.Argument(metavar="[--ray [ADDRESS]]", help="A Ray cluster to join.")
     ] = None,
@@ -46,14 +48,22 @@ def sweep_command(
         found = sweep(
             file, out, algorithms=algorithms, workers=workers, ray=address or ray, progress=True
         )
-    groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
-    rows = [
-        [runs[0].title, method, *_figures(runs)]
-        for methods in groups.values()
-        for method, runs in methods.items()
-    ]
     console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}\n")
-    console().print(table(["task", "method", "runs", "mean win rate", "range"], rows, names=2))
+    if found.report is None:
+        groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
+        rows = [
+            [runs[0].title, method, *_figures(runs)]
+            for methods in groups.values()
+            for method, runs in methods.items()
+        ]
+        console().print(table(["task", "method", "runs", "mean win rate", "range"], rows, names=2))
+    else:
+        # Turned on its side, to fit a terminal.
+        headings, rows = standard_page.rows_of(found.report)
+        names, *figures = zip(["", *headings[1:]], *rows, strict=True)
+        console().print(table(names, figures))
+        written = printable(str(out / f"{standard_page.STEM}.md"))
+        console().print(f"\n{standard_page.key_of(found.report)} The report is {written}")
     for folder, reason in found.failed.items():
         console(stderr=True).print(printable(f"fox: {folder} failed: {reason}"))
     if found.failed:

@@ -22,7 +22,7 @@ _RESUME_HELP = "Go on with a run that was stopped. With --steps, extend a run in
 
 def train_command(
     rules: Annotated[
-        str | None, typer.Argument(metavar="[RULES]", help="A preset name or a YAML file.")
+        str | None, typer.Argument(metavar="[RULES]", help=options.ANY_RULES_HELP)
     ] = None,
     config: Annotated[
         str | None, typer.Option(metavar="RECIPE", help="A recipe's name or YAML file.")
@@ -41,13 +41,15 @@ def train_command(
         str | None, typer.Option(metavar="NAME", help="A torch device.  [default: cpu]")
     ] = None,
     opponent: options.OpponentOption = None,
+    partners: options.PartnerOption = None,
     settings: options.SetOption = None,
 ) -> None:
     """Train an agent, and compare it with the baselines."""
     given: dict[str, Any] = {"algorithm": algorithm, "steps": steps, "device": device}
     shared = {key: value for key, value in given.items() if value is not None}
-    shared |= {"opponent": opponent, "out": out, "progress": True}
-    with options.running_agents([opponent, algorithm, warm_start]), options.explaining_interrupts():
+    shared |= {"opponent": opponent, "partner": partners or None, "out": out, "progress": True}
+    named = [opponent, algorithm, warm_start, *(partners or [])]
+    with options.running_agents(named), options.explaining_interrupts():
         if resume is not None:
             if rules or config or settings or warm_start or seed is not None:
                 raise FoxError("--resume takes the rules and the recipe from its folder, alone")
@@ -56,7 +58,7 @@ def train_command(
             raise FoxError("give RULES to train on, or a run to --resume")
         else:
             shared |= {} if seed is None else {"seed": seed}
-            loaded = options.rules_from(rules, settings)
+            loaded = options.any_rules_from(rules, settings)
             run = fox_train.train(loaded, config, warm_start=warm_start, **shared)
     output = console()
     saved = "the agent and its" if isinstance(run.agent, TrainedAgent) else "the"

@@ -15,7 +15,7 @@ from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
 from fox_envs.engine.plan import AfterEnd
-from fox_envs.engine.player import Player, require_legal
+from fox_envs.engine.player import require_legal
 
 _STEP_KEYS = ("actions", "rewards", "terminations", "truncations")
 
@@ -53,9 +53,9 @@ def play_episodes(
     probabilities: bool = False,
 ) -> list[dict[str, Any]]:
     """The one that follows `reset(seed=seed)` for each seed, as the keywords of Minari's buffer."""
-    batch = one_seat_batch(game, len(seeds), opponent, None, "raise", AfterEnd.WAIT)
+    batch = one_seat_batch(game.rules, len(seeds), opponent, None, "raise", AfterEnd.WAIT)
     questioned = _Questioned(agent) if probabilities else None
-    player = Player(questioned or agent, game, len(seeds))
+    player = batch.seat(questioned or agent)
     observations, masks = batch.new_outputs()
     episodes = [defaultdict[str, Any](list, seed=seed, infos=defaultdict(list)) for seed in seeds]
 
@@ -76,7 +76,7 @@ def play_episodes(
     batch.reset(rows, observations, masks)
     note_views(rows)
     while len(rows):
-        actions = player.decide(batch.states, batch.slots, rows)
+        actions = batch.decide(player, rows)
         require_legal(agent, game, batch.states.take(rows), actions)
         if questioned is not None:
             note("action_probabilities", rows, questioned.latest)

@@ -16,7 +16,6 @@ from fox_envs.engine.batch import Batch
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.game import Game
 from fox_envs.engine.plan import Seating
-from fox_envs.engine.player import Player
 from fox_envs.engine.scripted import RandomPolicy
 
 REFERENCE_GAMES = 12_000
@@ -89,14 +88,14 @@ def _played(
 ) -> _Sample:
     seating = Seating.EVERY if game.cooperative else Seating.ROTATING
     batch = Batch(
-        game, count, seating=seating, opponent=opponent, illegal="raise", skip_unplayed=False
+        game.rules, count, seating=seating, opponent=opponent, illegal="raise", skip_unplayed=False
     )
-    rows, player, outputs = batch.all_rows, Player(agent, game, count), batch.new_outputs(False)
+    rows, player, outputs = batch.all_rows, batch.seat(agent), batch.new_outputs(False)
     batch.seed(rows, [0] * count)
     batch.slots["next_game"] = FIRST_EVALUATION_GAME + first + rows
     batch.reset(rows, *outputs)
     states = States.of_records(game, batch.states)
     is_episode = ~states.is_over
     while len(rows := np.flatnonzero(~states.is_over)):
-        batch.step(rows, player.decide(batch.states, batch.slots, rows), *outputs)
+        batch.step(rows, batch.decide(player, rows), *outputs)
     return _Sample(batch.results["reward"].copy(), is_episode)

@@ -4,26 +4,27 @@ import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from fox_agents import ValuePolicy
 from fox_agents.solvers.resources import OnProgress
-from fox_envs import Policy
+from fox_envs import Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.game import Game
 from fox_envs.engine.threads import side_by_side
+from fox_envs.rule_sets import AnyRules, members_of
 from fox_train.evaluation.games import GameRunner, Illegal, Party
 from fox_train.evaluation.journal import Journal, Played
 from fox_train.evaluation.judge import Verdict, costliest
 from fox_train.evaluation.pace import Pace
+from fox_train.evaluation.references import References
 from fox_train.evaluation.results import Mistake
 
 # The most games played at once. Only counts are kept, so memory does not grow with the games.
 BATCH_SIZE = 4096
-# Judging decisions costs more than playing them, so only the first games are judged. They hold
-# every seat equally often.
+# Judging decisions costs more than playing them, so only a rule set's first games are judged.
+# They hold every seat equally often.
 JUDGED_GAMES = 24 * BATCH_SIZE
 
 # A signal's handler exits with a status above this.
@@ -39,13 +40,29 @@ class Counter(Protocol):
 class Terms:
     """What is the same for every agent."""
 
-    game: Game[Any]
+    rules: AnyRules
     rival: Policy | None
     seed: int
     games: int
     illegal: Illegal = "raise"
-    judge: ValuePolicy | None = None
+    references: References | None = None
     explain: int = 0
+
+    @property
+    def seats(self) -> int:
+        """Those that an agent takes in turn; one for a whole team."""
+        return 1 if self.rival is None else int(self.rules.players)
+
+    @property
+    def share(self) -> int:
+        """The rule sets take their games in order, this many each."""
+        return self.games // len(members_of(self.rules))
+
+    def rules_of(self, game: int) -> Rules:
+        return members_of(self.rules)[game // self.share]
+
+    def judge_of(self, game: int) -> ValuePolicy | None:
+        return None if self.references is None else self.references.judge(self.rules_of(game))
 
 
 class Fault(NamedTuple):
@@ -63,7 +80,7 @@ class Entry:
         self._pace = None if journal is None else Pace()
         self._runners: list[GameRunner] = []
         self._uncounted: list[Ints] = []
-        self._lost: list[Floats] = []
+        self._lost: list[Played] = []
         self.games_done = 0
         #: Those of them that came from the journal.
         self.games_read = 0
@@ -73,8 +90,12 @@ class Entry:
 
     @property
     def lost(self) -> Floats:
-        """The win chance that it lost in each game that was judged."""
-        return np.concatenate([np.zeros(0), *self._lost])
+        """The win chance that it lost in each game up to the last judged; NaN if it was not."""
+        end = self._lost[-1].first + len(self._lost[-1].lost) if self._lost else 0
+        lost = np.full(end, np.nan)
+        for played in self._lost:
+            lost[played.first : played.first + len(played.lost)] = played.lost
+        return lost
 
     def outcomes(self, first: int, end: int, threads: int, on_batch: Callable[[], None]) -> Ints:
         """Of the games that follow those of the last call."""
@@ -98,15 +119,17 @@ class Entry:
         self.games_done += len(played.outcomes)
         self._uncounted.append(played.outcomes)
         if len(played.lost):
-            self._lost.append(played.lost)
+            self._lost.append(played)
             self.costliest = costliest([*self.costliest, *played.costliest], self._terms.explain)
 
     def _play(self, end: int, threads: int) -> list[Played]:
         """A batch on each thread. After a fault, those before it."""
         spans = self._spans(end, threads)
-        terms, size = self._terms, min(self._terms.games, BATCH_SIZE)
+        terms, size = self._terms, min(self._terms.share, BATCH_SIZE)
+        rules = terms.rules_of(self.games_done)
+        self._runners = [runner for runner in self._runners if runner.rules is rules]
         self._runners += [
-            GameRunner(terms.game, self.agent, terms.rival, terms.seed, size, terms.illegal)
+            GameRunner(rules, self.agent, terms.rival, terms.seed, size, terms.illegal)
             for _ in spans[len(self._runners) :]
         ]
         jobs = list(zip(self._runners, spans, strict=False))
@@ -129,16 +152,17 @@ class Entry:
         spans: list[range] = []
         first = self.games_done
         while first < end and len(spans) < threads:
-            limit = min(end, JUDGED_GAMES) if first < JUDGED_GAMES else end
+            judged_until = first - first % self._terms.share + JUDGED_GAMES
+            limit = min(end, judged_until) if first < judged_until else end
             spans.append(range(first, min(first + size, limit)))
             first = spans[-1].stop
         return spans
 
     def _play_batch(self, job: tuple[GameRunner, range]) -> Played | Fault:
         (runner, span), terms = job, self._terms
-        verdict = None
-        if terms.judge is not None and span.start < JUDGED_GAMES:
-            verdict = Verdict(terms.judge, terms.explain, span.start, len(span))
+        verdict, judge = None, terms.judge_of(span.start)
+        if judge is not None and span.start % terms.share < JUDGED_GAMES:
+            verdict = Verdict(judge, terms.explain, span.start, len(span))
         try:
             outcomes = runner.outcomes(span.start, len(span), verdict)
         except Exception as error:
@@ -163,14 +187,14 @@ def play(
     *,
     outlast_faults: bool,
 ) -> None:
-    playing = (*(entry.agent for entry in entries), terms.rival, terms.judge)
-    if not all(policy is None or policy.thread_safe for policy in playing):
-        threads = 1
     on_batch = functools.partial(_report_share, report, activity, entries, terms.games)
-    for first in range(0, terms.games, threads * BATCH_SIZE):
-        end, rows = min(first + threads * BATCH_SIZE, terms.games), []
+    end = 0
+    while (first := end) < terms.games:
+        playing = (*(entry.agent for entry in entries), terms.rival, terms.judge_of(first))
+        usable = threads if all(each is None or each.thread_safe for each in playing) else 1
+        end, rows = min(first + usable * BATCH_SIZE, first - first % terms.share + terms.share), []
         for entry in entries:
-            rows.append(entry.outcomes(first, end, threads, on_batch))
+            rows.append(entry.outcomes(first, end, usable, on_batch))
             if entry.fault is not None and not outlast_faults:
                 raise entry.fault.error
         if all(entry.fault is not None for entry in entries):

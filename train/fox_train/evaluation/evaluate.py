@@ -6,16 +6,15 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import TypeAlias, cast, get_args
 
-from fox_agents import Solution, load_agent
-from fox_agents.kits import Estimator, best_values, kit_for
+from fox_agents import load_agent
 from fox_agents.registry import AgentLike, load_opponent, respelt
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
-from fox_envs.catalog import RulesLike, load_game
-from fox_envs.engine.game import Game
+from fox_envs.engine.partners import Partners
 from fox_envs.engine.threads import checked_threads
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game, load_any_rules
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.failures import failures_of, noting_failures, with_results
@@ -25,7 +24,8 @@ from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.identity import Identity, is_known_by_name_alone
 from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
-from fox_train.evaluation.results import AgentResult, Reference
+from fox_train.evaluation.references import References
+from fox_train.evaluation.results import AgentResult, RuleSetResult
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
 from fox_train.evaluation.tally import Tally
 from fox_train.json_files import write_json
@@ -37,10 +37,12 @@ MAX_GAMES = 10**12
 
 
 def evaluate(
-    rules: RulesLike,
+    rules: AnyRulesLike,
     agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
     *,
     opponent: Entrant | None = None,
+    partner: Entrant | Sequence[Entrant] | None = None,
+    observe_rules: bool = False,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     regret: bool = True,
@@ -59,65 +61,65 @@ def evaluate(
     agent's costliest decisions. `csv` gets a row for each game. The results do not depend on
     `threads`, by default one a core.
 
+    In a co-operative game, `partner` holds all the other seats, or a list has one for each. A list
+    of rules shares the games evenly, and `observe_rules` shows them to functions and policies.
+
     The folder `out` keeps the games as they end, and the same call goes on from there. With
     `illegal="forfeit"`, an agent's illegal move ends that game. If an agent raises, the others play
     to the end, and its exception is then raised with their results as its `evaluation`.
     """
-    game = load_game(rules)
+    rules = load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+    rule_sets = len(rules) if isinstance(rules, RuleSets) else 1
     if illegal not in get_args(Illegal):
         raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
-    folder = None if out is None else Path(out)
-    tally = Tally(game, len(listed := _listed(agents)), forfeits=illegal == "forfeit")
+    folder, listed = None if out is None else Path(out), _listed(agents)
     seed = checked_number("seed", seed, lowest=0)
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
-    games += -games % tally.seats
     threads = checked_threads(threads)
-    rival = opposition(opponent, game, progress)
+    rival = opposition(opponent, rules, progress, partner)
+    games += -games % (rule_sets * (1 if rival is None else rules.players))
 
-    with reporting(progress) as report:
-        # Not every solution is cached, so the one behind `optimal` is kept for the regret.
-        asks_for_it = any(_is_optimal(agent, game) for _, agent in listed)
-        best = (
-            kit_for(game.rules).solver.optimum(game.rules, rival, report) if asks_for_it else None
-        )
-    names, policies = entrants(agents, game, best, progress)
-    opponent_name = None if rival is None else rival.name
+    solves = any(_is_optimal(agent, rules) for _, agent in listed)
+    references = References(rules, rival, solves=solves, regret=regret, explain=explain)
+    with reporting(progress) as references.report:
+        optimal = references.optimal() if solves else None
+    names, policies = entrants(agents, rules, optimal, progress)
+    others = None if rival is None else rival.name
+    terms = Terms(rules, rival, seed, games, illegal, references, explain)
+    may_forfeit = illegal == "forfeit" or any(policy.may_forfeit for policy in policies)
+    tally, log = Tally(terms, len(listed), may_forfeit), GameLog(terms, others or "")
 
     with contextlib.ExitStack() as held:
         # One that is to go in the folder has to wait for it.
         csv_is_inside = bool(csv and folder and Path(csv).parent.resolve() == folder.resolve())
         if csv is not None and not csv_is_inside:
             check_csv(csv)
-        with reporting(progress) as report:
-            if best is None and (regret or explain):
-                best = kit_for(game.rules).solver.at_hand(game.rules, rival, report)
-            judge = _judge(game, rival, best, regret, explain)
-            terms = Terms(game, rival, seed, games, illegal, judge and judge.values, explain)
+        with reporting(progress) as references.report:
             entries = _entries(terms, names, policies, folder, held)
             if csv is not None and csv_is_inside:
                 check_csv(csv)
-            log = GameLog(game, opponent_name or "")
             counters: list[Counter] = [tally] if csv is None else [tally, log]
-            with noting_failures(names, entries, opponent_name):
-                play(terms, entries, threads, counters, report, outlast_faults=True)
+            with noting_failures(names, entries, others):
+                play(terms, entries, threads, counters, references.report, outlast_faults=True)
 
         finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
-        optimum = best if regret else None
+        findings = references.findings() if finished else []
         evaluation = Evaluation(
-            game.rules,
-            opponent_name,
+            rules,
+            None if isinstance(rival, Partners) else others,
             seed,
-            [_result(tally, at, name, entries[at], optimum) for at, name in finished.items()],
+            [_result(terms, tally, at, name, entries[at]) for at, name in finished.items()],
             tally.differences(finished),
-            None if optimum is None else Reference.of(optimum),
-            _basis(judge, rival),
+            references.mean() if finished or rule_sets == 1 else None,
+            next((found.basis for found in findings if found.basis), ""),
             failures_of(names, entries),
+            others if isinstance(rival, Partners) else None,
         )
         if csv is not None and finished:
-            is_exact = judge is not None and judge.values.exact
+            is_exact = all(found.has_exact_table for found in findings)
             regrets = {at: entries[at].lost for at in finished if is_exact}
-            write_csv(csv, log.rows(finished, regrets))
+            write_csv(csv, log.columns, log.rows(finished, regrets))
         if fault := next((entry.fault for entry in entries if entry.fault), None):
             raise with_results(fault.error, evaluation, folder)
         if folder is not None:
@@ -157,42 +159,60 @@ def _warn_of_stored_games(names: list[str], entries: list[Entry], folder: Path |
             )
 
 
-def _result(tally: Tally, at: int, name: str, entry: Entry, best: Solution | None) -> AgentResult:
+def _result(terms: Terms, tally: Tally, at: int, name: str, entry: Entry) -> AgentResult:
     result = dataclasses.replace(tally.result(at, name, entry.agent), costliest=entry.costliest)
-    return result if best is None else with_regret(result, best, entry.lost)
+    if isinstance(terms.rules, RuleSets):
+        won = zip(terms.rules, tally.wins[at].tolist(), strict=True)
+        each = [RuleSetResult(rules.hash, wins / terms.share) for rules, wins in won]
+        result = dataclasses.replace(result, by_rule_set=each)
+    assert terms.references is not None
+    if (best := terms.references.mean()) is None:
+        return result
+    return with_regret(result, best, terms.references.findings(), entry.lost)
 
 
-def opposition(opponent: Entrant | None, game: Game[Any], progress: bool = False) -> Policy | None:
-    """The policy for the other seats, if the game has any."""
-    rival = None if opponent is None else _loadable(opponent, game)
-    return load_opponent(rival, game.rules, progress=progress)
+def opposition(
+    opponent: Entrant | None,
+    rules: AnyRules,
+    progress: bool = False,
+    partner: Entrant | Sequence[Entrant] | None = None,
+) -> Policy | None:
+    """The policy for the other seats, if anyone holds them."""
+    rival = None if opponent is None else _loadable(opponent, rules)
+    partners = None if partner is None else [_loadable(each, rules) for each in as_list(partner)]
+    return load_opponent(rival, rules, partner=partners, progress=progress)
 
 
 def entrants(
     agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
-    game: Game[Any],
-    best: Solution | None,
+    rules: AnyRules,
+    optimal: Policy | None,
     progress: bool,
 ) -> tuple[list[str], list[Policy]]:
-    """Names and policies. `optimal` plays `best`, if that is given."""
+    """Names and policies. `optimal` plays under that name, if it is given."""
     listed = _listed(agents)
-    policies = [_policy(agent, game, best, progress) for _, agent in listed]
+    policies = [_policy(agent, rules, optimal, progress) for _, agent in listed]
     named = zip(listed, policies, strict=True)
     return [policy.name if name is None else name for (name, _), policy in named], policies
 
 
-def _policy(agent: Entrant, game: Game[Any], best: Solution | None, progress: bool) -> Policy:
-    if best is not None and best.policy is not None and _is_optimal(agent, game):
-        return best.policy
-    return load_agent(_loadable(agent, game), game.rules, progress=progress)
+def as_list(agents: Entrant | Sequence[Entrant]) -> list[Entrant]:
+    is_many = isinstance(agents, Sequence) and not isinstance(agents, str)
+    return list(cast(Sequence[Entrant], agents)) if is_many else [cast(Entrant, agents)]
 
 
-def _is_optimal(agent: Entrant, game: Game[Any]) -> bool:
-    return isinstance(agent, str) and respelt(agent, game.rules) == "optimal"
+def _policy(agent: Entrant, rules: AnyRules, optimal: Policy | None, progress: bool) -> Policy:
+    if optimal is not None and _is_optimal(agent, rules):
+        return optimal
+    return load_agent(_loadable(agent, rules), rules, progress=progress)
 
 
-def _loadable(agent: Entrant, game: Game[Any]) -> AgentLike:
-    return ModelPolicy(agent, game) if isinstance(agent, Model) else agent
+def _is_optimal(agent: Entrant, rules: AnyRules) -> bool:
+    return isinstance(agent, str) and respelt(agent, rules) == "optimal"
+
+
+def _loadable(agent: Entrant, rules: AnyRules) -> AgentLike:
+    return ModelPolicy(agent, first_game(rules)) if isinstance(agent, Model) else agent
 
 
 def _listed(
@@ -202,29 +222,8 @@ def _listed(
     listed: list[tuple[str | None, Entrant]]
     if isinstance(agents, Mapping):
         listed = [(str(name), agent) for name, agent in agents.items()]
-    elif isinstance(agents, Sequence) and not isinstance(agents, str):
-        listed = [(None, agent) for agent in agents]
     else:
-        listed = [(None, agents)]
+        listed = [(None, agent) for agent in as_list(agents)]
     if not listed:
         raise FoxError("there is no agent to evaluate")
     return listed
-
-
-def _judge(
-    game: Game[Any], rival: Policy | None, best: Solution | None, regret: bool, explain: int
-) -> Estimator | None:
-    """Whose action values the decisions are weighed by, if they need be."""
-    is_exact = best is not None and best.policy is not None and best.policy.exact
-    return best_values(game.rules, rival, best) if explain or (regret and is_exact) else None
-
-
-def _basis(judge: Estimator | None, rival: Policy | None) -> str:
-    if judge is None or judge.values.exact:
-        return ""
-    others = "" if judge.opponent is None else f" and the others play {judge.opponent.name}"
-    instead = f", not {rival.name}" if rival and judge.opponent is not rival else ""
-    return (
-        f"Without an exact table, {judge.values.name} judges, and misses its own mistakes. "
-        f"Its chances hold if it plays on{others}{instead}."
-    )

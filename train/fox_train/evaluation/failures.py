@@ -41,10 +41,10 @@ def noting_failures(
 def with_results(error: Exception, evaluation: Evaluation, out: Path | None) -> Exception:
     """The first failure's own exception, since that is what a caller catches."""
     first, *later = evaluation.failures
-    notes = [_in_brief(each, evaluation.opponent) for each in later]
+    notes = [_in_brief(each, evaluation.others) for each in later]
     # Alone, a message of ours says it all.
     if evaluation.results or later or not isinstance(error, FoxError):
-        notes.insert(0, first.headline(evaluation.opponent))
+        notes.insert(0, first.headline(evaluation.others))
     if evaluation.results:
         notes.append("the other agents finished (in Python, see this error's `evaluation`)")
     if out is not None:

@@ -9,8 +9,10 @@ from typing import Any, Self
 
 from fox_agents.system.files import LOCK_FILE, locked
 from fox_envs import FoxError
+from fox_envs.catalog import game_type
+from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.contest import Terms
-from fox_train.evaluation.identity import Identity
+from fox_train.evaluation.identity import Identity, digest_of
 from fox_train.evaluation.journal import Journal
 from fox_train.json_files import read_json, write_json
 
@@ -35,10 +37,14 @@ class _Settings:
 
     @classmethod
     def of(cls, terms: Terms) -> Self:
-        rules = terms.game.rules
-        rival, judge = (None if p is None else Identity.of(p) for p in (terms.rival, terms.judge))
+        rules, judge = terms.rules, _judge(terms)
+        rival = None if terms.rival is None else Identity.of(terms.rival)
         plain = terms.seed, terms.games, terms.illegal, terms.explain
         return cls(rules.to_dict(), rules.hash, rival, *plain, judge, [])
+
+    @property
+    def _role(self) -> str:
+        return "partner" if game_type(self.rules.get("game")).cooperative else "opponent"
 
     def changes(self, now: Self) -> Iterator[str]:
         if self.rules_hash != now.rules_hash:
@@ -46,10 +52,18 @@ class _Settings:
             named = ["game"] if "game" in keys else keys or ["their order"]
             yield f"other rules ({', '.join(named)})"
         if self.opponent != now.opponent:
-            yield _changed("opponent", self.opponent, now.opponent)
+            yield _changed(self._role, self.opponent, now.opponent)
         for key in ("seed", "games", "illegal", "explain"):
             if getattr(self, key) != getattr(now, key):
                 yield f"{key} {getattr(self, key)}, not {getattr(now, key)}"
+
+
+def _judge(terms: Terms) -> Identity | None:
+    if not isinstance(terms.rules, RuleSets):
+        return None if (judge := terms.judge_of(0)) is None else Identity.of(judge)
+    findings = [] if terms.references is None else terms.references.findings()
+    exact = [found.has_exact_table for found in findings]
+    return Identity(f"tables for {sum(exact)} rule sets", digest_of(bytes(exact)))
 
 
 @contextlib.contextmanager

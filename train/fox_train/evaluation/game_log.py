@@ -3,18 +3,20 @@
 import csv
 import io
 import itertools
+import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from fox_agents.system.files import atomic_file, check_writable, link_target
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
+from fox_envs.rule_sets import RuleSets, first_game
+from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import ending_names
 
 Row: TypeAlias = tuple[object, ...]
@@ -32,8 +34,10 @@ _NOT_TEXT = re.compile(rf"[-=+@].*|{_NUMBER}|{_MONTH}[-./ ]*\d{_DIGITS}|true|fal
 class GameLog:
     """Keeps a byte a game until it is known which agents finished."""
 
-    def __init__(self, game: Game[Any], opponent: str) -> None:
-        self._game, self._opponent = game, _as_text(opponent)
+    def __init__(self, terms: Terms, opponent: str) -> None:
+        self._terms, self._opponent = terms, _as_text(opponent)
+        self._is_list = isinstance(terms.rules, RuleSets)
+        self.columns = (*_COLUMNS, "rule_set") if self._is_list else _COLUMNS
         self._batches: list[tuple[int, Ints]] = []
 
     def add(self, first_game: int, outcomes: Ints) -> None:
@@ -41,17 +45,19 @@ class GameLog:
 
     def rows(self, agents: Mapping[int, str], regrets: Mapping[int, Floats]) -> Iterator[Row]:
         """For the agents with these numbers. `regrets` has what they lost in the first games."""
-        names = ending_names(self._game)
-        seats = 1 if self._game.cooperative else self._game.rules.players
+        names, seats = ending_names(first_game(self._terms.rules)), self._terms.seats
         for first, outcomes in self._batches:
+            rule_set = [first // self._terms.share] * self._is_list
             for agent, name in agents.items():
                 about = FORMAT_VERSION, _as_text(name), self._opponent
                 codes = outcomes[agent].tolist()
                 lost = regrets[agent][first : first + len(codes)].tolist() if regrets else []
-                for number, (code, loss) in enumerate(itertools.zip_longest(codes, lost), first):
+                games = itertools.zip_longest(codes, lost, fillvalue=math.nan)
+                for number, (code, loss) in enumerate(games, first):
                     # The solvers ignore max_turns, so they cannot judge a game that it cut short.
-                    regret = None if code == _TRUNCATION else loss
-                    yield *about, number, number % seats, names[code], int(code == _WIN), regret
+                    regret = None if code == _TRUNCATION or math.isnan(loss) else loss
+                    result = names[code], int(code == _WIN), regret
+                    yield *about, number, number % seats, *result, *rule_set
 
 
 def check_csv(path: str | os.PathLike[str]) -> None:
@@ -61,14 +67,14 @@ def check_csv(path: str | os.PathLike[str]) -> None:
     check_writable(Path(path))
 
 
-def write_csv(path: str | os.PathLike[str], rows: Iterable[Row]) -> None:
+def write_csv(path: str | os.PathLike[str], columns: Row, rows: Iterable[Row]) -> None:
     """The file appears only once it is whole."""
     check_csv(path)
     with atomic_file(Path(path)) as file:
         # Without the BOM, Excel misreads accents.
         text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
         writer = csv.writer(text)
-        writer.writerow(_COLUMNS)
+        writer.writerow(columns)
         writer.writerows(rows)
         text.detach()
 

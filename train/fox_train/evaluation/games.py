@@ -2,22 +2,22 @@
 
 import math
 import time
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from fox_envs import Decisions, Policy
+from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Ints
+from fox_envs.catalog import load_game
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
-from fox_envs.engine.game import Game
 from fox_envs.engine.plan import Seating, Stage
-from fox_envs.engine.player import NO_ACTION, Player, are_legal, require_legal
+from fox_envs.engine.player import NO_ACTION, are_legal, require_legal
 from fox_train.evaluation.endings import FORFEIT
 from fox_train.evaluation.judge import Verdict
 
 Illegal: TypeAlias = Literal["raise", "forfeit"]
-Party: TypeAlias = Literal["agent", "opponent", "judge"]
+Party: TypeAlias = Literal["agent", "opponent", "partner", "judge"]
 
 
 class GameRunner:
@@ -25,16 +25,23 @@ class GameRunner:
 
     def __init__(
         self,
-        game: Game[Any],
+        rules: Rules,
         agent: Policy,
         opponent: Policy | None,
         seed: int,
         size: int,
         illegal: Illegal,
     ) -> None:
-        self._game, self._agent, self._opponent = game, agent, opponent
-        self._seed, self._size, self._forfeits = seed, size, illegal == "forfeit"
+        self.rules, self._game, self._agent, self._opponent = (
+            rules,
+            load_game(rules),
+            agent,
+            opponent,
+        )
+        self._seed, self._size = seed, size
+        self._forfeits = illegal == "forfeit" or agent.may_forfeit
         self._is_set_up = False
+        self._others: Party = "partner" if self._game.cooperative else "opponent"
         #: Whose code is running or, after an error, raised it.
         self.at_work: Party = "agent"
         #: Of the last batch: the agent's decisions in its longest game, and the seconds that the
@@ -50,7 +57,7 @@ class GameRunner:
         # A verdict needs every decision, so the engine may not play a baseline by itself.
         batch.play_for_caller(self._agent if verdict is None else None)
         batch.slots["next_game"][:count] = FIRST_EVALUATION_GAME + first + rows
-        self.at_work = "opponent"
+        self.at_work = self._others
         batch.reset(rows, *self._outputs)
         self.steps, self.quickest_step = 0, math.inf
         while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
@@ -62,11 +69,11 @@ class GameRunner:
 
     def _set_up(self) -> None:
         """This asks both sides for their memory, so it can fail as a move can."""
-        self.at_work = "opponent"
+        self.at_work = self._others
         self._batch = Batch(
-            self._game,
+            self.rules,
             self._size,
-            seating=Seating.EVERY if self._game.cooperative else Seating.ROTATING,
+            seating=Seating.EVERY if self._opponent is None else Seating.ROTATING,
             opponent=self._opponent,
             illegal="raise",
             skip_unplayed=False,
@@ -74,13 +81,13 @@ class GameRunner:
         self._batch.seed(self._batch.all_rows, [self._seed] * self._size)
         self._outputs = self._batch.new_outputs(observing=False)
         self.at_work = "agent"
-        self._player = Player(self._agent, self._game, self._size, lenient=self._forfeits)
+        self._player = self._batch.seat(self._agent, lenient=self._forfeits)
         self._is_set_up = True
 
     def _step(self, rows: Ints, verdict: Verdict | None) -> None:
         batch = self._batch
         self.at_work = "agent"
-        actions = self._player.decide(batch.states, batch.slots, rows)
+        actions = batch.decide(self._player, rows)
         records = batch.states.take(rows)
         if self._forfeits:
             actions[~are_legal(self._game, records, actions)] = NO_ACTION
@@ -94,5 +101,5 @@ class GameRunner:
             batch.give_up(rows[lost])
             batch.results["outcome"][rows[lost]] = FORFEIT
             rows, actions = rows[~lost], actions[~lost]
-        self.at_work = "opponent"
+        self.at_work = self._others
         batch.step(rows, actions, *self._outputs)

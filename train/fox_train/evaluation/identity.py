@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from fox_agents import MCTS
-from fox_envs import Policy
+from fox_envs import Policy, TextPolicy
+from fox_envs.engine.partners import Partners
 from fox_envs.policy import FunctionPolicy
 from fox_train.evaluation.live_model import ModelPolicy
 
@@ -18,8 +19,11 @@ class Identity:
 
     @classmethod
     def of(cls, policy: Policy, name: str | None = None) -> Self:
-        digest = hashlib.sha256(_essence(policy)).hexdigest()[:16]
-        return cls(policy.name if name is None else name, digest)
+        return cls(policy.name if name is None else name, digest_of(_essence(policy)))
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def is_known_by_name_alone(policy: Policy) -> bool:
@@ -27,10 +31,15 @@ def is_known_by_name_alone(policy: Policy) -> bool:
     is_ours = type(policy).__module__.startswith(("fox_envs.", "fox_agents.", "fox_train."))
     has_identity = isinstance(getattr(policy, "identity", None), str)
     is_guided = isinstance(policy, MCTS) and policy.guide is not None
-    return is_guided or isinstance(policy, FunctionPolicy) or not (is_ours or has_identity)
+    is_text = isinstance(policy, TextPolicy) and not has_identity
+    return (
+        is_guided or is_text or isinstance(policy, FunctionPolicy) or not (is_ours or has_identity)
+    )
 
 
 def _essence(policy: Policy) -> bytes:
+    if isinstance(policy, Partners):
+        return b" ".join(map(_essence, policy.members))
     if isinstance(policy, MCTS):
         guided = "" if policy.guide is None else f" guided {policy.explore}"
         return f"mcts {policy.simulations}{guided}".encode()

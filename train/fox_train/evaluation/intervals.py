@@ -25,8 +25,13 @@ def normal(mean: float, standard_error: float) -> Interval:
 
 def student(rates: Sequence[float]) -> Interval:
     """For the mean of a few independent win rates."""
-    half = _t_quantile(len(rates) - 1) * stdev(rates) / math.sqrt(len(rates))
-    return max(fmean(rates) - half, 0.0), min(fmean(rates) + half, 1.0)
+    low, high = student_unclipped(rates)
+    return max(low, 0.0), min(high, 1.0)
+
+
+def student_unclipped(figures: Sequence[float]) -> Interval:
+    half = _t_quantile(len(figures) - 1) * stdev(figures) / math.sqrt(len(figures))
+    return fmean(figures) - half, fmean(figures) + half
 
 
 def _t_quantile(degrees: int) -> float:

@@ -3,18 +3,19 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from fox_agents import Solution, ValuePolicy
+from fox_agents import ValuePolicy
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.player import NO_ACTION
-from fox_train.evaluation.intervals import normal
-from fox_train.evaluation.results import AgentResult, Estimate, Mistake, narrower
+from fox_train.evaluation.intervals import normal, student_unclipped
+from fox_train.evaluation.references import Finding
+from fox_train.evaluation.results import AgentResult, Estimate, Mistake, Reference, narrower
 
 # Losses that agree to this many decimals are one mistake, met again.
 _DECIMALS = 6
@@ -106,19 +107,39 @@ def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:
     return [by_loss[loss] for loss in sorted(by_loss, reverse=True)[:listed]]
 
 
-def less_luck(optimum: Solution, lost: Floats) -> Estimate:
+def less_luck(optimum: float, lost: Floats) -> Estimate:
     """The win rate as the optimum less what was lost."""
-    win_rate = optimum.value - float(lost.mean())
+    win_rate = optimum - float(lost.mean())
     # One made-up game that lost everything allows for blunders too rare to have been seen.
     variance = (float(np.square(lost - lost.mean()).sum()) + 1) / len(lost)
     return Estimate(len(lost), win_rate, normal(win_rate, math.sqrt(variance / len(lost))))
 
 
-def with_regret(result: AgentResult, best: Solution, lost: Floats) -> AgentResult:
+def with_regret(
+    result: AgentResult, best: Reference, findings: Sequence[Finding], lost: Floats
+) -> AgentResult:
+    """`lost` is as `Entry.lost`. Over many rule sets, the interval is over those."""
     # The solvers ignore max_turns, so their values say nothing of games that it cut short.
     if result.outcomes["truncation"]:
         return result
-    adjusted = less_luck(best, lost) if best.policy and best.policy.exact else None
+    judged = lost[~np.isnan(lost)]
+    is_exact = all(found.has_exact_table for found in findings)
+    adjusted = less_luck(best.value, judged) if is_exact else None
     win_rate, (low, high) = narrower(result.win_rate, result.ci95, adjusted)
     regret, interval = best.value - win_rate, (best.value - high, best.value - low)
-    return dataclasses.replace(result, adjusted=adjusted, regret=regret, regret_ci95=interval)
+    each = result.by_rule_set
+    if each:
+        regrets = [
+            found.reference.value - one.win_rate
+            for found, one in zip(findings, each, strict=True)
+            if found.reference is not None
+        ]
+        if adjusted is not None and (low, high) == adjusted.ci95:
+            regrets = judged.reshape(len(each), -1).mean(axis=1).tolist()
+        each = [
+            dataclasses.replace(one, regret=own) for one, own in zip(each, regrets, strict=True)
+        ]
+        interval = student_unclipped(regrets) if len(each) > 1 else interval
+    return dataclasses.replace(
+        result, adjusted=adjusted, regret=regret, regret_ci95=interval, by_rule_set=each
+    )

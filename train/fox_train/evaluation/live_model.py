@@ -8,7 +8,7 @@ import numpy as np
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
-from fox_train.evaluation.model_view import ModelView
+from fox_train.evaluation.model_view import ModelView, game_seen_by
 
 
 @runtime_checkable
@@ -28,7 +28,8 @@ class ModelPolicy(Policy):
                 f"{self.name} takes no action masks; use MaskablePPO, or wrap it in a function "
                 "f(observation, mask) that returns a legal action"
             )
-        self._model, self._view = model, ModelView(model, game)
+        game = game_seen_by(model, game)
+        self._model, self._view, self._rules = model, ModelView(model, game), game.rules
 
     def initial_memory(self, rules: Rules) -> Floats | None:
         size = self._view.memory_size
@@ -38,7 +39,7 @@ class ModelPolicy(Policy):
         memory = decisions.memory
         if memory is None:
             memory = np.zeros((len(decisions), self._view.memory_size), np.float32)
-        seen = self._view(decisions.observations, decisions.masks, memory)
+        seen = self._view(decisions.observations_for(self._rules), decisions.masks, memory)
         actions, state = self._model.predict(seen, deterministic=True, action_masks=decisions.masks)
         if state is not None:
             raise FoxError(

@@ -3,6 +3,7 @@
 Wrappers are known by their names, so that evaluation need not import torch.
 """
 
+import contextlib
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -15,6 +16,7 @@ from fox_agents.trained.network import remember
 from fox_envs import FoxError, ObserveMask
 from fox_envs.arrays import Floats, Masks, Observations
 from fox_envs.engine.game import Game
+from fox_envs.settings.rules import observing
 
 _AS_A_FUNCTION = "wrap it in a function f(observation, mask), or a Policy, that does the same"
 _WITH_ITS_ENV = "load it as MaskablePPO.load(path, env=env), with the wrappers that it learnt under"
@@ -131,6 +133,18 @@ class ModelView:
         if to_move.size and not (to_move[:, 0].any() and (to_move.sum(axis=1) == 1).all()):
             return False
         return all(map(layout.space().contains, seen.astype(np.float32)))
+
+
+def game_seen_by(model: Any, game: Game[Any]) -> Game[Any]:
+    """With or without `observe_rules`, whichever fits the model's observations."""
+    *_, env = _wrappers(getattr(model, "env", None))
+    space = (model if env is None else env).observation_space
+    parts = space.values() if isinstance(space, spaces.Dict) else [space]
+    with contextlib.suppress(FoxError):
+        other = type(game).of(observing(game.rules, not game.rules.observe_rules))
+        if other.layout.space() in parts:
+            return other
+    return game
 
 
 def is_remembering(wrapper: Any) -> bool:

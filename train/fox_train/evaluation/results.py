@@ -50,6 +50,13 @@ class Mistake:
 
 
 @dataclass(frozen=True)
+class RuleSetResult:
+    rules_hash: str
+    win_rate: float
+    regret: float | None = None
+
+
+@dataclass(frozen=True)
 class AgentResult:
     agent: str
     games: int
@@ -63,6 +70,7 @@ class AgentResult:
     regret_ci95: Interval | None = None
     adjusted: Estimate | None = None
     costliest: list[Mistake] = field(default_factory=list)
+    by_rule_set: list[RuleSetResult] = field(default_factory=list)  # empty unless there is a list
 
 
 @dataclass(frozen=True)
@@ -70,13 +78,13 @@ class Failure:
     """An error that ended one agent's games."""
 
     agent: str
-    raised_by: str  # "agent", "opponent" or "judge"
+    raised_by: str  # "agent", "opponent", "partner" or "judge"
     games: int  # that it had finished
     error: str
     traceback: str
 
-    def headline(self, opponent: str | None) -> str:
-        culprit = f"the opponent {opponent}" if self.raised_by == "opponent" else "the judge"
+    def headline(self, others: str | None) -> str:
+        culprit = "the judge" if self.raised_by == "judge" else f"the {self.raised_by} {others}"
         if self.raised_by == "agent":
             return f"the agent {self.agent} failed after {self.games:,} games"
         return f"{culprit} failed after {self.games:,} games of {self.agent}"

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from fox_agents.system.terminal import printable
-from fox_envs import Rules
+from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference
 from fox_train.evaluation.tables import (
@@ -27,7 +27,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Evaluation:
-    rules: Rules
+    rules: AnyRules
     opponent: str | None
     seed: int
     results: list[AgentResult]
@@ -37,6 +37,11 @@ class Evaluation:
     basis: str = ""
     #: The agents that have no result. Only the evaluation that comes with an error has any.
     failures: list[Failure] = field(default_factory=list)
+    partner: str | None = None
+
+    @property
+    def others(self) -> str | None:
+        return self.opponent or self.partner
 
     def to_dict(self) -> dict[str, Any]:
         """What `fox eval --json` prints."""
@@ -45,6 +50,7 @@ class Evaluation:
             "game": self.rules.game,
             "rules_hash": self.rules.hash,
             "opponent": self.opponent,
+            "partner": self.partner,
             "seed": self.seed,
             "reference": None if self.reference is None else dataclasses.asdict(self.reference),
             "results": [dataclasses.asdict(result) for result in self.results],
@@ -63,6 +69,7 @@ def print_evaluation(evaluation: Evaluation, console: Console) -> None:
         console.print(f"{title(evaluation.rules)}: no agent finished its games")
         return
     against = f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
+    against += f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
     console.print(
         f"{title(evaluation.rules)}: "
         f"{results[0].games:,} games each{against}, seed {evaluation.seed}"
@@ -110,7 +117,7 @@ def _regrets(results: list[AgentResult], reference: Reference) -> Table:
         headings = [f"{best}: at most {rounded_up(reference.value)}", "regret at most"]
     else:
         headings = [f"{best}: {'' if reference.exact else 'about '}{reference.value:.2%}", "regret"]
-    headings += ["95% interval"]
+    headings += ["95% interval" + " over rule sets" * (len(results[0].by_rule_set) > 1)]
     if any(result.adjusted for result in results):
         headings += ["win rate less luck"]
     rows = []

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from fox_agents.system.terminal import printable
-from fox_envs import Rules
+from fox_envs.rule_sets import AnyRules, RuleSets
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], names: int = 1) -> Table:
@@ -30,7 +30,10 @@ def as_text(printing: Callable[[Console], None]) -> str:
     return text.getvalue().replace(box.SIMPLE_HEAD.head_row_horizontal, "-").rstrip()
 
 
-def title(rules: Rules) -> str:
+def title(rules: AnyRules) -> str:
+    if isinstance(rules, RuleSets):
+        named = f"{rules.split}, " if rules.split else ""
+        return f"{named}{len(rules):,} rule sets of {rules.game} (rules {rules.hash})"
     return f"{rules.game}, {rules.players} players (rules {rules.hash})"
 
 

@@ -2,34 +2,37 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from fox_envs import Policy
 from fox_envs.arrays import Ints
-from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending
+from fox_envs.rule_sets import first_game
+from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import FORFEIT, ending_names
 from fox_train.evaluation.intervals import paired, wilson
 from fox_train.evaluation.results import AgentResult, Difference
 
 
 class Tally:
-    def __init__(self, game: Game[Any], agents: int, forfeits: bool) -> None:
-        self._game = game
+    def __init__(self, terms: Terms, agents: int, forfeits: bool) -> None:
+        self._game = game = first_game(terms.rules)
         self._codes = [*game.outcome_codes(), *[FORFEIT] * forfeits]
-        self.seats = 1 if game.cooperative else game.rules.players
+        self.seats, self._share = terms.seats, terms.share
+        #: By [agent, rule set].
+        self.wins = np.zeros((agents, terms.games // terms.share), np.int64)
         self._endings = np.zeros((agents, self.seats, len(game.ending_names)), np.int64)
         self._both_won = np.zeros((agents, agents), np.int64)
 
     def add(self, first_game: int, outcomes: Ints) -> None:
-        """Count one row of outcomes for each agent."""
+        """Count one row of outcomes for each agent, all under one rule set."""
         seats = (first_game + np.arange(outcomes.shape[1])) % self.seats
         for counts, row in zip(self._endings, outcomes, strict=True):
             cells = np.bincount(seats * counts.shape[1] + row, minlength=counts.size)
             counts += cells.reshape(counts.shape)
         won = (outcomes == Ending.WIN.value).astype(np.int64)
+        self.wins[:, first_game // self._share] += won.sum(axis=1)
         self._both_won += won @ won.T
 
     def result(self, agent: int, name: str, policy: Policy) -> AgentResult:

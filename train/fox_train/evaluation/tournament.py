@@ -106,7 +106,7 @@ def tournament(
     seats, seed = game.rules.players, checked_number("seed", seed, lowest=0)
     games, threads = checked_number("games", games, 1, MAX_GAMES), checked_threads(threads)
     games += -games % seats
-    names, policies = entrants(agents, game, None, progress)
+    names, policies = entrants(agents, game.rules, None, progress)
     if len(names) < 2:
         raise FoxError("a tournament needs at least two agents")
 
@@ -114,18 +114,19 @@ def tournament(
         warnings.warn("with so few games, the ratings' intervals are unreliable", stacklevel=2)
 
     columns = [_Blocks(len(names), seats, min(_BLOCKS, games // seats)) for _ in names]
-    logs = [GameLog(game, name) for name in names]
+    all_terms = [Terms(game.rules, rival, seed, games) for rival in policies]
+    logs = [GameLog(*pair) for pair in zip(all_terms, names, strict=True)]
     if csv is not None:
         check_csv(csv)
     with reporting(progress) as report:
-        for name, rival, blocks, log in zip(names, policies, columns, logs, strict=True):
-            terms = Terms(game, rival, seed, games)
+        for name, terms, blocks, log in zip(names, all_terms, columns, logs, strict=True):
             entries = [Entry(terms, policy) for policy in policies]
             counters: list[Counter] = [blocks] if csv is None else [blocks, log]
             activity = f"Playing against {name}"
             play(terms, entries, threads, counters, report, activity, outlast_faults=False)
     if csv is not None:
-        write_csv(csv, (row for log in logs for row in log.rows(dict(enumerate(names)), {})))
+        rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
+        write_csv(csv, logs[0].columns, rows)
     wins, losses, truncated = np.stack([blocks.counts for blocks in columns], axis=-1)
     if truncated.any():
         warnings.warn(

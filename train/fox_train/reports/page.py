@@ -32,7 +32,7 @@ def page(report: Report) -> str:
         "a bound. Where an exact table judged the games, it leaves out their luck, so it need not "
         "match the win rate. A single seed's interval is over its games. "
         "Core-seconds count learning alone. "
-        + _text(f"Reported on {report.processor}, with {packages}.")
+        + as_markdown(f"Reported on {report.processor}, with {packages}.")
     )
     return "\n".join(
         [textwrap.fill(method, 100, break_on_hyphens=False) + "\n", *map(_section, report.tasks)]
@@ -53,11 +53,11 @@ def _section(task: Task) -> str:
         name = recall_label("perfect play", best.perfect_recall)
         ranked.insert(0, [f"**{name}**", value, "exact" if best.exact else "a bound"])
     padded = (row + [""] * (len(_HEADINGS) - len(row)) for row in ranked)
-    return f"## {_text(task.title or task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
+    return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
 
 
 def _row(name: str, entry: Baseline | Method, best: Reference | None) -> list[str]:
-    played = [_text(name), f"{entry.win_rate:.2%}", _span(entry.ci95)]
+    played = [as_markdown(name), f"{entry.win_rate:.2%}", _span(entry.ci95)]
     if best is None:
         return [*played, "", ""]
     rate, (low, high) = entry.best_estimate
@@ -75,6 +75,6 @@ def _learner_row(method: Method, best: Reference | None) -> list[str]:
     return _row(method.name, method, best) + training
 
 
-def _text(name: str) -> str:
+def as_markdown(name: str) -> str:
     """Names stay text, whatever Markdown or HTML would make of them."""
     return re.sub(r"[\\`*\[\]<>|&~#!]|\b_|_\b", r"\\\g<0>", printable(name))

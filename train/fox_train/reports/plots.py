@@ -22,6 +22,7 @@ from fox_agents.solvers.resources import silent
 from fox_agents.system.files import atomic_file
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
+from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.tables import rounded_up
 from fox_train.evaluation.tournament import Standing
 from fox_train.runs.methods import by_task_and_method
@@ -31,7 +32,7 @@ FORMATS = ("png", "svg", "pdf")
 _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 _LABEL_WIDTH, _TITLE_WIDTH = 36, 70
 _PANEL_WIDTH, _PANEL_HEIGHT = 7, 4.3  # in inches, without the legend
-_MARKERS = "osD^vP*X"
+MARKERS = "osD^vP*X"
 # Matplotlib's settings are the whole process's, and runs on two threads may end together.
 _drawing = threading.Lock()
 
@@ -41,14 +42,14 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
     tasks = by_task_and_method(runs)
     columns = min(len(tasks), 2)
     rows = math.ceil(len(tasks) / columns)
-    with _plain_text():
+    with plain_text():
         figure = Figure(dpi=130, layout="constrained")
         legends = []
         for number, methods in enumerate(tasks.values(), start=1):
             first = next(iter(methods.values()))[0]
             title = textwrap.fill(printable(first.title), _TITLE_WIDTH, break_on_hyphens=False)
             axes = figure.add_subplot(rows, columns, number, title=title)
-            for (method, repeats), marker in zip(methods.items(), itertools.cycle(_MARKERS)):
+            for (method, repeats), marker in zip(methods.items(), itertools.cycle(MARKERS)):
                 _draw_method(axes, method, repeats, marker)
             _draw_references(axes, first)
             axes.set(xlabel="training steps", ylabel="win rate")
@@ -58,13 +59,13 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
             legends.append(_legend_below(axes))
         tallest = max(legend.get_window_extent().height for legend in legends) / figure.dpi
         figure.set_size_inches(_PANEL_WIDTH * columns, (_PANEL_HEIGHT + tallest) * rows)
-        _save(figure, path)
+        save_figure(figure, path)
 
 
 def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
     names = [printable(each.agent) for each in standings]
     rates = np.array([[cell.win_rate for cell in each.against] for each in standings])
-    with _plain_text():
+    with plain_text():
         side = 2.5 + 0.9 * len(names)
         figure = Figure(figsize=(side + 1.5, side), dpi=130, layout="constrained")
         axes = figure.add_subplot(title="Win rate, in percent", xlabel="in all the other seats")
@@ -79,11 +80,11 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         ]
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
         axes.set_yticks(range(len(names)), rated)
-        _save(figure, path)
+        save_figure(figure, path)
 
 
 @contextlib.contextmanager
-def _plain_text() -> Iterator[None]:
+def plain_text() -> Iterator[None]:
     with _drawing, matplotlib.rc_context({"text.parse_math": False}):
         yield
 
@@ -130,12 +131,14 @@ def _draw_references(axes: Axes, run: StoredRun) -> None:
 def _known_best(run: StoredRun) -> Solution | None:
     """Only for built-in scripts: loading any other opponent could run code, or start a solve."""
     opponent = run.recipe.opponent or None
+    if isinstance(run.rules, RuleSets) or run.recipe.partner:
+        return None
     if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
         return None
     return kit_for(run.rules).solver.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
 
 
-def _save(figure: Figure, path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     if (suffix := path.suffix.lower().lstrip(".")) not in FORMATS:
         raise FoxError(f"{path} should end in one of .{', .'.join(FORMATS)}")
     with atomic_file(path) as file:

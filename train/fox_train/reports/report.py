@@ -9,6 +9,7 @@ from pydantic import Field
 
 from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
+from fox_envs.rule_sets import held_out
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.intervals import Interval, student, wilson
 from fox_train.evaluation.results import Estimate, Reference, narrower
@@ -109,11 +110,12 @@ def _beside(
     run: StoredRun, games: int, seed: int, progress: bool
 ) -> tuple[Reference | None, list[Baseline]]:
     """Perfect play and the built-in agents, if the run's opponent is still to be had."""
-    rules, opponent = run.rules, run.recipe.opponent
+    rules, opponent, partner = held_out(run.rules), run.recipe.opponent, run.recipe.partner
     try:
-        if is_code(opponent):
-            raise FoxError("its opponent is code, which a file may not name to run")
-        rival = load_opponent(opponent or None, rules, progress=progress)
+        if any(map(is_code, (opponent, *partner))):
+            role = "partner" if partner else "opponent"
+            raise FoxError(f"its {role} is code, which a file may not name to run")
+        rival = load_opponent(opponent or None, rules, partner=partner or None, progress=progress)
     except FoxError as error:
         warnings.warn(f"{run.folder} is shown without baselines: {error}", stacklevel=2)
         return None, []

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Generic, TypeVar, get_args
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Policy
 from fox_envs.adapters.vector_env import FoxVectorEnv
+from fox_envs.rule_sets import AnyRules
 from fox_train.runs.recipe import PlainRecipe, Recipe
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
@@ -33,9 +34,13 @@ class Learner(ABC, Generic[RecipeT]):
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
 
-    def __init__(self, rules: Rules, recipe: RecipeT, opponent: Policy | None, seed: int) -> None:
-        self.rules, self.recipe = rules, recipe
-        #: Who holds the other seats: the pool in self-play, and None for a team.
+    def __init__(
+        self, rules: AnyRules, recipe: RecipeT, opponent: Policy | None, seed: int
+    ) -> None:
+        #: One rule set or many. Either stands as `rules` in environments and agents.
+        self.rules: Any = rules
+        self.recipe = recipe
+        #: Who holds the other seats: also the pool in self-play or partners, and None for a team.
         self.opponent = opponent
         #: For all of its randomness. A resumed run gets a new one.
         self.seed = seed

@@ -10,7 +10,8 @@ from fox_train.runs.recipe_files import load_recipe
 from fox_train.runs.stored import StoredRun
 
 # These do not change what is learnt, or they belong to the task.
-_INCIDENTAL = ("seed", "device", "opponent", "evaluations", "curve_games", "final_games")
+_INCIDENTAL: tuple[str, ...] = ("seed", "device", "opponent", "partner")
+_INCIDENTAL += ("evaluations", "curve_games", "final_games")
 # In the settings of a user's own loop, the other words may mean anything.
 _INCIDENTAL_TO_ALL = ("seed", "device")
 

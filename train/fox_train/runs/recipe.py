@@ -34,6 +34,11 @@ def _empty_if_null(agent: Any) -> Any:
     return "" if agent in (None, "null", "~") else agent
 
 
+def _one_or_more(agents: Any) -> Any:
+    given = _empty_if_null(agents)
+    return [given] * bool(given) if isinstance(given, str) else given
+
+
 Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -70,6 +75,9 @@ class Recipe(Settings):
     latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
     warm_start: Annotated[str, BeforeValidator(_empty_if_null), LATER] = Field(
         "", description="An agent whose weights to begin from"
+    )
+    partner: Annotated[tuple[str, ...], BeforeValidator(_one_or_more), LATER] = Field(
+        (), description="Who holds a team's other seats: one agent, or one for each"
     )
     #: The class of an algorithm that is not ours.
     _learner: Any = None

@@ -10,9 +10,17 @@ from fox_agents.kits import kit_for
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.shipped import SHIPPED, shipped_file
 from fox_agents.trained.move_scorer import move_features
-from fox_envs import FoxError, Rules, load_rules
-from fox_envs.catalog import RulesLike, load_game, starting_preset
+from fox_envs import FoxError
+from fox_envs.catalog import starting_preset
 from fox_envs.errors import SettingError, suggest
+from fox_envs.rule_sets import (
+    AnyRules,
+    AnyRulesLike,
+    RuleSets,
+    first_game,
+    load_any_rules,
+    members_of,
+)
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import CONFIGS, parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
@@ -40,7 +48,9 @@ def recipe_names() -> list[str]:
     return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
 
 
-def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrides: Any) -> Recipe:
+def load_recipe(
+    rules: AnyRulesLike, recipe: RecipeLike | None = None, /, **overrides: Any
+) -> Recipe:
     """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
 
     `recipe` is the name of a shipped recipe, a YAML path or a mapping. The keyword `algorithm` may
@@ -55,7 +65,7 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
         given = _read(recipe)
     else:
         raise FoxError(f"{recipe!r} is not a recipe; a learner is passed as algorithm=")
-    rules, overrides = load_rules(rules), folded(overrides)
+    rules, overrides = load_any_rules(rules), folded(overrides)
     with naming_source(given, overridden=overrides):
         values = folded(given) | overrides
         check_version(values.get("version", 1))
@@ -77,17 +87,21 @@ def load_recipe(rules: RulesLike, recipe: RecipeLike | None = None, /, **overrid
             found._defaults_of = source
         pool = [respelt(each, rules) for each in found.pool_baselines]
         agents = {key: respelt(getattr(found, key), rules) for key in AGENT_KEYS}
-        found = found.model_copy(update={**agents, "pool_baselines": pool})
+        partner = [respelt(each, rules) for each in found.partner]
+        found = found.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
         _check_fit(rules, found)
         if learner is not None:
             _check_storable(found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
-        if isinstance(recipe, str | os.PathLike) and not overrides.keys() & AGENT_KEYS:
+        if isinstance(recipe, str | os.PathLike) and not overrides.keys() & {
+            *AGENT_KEYS,
+            "partner",
+        }:
             check_before_training(rules, found)
     return found
 
 
-def stored_recipe(rules: Rules, values: Mapping[str, Any]) -> Recipe:
+def stored_recipe(rules: AnyRules, values: Mapping[str, Any]) -> Recipe:
     """A run's recipe, to report on. It runs no learner's code."""
     if lower_case(values.get("algorithm", DEFAULT_ALGORITHM)) in list(ALGORITHMS):
         return load_recipe(rules, values)
@@ -96,9 +110,10 @@ def stored_recipe(rules: Rules, values: Mapping[str, Any]) -> Recipe:
 
 
 def refuse_code(key: str, value: object) -> None:
-    if isinstance(value, str) and runs_code(value):
-        fix = f"remove its {key} and pass --{key.replace('_', '-')} {value}"
-        raise SettingError(f"a file may not name code to run; {fix}", key)
+    for name in value if isinstance(value, list) else [value]:
+        if isinstance(name, str) and runs_code(name):
+            fix = f"remove its {key} and pass --{key.replace('_', '-')} {name}"
+            raise SettingError(f"a file may not name code to run; {fix}", key)
 
 
 def check_games(recipe: Recipe) -> None:
@@ -108,21 +123,26 @@ def check_games(recipe: Recipe) -> None:
             checked_number(key, getattr(recipe, key), 1, MAX_GAMES)
 
 
-def check_before_training(rules: Rules, recipe: Recipe) -> None:
+def check_before_training(rules: AnyRules, recipe: Recipe) -> None:
     """Agents are checked by name alone, because loading one can mean a long solve."""
     check_games(recipe)
-    if recipe.opponent and load_game(rules).cooperative:
+    if recipe.opponent and first_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
     known = agent_names(rules)
     single = [(key, [getattr(recipe, key)]) for key in AGENT_KEYS]
-    for key, names in *single, ("pool_baselines", recipe.pool_baselines):
+    for key, names in (
+        *single,
+        ("pool_baselines", recipe.pool_baselines),
+        ("partner", recipe.partner),
+    ):
         for name in filter(None, names):
             if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
                 advice = suggest(name, known)
                 raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
             if name in SHIPPED:
                 with inside(key):
-                    shipped_file(name, rules)
+                    for each in members_of(rules):
+                        shipped_file(name, each)
 
 
 def _check_storable(recipe: Recipe) -> None:
@@ -135,11 +155,20 @@ def _check_storable(recipe: Recipe) -> None:
         raise SettingError(f"{key}: its type must read {value!r} back from text; {_TYPES}", key)
 
 
-def _check_fit(rules: Rules, recipe: Recipe) -> None:
+def _check_fit(rules: AnyRules, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
-    if recipe.self_play and load_game(rules).cooperative:
+    if recipe.self_play and first_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
+    if recipe.partner and not first_game(rules).cooperative:
+        raise SettingError(f"{rules.game} is not co-operative, so it takes no partner", "partner")
+    if len(recipe.partner) not in (0, 1, others := rules.players - 1):
+        raise SettingError(f"give one partner, or one for each of {others} seats", "partner")
     if isinstance(recipe, ValueRecipe):
+        if isinstance(rules, RuleSets) or recipe.partner:
+            raise SettingError(
+                f"{recipe.algorithm} learns one rule set without partners; use strong-ppo",
+                "algorithm",
+            )
         if (values := kit_for(rules).values) is None:
             raise SettingError(f"the value learner does not know {rules.game}", "algorithm")
         with inside("algorithm"):
@@ -163,15 +192,16 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
     values = read_mapping(Path(recipe))
     with naming_source(values):
-        for key in ("algorithm", *AGENT_KEYS):
+        for key in ("algorithm", "partner", *AGENT_KEYS):
             refuse_code(key, folded(values).get(key))
     return values
 
 
-def _default_recipe(rules: Rules, algorithm: str) -> tuple[str | None, dict[str, Any]]:
+def _default_recipe(rules: AnyRules, algorithm: str) -> tuple[str | None, dict[str, Any]]:
     """The game's recipe, with that of the preset that the user started from on top."""
     source, values = None, dict[str, Any]()
-    for name in dict.fromkeys([rules.game, starting_preset(rules) or rules.game]):
+    preset = None if isinstance(rules, RuleSets) else starting_preset(rules)
+    for name in dict.fromkeys([rules.game, preset or rules.game]):
         if (path := _RECIPES / algorithm / f"{name}.yaml").exists():
             source, values = name, values | read_mapping(path)
     return source, values

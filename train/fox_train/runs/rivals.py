@@ -5,23 +5,38 @@ import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import load_weights
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Policy
+from fox_envs.engine.partners import Partners, in_turn
 from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
+from fox_envs.rule_sets import AnyRules
+from fox_train.evaluation.evaluate import as_list
 from fox_train.runs.recipe import AGENT_KEYS, Recipe
 
 
-def with_full_paths(recipe: Recipe, rules: Rules) -> Recipe:
+def with_full_paths(recipe: Recipe, rules: AnyRules) -> Recipe:
     """So that the run can be resumed from any folder."""
     pool = [_full(name, rules) for name in recipe.pool_baselines]
     agents = {key: _full(getattr(recipe, key), rules) for key in AGENT_KEYS}
-    return recipe.model_copy(update={**agents, "pool_baselines": pool})
+    partner = [_full(name, rules) for name in recipe.partner]
+    return recipe.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
 
 
-def stored_name(rival: Policy | None, given: object, rules: Rules) -> str:
+def stored_names(
+    others: Policy | None, opponent: Any, partner: Any, rules: AnyRules
+) -> dict[str, Any]:
+    """A recipe's keys for those in the other seats, whom the caller gave as `opponent` or `partner`."""
+    if not isinstance(others, Partners):
+        return {"opponent": stored_name(others, opponent, rules)}
+    given = zip(others.members, as_list(partner), strict=False)
+    return {"opponent": "", "partner": tuple(stored_name(*pair, rules) for pair in given)}
+
+
+def stored_name(rival: Policy | None, given: object, rules: AnyRules) -> str:
     """`given` is what the caller passed as the opponent, and `rival` what was made of it."""
     if rival is None:
         return ""
@@ -48,13 +63,14 @@ def weights_digest(agents: Iterable[Policy | None]) -> str:
     """Empty unless some are trained agents, whose files can change while their names stay."""
     return "".join(
         hashlib.sha256(tensor.tobytes()).hexdigest()
-        for agent in agents
+        for given in agents
+        for agent in in_turn(given, 2)
         if isinstance(agent, TrainedAgent) and agent.name != "pretrained"
         for _, tensor in sorted(agent.tensors().items())
     )
 
 
-def _full(name: str, rules: Rules) -> str:
+def _full(name: str, rules: AnyRules) -> str:
     is_built_in = respelt(name, rules) in agent_names(rules)
     is_path = not is_built_in and os.path.exists(name)  # noqa: PTH110 (Path.exists can raise)
     return str(Path(name).resolve()) if is_path else name

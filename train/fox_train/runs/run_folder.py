@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from fox_agents.system.files import LOCK_FILE, InUseError, locked, write_atomically
-from fox_envs import FoxError, Rules
-from fox_envs.catalog import rules_label
-from fox_envs.settings.files import to_yaml
+from fox_envs import FoxError
+from fox_envs.rule_sets import AnyRules, any_label
+from fox_envs.settings.documents import Document
+from fox_envs.settings.files import MAX_FILE_BYTES, read_mapping, to_yaml
 from fox_train.json_files import read_json, write_json
 from fox_train.runs.recipe import Recipe, TrackedRecipe
 
@@ -24,6 +25,17 @@ PICTURE_FILE = "curve.png"
 CHECKPOINT_FILE = "checkpoint.safetensors"
 TENSORBOARD_FOLDER = "tensorboard"
 PAST_AGENTS_FOLDER = "past"
+# A run may hold a list of rules far longer than anyone would type.
+_RULES_SCALE = 64
+
+
+def folder_label(rules: AnyRules) -> str:
+    """Windows allows no colon in a name."""
+    return any_label(rules).replace(":", "-")
+
+
+def read_rules(folder: Path) -> Document:
+    return read_mapping(folder / RULES_FILE, _RULES_SCALE)
 
 
 def past_agent_file(folder: Path, steps: int, suffix: str) -> Path:
@@ -45,9 +57,11 @@ def note(folder: Path, **facts: Any) -> None:
 
 
 @contextlib.contextmanager
-def started(out: Path | None, rules: Rules, recipe: Recipe, **facts: Any) -> Iterator[Path]:
+def started(out: Path | None, rules: AnyRules, recipe: Recipe, **facts: Any) -> Iterator[Path]:
     """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
-    label = rules_label(rules)
+    if len(rules.to_yaml().encode()) > _RULES_SCALE * MAX_FILE_BYTES // 4:
+        raise FoxError("a run cannot store so many rule sets; give fewer, or a split's name")
+    label = folder_label(rules)
     numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
     for folder in numbered if out is None else [out]:
         with contextlib.ExitStack() as held:
@@ -63,7 +77,7 @@ def started(out: Path | None, rules: Rules, recipe: Recipe, **facts: Any) -> Ite
     )
 
 
-def describe_run(folder: Path, rules: Rules, recipe: Recipe, **facts: Any) -> None:
+def describe_run(folder: Path, rules: AnyRules, recipe: Recipe, **facts: Any) -> None:
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / RUN_FILE).exists():
@@ -74,7 +88,7 @@ def describe_run(folder: Path, rules: Rules, recipe: Recipe, **facts: Any) -> No
             write_atomically(folder / name, content)
 
 
-def _claim(folder: Path, rules: Rules, held: contextlib.ExitStack) -> bool:
+def _claim(folder: Path, rules: AnyRules, held: contextlib.ExitStack) -> bool:
     try:
         if not _is_free(folder, rules):
             return False
@@ -88,7 +102,7 @@ def _claim(folder: Path, rules: Rules, held: contextlib.ExitStack) -> bool:
     return _is_free(folder, rules)
 
 
-def _is_free(folder: Path, rules: Rules) -> bool:
+def _is_free(folder: Path, rules: AnyRules) -> bool:
     """Whether it holds nothing but what a start on these rules leaves when it is cut short."""
 
     def is_left_over(path: Path) -> bool:

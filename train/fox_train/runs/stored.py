@@ -8,15 +8,17 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from fox_envs import FoxError, Rules, load_rules
-from fox_envs.catalog import changes_from_standard, equal_preset, rules_label
+from fox_envs import FoxError
+from fox_envs.catalog import changes_from_standard, equal_preset
+from fox_envs.rule_sets import AnyRules, RuleSets, any_label, load_any_rules
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.results import Estimate
+from fox_train.evaluation.intervals import wilson
+from fox_train.evaluation.results import Estimate, narrower
 from fox_train.json_files import read_json
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import stored_recipe
-from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RULES_FILE, RUN_FILE
+from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RUN_FILE, read_rules
 
 Paths = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 Values = dict[str, Any]
@@ -56,7 +58,7 @@ class _Archive(BaseModel):
 @dataclass(frozen=True)
 class StoredRun:
     folder: Path
-    rules: Rules
+    rules: AnyRules
     recipe: Recipe
     curve: Curve
     core_seconds: float
@@ -72,14 +74,14 @@ class StoredRun:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        rules, recipe = (read_mapping(folder / name) for name in (RULES_FILE, RECIPE_FILE))
+        rules, recipe = read_rules(folder), read_mapping(folder / RECIPE_FILE)
         return cls.of(
             folder, _Entry("", rules, recipe, Curve.load(folder / CURVE_FILE), read_facts(folder))
         )
 
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
-        rules, facts = load_rules(entry.rules), entry.facts
+        rules, facts = load_any_rules(entry.rules), entry.facts
         recipe, course = (
             stored_recipe(rules, entry.recipe),
             facts.model_dump(exclude={"evaluation"}),
@@ -96,6 +98,13 @@ class StoredRun:
         return max((point.steps for point in self.curve.points), default=0)
 
     @property
+    def best_estimate(self) -> float:
+        """Of a finished run's win rate: less its luck, where that is the more precise."""
+        assert self.win_rate is not None
+        plain = wilson(round(self.win_rate * self.games), self.games)
+        return narrower(self.win_rate, plain, self.less_luck)[0]
+
+    @property
     def is_tracked(self) -> bool:
         """Whether a user's own loop wrote it, through a `Tracker`."""
         return "envs" not in self.recipe.model_fields_set
@@ -103,13 +112,17 @@ class StoredRun:
     @property
     def title(self) -> str:
         """The task, with the changes that a hash would hide."""
+        if isinstance(self.rules, RuleSets):
+            held_out = self.rules.held_out()
+            return self.task + f", judged on {held_out.split}" * (held_out is not self.rules)
         changes = "" if equal_preset(self.rules) else changes_from_standard(self.rules)
         return self.task + f" ({changes})" * bool(changes)
 
     @property
     def task(self) -> str:
         against = f" against {self.recipe.opponent}" if self.recipe.opponent else ""
-        return rules_label(self.rules) + against
+        beside = f" beside {', '.join(self.recipe.partner)}" if self.recipe.partner else ""
+        return any_label(self.rules) + against + beside
 
 
 def is_finished(folder: Path) -> bool:

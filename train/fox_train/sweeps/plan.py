@@ -4,6 +4,7 @@ import difflib
 import itertools
 import math
 import os
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeAlias
@@ -11,26 +12,35 @@ from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 from pydantic import Field, field_validator, model_validator
 
 from fox_agents.registry import runs_code
-from fox_envs import FoxError, Rules, load_rules
+from fox_envs import FoxError, Rules
 from fox_envs.catalog import (
+    LIST_KEY,
     game_names,
     game_type,
+    given_values,
     installed_games,
-    load_game,
     names_a_file,
     overridden,
     preset_names,
-    rules_label,
-    rules_of,
 )
 from fox_envs.errors import SettingError
+from fox_envs.rule_sets import (
+    AnyRules,
+    RuleSets,
+    any_rules_of,
+    first_game,
+    load_any_rules,
+)
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case
+from fox_train.evaluation.evaluate import as_list
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
-from fox_train.runs.recipe import AGENT_KEYS, Recipe
+from fox_train.runs.protocol import TASKS, Protocol, protocol_named
+from fox_train.runs.recipe import AGENT_KEYS, DEFAULT_ALGORITHM, Recipe
 from fox_train.runs.recipe_files import check_before_training, load_recipe
 from fox_train.runs.rivals import with_full_paths
+from fox_train.runs.run_folder import folder_label
 
 MAX_RUNS = 10_000
 
@@ -39,7 +49,9 @@ SweepLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 class SweepFile(Settings):
     rules: list[str | dict[str, Any]] = Field(
-        min_length=1, description="A preset, a rules file or the rules' keys; or a list of them"
+        min_length=1,
+        description="A preset, a split, a rules file or the rules' keys; or a list of such tasks, "
+        "in which a list is one task of many rule sets",
     )
     seeds: list[Annotated[Whole, Field(ge=0)]] = Field(
         [0], min_length=1, description="How many, or a list of them"
@@ -73,7 +85,11 @@ class SweepFile(Settings):
     @field_validator("rules", mode="before")
     @classmethod
     def _one_or_more(cls, rules: Any) -> Any:
-        return rules if isinstance(rules, list | tuple) else [rules]
+        tasks = rules if isinstance(rules, list | tuple) else [rules]
+        return [
+            given_values(task) if isinstance(task, Rules | list | tuple | RuleSets) else task
+            for task in tasks
+        ]
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -84,29 +100,51 @@ class SweepFile(Settings):
 
 
 class Job(NamedTuple):
-    rules: Rules
+    rules: AnyRules
     recipe: Recipe
 
     @property
     def name(self) -> str:
         """Of its folder. It follows from the settings alone, so an edited sweep finds its runs."""
         digest = self.recipe.digest("seed", "device", before=self.rules.hash)[:8]
-        return f"{rules_label(self.rules)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
+        return f"{folder_label(self.rules)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
 
 
 def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job]:
     """Every run, the first seed of each setting first. All are checked before any starts."""
-    if isinstance(sweep, Mapping):
-        values, beside = sweep, Path()
-    else:
-        values, beside = read_mapping(Path(sweep)), Path(sweep).parent
     given: dict[str, AlgorithmLike] = {}
     for each in [algorithms] if isinstance(algorithms, str | type) else algorithms:
         name, _, learner = load_algorithm(each)
         if given.setdefault(name, learner or name) != (learner or name):
             raise FoxError(f"two learners are called {name}; give one a name of its own")
+    if (protocol := protocol_named(sweep)) is not None:
+        return _protocol_jobs(protocol, given or {DEFAULT_ALGORITHM: DEFAULT_ALGORITHM})
+    if isinstance(sweep, Mapping):
+        values, beside = sweep, Path()
+    else:
+        values, beside = read_mapping(Path(sweep)), Path(sweep).parent
     with naming_source(values):
         return _jobs(SweepFile.from_mapping(folded(values)), beside, given)
+
+
+def _protocol_jobs(protocol: Protocol, given: dict[str, AlgorithmLike]) -> list[Job]:
+    """A task that a learner refuses is left out, unless it refuses them all."""
+    jobs: list[Job] = []
+    for name, learner in given.items():
+        keys, refusals = load_algorithm(learner).recipe_type.model_fields, []
+        for task in TASKS:
+            values = protocol.recipe | {"algorithm": name}
+            values |= {"memory": True} if task.needs_memory and "memory" in keys else {}
+            try:
+                seeds = [values | {"seed": seed} for seed in range(protocol.seeds)]
+                jobs += [_job(task.rules, each, (), given) for each in seeds]
+            except FoxError as error:
+                refusals.append((task, error))
+        if len(refusals) == len(TASKS):
+            raise refusals[0][1]
+        for task, refusal in refusals:
+            warnings.warn(f"{name} scores 0 on {task.name}: {refusal}", stacklevel=2)
+    return sorted(jobs, key=lambda job: job.recipe.seed)
 
 
 def _jobs(sweep: SweepFile, beside: Path, given: dict[str, AlgorithmLike]) -> list[Job]:
@@ -138,12 +176,21 @@ def _jobs(sweep: SweepFile, beside: Path, given: dict[str, AlgorithmLike]) -> li
 
 
 def _job(
-    rules: Rules, values: dict[str, Any], varied: Collection[str], given: dict[str, AlgorithmLike]
+    rules: AnyRules,
+    values: dict[str, Any],
+    varied: Collection[str],
+    given: dict[str, AlgorithmLike],
 ) -> Job:
-    rule_keys = type(rules).model_fields.keys() - {"version", "game"}
-    if changes := {key: values.pop(key) for key in varied if key in rule_keys}:
-        rules = overridden(rules, changes)
-    game = load_game(rules)
+    rule_keys = game_type(rules.game).rules_type.model_fields.keys() - {"version", "game"}
+    # It is a setting of the experiment, so people also write it under `recipe`.
+    given_here = {*varied, *values.keys() & {"observe_rules"}}
+    if changes := {key: values.pop(key) for key in sorted(given_here) if key in rule_keys}:
+        rules = (
+            any_rules_of(rules.to_dict(), changes)
+            if isinstance(rules, RuleSets)
+            else overridden(rules, changes)
+        )
+    game = first_game(rules)
     if not game.cooperative and not values.get("opponent"):
         values["opponent"] = game.baseline
     if isinstance(name := lower_case(values.get("algorithm")), str) and name in given:
@@ -158,14 +205,14 @@ def _job(
             fix = f"every algorithm of a sweep needs its keys, so give {name} a sweep of its own"
             raise SettingError(f"{error} ({fix})", *error.where) from None
         raise
-    for key in AGENT_KEYS:
-        if runs_code(getattr(recipe, key)):
+    for key in (*AGENT_KEYS, "partner"):
+        if any(map(runs_code, as_list(getattr(recipe, key)))):
             raise SettingError("a sweep may not name code to run", key)
     check_before_training(rules, recipe)
     return Job(rules, with_full_paths(recipe, rules))
 
 
-def _explain_as_a_rule(key: str, rules: Rules, rule_keys: set[str]) -> None:
+def _explain_as_a_rule(key: str, rules: AnyRules, rule_keys: set[str]) -> None:
     """The recipe offers only the nearest of its own keys."""
     built_in = (game_type(game).rules_type for game in {*game_names()} & {*preset_names()})
     if any(key in kind.model_fields for kind in built_in):
@@ -174,14 +221,20 @@ def _explain_as_a_rule(key: str, rules: Rules, rule_keys: set[str]) -> None:
         raise SettingError(f"unknown key {key!r}; did you mean {nearest[0]!r}?", key)
 
 
-def _rules(entry: str | dict[str, Any], beside: Path) -> Rules:
+def _rules(entry: str | dict[str, Any], beside: Path) -> AnyRules:
     """A file is looked for beside the sweep file first."""
     if isinstance(entry, dict):
-        rules = rules_of(entry)
+        if isinstance(members := entry.get(LIST_KEY), list):
+            entry = entry | {LIST_KEY: [_found(each, beside) for each in members]}
+        rules = any_rules_of(entry, {})
     else:
-        rules = load_rules(beside / entry if names_a_file(entry, beside) else entry)
+        rules = load_any_rules(_found(entry, beside))
     if rules.game not in (*preset_names(), *installed_games()):
         raise FoxError(
             f"a sweep's workers cannot find {rules.game}; install it, with an entry point"
         )
     return rules
+
+
+def _found(entry: Any, beside: Path) -> Any:
+    return beside / entry if isinstance(entry, str) and names_a_file(entry, beside) else entry

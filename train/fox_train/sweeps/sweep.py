@@ -10,9 +10,12 @@ from fox_envs import FoxError
 from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_number
+from fox_train.reports.standard import StandardReport, measure_scales, standard_report
+from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder
 from fox_train.runs.algorithms import AlgorithmLike
-from fox_train.runs.stored import is_finished
+from fox_train.runs.protocol import protocol_named
+from fox_train.runs.stored import StoredRun, is_finished
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.errand import packed
 from fox_train.sweeps.plan import SweepLike, plan
@@ -26,6 +29,8 @@ class Sweep:
     finished: list[Path]
     #: The others, with the reason.
     failed: dict[Path, str]
+    #: The scores, if it was the standard benchmark and some run has finished.
+    report: StandardReport | None = None
 
 
 def sweep(
@@ -41,6 +46,8 @@ def sweep(
 
     `algorithms` are trained besides those that it names: names, `Learner` classes or
     `module:Class`. `ray` is True for a local Ray cluster, or a cluster's address.
+
+    "standard" and "standard-short" are the standard benchmark, whose report is written in `out`.
     """
     workers = None if workers is None else checked_number("workers", workers, 1, MAX_THREADS)
     jobs = {Path(out) / job.name: job for job in plan(settings, algorithms)}
@@ -49,6 +56,8 @@ def sweep(
         require_extra("ray", "a sweep on Ray", ["ray"])
     elif any(needs_torch(job.recipe) for job in jobs.values()):
         require_training_extra()
+    # Before any run, so that each finds its tables in the cache.
+    scales = measure_scales(progress) if (protocol := protocol_named(settings)) else []
     waiting, failed = {}, {}
     for folder, job in jobs.items():
         try:
@@ -69,4 +78,9 @@ def sweep(
             report("Training", 1 - (len(waiting) - ended) / len(jobs))
             if reason is not None:
                 failed[folder] = reason
-    return Sweep([folder for folder in jobs if folder not in failed], failed)
+    finished = [folder for folder in jobs if folder not in failed]
+    if protocol is None or not finished:
+        return Sweep(finished, failed)
+    scored = standard_report(protocol, [StoredRun.load(folder) for folder in finished], scales)
+    write_report(scored, Path(out))
+    return Sweep(finished, failed, scored)

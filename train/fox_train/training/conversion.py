@@ -11,9 +11,13 @@ from torch import nn
 
 from fox_agents.trained.agent import Layer, TrainedAgent
 from fox_agents.trained.network import Activation, Network
-from fox_envs import FoxError, Rules
-from fox_envs.catalog import RulesLike, load_game
-from fox_train.evaluation.model_view import ModelView, is_remembering
+from fox_envs import FoxError
+from fox_envs.rule_sets import (
+    AnyRules,
+    AnyRulesLike,
+    first_game,
+)
+from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import Remembering
 
@@ -21,9 +25,9 @@ ACTIVATIONS: dict[Activation, type[nn.Module]] = {"relu": nn.ReLU, "tanh": nn.Ta
 _PROBES = 64
 
 
-def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
+def to_network(model: MaskablePPO, rules: AnyRulesLike) -> Network:
     """A copy of an `MlpPolicy` model that plays and saves without torch."""
-    game, policy = load_game(rules), model.policy
+    game, policy = game_seen_by(model, first_game(rules)), model.policy
     view = ModelView(model, game)
     wrappers = [wrapper for wrapper, _ in view.stages]
     if view.keys or not all(map(is_remembering, wrappers)):
@@ -44,7 +48,7 @@ def to_network(model: MaskablePPO, rules: RulesLike) -> Network:
     )
 
 
-def network_of(model: MaskablePPO, rules: Rules, memory: bool) -> Network:
+def network_of(model: MaskablePPO, rules: AnyRules, memory: bool) -> Network:
     """For a model that is known to be plain."""
     names = {module: name for name, module in ACTIVATIONS.items()}
     policy_layers, value_layers = map(layers_of, modules_of(model))

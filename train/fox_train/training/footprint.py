@@ -6,8 +6,10 @@ from collections import Counter
 from fox_agents.kits import kit_for
 from fox_agents.solvers.resources import require_memory
 from fox_agents.trained.move_scorer import OUTPUTS, move_features
-from fox_envs import Rules
-from fox_envs.catalog import load_game
+from fox_envs.rule_sets import (
+    AnyRules,
+    first_game,
+)
 from fox_train.runs.recipe import (
     BasePPORecipe,
     DQNRecipe,
@@ -27,18 +29,20 @@ _BYTES_A_GAME = 600
 _LEGAL_MOVES = 32
 
 
-def require_room(rules: Rules, recipe: Recipe) -> None:
+def require_room(rules: AnyRules, recipe: Recipe) -> None:
     """Raises `TooLargeError`, naming the keys that take the most."""
     parts = _bytes_by_keys(rules, recipe)
     ((keys, _),) = parts.most_common(1)
     require_memory(parts.total(), f"{keys} is too large: training")
 
 
-def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
-    game = load_game(rules)
+def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
+    game = first_game(rules)
     inputs, actions = game.layout.size, game.action_count
     if isinstance(recipe, PPORecipe | DQNRecipe):
         inputs += inputs * getattr(recipe, "memory", False)
+    if isinstance(recipe, StrongPPORecipe):
+        inputs += inputs * move_features(rules).needs_memory
     step = _FLOAT * inputs + actions
     parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
     if not isinstance(recipe, BasePPORecipe | DQNRecipe | ValueRecipe):
@@ -55,8 +59,8 @@ def _bytes_by_keys(rules: Rules, recipe: Recipe) -> Counter[str]:
     networks = 2 if isinstance(recipe, PPORecipe | DQNRecipe) else 1
     copies = _COPIES_OF_A_WEIGHT + 3 * recipe.pool_size * recipe.self_play
     parts["net_arch"] = networks * copies * _FLOAT * weights
-    if isinstance(recipe, QuickRecipe) and (values := kit_for(rules).values):
-        seen = values.inputs_for(rules)
+    if isinstance(recipe, QuickRecipe) and (values := kit_for(game.rules).values):
+        seen = values.inputs_for(game.rules)
         # The optimiser keeps square matrices for each layer, and the agent a row for each input.
         squares = sum(4 * width**2 for width in recipe.net_arch)
         parts["net_arch"] += copies * _FLOAT * (squares + seen.size * recipe.net_arch[0])

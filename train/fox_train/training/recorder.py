@@ -13,7 +13,11 @@ from fox_agents import save_weights
 from fox_agents.registry import baseline_names
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Policy
+from fox_envs.rule_sets import (
+    AnyRules,
+    held_out,
+)
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
@@ -53,9 +57,10 @@ class Recorder:
     """As a context, it keeps the logs open. The caller holds the folder."""
 
     def __init__(
-        self, folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None, curve: Curve
+        self, folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None, curve: Curve
     ) -> None:
         self.folder, self.rules, self.recipe, self.rival = folder, rules, recipe, rival
+        self._judged_on = held_out(rules)
         self.curve, self._seeds = curve, Seeds.of_run(recipe.seed)
 
     def __enter__(self) -> Self:
@@ -96,7 +101,7 @@ class Recorder:
         # A folder may have a baseline's name.
         name = f"./{self.folder}" if str(self.folder) in baselines else str(self.folder)
         return evaluate(
-            self.rules,
+            self._judged_on,
             {name: agent, **baselines},
             opponent=self.rival,
             games=self.recipe.final_games,
@@ -116,7 +121,7 @@ class Recorder:
     def _evaluate(self, agents: list[Entrant]) -> list[AgentResult]:
         games, seed = self.recipe.curve_games, self._seeds.curve
         return evaluate(
-            self.rules, agents, opponent=self.rival, games=games, seed=seed, regret=False
+            self._judged_on, agents, opponent=self.rival, games=games, seed=seed, regret=False
         ).results
 
     def _store(self, steps: int, agent: Entrant) -> None:

@@ -4,12 +4,15 @@ import contextlib
 import sys
 from typing import Any
 
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Policy
+from fox_envs.rule_sets import (
+    AnyRules,
+)
 from fox_train.evaluation.live_model import Model
 from fox_train.training import require_training_extra
 
 
-def storable(agent: Any, rules: Rules) -> Any:
+def storable(agent: Any, rules: AnyRules) -> Any:
     """A frozen copy of a torch module or an SB3 model. Any other agent stays as it is."""
     if (torch := sys.modules.get("torch")) is None:
         return agent
@@ -23,14 +26,14 @@ def storable(agent: Any, rules: Rules) -> Any:
     return agent
 
 
-def _as_network(model: Any, rules: Rules) -> Policy:
+def _as_network(model: Any, rules: AnyRules) -> Policy:
     require_training_extra()
     from fox_train.training.conversion import to_network
 
     return to_network(model, rules)
 
 
-def _as_onnx(model: Any, rules: Rules) -> Policy:
+def _as_onnx(model: Any, rules: AnyRules) -> Policy:
     require_training_extra()
     from fox_train.training.to_onnx import to_onnx
 

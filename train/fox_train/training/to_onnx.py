@@ -28,8 +28,10 @@ from fox_agents.trained.onnx_session import (
 from fox_envs import FoxError, Rules
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Masks, Observations
-from fox_envs.catalog import RulesLike, load_game
 from fox_envs.extras import require_extra
+from fox_envs.rule_sets import AnyRulesLike, first_game
+from fox_train.evaluation.live_model import Model
+from fox_train.evaluation.model_view import game_seen_by
 from fox_train.training.exportable import Exportable, exportable
 
 if TYPE_CHECKING:
@@ -44,7 +46,11 @@ _graphs: "weakref.WeakKeyDictionary[Any, ModelProto]" = weakref.WeakKeyDictionar
 
 
 def to_onnx(
-    model: Any, rules: RulesLike, path: str | os.PathLike[str] | None = None, *, state: Any = None
+    model: Any,
+    rules: AnyRulesLike,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    state: Any = None,
 ) -> OnnxAgent:
     """A copy of a torch module or an SB3 model that plays without torch, saved if `path` is given.
 
@@ -53,7 +59,7 @@ def to_onnx(
     argument named `masks` gets the legal actions, as booleans.
     """
     require_extra("onnx", "to_onnx", ["onnx", "onnxruntime", "onnxscript"])
-    game = load_game(rules)
+    game = game_seen_by(model, first_game(rules)) if isinstance(model, Model) else first_game(rules)
     network = exportable(model, game, state)
     with _undisturbed(network):
         examples = _examples(network, game.rules)

@@ -3,13 +3,16 @@
 import contextlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from fox_agents.system.terminal import console
 from fox_envs import FoxError
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs.rule_sets import (
+    AnyRulesLike,
+    load_any_rules,
+)
 from fox_envs.settings.files import parse_yaml, to_yaml
 from fox_envs.settings.validation import checked_number, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition
@@ -39,13 +42,14 @@ class Tracker:
 
     def __init__(
         self,
-        rules: RulesLike,
+        rules: AnyRulesLike,
         name: str,
         *,
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
         settings: Mapping[str, Any] | None = None,
         opponent: Entrant | None = None,
+        partner: Entrant | Sequence[Entrant] | None = None,
         curve_games: int = 10_000,
         final_games: int = 100_000,
         progress: bool = False,
@@ -54,14 +58,14 @@ class Tracker:
             raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
         if lower_case(name) in ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
-        self._game, self._progress = load_game(rules), progress
+        self._rules, self._progress = load_any_rules(rules), progress
         self._out = None if out is None else Path(out)
-        self._rival = opposition(opponent, self._game, progress)
+        self._rival = opposition(opponent, self._rules, progress, partner)
         self._recipe = TrackedRecipe.from_mapping(
             {
                 "algorithm": name,
                 "seed": seed,
-                "opponent": rivals.stored_name(self._rival, opponent, self._game.rules),
+                **rivals.stored_names(self._rival, opponent, partner, self._rules),
                 "curve_games": curve_games,
                 "final_games": final_games,
                 "settings": _as_written(settings or {}),
@@ -71,7 +75,7 @@ class Tracker:
         self._recorder: Recorder | None = None
 
     def __enter__(self) -> Self:
-        rules, recipe = self._game.rules, self._recipe
+        rules, recipe = self._rules, self._recipe
         with contextlib.ExitStack() as held:
             self.folder = held.enter_context(run_folder.started(self._out, rules, recipe))
             recorder = Recorder(self.folder, rules, recipe, self._rival, Curve(0, {}))
@@ -103,8 +107,8 @@ class Tracker:
         steps = checked_number("steps", steps, lowest=points[-1].steps + 1 if points else 0)
         self._clock.close()
         try:
-            frozen = storable(agent, self._game.rules)
-            _, (policy,) = entrants([frozen], self._game, None, False)
+            frozen = storable(agent, self._rules)
+            _, (policy,) = entrants([frozen], self._rules, None, False)
             point = recorder.add_point(steps, self._cost, policy)
             self._agent = policy
         finally:

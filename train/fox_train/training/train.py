@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,14 @@ from fox_agents import load_agent, load_weights
 from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
-from fox_envs import FoxError, Policy, Rules, load_rules
-from fox_envs.catalog import RulesLike, load_game
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.rule_sets import (
+    AnyRules,
+    AnyRulesLike,
+    load_any_rules,
+)
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.evaluate import Entrant, opposition
+from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
 from fox_train.runs import rivals, run_folder
 from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
@@ -36,10 +41,12 @@ class Run:
 
 
 def train(
-    rules: RulesLike,
+    rules: AnyRulesLike,
     recipe: RecipeLike | None = None,
     *,
     opponent: Entrant | None = None,
+    partner: Entrant | Sequence[Entrant] | None = None,
+    observe_rules: bool = False,
     warm_start: Entrant | None = None,
     callback: Callback | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -48,23 +55,26 @@ def train(
 ) -> Run:
     """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword.
 
+    An agent that learns a family's training split is evaluated on its test split.
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    game = load_game(rules)
+    rules = load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+    # For now any name will do, so that the recipe is checked with partners.
+    overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
     recipe = load_recipe(rules, recipe, **overrides)
-    rival = opposition(recipe.opponent or None if opponent is None else opponent, game, progress)
-    start = recipe.warm_start or None if warm_start is None else storable(warm_start, game.rules)
-    first = None if start is None else load_agent(start, game.rules)
-    names = {
-        "opponent": rivals.stored_name(rival, opponent, game.rules),
-        "warm_start": rivals.stored_name(first, warm_start, game.rules),
-    }
-    recipe = rivals.with_full_paths(recipe, game.rules).model_copy(update=names)
-    trainer = Trainer(game.rules, recipe, rival)
+    partner = list(recipe.partner) or None if partner is None else partner
+    given = recipe.opponent or None if opponent is None else opponent
+    rival = opposition(given, rules, progress, partner)
+    start = recipe.warm_start or None if warm_start is None else storable(warm_start, rules)
+    first = None if start is None else load_agent(start, rules)
+    names = rivals.stored_names(rival, opponent, partner, rules)
+    names["warm_start"] = rivals.stored_name(first, warm_start, rules)
+    recipe = rivals.with_full_paths(recipe, rules).model_copy(update=names)
+    trainer = Trainer(rules, recipe, rival)
     if first is not None:
         trainer.warm_start(first)
-    with run_folder.started(None if out is None else Path(out), game.rules, recipe) as folder:
+    with run_folder.started(None if out is None else Path(out), rules, recipe) as folder:
         if progress and recipe.defaults_of:
             console(stderr=True).print(
                 f"Starting from the {recipe.algorithm} recipe of {recipe.defaults_of}"
@@ -76,6 +86,7 @@ def resume(
     folder: str | os.PathLike[str],
     *,
     opponent: Entrant | None = None,
+    partner: Entrant | Sequence[Entrant] | None = None,
     algorithm: AlgorithmLike | None = None,
     device: str | None = None,
     steps: int | None = None,
@@ -83,7 +94,7 @@ def resume(
     callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
-    """Go on from a run's last checkpoint. An opponent or algorithm that was code is given again.
+    """Go on from a run's last checkpoint. An agent or algorithm that was code is given again.
 
     A finished run is left as it is, and plays its closing comparison again. With `steps`, it is
     extended to that many in a new folder: `out`, or the next in `runs/`.
@@ -93,7 +104,7 @@ def resume(
     if steps is None and out is not None:
         raise FoxError("a run goes on in its own folder; to extend it into another, give the steps")
     rules, recipe = _settings_in(folder, algorithm, device)
-    rival = _same_rival(folder, rules, recipe.opponent, opponent, progress)
+    rival = _same_rival(folder, rules, recipe, opponent, partner, progress)
     with contextlib.ExitStack() as held:
         held.enter_context(locked(folder))
         if steps is not None:
@@ -128,7 +139,7 @@ def _settings_in(
             f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"
             + "; give the command that started it again" * (folder / run_folder.RUN_FILE).exists()
         )
-    rules = load_rules(folder / run_folder.RULES_FILE)
+    rules = load_any_rules(run_folder.read_rules(folder))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     name = stored.get("algorithm")
     if "settings" in stored and "envs" not in stored:
@@ -142,17 +153,24 @@ def _settings_in(
 
 
 def _same_rival(
-    folder: Path, rules: Rules, stored: str, given: Entrant | None, progress: bool
+    folder: Path, rules: AnyRules, recipe: Recipe, opponent: Any, partner: Any, progress: bool
 ) -> Policy | None:
-    if given is None and rivals.is_code(stored):
-        raise FoxError(f"a file may not name code to run; give the opponent again: {stored}")
-    rival = opposition(stored or None if given is None else given, load_game(rules), progress)
-    if given is not None and (name := rivals.stored_name(rival, given, rules)) != stored:
-        raise FoxError(f"{folder} was trained against {stored}, not {name}")
+    role, stored = (
+        ("partner", recipe.partner) if recipe.partner else ("opponent", [recipe.opponent])
+    )
+    if opponent is None and partner is None:
+        if code := next(filter(rivals.is_code, stored), None):
+            raise FoxError(f"a file may not name code to run; give the {role} again: {code}")
+        return opposition(recipe.opponent or None, rules, progress, recipe.partner or None)
+    rival = opposition(opponent, rules, progress, partner)
+    names = rivals.stored_names(rival, opponent, partner, rules)
+    if (now := ", ".join(names.get("partner", [names["opponent"]]))) != (then := ", ".join(stored)):
+        held = f"{'beside' if recipe.partner else 'against'} {then}" if then else "as a whole team"
+        raise FoxError(f"{folder} was trained {held}, not {now}")
     return rival
 
 
-def _stopped(folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None) -> Trainer:
+def _stopped(folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None) -> Trainer:
     if (path := folder / run_folder.CHECKPOINT_FILE).exists():
         return Trainer(rules, recipe, rival, Checkpoint.load(path))
     curve = folder / run_folder.CURVE_FILE
@@ -167,7 +185,7 @@ def _stopped(folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None) -
 
 
 def _longer(
-    folder: Path, rules: Rules, recipe: Recipe, rival: Policy | None, steps: int
+    folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None, steps: int
 ) -> Trainer:
     saved = Checkpoint.load(folder / run_folder.CHECKPOINT_FILE)
     longer = recipe.model_copy(update={"steps": steps})

@@ -12,9 +12,12 @@ from rich.progress import Progress
 
 from fox_agents import TooLargeError, load_agent
 from fox_agents.trained.agent import NotFiniteError
-from fox_envs import FoxError, Policy, Rules
-from fox_envs.catalog import load_game
-from fox_envs.engine.scripted import as_policy
+from fox_envs import FoxError, Policy
+from fox_envs.adapters.one_seat import policy_for
+from fox_envs.rule_sets import (
+    AnyRules,
+    first_game,
+)
 from fox_train.runs import run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point
@@ -49,7 +52,7 @@ class Trainer:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: AnyRules,
         recipe: Recipe,
         rival: Policy | None,
         saved: Checkpoint | None = None,
@@ -75,7 +78,9 @@ class Trainer:
 
         self._pool: Pool | None = None
         if recipe.self_play:
-            self._pool = Pool(rules, baselines, recipe.pool_size, recipe.latest_share)
+            self._pool = Pool(
+                first_game(rules).rules, baselines, recipe.pool_size, recipe.latest_share
+            )
             self._pool.agents = [] if saved is None else saved.pool
         seed = Seeds.of_run(recipe.seed).training
         if self.done:
@@ -97,7 +102,7 @@ class Trainer:
             self.facts["first_weights"] = hashlib.sha256(weights.encode()).hexdigest()[:8]
 
     def agent(self) -> Policy:
-        return as_policy(self.learner.agent(), load_game(self.rules))
+        return policy_for(self.learner.agent(), self.rules)
 
     def run(
         self, recorder: Recorder, bar: Progress, prints_lines: bool, callback: Callback | None

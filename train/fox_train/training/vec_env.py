@@ -1,5 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,44 +9,50 @@ import numpy as np
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from fox_envs import FoxError, Rules
-from fox_envs.adapters.arguments import warn_of_options
+from fox_envs import FoxError
+from fox_envs.adapters.arguments import chosen_rules
 from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, frame_of, render_metadata
 from fox_envs.arrays import Masks, Observations
-from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.chance import seed_word
 from fox_envs.engine.plan import AfterEnd
+from fox_envs.rule_sets import (
+    AnyRulesLike,
+    first_game,
+    load_any_rules,
+)
 from fox_train.evaluation.evaluate import Entrant, opposition
 
 
 class FoxVecEnv(VecEnv):
     """Many games in one compiled call a step, for MaskablePPO with no wrapper.
 
-    It takes the Gymnasium environment's arguments but `numeric_infos`, and any agent as `opponent`.
+    It takes the Gymnasium environment's arguments but `numeric_infos`, and any agent as `opponent`
+    or `partner`.
     """
 
     def __init__(
         self,
-        rules: RulesLike | None = None,
+        rules: AnyRulesLike | None = None,
         num_envs: int = 512,
         *,
         opponent: Entrant | None = None,
+        partner: Entrant | Sequence[Entrant] | None = None,
         seat: int | None = None,
         illegal: IllegalMode = "substitute",
         threads: int | None = None,
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        game = load_game(rules, **overrides)
-        self.rules: Rules = game.rules
+        self.rules = load_any_rules(rules, **overrides)
+        game = first_game(self.rules)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self._batch = one_seat_batch(
-            game,
+            self.rules,
             num_envs,
-            opposition(opponent, game),
+            opposition(opponent, self.rules, partner=partner),
             seat,
             illegal,
             AfterEnd.DEAL_AT_ONCE,
@@ -65,7 +72,7 @@ class FoxVecEnv(VecEnv):
     def reset(self) -> Observations:
         batch = self._batch
         observations, masks = batch.new_outputs()
-        warn_of_options({key: None for options in self._options for key in options or ()})
+        self._choose_rules()
         batch.seed(batch.all_rows, self._seeds)
         batch.reset(batch.all_rows, observations, masks)
         self._lengths[:] = 0
@@ -132,6 +139,14 @@ class FoxVecEnv(VecEnv):
     ) -> list[bool]:
         return [False] * len(self._rows(indices))
 
+    def _choose_rules(self) -> None:
+        """`set_options` gives all the games one mapping, or each its own."""
+        sharing: dict[int, list[int]] = defaultdict(list)
+        for row, options in enumerate(self._options):
+            sharing[id(options or None)].append(row)
+        for rows in sharing.values():
+            self._batch.rules.choose(np.array(rows), chosen_rules(self._options[rows[0]], depth=1))
+
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         return list(self._get_indices(indices))
 
@@ -153,4 +168,8 @@ class FoxVecEnv(VecEnv):
                 "is_success": outcome == "win",
                 "episode": {"r": reward, "l": length},
             }
+        if batch.rules.is_list:
+            positions = batch.rules.positions(of_last_games=True)
+            for row in rows.tolist():
+                infos[row]["rule_set"] = int(positions[row])
         self._lengths[rows] = 0

@@ -27,8 +27,8 @@ class _Appending(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
         for row in np.flatnonzero(dones).tolist():
-            last = infos[row]["terminal_observation"], self._appended[row]
-            infos[row]["terminal_observation"] = np.concatenate(last)
+            if (last := infos[row].get("terminal_observation")) is not None:
+                infos[row]["terminal_observation"] = np.concatenate([last, self._appended[row]])
         return self._joined(np.asarray(observations), dones), rewards, dones, infos
 
     def _joined(self, observations: Observations, is_new: Bools) -> Observations:

@@ -10,10 +10,10 @@ from fox_agents import ValuePolicy
 from fox_envs import FoxError
 from fox_envs.catalog import load_game
 from fox_envs.settings.validation import Settings, Whole
+from fox_envs.text.move_names import in_words
 from fox_train.classroom import advice
 from fox_train.classroom.lessons import LESSONS, Lesson, Plan, positions
 from fox_train.classroom.match import Match
-from fox_train.classroom.move_names import in_words
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.offer import using
 from fox_train.classroom.web.replies import panels

@@ -12,9 +12,9 @@ from fox_envs.catalog import load_game, rules_label
 from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import framed, layers
 from fox_envs.engine.records import first_record
+from fox_envs.text.move_names import numbered_moves
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
-from fox_train.classroom.move_names import numbered_moves
 from fox_train.classroom.web.offer import Offer, using
 from fox_train.classroom.web.tables import Table
 

@@ -7,9 +7,11 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError, Policy
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Masks
-from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.position_kernels import pick_evenly
+from fox_envs.rule_sets import (
+    first_game,
+)
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe
 
@@ -77,7 +79,7 @@ class QLearner(Learner[QLearningRecipe]):
         )
         seeds = self.rng.integers(1 << 62, size=recipe.envs).tolist()
         self.observations, info = self.games.reset(seed=seeds)
-        self.masks, actions = info["action_mask"], load_game(self.rules).action_count
+        self.masks, actions = info["action_mask"], first_game(self.rules).action_count
         try:
             self.ids = StateIds(recipe.max_states)
             self.q, self.visits = np.zeros((2, recipe.max_states, actions), np.float32)

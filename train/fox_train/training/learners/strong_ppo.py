@@ -12,6 +12,7 @@ from fox_train.training.learners.ppo import seeded_model
 from fox_train.training.learners.sb3_learner import SB3Learner
 from fox_train.training.learners.scoring_policy import ScoringBuffer, ScoringPolicy
 from fox_train.training.vec_env import FoxVecEnv
+from fox_train.training.wrappers import Remembering
 
 
 class _TerseEnv(FoxVecEnv):
@@ -33,12 +34,13 @@ class StrongPPOLearner(SB3Learner[StrongPPORecipe]):
     def setup(self) -> None:
         recipe = self.recipe
         env = _TerseEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        features = move_features(self.rules)
         self.model = seeded_model(
             recipe,
-            env,
+            Remembering(env) if features.needs_memory else env,
             self.seed,
             ScoringPolicy,
-            {"features": move_features(self.rules), "masks_now": env.action_masks},
+            {"features": features, "masks_now": env.action_masks},
             rollout_buffer_class=ScoringBuffer,
             rollout_buffer_kwargs={"luck_share": recipe.luck_share},
         )

@@ -1,0 +1,78 @@
+"""A batch over 1,000 rule sets beside batches of one of them: speed, and the process's memory.
+
+python benchmarks/rule_sets.py
+"""
+
+import itertools
+import multiprocessing
+import time
+from collections.abc import Callable
+from statistics import fmean, median
+
+import numpy as np
+import psutil
+
+import fox_envs
+import results
+from fox_envs import MultiAgentVectorEnv, Rules
+from fox_envs.engine.position_kernels import pick_each_evenly
+from fox_envs.rule_sets import first_game
+
+RULE_SETS, GAMES, ALONE = 1000, 4096, 8
+ROUNDS, STEPS, WARM_UP = 9, 60, 20
+
+
+def full_boards() -> list[Rules]:
+    keys = itertools.product(range(1, 21), range(11, 61))
+    return [fox_envs.load_rules("outfoxed", fox_steps=a, track_length=b) for a, b in keys]
+
+
+LISTS: dict[str, Callable[[], list[Rules]]] = {
+    "`race-tracks`": lambda: fox_envs.family("race-tracks", "train", RULE_SETS),
+    "`outfoxed-boards`": lambda: fox_envs.family("outfoxed-boards", "train", RULE_SETS),
+    "`outfoxed`, with other foxes": full_boards,
+}
+
+
+class Playing:
+    def __init__(self, rules: list[Rules]) -> None:
+        self._envs = MultiAgentVectorEnv(rules, GAMES, copy=False, threads=1)
+        self._step, self._rng = self._envs.reset(seed=0), np.random.default_rng(0)
+        self._lasting = first_game(rules[0]).lasting_actions
+
+    def nanoseconds(self) -> float:
+        """For one game's step, under random play that does not end games early."""
+        actions, spent = np.zeros(GAMES, np.int64), []
+        for _ in range(WARM_UP + STEPS):
+            masks = self._step.masks.copy()
+            masks[masks[:, : self._lasting].any(axis=1), self._lasting :] = 0
+            pick_each_evenly(masks, self._rng.random(GAMES), actions)
+            started = time.perf_counter()
+            self._step = self._envs.step(actions)
+            spent.append(time.perf_counter() - started)
+        return 1e9 * median(spent[WARM_UP:]) / GAMES
+
+
+def measure(name: str) -> dict[str, object]:
+    rules = LISTS[name]()
+    together = Playing(rules)
+    together.nanoseconds()
+    megabytes = psutil.Process().memory_info().rss / 1e6
+    alone = [Playing([each]) for each in rules[:: RULE_SETS // ALONE]]
+    ratios = [
+        fmean(each.nanoseconds() for each in alone) / together.nanoseconds() for _ in range(ROUNDS)
+    ]
+    return {
+        "rule sets": name,
+        "speed beside one alone": round(median(ratios), 2),
+        "range": f"{min(ratios):.2f} to {max(ratios):.2f}",
+        "megabytes": round(megabytes),
+    }
+
+
+if __name__ == "__main__":
+    # A process for each, since memory is the whole process's.
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        rows = pool.map(measure, LISTS, chunksize=1)
+    print(*rows, sep="\n")
+    results.save("rule_sets", {"rows": rows}, ["numpy", "numba"])

@@ -1,0 +1,154 @@
+"""Scores on the standard benchmark, from 0 for random play to 1 for perfect play."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fox_agents import solve
+from fox_agents.registry import load_opponent
+from fox_envs import FoxError
+from fox_envs.arrays import Floats
+from fox_envs.rule_sets import RuleSets, held_out
+from fox_envs.settings.files import CONFIGS
+from fox_train.evaluation.evaluate import evaluate
+from fox_train.evaluation.intervals import Interval
+from fox_train.json_files import read_json
+from fox_train.runs.methods import by_task_and_method
+from fox_train.runs.protocol import RANDOM_GAMES, TASKS, Protocol, Task
+from fox_train.runs.stored import StoredRun
+from fox_train.versions import versions
+
+FORMAT_VERSION = 1
+_RESAMPLES = 10_000
+# A loop of one's own may end a little past its budget.
+_SLACK = 1.02
+
+
+@dataclass(frozen=True)
+class Scale:
+    task: str
+    rules_hash: str
+    #: The win rates that score 0 and 1.
+    random: float
+    perfect: float
+    #: Otherwise `perfect` is a bound, and each score a lower limit.
+    exact: bool
+
+
+@dataclass(frozen=True)
+class Scored:
+    name: str
+    #: By [task][seed]. A run that is missing has no win rate, and scores 0.
+    win_rates: list[list[float | None]]
+    scores: list[list[float]]
+    iqm: float
+    ci95: Interval
+    #: Whether these are the results that come with the package.
+    shipped: bool = False
+
+
+@dataclass(frozen=True)
+class StandardReport:
+    protocol: str
+    steps: int
+    versions: dict[str, str]
+    tasks: list[Scale]
+    methods: list[Scored]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"version": FORMAT_VERSION, **dataclasses.asdict(self)}
+
+
+def shipped_file(protocol: Protocol) -> Path:
+    return CONFIGS / "standard" / f"{protocol.name}.json"
+
+
+def measure_scales(progress: bool) -> list[Scale]:
+    """The first call solves the games, which takes some minutes."""
+    return [_scale(task, progress) for task in TASKS]
+
+
+def standard_report(
+    protocol: Protocol, runs: Sequence[StoredRun], scales: list[Scale]
+) -> StandardReport:
+    """Of those runs that keep to the protocol."""
+    rates: dict[str, list[list[float | None]]] = defaultdict(
+        lambda: [[None] * protocol.seeds for _ in TASKS]
+    )
+    for name, run in _named([run for run in runs if _keeps_to(protocol, run)]):
+        place = [task.rules.hash for task in TASKS].index(run.rules.hash)
+        rates[name][place][run.recipe.seed] = run.best_estimate
+    if not rates:
+        raise FoxError(
+            f"no finished run keeps to {protocol.name}: one of its tasks against the usual opponent, "
+            f"a seed below {protocol.seeds}, and at most {protocol.steps:,} steps from no weights"
+        )
+    methods = [_scored(name, each, scales) for name, each in rates.items()]
+    if shipped_file(protocol).exists():
+        ours = read_json(shipped_file(protocol), StandardReport, FORMAT_VERSION).methods
+        methods += [_scored(each.name, each.win_rates, scales, shipped=True) for each in ours]
+    methods.sort(key=lambda method: -method.iqm)
+    return StandardReport(protocol.name, protocol.steps, versions(), scales, methods)
+
+
+def interquartile_mean(scores: Floats) -> Floats:
+    """Along the last axis, without its lowest and highest quarter, each rounded down."""
+    cut = scores.shape[-1] // 4
+    means: Floats = np.sort(scores)[..., cut : scores.shape[-1] - cut].mean(axis=-1)
+    return means
+
+
+def bootstrap_interval(scores: Floats) -> Interval:
+    """Of the interquartile mean of scores by [task, seed], drawing seeds within each task."""
+    tasks, seeds = scores.shape
+    drawn = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, tasks, seeds))
+    resampled = np.take_along_axis(scores[None], drawn, axis=2).reshape(_RESAMPLES, -1)
+    low, high = np.percentile(interquartile_mean(resampled), [2.5, 97.5]).tolist()
+    return low, high
+
+
+def _scale(task: Task, progress: bool) -> Scale:
+    rules = held_out(task.rules)
+    if isinstance(rules, RuleSets):
+        best: Any = evaluate(rules, "random", games=1, progress=progress).reference
+    else:
+        best = solve(rules, detail=task.detail, progress=progress)
+    (random,) = evaluate(rules, "random", games=RANDOM_GAMES, regret=False).results
+    return Scale(task.name, task.rules.hash, random.win_rate, best.value, best.exact)
+
+
+def _keeps_to(protocol: Protocol, run: StoredRun) -> bool:
+    recipe = run.recipe
+    if run.win_rate is None or run.rules.hash not in [task.rules.hash for task in TASKS]:
+        return False
+    usual = load_opponent(None, run.rules)
+    is_usual = recipe.opponent in ("", usual and usual.name) and not recipe.partner
+    is_within = run.steps <= _SLACK * protocol.steps and recipe.seed < protocol.seeds
+    return is_usual and is_within and not recipe.warm_start
+
+
+def _named(runs: Sequence[StoredRun]) -> list[tuple[str, StoredRun]]:
+    """By its algorithm, whose settings may differ between tasks but not within one."""
+    named = []
+    for task, methods in by_task_and_method(runs).items():
+        names = [repeats[0].recipe.algorithm for repeats in methods.values()]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise FoxError(f"{twice} has runs of several settings on {task}; keep those of one")
+        named += [(run.recipe.algorithm, run) for repeats in methods.values() for run in repeats]
+    return named
+
+
+def _scored(
+    name: str, rates: list[list[float | None]], scales: list[Scale], shipped: bool = False
+) -> Scored:
+    scores = [
+        [0.0 if rate is None else (rate - at.random) / (at.perfect - at.random) for rate in of_task]
+        for of_task, at in zip(rates, scales, strict=True)
+    ]
+    iqm = float(interquartile_mean(np.ravel(scores)))
+    return Scored(name, rates, scores, iqm, bootstrap_interval(np.array(scores)), shipped)

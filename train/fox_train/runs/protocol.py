@@ -1,0 +1,64 @@
+"""The standard benchmark. Nothing here may change: other tasks or budgets are another version."""
+
+import functools
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from fox_envs.rule_sets import AnyRules, load_any_rules
+from fox_envs.settings.validation import lower_case
+
+#: The games, of seed 0, from which a task's score of 0 is measured.
+RANDOM_GAMES = 1_000_000
+_BOUND_DETAIL = 5
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    source: str
+    #: Of the bound that stands for perfect play, where the game is too large to solve.
+    detail: int | None = None
+    needs_memory: bool = False
+
+    @functools.cached_property
+    def rules(self) -> AnyRules:
+        return load_any_rules(self.source, observe_rules=self.source.endswith(":train"))
+
+
+TASKS = (
+    Task("duel", "fleeting-foxes-duel"),
+    Task("four players", "fleeting-foxes"),
+    Task("new tracks", "race-tracks:train"),
+    # Before the expert game, whose bound is then a part of this one's.
+    Task("memory", "outfoxed-memory", _BOUND_DETAIL, needs_memory=True),
+    Task("expert", "outfoxed-expert", _BOUND_DETAIL),
+    Task("new boards", "outfoxed-boards:train"),
+)
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    steps: int
+    seeds: int
+    final_games: int
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        games = {"evaluations": 2, "curve_games": 2000, "final_games": self.final_games}
+        return {"steps": self.steps, **games}
+
+
+_PROTOCOLS = {
+    "standard": Protocol("standard-v1", 2_000_000, 5, 20_000),
+    "standard-short": Protocol("standard-short-v1", 500_000, 3, 5000),
+}
+PROTOCOLS = _PROTOCOLS | {protocol.name: protocol for protocol in _PROTOCOLS.values()}
+
+
+def protocol_named(name: object) -> Protocol | None:
+    """A user's own sweep file of that name comes first."""
+    if not isinstance(name, str | os.PathLike) or os.path.isfile(name):  # noqa: PTH113 (Path.is_file can raise)
+        return None
+    return PROTOCOLS.get(lower_case(os.fspath(name)))
