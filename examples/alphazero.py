@@ -99,11 +99,12 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
     torch.manual_seed(args.seed)
     torch.set_num_threads(1)
 
-    envs = fox_envs.MultiAgentVectorEnv(args.rules, args.num_envs, illegal="raise")
+    rules = fox_envs.load_rules(args.rules)
+    envs = fox_envs.MultiAgentVectorEnv(rules, args.num_envs, illegal="raise")
     # One seed would give game i the seed + i, and two runs nearly the same games.
     rng = np.random.default_rng(args.seed)
     now = envs.reset(seed=rng.integers(2**63, size=args.num_envs).tolist())
-    rules, inputs, action_count = envs.rules, now.observations.shape[1], now.masks.shape[1]
+    inputs, action_count = now.observations.shape[1], now.masks.shape[1]
 
     agent = Agent(inputs, action_count, rules.players).eval()
     optimizer = torch.optim.Adam(agent.parameters(), args.learning_rate, fused=True)

@@ -20,7 +20,7 @@ TRAIN, TEST = "train", "test"
 HELD_OUT = 100
 #: A longer list takes minutes and gigabytes, and the endless split does its job.
 LONGEST_LIST = 100_000
-_HELD_OUT_ONE_IN = 8
+_HELD_OUT_ONE_IN = 5
 
 
 class Luck:
@@ -76,24 +76,22 @@ class Split:
         return self.part == TRAIN and self.count is None
 
     def members(self) -> list[Rules]:
-        """All are different, and those that are held out are of different kinds too."""
-        found: dict[object, Rules] = {}
-        for number in itertools.count():
-            rules, kind = self._member(number)
-            found.setdefault(kind if self.part == TEST else rules, rules)
-            if len(found) == (self.count or HELD_OUT):
-                break
-        return list(found.values())
+        """All are different."""
+        found: dict[Rules, None] = {}
+        stream = self.stream(0)
+        while len(found) < (self.count or HELD_OUT):
+            found[next(stream)] = None
+        return list(found)
 
     def stream(self, first: int) -> Iterator[Rules]:
         """From any place on, without end. A rule set may come again."""
-        return (self._member(number)[0] for number in itertools.count(first))
+        return map(self._member, itertools.count(first))
 
-    def _member(self, number: int) -> tuple[Rules, str]:
+    def _member(self, number: int) -> Rules:
         draw, luck = _drawing(self.family), Luck(f"{self.family} {self.part} {number}")
         while (member := draw(luck)) is None or _part_of(member.kind) != self.part:
             pass
-        return rules_of(member.keys), member.kind
+        return rules_of(member.keys)
 
 
 def family(name: str, split: str, count: int | None = None, **overrides: Any) -> list[Rules]:

@@ -13,7 +13,7 @@ from fox_envs.rule_sets import members_of
 
 
 class PayAdvantage(gymnasium.Wrapper[str, str, str, str], gymnasium.utils.RecordConstructorArgs):
-    """For a text environment: the reward is the win chance after the move, less that after the best.
+    """A text environment that pays the win chance after a move, less that after the best one.
 
     An unreadable reply pays 0, and a forfeit loses the best move's whole chance. The values are
     those of `AddActionValues`, and `info["exact_values"]` says whether they are exact.

@@ -18,6 +18,8 @@ from fox_envs.text.replies import move_in
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
+_UNSEEN: Observations = np.zeros((1, 0), np.float32)
+
 
 class _Replies(spaces.Text):
     """Any text is a reply. Only its samples are short and plain."""
@@ -73,7 +75,7 @@ class FoxTextEnv(FoxEnv):
             step[-1]["action"] = move
             return step
         self._unread += 1
-        observation, _, _, _, info = self._result(np.zeros((1, 0)), self.action_masks()[None])
+        observation, _, _, _, info = self._result(_UNSEEN, self.action_masks()[None])
         if self._unread <= self._retries:
             return observation, 0.0, False, False, info
         self._has_forfeited = True

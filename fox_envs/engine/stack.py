@@ -119,7 +119,7 @@ class Stack:
             firsts[sharing], end = end, end + len(runs[-1])
         firsts[rows], counts[rows] = end, len(places)
         self._menu = np.concatenate([*runs, places])
-        self.source = self.source._replace(menu=self._menu)
+        self.source: Stacked = self.source._replace(menu=self._menu)
 
     def _publish(self) -> None:
         #: What kernels take, and the name of its layout.

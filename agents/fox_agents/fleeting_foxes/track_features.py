@@ -41,7 +41,7 @@ class _Groups(NamedTuple):
 
 
 class TrackFeatures(MoveFeatures):
-    """As `RaceFeatures`, but a fox's chances stand for its square, which means nothing elsewhere."""
+    """As `RaceFeatures`, but a fox's chances stand for its square, which is one track's."""
 
     def __init__(self, rules: Rules) -> None:
         game = FleetingFoxes.of(rules)

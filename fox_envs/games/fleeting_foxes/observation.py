@@ -149,7 +149,7 @@ def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, a
             put(out, start + at.catches + place, race.has_caught[later])
         else:
             pips = np.uint8(die * (free >> place & 1))
-            left = gap_after(race, square, gap, pips)
+            left = gap_after(race, square, gap, int(pips))
             later = np.uint64(race.landing[square, pips] * gaps + left)
             catches |= (left == 0) << place
         put_values(out, start + at.outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])

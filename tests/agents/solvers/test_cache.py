@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from fox_agents import TooLargeError, exact_value, load_agent, solve, solve_equilibrium
@@ -6,7 +8,7 @@ from fox_agents.kits import kit_for
 from fox_agents.outfoxed.solver import solve as outfoxed
 from fox_agents.solvers import resources
 from fox_agents.solvers.resources import silent
-from fox_envs import load_rules
+from fox_envs import FoxError, load_rules
 from support.networks import random_network
 from support.strategies import LARGEST_RULES
 
@@ -106,3 +108,31 @@ def test_a_folder_in_place_of_a_table_costs_only_a_warning(empty_cache):
     path.mkdir()
     with pytest.warns(UserWarning, match="could not be cached"):
         assert solve(MINIS[1]).exact
+
+
+def test_the_tables_used_longest_ago_make_room(empty_cache, monkeypatch):
+    def cached():
+        return {path.name for path in empty_cache.iterdir()}
+
+    first, second, third = (load_rules(MINIS[0], hen_die=[1, 2] + [2] * n) for n in range(3))
+    solve(first)
+    (oldest,) = empty_cache.iterdir()
+    (empty_cache / "notes.txt").write_bytes(bytes(10**6))
+    monkeypatch.setenv("FOX_CACHE_GB", str(2.5e-9 * oldest.stat().st_size))
+    before = cached()
+    solve(second)
+    (unused,) = cached() - before
+    os.utime(empty_cache / unused, (1, 1))
+    os.utime(oldest, (0, 0))
+    solve(first)
+    solve(third)
+    assert len(cached()) == 3
+    assert before <= cached()
+    assert unused not in cached()
+
+
+@pytest.mark.parametrize("limit", ["lots", "-1", "nan", "1,5"])
+def test_a_cache_limit_that_is_no_number_is_named(limit, monkeypatch):
+    monkeypatch.setenv("FOX_CACHE_GB", limit)
+    with pytest.raises(FoxError, match="FOX_CACHE_GB"):
+        solve(MINIS[0])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 
-from fox_envs import FoxError
+from fox_envs import FoxError, load_rules
 from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import AfterEnd
 from support.adapters import (

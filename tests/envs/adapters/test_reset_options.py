@@ -1,4 +1,4 @@
-"""No environment takes options, and each says so."""
+"""Every environment names the options that it does not know."""
 
 import warnings
 
@@ -9,10 +9,10 @@ from support.adapters import every_kind, make_vector
 
 
 @every_kind
-@pytest.mark.parametrize("options", [{"rules": "outfoxed-mini"}, {"options": 1, "rules": 2}])
+@pytest.mark.parametrize("options", [{"rule": "outfoxed-mini"}, {"options": 1, "rule": 2}])
 def test_an_unknown_option_is_named_once_and_changes_nothing(kind, options):
     table, twin = kind("outfoxed"), kind("outfoxed")
-    with pytest.warns(UserWarning, match=r"ignores the options \['rules'\]") as caught:
+    with pytest.warns(UserWarning, match=r"ignores the options \['rule'\]") as caught:
         table.env.reset(seed=0, options=options)
     assert [warning.filename for warning in caught] == [__file__]
     twin.reset(seed=0)

@@ -30,7 +30,8 @@ def report_command(
 ) -> None:
     """Print a Markdown page of runs over seeds, beside the baselines and perfect play."""
     if protocol is not None:
-        return _score(paths, protocol, as_json)
+        _score(paths, protocol, as_json)
+        return
     if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         found = read_json(paths[0], Report, FORMAT_VERSION)
     else:

@@ -52,7 +52,7 @@ class GameLog:
                 about = FORMAT_VERSION, _as_text(name), self._opponent
                 codes = outcomes[agent].tolist()
                 lost = regrets[agent][first : first + len(codes)].tolist() if regrets else []
-                games = itertools.zip_longest(codes, lost, fillvalue=math.nan)
+                games = zip(codes, itertools.chain(lost, itertools.repeat(math.nan)), strict=False)
                 for number, (code, loss) in enumerate(games, first):
                     # The solvers ignore max_turns, so they cannot judge a game that it cut short.
                     regret = None if code == _TRUNCATION or math.isnan(loss) else loss

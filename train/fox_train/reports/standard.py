@@ -85,7 +85,7 @@ def standard_report(
         rates[name][place][run.recipe.seed] = run.best_estimate
     if not rates:
         raise FoxError(
-            f"no finished run keeps to {protocol.name}: one of its tasks against the usual opponent, "
+            f"no finished run keeps to {protocol.name}: one of its tasks, the usual opponent, "
             f"a seed below {protocol.seeds}, and at most {protocol.steps:,} steps from no weights"
         )
     methods = [_scored(name, each, scales) for name, each in rates.items()]

@@ -29,7 +29,7 @@ def with_full_paths(recipe: Recipe, rules: AnyRules) -> Recipe:
 def stored_names(
     others: Policy | None, opponent: Any, partner: Any, rules: AnyRules
 ) -> dict[str, Any]:
-    """A recipe's keys for those in the other seats, whom the caller gave as `opponent` or `partner`."""
+    """A recipe's keys for `others`, whom the caller gave as `opponent` or `partner`."""
     if not isinstance(others, Partners):
         return {"opponent": stored_name(others, opponent, rules)}
     given = zip(others.members, as_list(partner), strict=False)

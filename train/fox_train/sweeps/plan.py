@@ -24,13 +24,7 @@ from fox_envs.catalog import (
     preset_names,
 )
 from fox_envs.errors import SettingError
-from fox_envs.rule_sets import (
-    AnyRules,
-    RuleSets,
-    any_rules_of,
-    first_game,
-    load_any_rules,
-)
+from fox_envs.rule_sets import AnyRules, RuleSets, any_rules_of, first_game, load_any_rules
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case
@@ -206,7 +200,7 @@ def _job(
             raise SettingError(f"{error} ({fix})", *error.where) from None
         raise
     for key in (*AGENT_KEYS, "partner"):
-        if any(map(runs_code, as_list(getattr(recipe, key)))):
+        if any(runs_code(str(name)) for name in as_list(getattr(recipe, key))):
             raise SettingError("a sweep may not name code to run", key)
     check_before_training(rules, recipe)
     return Job(rules, with_full_paths(recipe, rules))

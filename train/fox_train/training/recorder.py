@@ -14,10 +14,7 @@ from fox_agents.registry import baseline_names
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
 from fox_envs import FoxError, Policy
-from fox_envs.rule_sets import (
-    AnyRules,
-    held_out,
-)
+from fox_envs.rule_sets import AnyRules, held_out
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation

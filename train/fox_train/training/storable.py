@@ -5,9 +5,7 @@ import sys
 from typing import Any
 
 from fox_envs import FoxError, Policy
-from fox_envs.rule_sets import (
-    AnyRules,
-)
+from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.live_model import Model
 from fox_train.training import require_training_extra
 

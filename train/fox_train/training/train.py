@@ -12,12 +12,8 @@ from fox_agents import load_agent, load_weights
 from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
-from fox_envs import FoxError, Policy, Rules
-from fox_envs.rule_sets import (
-    AnyRules,
-    AnyRulesLike,
-    load_any_rules,
-)
+from fox_envs import FoxError, Policy
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, load_any_rules
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
@@ -133,7 +129,7 @@ def _check_callback(callback: object) -> None:
 
 def _settings_in(
     folder: Path, algorithm: AlgorithmLike | None, device: str | None
-) -> tuple[Rules, Recipe]:
+) -> tuple[AnyRules, Recipe]:
     if not (folder / run_folder.RECIPE_FILE).is_file():
         raise FoxError(
             f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"

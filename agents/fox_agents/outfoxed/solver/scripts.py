@@ -25,7 +25,7 @@ SCRIPTS = (RandomPolicy, BaselinePolicy, Cautious, Forgetful)
 
 
 class Openings(NamedTuple):
-    """By knowledge node: the chances that it searches, that it reveals, and that it accuses rightly."""
+    """By knowledge node: the chances that it searches, reveals, and accuses rightly."""
 
     search: Floats
     reveal: Floats

@@ -46,8 +46,8 @@ VERSION = 1
 _QUICK = 5e7
 _BEARABLE = 1e11
 _QUICK_NODES = 20_000
-# Beside partners who are no scripts, every decision is listed. That takes ten seconds for this many,
-# and a fifth as many if they are the user's code, whose speed we do not know.
+# Beside partners who are no scripts, every decision is listed. This many take ten seconds. A
+# fifth as many are allowed beside the user's code, whose speed we do not know.
 _QUICK_DECISIONS = 300_000
 _FEW_NODES = 200
 _BYTES_A_NODE = 400
@@ -234,7 +234,8 @@ def _beside_scripts(problem: _Problem, partners: Policy, report: OnProgress) -> 
     knowledge = problem.deductions.layers()
 
     def build() -> Tensors:
-        members, by_place = in_turn(partners, rules.players), []
+        members = in_turn(partners, rules.players)
+        by_place: list[Floats] = []
 
         def after_own_turn() -> Iterator[list[Floats]]:
             """All that the seat's choices need."""

@@ -1,0 +1,147 @@
+import asyncio
+import re
+import statistics
+import threading
+
+import pytest
+
+from fox_agents import load_agent
+from fox_envs import FoxError, TextPolicy, family
+from fox_train import evaluate, tournament
+
+
+def greedy_reader(prompt):
+    """High dice go to an own fox and low dice to another's, and then to the one in front."""
+    me = re.search(r"you are player (\d)", prompt)[1]
+    faces = re.findall(r"\d+", re.search(r"faces of the fox die are (.*)", prompt)[1])
+    is_high = int(re.search(r"has an? (\d+) to give", prompt)[1]) > statistics.mean(map(int, faces))
+    players = len(set(re.findall(r"fox \d \(player (\d)\): gap", prompt)))
+
+    def rank(fox):
+        owner, gap = re.search(rf"fox {fox} \((.*?)\): gap (\d+)", prompt).groups()
+        after_me = (int(owner[-1]) - int(me)) % players if "player" in owner else players
+        return (after_me == 0) != is_high, int(gap), after_me, fox
+
+    return f"I give it to fox {min(re.findall(r'move fox (.)', prompt), key=rank)}."
+
+
+def rows(rules, agent, path, **arguments):
+    evaluate(rules, {"it": agent}, csv=path, regret=False, **arguments)
+    return path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "rules",
+    ["fleeting-foxes-duel", "fleeting-foxes", family("race-tracks", "test", 10)],
+    ids=["duel", "four players", "ten tracks"],
+)
+def test_a_reader_of_the_text_alone_plays_exactly_as_greedy(rules, tmp_path):
+    greedy, moves = load_agent("greedy", rules), []
+
+    class Checked(TextPolicy):
+        def act(self, decisions):
+            actions = super().act(decisions)
+            assert actions.tolist() == greedy.act(decisions).tolist()
+            moves.extend(actions)
+            return actions
+
+    read = rows(rules, Checked(greedy_reader, retries=0), tmp_path / "a.csv", games=200)
+    assert read == rows(rules, "greedy", tmp_path / "b.csv", games=200)
+    assert len(moves) > 1000
+
+
+def test_an_unreadable_reply_is_asked_for_again_and_then_forfeits():
+    prompts = []
+
+    def mumble(prompt):
+        prompts.append(prompt)
+        return "hmm"
+
+    (result,) = evaluate("outfoxed-mini", TextPolicy(mumble, retries=2), games=1).results
+    assert (result.agent, result.outcomes["forfeit"]) == ("mumble", 1)
+    assert ["did not name" in prompt for prompt in prompts] == [False, True, True]
+
+
+def test_a_second_try_counts(tmp_path):
+    shy = TextPolicy(lambda prompt: greedy_reader(prompt) if "did not name" in prompt else None)
+    rules = "fleeting-foxes-mini"
+    assert rows(rules, shy, tmp_path / "a.csv", games=20) == rows(
+        rules, "greedy", tmp_path / "b.csv", games=20
+    )
+
+
+def test_calls_run_side_by_side():
+    all_four = threading.Barrier(4, timeout=60)
+
+    def waiting(prompt):
+        all_four.wait()
+
+    policy = TextPolicy(waiting, concurrency=4, retries=0)
+    assert evaluate("outfoxed-mini", policy, games=8).results[0].outcomes["forfeit"] == 1
+
+
+def test_an_async_function_stays_on_one_loop(tmp_path):
+    loops = set()
+
+    async def reader(prompt):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return greedy_reader(prompt)
+
+    rules, policy = "fleeting-foxes-mini", TextPolicy(reader, concurrency=3)
+    assert rows(rules, policy, tmp_path / "a.csv", games=20) == rows(
+        rules, "greedy", tmp_path / "b.csv", games=20
+    )
+    assert len(loops) == 1
+
+
+def test_from_memory_an_answer_is_only_in_the_story():
+    prompts = []
+
+    def searching(prompt):
+        prompts.append(prompt)
+        return (re.findall(r"\d+\. (move to paw space.*)", prompt) or ["1"])[0]
+
+    evaluation = evaluate("outfoxed-memory", TextPolicy(searching), games=5, regret=False)
+    assert not evaluation.results[0].perfect_recall
+    answer = re.compile(r"The thief (wears|does not wear)")
+    told = [prompt for prompt in prompts if answer.search(prompt)]
+    at_a_throw = [each for each in told if "1. search" in each]
+    assert at_a_throw
+    tables = [each.partition("The table now")[2] for each in at_a_throw]
+    assert not any(re.search(r"Clues:.*\b(yes|no)\b", table) for table in tables)
+
+
+def test_a_story_can_be_cut_short():
+    prompts = []
+    policy = TextPolicy(lambda text: prompts.append(text) or greedy_reader(text), events=2)
+    evaluate("fleeting-foxes-duel", policy, games=2, regret=False)
+    story = re.search(r"The story so far:\n(.*?)\n\n", prompts[-1], re.DOTALL)[1].splitlines()
+    assert story[0] == "(Earlier events are left out.)"
+    assert len(story) == 3
+
+
+def test_it_can_hold_the_other_seats(tmp_path):
+    rules, reader = "fleeting-foxes-mini", TextPolicy(greedy_reader, name="greedy")
+    assert rows(rules, "random", tmp_path / "a.csv", games=30, opponent=reader) == rows(
+        rules, "random", tmp_path / "b.csv", games=30
+    )
+
+
+def test_a_tournament_names_a_reader_that_gives_no_move():
+    agents = [TextPolicy(lambda prompt: "pass", name="mute"), "greedy"]
+    with pytest.raises(FoxError, match=r"mute.*no legal move"):
+        tournament("fleeting-foxes-mini", agents, games=10)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: TextPolicy("gpt"), "a function from a prompt"),
+        (lambda: TextPolicy(str, concurrency=0), "concurrency"),
+        (lambda: evaluate("outfoxed", TextPolicy(lambda text: [text]), games=1), "not a list"),
+    ],
+)
+def test_a_mistake_is_named(make, message):
+    with pytest.raises(FoxError, match=message):
+        make()
