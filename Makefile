@@ -11,7 +11,7 @@ PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install demo lint test slow browser notebooks packaging interop $(TRAINERS) lowest newest \
-	docs gifs bench results
+	docs gifs bench results language-model
 
 install: $(INSTALLED)
 
@@ -60,6 +60,15 @@ newest:
 	.venv-$@/bin/$(PIP) --editable '.[$(EXTRAS)]'
 	.venv-$@/bin/python -P -m $(PYTEST)
 
+.venv-llm/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv-llm
+	.venv-llm/bin/$(PIP) --constraint constraints.txt --editable . torch 'transformers>=4.56'
+	touch $@
+
+# It downloads a model of 270 MB.
+language-model: .venv-llm/.installed
+	.venv-llm/bin/python examples/language_model.py
+
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
 
@@ -76,6 +85,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(PEERS)/bin/python benchmarks/compare.py
 	$(BIN)/python benchmarks/training_rate.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/rule_sets.py
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 
@@ -88,4 +98,6 @@ results: $(INSTALLED)
 	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
 	cp $(VENV)/report.json benchmarks/learning.json
 	$(BIN)/python benchmarks/regret_chart.py
+	$(BIN)/python benchmarks/standard.py
+	$(BIN)/python benchmarks/generalisation.py
 	$(BIN)/python docs/generate.py

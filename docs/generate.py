@@ -7,16 +7,25 @@ writes the JSON Schemas in schemas/.
 import json
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from fox_envs import load_rules
+from fox_envs.adapters.text_env import FoxTextEnv
 from fox_envs.catalog import load_game
+from fox_envs.engine.layout import Layout
+from fox_envs.rule_sets import first_game, load_any_rules
 from fox_train import Recipe, load_recipe
 from fox_train.json_files import read_json
+from fox_train.reports import standard_page
 from fox_train.reports.page import markdown_table, page
 from fox_train.reports.report import FORMAT_VERSION, Report
+from fox_train.reports.standard import FORMAT_VERSION as STANDARD_VERSION
+from fox_train.reports.standard import StandardReport, shipped_file
+from fox_train.runs.protocol import PROTOCOLS
 from fox_train.runs.recipe import ALGORITHMS
 from fox_train.schemas import KINDS, schema
 
@@ -31,15 +40,25 @@ def _span(start: int, stop: int) -> str:
 
 
 def observation(preset: str) -> str:
-    layout = load_game(preset).layout
-    places = (layout.slices[field.name] for field in layout.fields)
+    return _fields(load_game(preset).layout)
+
+
+def observed_rules(split: str) -> str:
+    plain = first_game(split).layout
+    return _fields(first_game(load_any_rules(split, observe_rules=True)).layout, len(plain.fields))
+
+
+def _fields(layout: Layout, first: int = 0) -> str:
+    places = ((field, layout.slices[field.name]) for field in layout.fields[first:])
     return markdown_table(
         ["Index", "Field", "Meaning"],
-        (
-            [_span(place.start, place.stop), f"`{field.name}`", field.meaning]
-            for field, place in zip(layout.fields, places, strict=True)
-        ),
+        ([_span(at.start, at.stop), f"`{field.name}`", field.meaning] for field, at in places),
     )
+
+
+def first_prompt(preset: str) -> str:
+    text, _ = FoxTextEnv(preset, seat=0).reset(seed=0)
+    return f"```text\n{text}\n```\n"
 
 
 def actions(preset: str) -> str:
@@ -128,6 +147,46 @@ def scaling(kind: str) -> str:
     )
 
 
+def rule_sets(section: str) -> str:
+    rows = _benchmarks()[section]["rows"]
+    table = markdown_table([*map(str.capitalize, rows[0])], ([*map(str, r.values())] for r in rows))
+    return f"{table}\n{setting(section)}"
+
+
+def standard(name: str) -> str:
+    scored = read_json(shipped_file(PROTOCOLS[name]), StandardReport, STANDARD_VERSION)
+    if name == "standard":
+        return standard_page.page(scored)
+    return markdown_table(*standard_page.rows_of(scored))
+
+
+def generalisation(section: str) -> str:
+    found, cells = _benchmarks()[section], defaultdict[tuple[str, str], dict[str, str]](dict)
+    for row in found["rows"]:
+        points = [100 * regret for regret in row["held_out"]]
+        cell = f"**{fmean(points):.1f}**, {min(points):.1f} to {max(points):.1f}"
+        cell += f" ({100 * fmean(row['trained_on']):.1f})" if "trained_on" in row else ""
+        cells[row["family"], row["learner"]][str(row["rule_sets"] or "Unlimited")] = cell
+    table = markdown_table(
+        ["Family", "Learner", *next(iter(cells.values()))],
+        ([f"`{family}`", f"`{name}`", *row.values()] for (family, name), row in cells.items()),
+    )
+    scripts = markdown_table(
+        ["Family", "Script", "Regret", "95% interval over rule sets"],
+        (
+            [
+                f"`{family}`",
+                f"`{name}`",
+                f"{100 * mean:.1f}",
+                f"{100 * low:.1f} to {100 * high:.1f}",
+            ]
+            for family, each in found["scripts"].items()
+            for name, (mean, (low, high)) in each.items()
+        ),
+    )
+    return f"{table}\n{scripts}"
+
+
 def setting(sections: str) -> str:
     found = [_benchmarks()[section] for section in sections.split()]
     versions = {name: version for each in found for name, version in each["versions"].items()}
@@ -167,12 +226,17 @@ _KINDS: dict[str, Callable[[str], str]] = {
     kind.__name__: kind
     for kind in (
         observation,
+        observed_rules,
+        first_prompt,
         actions,
         rules,
         recipe,
         ratios,
         rates,
         scaling,
+        rule_sets,
+        standard,
+        generalisation,
         setting,
         calibration,
         report,

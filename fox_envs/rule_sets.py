@@ -220,15 +220,15 @@ def require_same_shape(first: Game[Any], other: Game[Any], both: str) -> None:
         before, after = first.rules.to_dict(), other.rules.to_dict()
         keys = [key for key in before | after if before.get(key) != after.get(key)]
         raise FoxError(
-            f"{both} have different shapes: {part} has the size {ours.get(part, 0)} in one and "
+            f"{both} have different shapes: {part} is {ours.get(part, 0)} in one and "
             f"{theirs.get(part, 0)} in the other (they differ in {', '.join(keys)})"
         )
 
 
 def _sizes(game: Game[Any]) -> dict[str, int]:
-    fields = {f"the observation's {field.name!r}": field.size for field in game.layout.fields}
-    actions = {f"the action group {group.name!r}": group.size for group in game.action_groups()}
-    return {"the table": game.rules.players} | fields | actions
+    fields = {f"the length of the observation's {f.name!r}": f.size for f in game.layout.fields}
+    actions = {f"the number of {each.name!r} actions": each.size for each in game.action_groups()}
+    return {"the number of players": game.rules.players} | fields | actions
 
 
 def members_of(rules: AnyRules) -> tuple[Rules, ...]:

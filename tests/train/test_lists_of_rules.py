@@ -52,14 +52,17 @@ def test_each_rule_set_plays_its_share_of_the_same_games(tmp_path):
 
 
 def test_a_folder_goes_on_in_the_middle_of_a_list(tmp_path):
-    calls = iter(range(150))
+    credit = [600]
 
     def mine(observation, mask):
-        return first_legal(observation, mask) + 0 * next(calls)
+        credit[0] -= 1
+        if credit[0] < 0:
+            raise TimeoutError
+        return first_legal(observation, mask)
 
-    with pytest.raises(StopIteration):
+    with pytest.raises(TimeoutError):
         evaluate(CASES, mine, games=200, out=tmp_path)
-    calls = iter(range(10**6))
+    credit[0] = 10**6
     with pytest.warns(UserWarning, match="from"):
         resumed = evaluate(CASES, mine, games=200, out=tmp_path)
     assert resumed.to_dict() == evaluate(CASES, mine, games=200).to_dict()

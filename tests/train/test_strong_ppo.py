@@ -83,7 +83,7 @@ def test_a_truncated_game_returns_nothing():
 @pytest.mark.parametrize(
     ("rules", "changes", "error", "advice"),
     [
-        ("outfoxed-memory", {}, FoxError, "which from_memory hides"),
+        ("race-tracks:train:5", {}, FoxError, "observe_rules"),
         ("outfoxed", {"memory": True}, FoxError, "set the algorithm to maskable-ppo"),
         ("outfoxed", {"ent_coef": "lin_0.1"}, FoxError, "falls evenly to 0 already"),
         ("outfoxed", {"net_arch": []}, FoxError, "net_arch"),

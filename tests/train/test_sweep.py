@@ -123,7 +123,7 @@ def test_a_long_legend_leaves_the_curves_their_room(tmp_path, monkeypatch):
     recipes = (run.recipe.model_copy(update={"envs": n, "max_states": n}) for n in range(1, 25))
     grid = [dataclasses.replace(run, recipe=recipe) for recipe in recipes]
     figures = []
-    monkeypatch.setattr(plots, "_save", lambda figure, _: figures.append(figure))
+    monkeypatch.setattr(plots, "save_figure", lambda figure, _: figures.append(figure))
     for runs in [run], grid:
         plots.draw_curves(runs, tmp_path / "plot.png")
         figures[-1].draw_without_rendering()

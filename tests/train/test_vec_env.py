@@ -5,7 +5,7 @@ from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_suppo
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor
 
-from fox_envs import FoxError
+from fox_envs import FoxError, family
 from fox_train import FoxVecEnv
 
 
@@ -69,8 +69,13 @@ def test_it_works_under_sb3s_wrappers():
         env.set_attr("note", 1, indices=0)
 
 
-def test_options_are_named_as_ignored():
-    env = FoxVecEnv("outfoxed-mini", 2)
-    env.set_options([{}, {"rules": "outfoxed"}])
-    with pytest.warns(UserWarning, match=r"ignores the options \['rules'\]"):
+def test_options_choose_the_rules_and_others_are_named_as_ignored():
+    env = FoxVecEnv(tracks := family("race-tracks", "train", 5), 2)
+    env.set_options([{"rules": 3}, {"rules": tracks[1], "level": 2}])
+    with pytest.warns(UserWarning, match=r"ignores the options \['level'\]"):
         env.reset()
+    met = set()
+    for _ in range(100):
+        infos = env.step(env.action_masks().argmax(axis=1))[-1]
+        met |= {(row, info["rule_set"]) for row, info in enumerate(infos)}
+    assert met == {(0, 3), (1, 1)}

@@ -18,8 +18,8 @@ from fox_envs.engine.partners import Partners
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 
 _USUAL_GIGABYTES = 4
-# Removing a smaller file frees next to nothing, and a bound in one can have taken minutes.
-_SMALLEST_REMOVED = 64_000
+# Smaller files go last: they free next to nothing, and a bound in one can have taken minutes.
+_SMALL = 64_000
 _NAME = re.compile(r".+-[0-9a-f]{16}\.safetensors")
 
 
@@ -42,10 +42,11 @@ def _make_room(newest: Path, limit: float) -> None:
         # Another process may be doing the same.
         with contextlib.suppress(OSError):
             if _NAME.fullmatch(path.name):
-                tables.append(((about := path.stat()).st_mtime, about.st_size, path))
-    excess = sum(size for _, size, _ in tables) - limit
-    for _, size, path in sorted(tables):
-        if excess > 0 and size >= _SMALLEST_REMOVED and path != newest:
+                about = path.stat()
+                tables.append((about.st_size < _SMALL, about.st_mtime, about.st_size, path))
+    excess = sum(size for *_, size, _ in tables) - limit
+    for *_, size, path in sorted(tables):
+        if excess > 0 and path != newest:
             with contextlib.suppress(OSError):
                 path.unlink()
             excess -= size

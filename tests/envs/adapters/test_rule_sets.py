@@ -60,7 +60,7 @@ def test_a_batch_plays_the_games_of_each_rule_set_alone(name, arguments, count):
 def test_the_largest_tables_survive_being_stacked():
     for preset, key, values in [
         ("outfoxed", "fox_steps", [2, 5]),
-        ("fleeting-foxes-long", "hen_start", [7, 11]),
+        ("fleeting-foxes-long", "hen_start", [12, 13]),
     ]:
         rule_sets = [load_rules(preset, **{key: value}) for value in values]
         seat = {} if preset == "outfoxed" else {"seat": 0}
@@ -195,7 +195,7 @@ def test_an_endless_split_keeps_bringing_new_rule_sets_in_bounded_room():
 
 CHANGES = {
     "fleeting-foxes-duel": [
-        {"hen_start": 11},
+        {"hen_start": 13},
         {"track": "...E..H....E..H....H..E."},
         {"fox_die": [1, 2, 3, 4, 5, 6, 6]},
         {"hen_die": [2, 3, 4, 4]},

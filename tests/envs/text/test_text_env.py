@@ -92,7 +92,7 @@ def test_a_move_is_paid_its_exact_advantage(name, arguments):
     env, rng = PayAdvantage(gym.make(name, **arguments)), np.random.default_rng(1)
     others = {key: value for key, value in arguments.items() if key != "rules"}
     paid = []
-    for seed in range(3):
+    for seed in range(12):
         (_, info), ended = env.reset(seed=seed), False
         while not ended:
             state = env.unwrapped.get_state()

@@ -15,12 +15,11 @@ def greedy_reader(prompt):
     me = re.search(r"you are player (\d)", prompt)[1]
     faces = re.findall(r"\d+", re.search(r"faces of the fox die are (.*)", prompt)[1])
     is_high = int(re.search(r"has an? (\d+) to give", prompt)[1]) > statistics.mean(map(int, faces))
-    players = len(set(re.findall(r"fox \d \(player (\d)\): gap", prompt)))
+    foxes = re.findall(r"fox (\d) \(player (\d)\): gap (\d+)", prompt)
+    owners, gaps = {fox: owner for fox, owner, _ in foxes}, {fox: int(gap) for fox, _, gap in foxes}
 
     def rank(fox):
-        owner, gap = re.search(rf"fox {fox} \((.*?)\): gap (\d+)", prompt).groups()
-        after_me = (int(owner[-1]) - int(me)) % players if "player" in owner else players
-        return (after_me == 0) != is_high, int(gap), after_me, fox
+        return (owners[fox] == me) != is_high, gaps[fox], (int(fox) - int(me)) % len(foxes)
 
     return f"I give it to fox {min(re.findall(r'move fox (.)', prompt), key=rank)}."
 
@@ -95,7 +94,7 @@ def test_an_async_function_stays_on_one_loop(tmp_path):
     assert len(loops) == 1
 
 
-def test_from_memory_an_answer_is_only_in_the_story():
+def test_from_memory_an_earlier_answer_is_only_in_the_story():
     prompts = []
 
     def searching(prompt):
@@ -104,12 +103,12 @@ def test_from_memory_an_answer_is_only_in_the_story():
 
     evaluation = evaluate("outfoxed-memory", TextPolicy(searching), games=5, regret=False)
     assert not evaluation.results[0].perfect_recall
-    answer = re.compile(r"The thief (wears|does not wear)")
-    told = [prompt for prompt in prompts if answer.search(prompt)]
-    at_a_throw = [each for each in told if "1. search" in each]
-    assert at_a_throw
-    tables = [each.partition("The table now")[2] for each in at_a_throw]
-    assert not any(re.search(r"Clues:.*\b(yes|no)\b", table) for table in tables)
+    answers = re.compile(r"The thief (wears|does not wear)")
+    tables = [
+        each.partition("The table now")[2] for each in prompts if len(answers.findall(each)) > 1
+    ]
+    assert tables
+    assert all(len(re.findall(r"\w+ (yes|no)\b", table)) <= 1 for table in tables)
 
 
 def test_a_story_can_be_cut_short():
@@ -130,7 +129,7 @@ def test_it_can_hold_the_other_seats(tmp_path):
 
 def test_a_tournament_names_a_reader_that_gives_no_move():
     agents = [TextPolicy(lambda prompt: "pass", name="mute"), "greedy"]
-    with pytest.raises(FoxError, match=r"mute.*no legal move"):
+    with pytest.raises(FoxError, match="mute: it named no move"):
         tournament("fleeting-foxes-mini", agents, games=10)
 
 

@@ -27,6 +27,6 @@ def rules_command(
             (name, changes_from_standard(load_rules(name)) or "nothing") for name in preset_names()
         ]
         console().print(table(["preset", "differs from the standard game by"], rows, names=2))
-        console().print(
+        console(stderr=True).print(
             f"\nFamilies, each with the splits NAME:train and NAME:test: {', '.join(FAMILIES)}"
         )

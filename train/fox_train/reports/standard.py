@@ -51,6 +51,10 @@ class Scored:
     #: Whether these are the results that come with the package.
     shipped: bool = False
 
+    @property
+    def label(self) -> str:
+        return self.name + " (ours)" * self.shipped
+
 
 @dataclass(frozen=True)
 class StandardReport:

@@ -1,17 +1,12 @@
-"""The standard benchmark's report as a table, a page and a picture."""
+"""The standard benchmark's report as a table and a page."""
 
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
-from matplotlib.figure import Figure
-
 from fox_agents.system.files import write_atomically
-from fox_agents.system.terminal import printable
 from fox_train.json_files import write_json
 from fox_train.reports.page import as_markdown, markdown_table
-from fox_train.reports.plots import MARKERS, plain_text, save_figure
-from fox_train.reports.standard import FORMAT_VERSION, Scored, StandardReport
+from fox_train.reports.standard import FORMAT_VERSION, StandardReport
 
 STEM = "standard"
 
@@ -21,7 +16,7 @@ def rows_of(report: StandardReport) -> tuple[list[str], list[list[str]]]:
     headings = ["Learner", "IQM", "95% interval", *(scale.task for scale in report.tasks)]
     rows = []
     for method in report.methods:
-        row = [_label(method), f"{method.iqm:.3f}", "{:.3f} to {:.3f}".format(*method.ci95)]
+        row = [method.label, f"{method.iqm:.3f}", "{:.3f} to {:.3f}".format(*method.ci95)]
         for scale, scores, rates in zip(report.tasks, method.scores, method.win_rates, strict=True):
             marks = "+" * (not scale.exact) + "!" * (None in rates)
             row.append(f"{fmean(scores):z.3f}{marks}")
@@ -54,39 +49,9 @@ def page(report: StandardReport) -> str:
 
 
 def write_report(report: StandardReport, folder: Path) -> None:
+    from fox_train.reports.standard_picture import draw_scores  # matplotlib is slow to import
+
     write_json(folder / f"{STEM}.json", report.to_dict(), FORMAT_VERSION)
-    draw(report, folder / f"{STEM}.png")
+    draw_scores(report, folder / f"{STEM}.png")
     text = f"![Each task's scores]({STEM}.png)\n\n{page(report)}"
     write_atomically(folder / f"{STEM}.md", text.encode())
-
-
-def draw(report: StandardReport, path: Path) -> None:
-    """A row for each task with a mark for each seed, and one for the interquartile mean."""
-    names = [at.task + " (bound)" * (not at.exact) for at in report.tasks]
-    rows, count = np.arange(len(names) + 1), len(report.methods)
-    with plain_text():
-        figure = Figure((8, 2.6 + 0.7 * count), dpi=130, layout="constrained")
-        axes = figure.add_subplot(
-            title=report.protocol, xlabel="score: random play 0, perfect play 1"
-        )
-        for number, method in enumerate(report.methods):
-            *heights, last = rows + 0.6 * (number + 0.5) / count - 0.3
-            style = {"color": f"C{number % 10}", "marker": MARKERS[number % len(MARKERS)]}
-            seeds = np.repeat(heights, len(method.scores[0]))
-            axes.plot(np.ravel(method.scores), seeds, ls="", ms=5, alpha=0.55, **style)  # type: ignore[arg-type]
-            axes.plot(method.ci95, [last, last], color=style["color"], lw=3)
-            # Matplotlib would leave a label that starts with an underscore out of the legend.
-            axes.plot(method.iqm, last, ls="", ms=6, label=f" {printable(_label(method))}", **style)  # type: ignore[arg-type]
-        for end in (0, 1):
-            axes.axvline(end, color="black", lw=1)
-        for between in rows[1:] - 0.5:
-            axes.axhline(between, color="#dddddd", lw=0.8)
-        axes.set_yticks(rows, [*names, "interquartile mean,\nwith 95% interval"])
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        figure.legend(loc="outside lower center", ncols=min(count, 3), frameon=False)
-        save_figure(figure, path)
-
-
-def _label(method: Scored) -> str:
-    return method.name + " (ours)" * method.shipped

@@ -1,0 +1,67 @@
+"""Held-out regret after training on 1, 10, 100 and unlimited rule sets of each family.
+
+    python benchmarks/generalisation.py
+
+The budget is the standard benchmark's, whose runs in runs/benchmark/ serve as the unlimited ones.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import results
+from fox_agents.registry import baseline_names
+from fox_envs import family
+from fox_envs.catalog import FAMILIES
+from fox_envs.rule_sets import RuleSets
+from fox_train import evaluate, sweep
+from fox_train.runs.protocol import PROTOCOLS
+from fox_train.runs.run_folder import RUN_FILE
+from fox_train.runs.stored import StoredRun
+from standard import LEARNERS, SCRATCH
+
+PROTOCOL = PROTOCOLS["standard"]
+COUNTS, SEEDS = (1, 10, 100, None), 3
+# The regret on what was trained on is measured on this many of those rule sets, at most.
+TRAINED_ON, GAMES = 10, 4000
+
+
+def trained() -> list[Path]:
+    splits = [f"{name}:train" + f":{n}" * bool(n) for name in FAMILIES for n in COUNTS]
+    recipe = PROTOCOL.recipe | {"observe_rules": True}
+    settings = {"rules": splits, "seeds": SEEDS, "recipe": recipe}
+    ended = sweep(settings, SCRATCH / PROTOCOL.name, algorithms=LEARNERS, progress=True)
+    if ended.failed:
+        sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))
+    return ended.finished
+
+
+def rows(folders: list[Path]) -> list[dict[str, Any]]:
+    found: dict[tuple[str, str, int | None], Any] = defaultdict(lambda: defaultdict(list))
+    for folder in folders:
+        run = StoredRun.load(folder)
+        assert isinstance(run.rules, RuleSets)
+        split = run.rules.split
+        assert split is not None
+        regrets = found[split.family, run.recipe.algorithm, split.count]
+        closing = json.loads((folder / RUN_FILE).read_bytes())["evaluation"]
+        regrets["held_out"].append(closing["results"][0]["regret"])
+        if split.count:
+            seen = family(split.family, "train", min(split.count, TRAINED_ON), observe_rules=True)
+            (_, result) = evaluate(seen, ["optimal", folder], games=GAMES).results
+            regrets["trained_on"].append(result.regret)
+    keys = "family", "learner", "rule_sets"
+    return [dict(zip(keys, row, strict=True)) | regrets for row, regrets in found.items()]
+
+
+def scripts(name: str) -> dict[str, Any]:
+    rules = f"{name}:test"
+    played = evaluate(rules, baseline_names(rules), games=PROTOCOL.final_games)
+    return {each.agent: [each.regret, each.regret_ci95] for each in played.results}
+
+
+if __name__ == "__main__":
+    figures = {"rows": rows(trained()), "scripts": {name: scripts(name) for name in FAMILIES}}
+    results.save("generalisation", figures, ["torch", "sb3-contrib"])
