@@ -117,6 +117,20 @@ def _define_put_members(_typing: Any, out: Any, _start: Any, _size: Any, _member
     return types.void(out, types.int64, types.int64, types.int64), generate
 
 
+def _define_put_fractions(
+    _typing: Any, out: Any, _start: Any, _packed: Any, masks: Any, wholes: Any
+) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        array, start, packed, mask_array, whole_array = arguments
+        zero, four = _INDEX(0), _INDEX(4)
+        chosen = _Run(context, builder, masks, mask_array, zero, four).load(zero, 4)
+        divisors = _Run(context, builder, wholes, whole_array, zero, four).load(zero, 4)
+        parts = builder.sitofp(builder.and_(_splat(builder, packed, 4), chosen), divisors.type)
+        _Run(context, builder, out, array, start, four).store(zero, builder.fdiv(parts, divisors))
+
+    return types.void(out, types.int64, types.int32, masks, wholes), generate
+
+
 def _define_put_chosen(
     _typing: Any, out: Any, _start: Any, _size: Any, values: Any, _members: Any
 ) -> Any:
@@ -205,7 +219,11 @@ short_list: Callable[[], Ints] = intrinsic(_define_short_list)
 put_members: Callable[[Observations | Masks, int, int, int], None] = intrinsic(_define_put_members)
 #: (out, start, size, values): a copy of the first `size` values.
 put_values: Callable[[Observations, int, int, Floats], None] = intrinsic(_define_put_values)
-#: (out, start, size, values, members): the same for members, and 0 for the others.
+#: (out, start, packed, masks, wholes): four fractions, each some bits of an int32 over a whole.
+put_fractions: Callable[[Observations, int, int, Ints, Floats], None] = intrinsic(
+    _define_put_fractions
+)
+#: (out, start, size, values, members): a copy for members, and 0 for the others.
 put_chosen: Callable[[Observations, int, int, Floats, int], None] = intrinsic(_define_put_chosen)
 #: (out, start, size, values, limit): 1 for each int8 value that is at most the limit.
 put_at_most: Callable[[Masks, int, int, Ints, int], None] = intrinsic(_define_put_at_most)

@@ -135,11 +135,12 @@ def _game_of(kind: type[Game[Any]], rules: Rules) -> Game[Any]:
 
 
 def _rounded_up(shapes: Shapes) -> Shapes:
-    """To powers of two, because each layout is compiled for."""
-    return {
-        name: tuple(1 << (size - 1).bit_length() for size in shape)
-        for name, shape in shapes.items()
-    }
+    """To a few sizes, because each layout is compiled for."""
+    return {name: tuple(map(_rounded, shape)) for name, shape in shapes.items()}
+
+
+def _rounded(size: int) -> int:
+    return size if size <= 2 else size + -size % (4 if size <= 32 else 32)
 
 
 def _cropped(tables: type[GameTables], shapes: Shapes) -> np.dtype[np.void]:

@@ -14,7 +14,6 @@ from fox_envs.games.fleeting_foxes.play import gap_after
 from fox_envs.games.fleeting_foxes.records import (
     MAX_FOXES,
     MAX_PIPS,
-    OUTLOOK,
     Loss,
     Phase,
     RaceState,
@@ -58,9 +57,11 @@ class FleetingFoxes(Game[RaceRules]):
             **dict.fromkeys(("cell_after", "has_caught"), (1,)),
             "die_shown": (pips, len(rules.fox_faces)),
             "share_of_lap": (length,),
-            "outlook": (length * gaps, OUTLOOK),
+            "outlook": (1, 1),
+            "outlook_counts": (length * gaps,),
             "squares_ahead": (length, len(rules.fox_faces)),
-            "greedy_rank": (rules.players, *self.tables["greedy_rank"].shape[2:]),
+            "greedy_rank": (rules.players, 2, 1, MAX_FOXES),
+            "free_places": (rules.players, 1 << MAX_FOXES),
             "track_twice": (2 * length,),
         }
 

@@ -29,7 +29,12 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
 @implements(hooks.baseline_action, RaceTables)
 def greedy(race: RaceTables, state: RaceState) -> int:
     """High dice go to an own fox and low dice to another's; within a kind, to the leader."""
-    ranks, best = race.greedy_rank[state.player, race.is_high[state.die], state.moved], _NOT_FREE
+    by_moved, best = race.greedy_rank[state.player, race.is_high[state.die]], _NOT_FREE
+    # A list of rule sets keeps only the ranks before any move, which is known while compiling.
+    listed = state.moved if len(by_moved) > 1 else np.uint8(0)
     for fox in range(MAX_FOXES):
-        best = min(best, signed(ranks[fox]) + MAX_FOXES * signed(state.gap[fox]))
+        rank = signed(by_moved[listed, fox]) + MAX_FOXES * signed(state.gap[fox])
+        if len(by_moved) == 1:
+            rank += _NOT_FREE * (signed(state.moved) >> fox & 1)
+        best = min(best, rank)
     return best % MAX_FOXES

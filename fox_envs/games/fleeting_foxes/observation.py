@@ -9,7 +9,7 @@ from fox_envs.arrays import Floats, Observations
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import signed
 from fox_envs.engine.compiler import compiled, implements
-from fox_envs.engine.lanes import put_members, put_values
+from fox_envs.engine.lanes import put_fractions, put_members, put_values
 from fox_envs.engine.layout import Field, Layout, put, to_move, to_move_field
 from fox_envs.games.fleeting_foxes.play import gap_after, gaps_after
 from fox_envs.games.fleeting_foxes.records import (
@@ -26,6 +26,9 @@ from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
 # Compiled code takes the fields of a global tuple as constants.
 _Constants = namedtuple("_Constants", Shape.dtype().names or ())  # type: ignore[misc]
+# Where `outlook_counts` keeps each count. One takes a quarter of the room of four floats.
+_SHIFTS = np.array([0, 7, 12, 21])
+_MASKS = np.diff(1 << np.append(_SHIFTS, 26)).astype(np.int32)
 
 
 def fields(rules: RaceRules) -> list[Field]:
@@ -86,13 +89,16 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     ]
 
     reach = race.reach[squares, rules.fox_die]
-    catch_chance = (gaps[:, None] <= reach[:, None, :]).mean(axis=2)
+    catching = (gaps[:, None] <= reach[:, None, :]).sum(axis=2)
     later_gaps = gaps[:, None] + rules.hen_die
     passed = later_gaps > length
-    later_chance = np.where(passed, 0, catch_chance[:, np.minimum(later_gaps, length)]).mean(axis=2)
-    outlook = np.broadcast_arrays(gaps / gaps[-1], catch_chance, later_chance, passed.mean(axis=1))
-    cells = squares * len(gaps) + gaps
-    race.outlook[cells] = np.stack(outlook, axis=-1)
+    catching_later = np.where(passed, 0, catching[:, np.minimum(later_gaps, length)]).sum(axis=2)
+    counts = np.stack(np.broadcast_arrays(gaps, catching, catching_later, passed.sum(axis=1)), -1)
+    foxes, hens = len(rules.fox_die), len(rules.hen_die)
+    wholes, cells = np.array([gaps[-1], foxes, foxes * hens, hens]), squares * len(gaps) + gaps
+    race.outlook[cells] = counts / wholes
+    race.outlook_counts[cells] = (counts << _SHIFTS).sum(axis=-1)
+    race.outlook_wholes[:] = wholes << _SHIFTS
     race.share_of_lap[:length] = np.arange(length, dtype=np.float32) / np.float32(length)
 
     race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
@@ -125,12 +131,26 @@ def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observ
 
 
 @compiled
+def _has_short_cuts(race: RaceTables) -> bool:
+    """Known while compiling."""
+    return len(race.has_caught) == MAX_CELLS
+
+
+@compiled
+def _put_outlook(race: RaceTables, out: Observations, start: int, cell: np.uint64) -> None:
+    if _has_short_cuts(race):
+        put_values(out, start, OUTLOOK, race.outlook[cell])
+    else:
+        put_fractions(out, start, race.outlook_counts[cell], _MASKS, race.outlook_wholes)
+
+
+@compiled
 def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, at: Shape) -> None:
     # Locals, because the compiler would read each field again after every write.
     start, die, moved, faces = signed(race.players), state.die, state.moved, at.faces
     fox_at_place, gaps, with_die = race.fox_at_place[seat], race.gaps, np.int32(die * race.cells)
     free, catches = race.free_places[seat, moved], 0
-    has_short_cuts = len(race.has_caught) == MAX_CELLS  # known while compiling
+    has_short_cuts = _has_short_cuts(race)
     # One vector, whose end the next two fields write over if there are fewer players.
     put_members(out, 0, MAX_FOXES, to_move(race, state, seat))
     put(out, start + at.hen, race.share_of_lap[state.hen])
@@ -152,8 +172,8 @@ def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, a
             left = gap_after(race, square, gap, int(pips))
             later = np.uint64(race.landing[square, pips] * gaps + left)
             catches |= (left == 0) << place
-        put_values(out, start + at.outlook + OUTLOOK * place, OUTLOOK, race.outlook[cell])
-        put_values(out, start + at.outlook_after + OUTLOOK * place, OUTLOOK, race.outlook[later])
+        _put_outlook(race, out, start + at.outlook + OUTLOOK * place, cell)
+        _put_outlook(race, out, start + at.outlook_after + OUTLOOK * place, later)
         put_values(out, start + at.squares_ahead + faces * place, faces, race.squares_ahead[square])
     if hooks.is_over(state) or not has_short_cuts:
         put_members(out, start + at.catches, at.foxes, catches * (not hooks.is_over(state)))

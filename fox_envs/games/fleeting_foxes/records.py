@@ -94,10 +94,12 @@ class RaceTables(GameTables):
     cells: Int32
     die_shown: Annotated[Array, (np.float32, (MAX_PIPS + 1, MAX_FACES))]
     share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
-    outlook: Annotated[Array, (np.float32, (MAX_CELLS, OUTLOOK))]
+    outlook_counts: Annotated[Array, (np.int32, MAX_CELLS)]  # as runs of bits
+    outlook_wholes: Annotated[Array, (np.float32, OUTLOOK)]  # what each run is a share of
     squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]
 
     # Short cuts, which a batch of many rule sets leaves out: there, each costs a cache miss.
+    outlook: Annotated[Array, (np.float32, (MAX_CELLS, OUTLOOK))]
     is_free: Annotated[Array, (np.float32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
     free_mask: Annotated[Array, (np.int32, (MAX_FOXES, 1 << MAX_FOXES, MAX_FOXES))]
     cell_after: Annotated[Array, (np.uint16, (MAX_PIPS + 1) * MAX_CELLS)]  # [pips × cells + cell]

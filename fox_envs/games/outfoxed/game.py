@@ -75,8 +75,12 @@ class Outfoxed(Game[OutfoxedRules]):
     def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
         case, spaces = first_record(self.tables), len(self.board.spaces)
         # Room for any usual die and fox, so that lists of them share their compiled code.
-        paws, steps = max(int(case.most_paws) + 1, 8), max(self.rules.track_length + 1, 64)
+        paws, steps = max(int(case.most_paws) + 2, 8), max(self.rules.track_length + 1, 64)
         return dict.fromkeys(("paw_at", "row", "column"), (spaces,)) | {
+            **dict.fromkeys(("share_of_paws", "search_chance", "reach_chance"), (paws,)),
+            **dict.fromkeys(("outfit", "share_of_suspects", "one_in"), (int(case.suspects) + 1,)),
+            "wearers": (int(case.items),),
+            "paw_space": (int(case.paw_spaces),),
             "share_of_track": (steps,),
             "within_throw": (spaces, int(case.throws)),
             "within": (spaces, paws),
