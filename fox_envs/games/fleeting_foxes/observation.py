@@ -81,7 +81,7 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     gaps = np.arange(length + 2 + max(rules.hen_die))
     race.gaps, race.cells = len(gaps), length * len(gaps)
     race.has_usual_shape = shape_of(rules) == _USUAL
-    race.die_shown[faces, range(len(faces))] = 1
+    race.face_bit[list(faces)] = 1 << np.arange(len(faces))
 
     squares = np.arange(length)[:, None]
     race.squares_ahead[:length, : len(faces)] = (race.gain[squares, faces] - faces) / SQUARE_BONUS[
@@ -99,7 +99,6 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     race.outlook[cells] = counts / wholes
     race.outlook_counts[cells] = (counts << _SHIFTS).sum(axis=-1)
     race.outlook_wholes[:] = wholes << _SHIFTS
-    race.share_of_lap[:length] = np.arange(length, dtype=np.float32) / np.float32(length)
 
     race.is_free[:] = race.free_places[..., None] >> np.arange(MAX_FOXES) & 1
     race.free_mask[:] = -race.is_free
@@ -153,8 +152,8 @@ def _observe(race: RaceTables, state: RaceState, seat: int, out: Observations, a
     has_short_cuts = _has_short_cuts(race)
     # One vector, whose end the next two fields write over if there are fewer players.
     put_members(out, 0, MAX_FOXES, to_move(race, state, seat))
-    put(out, start + at.hen, race.share_of_lap[state.hen])
-    put_values(out, start + at.die, faces, race.die_shown[die])
+    put(out, start + at.hen, np.float32(state.hen) / np.float32(race.length))
+    put_members(out, start + at.die, faces, race.face_bit[die])
     if has_short_cuts:
         put_values(out, start + at.free, at.foxes, race.is_free[seat, moved])
     else:

@@ -92,8 +92,7 @@ class RaceTables(GameTables):
     observes_rules: Flag
     gaps: UInt8
     cells: Int32
-    die_shown: Annotated[Array, (np.float32, (MAX_PIPS + 1, MAX_FACES))]
-    share_of_lap: Annotated[Array, (np.float32, MAX_SQUARES)]
+    face_bit: Annotated[Array, (np.int32, MAX_PIPS + 1)]
     outlook_counts: Annotated[Array, (np.int32, MAX_CELLS)]  # as runs of bits
     outlook_wholes: Annotated[Array, (np.float32, OUTLOOK)]  # what each run is a share of
     squares_ahead: Annotated[Array, (np.float32, (MAX_SQUARES, MAX_FACES))]
