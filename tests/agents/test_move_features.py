@@ -7,7 +7,7 @@ import pytest
 from fox_agents import load_agent, load_weights, save_weights
 from fox_agents.trained.move_features import Moves
 from fox_agents.trained.move_scorer import MoveScorer, move_features
-from fox_envs import Decisions, FoxError, load_rules
+from fox_envs import Decisions, FoxError, family, load_rules
 from fox_envs.catalog import load_game
 from support.positions import visited
 from support.small_rules import TINY_RACES, random_outfoxed
@@ -85,6 +85,44 @@ def test_a_scorer_plays_any_small_outfoxed(seed):
     decisions = met(rules, "cautious", 5)
     actions = random_scorer(rules).act(decisions)
     assert decisions.masks[np.arange(len(actions)), actions].all()
+
+
+def test_features_that_read_the_rules_equal_those_that_know_them():
+    first, *others = family("outfoxed-boards", "test", 6, observe_rules=True)
+    for rules in others:
+        decisions = met(rules, "cautious", 5)
+        read = Moves(move_features(first), decisions.observations, decisions.masks)
+        plain = load_rules(rules, observe_rules=False)
+        known = Moves(move_features(plain), decisions.observations_for(plain), decisions.masks)
+        np.testing.assert_array_equal(read.own, known.own)
+        np.testing.assert_array_equal(read.shared, known.shared)
+
+
+def test_on_any_track_a_foxs_features_hold_the_gap_that_it_is_left_with():
+    first, *others = family("race-tracks", "test", 8, observe_rules=True)
+    features, gaps = [], []
+    for rules in others:
+        decisions, game = met(rules, "random", 10), load_game(rules)
+        own = Moves(move_features(first), decisions.observations, decisions.masks).own
+        for (row, action), each in zip(np.argwhere(decisions.masks), own, strict=True):
+            record = decisions.records.view(np.recarray)[row]
+            fox = rules.foxes_from(int(record.player))[action]
+            features.append(each.reshape(4, -1)[action, 1])
+            gaps.append((action % 2, game.gap_if_given(record, fox)))
+    assert_one_to_one(features, gaps)
+
+
+def test_from_memory_the_answers_that_were_seen_give_the_possible_suspects():
+    rules = load_rules("outfoxed-memory")
+    decisions = met(rules, "detective", 3)
+    seen, at = decisions.observations.copy(), decisions.game.layout.slices
+    worn, answered = (
+        decisions.records[key][:, None] >> np.arange(12) & 1 for key in ("worn", "answered")
+    )
+    seen[:, at["worn"]], seen[:, at["not_worn"]] = worn, answered - worn
+    moves = Moves(move_features(rules), np.hstack([decisions.observations, seen]), decisions.masks)
+    counts = [members.bit_count() for members in decisions.records["possible"].tolist()]
+    assert_one_to_one(moves.shared[:, 1].tolist(), counts)
 
 
 def test_a_scorer_takes_the_highest_logit_in_a_batch_of_any_size():

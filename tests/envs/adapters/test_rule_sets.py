@@ -10,6 +10,7 @@ import pytest
 from fox_envs import FoxError, MultiAgentVectorEnv, RulesError, States, family, load_rules
 from fox_envs.rule_sets import load_any_rules
 from support.adapters import assert_same, every_kind, make_vector, random_legal
+from support.small_rules import tiny_outfoxed, tiny_race
 
 RACES, BOARDS = family("race-tracks", "train", 12), family("outfoxed-boards", "train", 12)
 both_families = pytest.mark.parametrize("rule_sets", [RACES, BOARDS], ids=["races", "boards"])
@@ -232,3 +233,32 @@ def test_observed_rules_tell_a_family_apart_and_stay_in_the_space(name):
         assert owners.setdefault(view.tobytes(), place) == place
     state = envs.get_state(7)
     assert np.array_equal(States.of([state]).observations()[0], observations[7])
+
+
+def test_the_largest_dice_give_the_same_observations_in_a_list():
+    dice = {"fox_die": list(range(1, 21)), "hen_die": [1] * 19 + [20], "track": "." * 100}
+    rule_sets = [load_rules("fleeting-foxes", hen_start=start, **dice) for start in (25, 95)]
+    together, drawn = first_games(rule_sets, list(range(40)), seat=0)
+    for place, rules in enumerate(rule_sets):
+        rows = np.flatnonzero(drawn == place)
+        assert_same([together[row] for row in rows], first_games(rules, rows.tolist(), seat=0)[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rules", "change"),
+    [
+        (tiny_race(neutral_fox=True), {"fox_die": [1, 9], "hen_die": [7]}),
+        (tiny_outfoxed(from_memory=True), {"die": ["eye", 1, 10], "track_length": 100}),
+    ],
+    ids=["race", "outfoxed"],
+)
+def test_tables_that_have_to_grow_play_alike(rules, change):
+    rule_sets = [rules, load_rules(rules, **change)]
+    arguments = {"observe_rules": True, "seat": 0}
+    arguments |= {"partner": "detective"} if rules.game == "outfoxed" else {}
+    together, drawn = first_games(rule_sets, list(range(200)), **arguments)
+    for place, each in enumerate(rule_sets):
+        rows = np.flatnonzero(drawn == place)
+        alone, _ = first_games(each, rows.tolist(), **arguments)
+        assert_same([together[row] for row in rows], alone)

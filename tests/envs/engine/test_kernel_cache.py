@@ -190,3 +190,37 @@ def test_a_read_only_install_works(tmp_path, has_home):
     _, second = (run(tmp_path, **settings) for _ in range(2))
     assert second["answer"] == 1
     assert (second["cached"], second["asks_for_a_folder"]) == (has_home, not has_home)
+
+
+LAYOUTS = """
+from fox_envs.engine.compiler import kernel, separate
+
+@separate
+def last(record):
+    return record.last
+
+@kernel
+def read(records):
+    return last(records[0])
+"""
+READ = """
+import sys
+import numpy as np
+from layouts import read
+
+for size in map(int, sys.argv[1:]):
+    records = np.zeros(2, [("first", "i8", (size,)), ("last", "i8")])
+    records["last"] = size
+    print(read.of(None, f"_{size}")(records))
+"""
+
+
+@pytest.mark.slow
+def test_kernels_that_two_processes_compiled_for_other_layouts_stay_apart(tmp_path):
+    def read(*sizes):
+        command = [sys.executable, "-B", "-c", READ, *sizes]
+        settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True).split()
+
+    (tmp_path / "layouts.py").write_text(LAYOUTS)
+    assert read("1") + read("2") == read("1", "2") == ["1", "2"]

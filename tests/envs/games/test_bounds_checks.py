@@ -11,7 +11,13 @@ TESTS = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize(
-    "tests", ["envs/games/test_properties.py", "envs/test_states.py", "project/test_fuzzing.py"]
+    "tests",
+    [
+        "envs/games/test_properties.py",
+        "envs/test_states.py",
+        "project/test_fuzzing.py",
+        "envs/adapters/test_rule_sets.py::test_tables_that_have_to_grow_play_alike",
+    ],
 )
 @pytest.mark.slow
 def test_no_property_test_reads_or_writes_outside_an_array(tests):

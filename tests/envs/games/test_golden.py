@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from fox_envs import Dealer, State, preset_names
+from fox_envs.adapters.text_env import FoxTextEnv
 from support.table import baseline_action, make_move, move_name, outcomes, stored
 
 GOLDEN = Path(__file__).parents[2] / "golden"
@@ -72,6 +73,24 @@ def playthrough(preset):
 @pytest.mark.parametrize("preset", preset_names())
 def test_the_recorded_game_plays_the_same(preset):
     path, played = GOLDEN / f"{preset}.txt", playthrough(preset)
+    if os.environ.get("UPDATE_GOLDEN") == "1":
+        path.write_text(played, encoding="utf-8", newline="\n")
+    assert played == path.read_text(encoding="utf-8"), "if this is intended, set UPDATE_GOLDEN=1"
+
+
+def in_words_and_with_rules(preset):
+    """A game's last prompt with a move, and a digest of all its prompts and observed rules."""
+    env = FoxTextEnv(preset, observe_rules=True)
+    prompts, digest = [env.reset(seed=SEED)[0]], hashlib.sha256()
+    while not (state := env.get_state()).is_over:
+        digest.update(f"{prompts[-1]} {numbers(state.observation())}".encode())
+        prompts.append(env.step(state.action_name(baseline_action(state)))[0])
+    return f"{prompts[-2]}\n\nall prompts and observations: {digest.hexdigest()[:16]}\n"
+
+
+@pytest.mark.parametrize("preset", ["fleeting-foxes-mini", "outfoxed-mini", "outfoxed-memory"])
+def test_the_recorded_game_reads_the_same(preset):
+    path, played = GOLDEN / "words" / f"{preset}.txt", in_words_and_with_rules(preset)
     if os.environ.get("UPDATE_GOLDEN") == "1":
         path.write_text(played, encoding="utf-8", newline="\n")
     assert played == path.read_text(encoding="utf-8"), "if this is intended, set UPDATE_GOLDEN=1"

@@ -24,7 +24,7 @@ class _Questioned(Policy):
     """Plays as an agent does, and keeps the probabilities behind its latest actions."""
 
     def __init__(self, agent: Policy) -> None:
-        self._agent, self.name = agent, agent.name
+        self._agent, self.name, self.reads_story = agent, agent.name, agent.reads_story
         self.latest: Floats = np.empty((0, 0))
 
     def initial_memory(self, rules: Rules) -> Any:
@@ -34,7 +34,7 @@ class _Questioned(Policy):
         # On a copy, since the agent may change its arrays, and its memory must move on only once.
         records, luck, games = map(np.copy, (decisions.records, decisions.random, decisions.games))
         spare = Decisions(decisions.game, records, luck, games)
-        spare.memory = copy.deepcopy(decisions.memory)
+        spare.memory, spare.stories = copy.deepcopy((decisions.memory, decisions.stories))
         if (chances := self._agent.probabilities(spare)) is None:
             raise FoxError(
                 f"{self.name} gives no probabilities to store; that takes a Policy "
