@@ -4,6 +4,7 @@ import functools
 import hashlib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias, overload
 
 from fox_envs.catalog import (
@@ -13,13 +14,14 @@ from fox_envs.catalog import (
     given_values,
     load_game,
     load_rules,
+    names_a_file,
     overridden,
     rules_label,
 )
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, RulesError, SettingError
 from fox_envs.families import TEST, Split
-from fox_envs.settings.documents import folded, inside, naming_source
+from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import to_yaml
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import check_version
@@ -156,13 +158,21 @@ def load_any_rules(rules: AnyRulesLike | None = None, /, **overrides: Any) -> An
     try:
         values = given_values(rules)
         with naming_source(values, overridden=(overrides := folded(overrides))):
-            return any_rules_of(values, overrides)
+            beside = values.folder if isinstance(values, Document) else Path()
+            return any_rules_of(values, overrides, beside)
     except FoxError as error:
         raise RulesError(str(error)) from None
 
 
-def any_rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> AnyRules:
-    """Its faults are `SettingError`s, for the caller to find in a file."""
+def rules_to_play(rules: AnyRulesLike, observe_rules: bool) -> AnyRules:
+    """A function's `observe_rules=False` is its default, so it leaves the rules' own key alone."""
+    return load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+
+
+def any_rules_of(
+    values: Mapping[str, Any], overrides: Mapping[str, Any], beside: Path = Path()
+) -> AnyRules:
+    """Its faults are `SettingError`s, for the caller to find in a file in the folder `beside`."""
     if LIST_KEY not in (shared := folded(values)):
         return overridden(values, overrides)
     check_version(shared.get("version", 1))
@@ -177,7 +187,7 @@ def any_rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> Any
     members: list[Rules] = []
     for place, entry in enumerate(entries):
         try:
-            members.append(_member(entry, shared, overrides))
+            members.append(_member(found_beside(entry, beside), shared, overrides))
         except FoxError as error:
             where = error.where if isinstance(error, SettingError) else ()
             is_own = isinstance(entry, Mapping) and where and where[0] in folded(entry)
@@ -192,6 +202,11 @@ def any_rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> Any
             # Not through `load_game`, whose few places are for the games in play.
             require_same_shape(first, game_type(rules.game)(rules), f"rule sets 0 and {place}")
     return RuleSets(members)
+
+
+def found_beside(entry: Any, folder: Path) -> Any:
+    """A file that another names is looked for beside that one first."""
+    return folder / entry if isinstance(entry, str) and names_a_file(entry, folder) else entry
 
 
 def _member(entry: Any, shared: Mapping[str, Any], overrides: Mapping[str, Any]) -> Rules:

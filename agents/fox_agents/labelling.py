@@ -1,15 +1,15 @@
 """Action values for a batch in which some games may be over."""
 
+import functools
+
 import numpy as np
 
-from fox_agents.for_each import under
+from fox_agents.for_each import Kept, under
 from fox_agents.kits import best_values, kit_for
 from fox_agents.system.terminal import reporting
 from fox_agents.value_policy import ValuePolicy, is_cut_short
 from fox_envs import Decisions, FoxError, Policy, Rules, States
 from fox_envs.arrays import Floats
-
-_RULE_SETS_KEPT = 128
 
 
 def checked_value_policy(policy: object, rules: Rules) -> ValuePolicy:
@@ -56,24 +56,18 @@ def best_known_values(others: Policy | None, progress: bool, rules: Rules) -> Va
     return best_values(rules, others, solved).values
 
 
+def _checked_or_best(
+    others: Policy | None, given: ValuePolicy | None, progress: bool, rules: Rules
+) -> ValuePolicy:
+    found = best_known_values(others, progress, rules) if given is None else given
+    return checked_value_policy(found, rules)
+
+
 class Labeller:
     """The action values of an environment's games, under whichever rules each has."""
 
     def __init__(self, others: Policy | None, given: ValuePolicy | None, progress: bool) -> None:
-        self._others, self._given, self._progress = others, given, progress
-        self._policies: dict[Rules, ValuePolicy] = {}
-
-    def policy_for(self, rules: Rules) -> ValuePolicy:
-        if (policy := self._policies.pop(rules, None)) is None:
-            given = self._given
-            found = (
-                best_known_values(self._others, self._progress, rules) if given is None else given
-            )
-            policy = checked_value_policy(found, rules)
-            if len(self._policies) == _RULE_SETS_KEPT:
-                del self._policies[next(iter(self._policies))]
-        self._policies[rules] = policy
-        return policy
+        self.policy_for = Kept(functools.partial(_checked_or_best, others, given, progress))
 
     def __call__(self, states: States) -> tuple[Floats, bool]:
         """The values, and whether they are exact."""

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from fox_agents.for_each import ForEach, under
+from fox_agents.for_each import ForEach, Kept, under
 from fox_agents.kits import kit_for
 from fox_agents.mcts.policy import MCTS
 from fox_agents.shipped import SHIPPED, is_shipped, load_shipped
@@ -31,8 +31,6 @@ _DESCRIPTIONS = {
     "champion": "The strongest network that we have trained for these rules.",
     "optimal": "Perfect play, looked up in a table of every position. It may have to solve first.",
 }
-# How many of a list's rule sets keep their agent in memory: a table can take megabytes.
-_TABLES_KEPT, _SCRIPTS_KEPT = 32, 1024
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -83,9 +81,9 @@ def load_agent(
         agent = load_weights(agent, game.rules)
     elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
         others = load_opponent(opponent, rules, partner=partner, progress=progress)
-        agent = _made(functools.partial(_solved, agent, others, progress), rules, _TABLES_KEPT)
+        agent = _made(functools.partial(_solved, agent, others, progress), rules)
     elif isinstance(agent, str) and respelt(agent, game.rules) in _factories(game.rules):
-        agent = _made(functools.partial(_built_in, agent), rules, _SCRIPTS_KEPT)
+        agent = _made(functools.partial(_built_in, agent), rules)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
     return policy_for(agent, rules)
@@ -121,10 +119,10 @@ def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
     return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), **shipped}
 
 
-def _made(make: Callable[[Rules], Policy], rules: AnyRules, kept: int) -> Policy:
+def _made(make: Callable[[Rules], Policy], rules: AnyRules) -> Policy:
     if not isinstance(rules, RuleSets):
         return make(rules)
-    return ForEach(make, rules.members[0], kept)
+    return ForEach(Kept(make), rules.members[0])
 
 
 def _built_in(name: str, rules: Rules) -> Policy:

@@ -74,7 +74,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         batch = self._batch
-        batch.rules.choose(batch.all_rows, chosen_rules(options))
+        batch.row_rules.choose(batch.all_rows, chosen_rules(options))
         batch.seed(batch.all_rows, [seed])
         batch.reset(batch.all_rows, *self._outputs)
         self._was_reset = True
@@ -117,7 +117,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         """Any seat's view. The mask of a seat that is not to move is all zeros."""
         if not self._was_reset:
             raise ResetNeeded("call reset() first")
-        game = self._batch.rules.game_of(0)
+        game = self._batch.row_rules.game_of(0)
         observation, mask = view_of(game, self._batch.states, self._seats[agent])
         return {"observation": observation, "action_mask": mask}
 
@@ -171,8 +171,8 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def _info(self, illegal: bool, outcome: str | None = None) -> dict[str, Any]:
         info: dict[str, Any] = {"illegal_action": illegal}
-        if self._batch.rules.is_list:
-            info["rule_set"] = self._batch.rules.positions().item()
+        if self._batch.row_rules.is_list:
+            info["rule_set"] = self._batch.row_rules.positions().item()
         if outcome or self._numeric_infos:
             info["outcome"] = self.outcome_names.index(outcome) if self._numeric_infos else outcome
             info["is_success"] = outcome == "win"

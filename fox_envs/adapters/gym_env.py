@@ -60,7 +60,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
         seed = None if seed is None else checked_number("seed", seed, lowest=0)
-        batch.rules.choose(batch.all_rows, chosen_rules(options))
+        batch.row_rules.choose(batch.all_rows, chosen_rules(options))
         if seed is not None:
             self._seed_games(batch.all_rows, [seed])
             super().reset(seed=seed)
@@ -104,8 +104,8 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
         reward, terminated, truncated, illegal, outcome, seat, _, _ = self._batch.results.item()
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
-        if self._batch.rules.is_list:
-            info["rule_set"] = self._batch.rules.positions().item()
+        if self._batch.row_rules.is_list:
+            info["rule_set"] = self._batch.row_rules.positions().item()
         if outcome or self._numeric_infos:
             info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]
             info["is_success"] = outcome == Ending.WIN

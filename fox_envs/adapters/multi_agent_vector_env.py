@@ -73,7 +73,7 @@ class MultiAgentVectorEnv:
         """Row i takes `seed + i`. Without a seed, each row deals the next game of its last one."""
         batch, step = self._batch, self._shared or self._new_step()
         seeds = seeds_of(seed, self.num_envs)
-        batch.rules.choose(batch.all_rows, chosen_rules(options))
+        batch.row_rules.choose(batch.all_rows, chosen_rules(options))
         batch.seed(batch.all_rows, seeds)
         batch.reset(batch.all_rows, step.observations, step.masks)
         self._complete(step)
@@ -91,7 +91,7 @@ class MultiAgentVectorEnv:
     @property
     def rule_sets(self) -> Ints:
         """Each game's position in the list of rules, or -1 for rules from elsewhere."""
-        return self._batch.rules.positions()
+        return self._batch.row_rules.positions()
 
     def get_states(self) -> States:
         """Copies of the games' public states."""

@@ -16,7 +16,7 @@ PartnersLike: TypeAlias = PolicyLike | Sequence[PolicyLike]
 
 
 def policy_for(policy: PolicyLike, rules: AnyRules) -> Policy:
-    """As `as_policy`, for one rule set or many."""
+    """From a policy, a function or a reference baseline's name, once it accepts these rules."""
     found = unchecked_policy(policy, first_game(rules))
     if isinstance(rules, RuleSets):
         found.check_all(rules.members)

@@ -96,7 +96,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         seeds = seeds_of(seed, self.num_envs)
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
-        batch.rules.choose(rows, chosen_rules(options, "reset_mask"))
+        batch.row_rules.choose(rows, chosen_rules(options, "reset_mask"))
         self._seed_games(rows, [seeds[row] for row in rows.tolist()])
         super().reset(seed=seeds[rows[0]])
         batch.reset(rows, observations, masks)
@@ -167,7 +167,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         return self._batch.all_states()
 
     def states_by_rules(self) -> Iterator[tuple[Ints | slice, States]]:
-        """For each rule set in play: its games' indices, and their states."""
+        """For `AddActionValues`: each rule set's games, by index, and their states."""
         return self._batch.states_by_rules()
 
     def set_state(self, index: int, state: State) -> Observations:
@@ -204,7 +204,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         return reached
 
     def _rule_set_infos(self, present: Bools, dealt_again: Bools | None = None) -> dict[str, Any]:
-        rules = self._batch.rules
+        rules = self._batch.row_rules
         if not rules.is_list:
             return {}
         positions = rules.positions()

@@ -71,7 +71,7 @@ class Batch:
         self._dealt = np.zeros(size, np.bool_)
         self._waiting = np.zeros(size, np.int64)
         self._rivals = Rivals(opponent, game, size)
-        self.rules = RowRules(rules, size, self._rivals.check)
+        self.row_rules = RowRules(rules, size, self._rivals.check)
         self.stories = Stories() if self._rivals.read_stories else None
         self._plan = Plan.zeros()
         plan = first_record(self._plan)
@@ -102,7 +102,7 @@ class Batch:
     def decide(self, player: Player, rows: Ints) -> Ints:
         """A policy's actions in rows where it is to move. It is asked once for each rule set."""
         actions = np.empty(len(rows), np.int64)
-        for game, among in self.rules.by_game(rows):
+        for game, among in self.row_rules.by_game(rows):
             actions[among] = player.decide(self.states, self.slots, rows[among], game, self.stories)
         return actions
 
@@ -124,8 +124,8 @@ class Batch:
         self.slots["seed"][reseeded] = np.array([word for _, word in chosen], np.uint64)
         self.slots["next_game"][reseeded] = 0
         self._seeded[reseeded] = True
-        if self.rules.endless is not None and 0 in reseeded:
-            self.rules.start_pages()
+        if self.row_rules.endless is not None and 0 in reseeded:
+            self.row_rules.start_pages()
 
     def change_luck(self, seeds: Sequence[int]) -> None:
         """Give every row another dealer, for the rest of its game and for the games to come."""
@@ -147,8 +147,8 @@ class Batch:
 
     def step(self, rows: Ints, actions: Ints, observations: Observations, masks: Masks) -> None:
         """Play the caller's int64 actions, then chance and the opponents."""
-        if self.rules.endless is not None:
-            self.rules.turn_pages(self.slots)
+        if self.row_rules.endless is not None:
+            self.row_rules.turn_pages(self.slots)
         waiting = self._drive(rows, actions, False, observations, masks)
         if waiting:
             self._play_rivals(waiting, observations, masks)
@@ -158,22 +158,22 @@ class Batch:
         if not self._dealt[rows].all():
             raise ResetNeeded("call reset() on all the games first")
         if len(rows):
-            observe_rows.of(type(self.game), self.rules.form)(
-                self.rules.source, self.states, self.results, rows, observations, masks
+            observe_rows.of(type(self.game), self.row_rules.form)(
+                self.row_rules.source, self.states, self.results, rows, observations, masks
             )
 
     def legal_masks(self) -> Masks:
         if not self._dealt.all():
             raise ResetNeeded("call reset() first")
         masks = np.empty((self.size, self.game.action_count), np.int8)
-        write = position_kernels.legal_masks.of(type(self.game), self.rules.form)
-        write(self.rules.source, self.states, masks)
+        write = position_kernels.legal_masks.of(type(self.game), self.row_rules.form)
+        write(self.row_rules.source, self.states, masks)
         return masks
 
     def state(self, row: int) -> State:
         if not self._dealt[row]:
             raise ResetNeeded("call reset() first")
-        return State.of_record(self.rules.game_of(row), self.states, row)
+        return State.of_record(self.row_rules.game_of(row), self.states, row)
 
     def all_states(self) -> States:
         (_, states), *others = self.states_by_rules()
@@ -184,7 +184,7 @@ class Batch:
     def states_by_rules(self) -> Iterator[tuple[Ints | slice, States]]:
         if not self._dealt.all():
             raise ResetNeeded("call reset() first")
-        for game, among in self.rules.by_game(self.all_rows):
+        for game, among in self.row_rules.by_game(self.all_rows):
             yield among, States.of_records(game, self.states.take(self.all_rows[among]))
 
     def put_state(self, row: int, state: State) -> None:
@@ -195,7 +195,7 @@ class Batch:
             raise FoxError(f"expected a State, not {type(state).__name__}")
         if state.is_over or state.is_chance:
             raise FoxError("an environment can only go on from a state where a player is to move")
-        self.rules.hold(row, state.rules)
+        self.row_rules.hold(row, state.rules)
         self.states[row] = state.record[0]
         self.slots["stage"][row] = Stage.PLAYING
         self.results["seat"][row] = state.player
@@ -227,7 +227,7 @@ class Batch:
         if waiting < 0:
             self._refuse(int(rows[-1 - waiting]), int(actions[-1 - waiting]), for_rivals)
         if self.stories is not None:
-            self.stories.follow(rows, actions, before, self.slots, self.rules.game_of)
+            self.stories.follow(rows, actions, before, self.slots, self.row_rules.game_of)
         return waiting
 
     def _drive_on_threads(
@@ -261,8 +261,8 @@ class Batch:
         masks: Masks,
         waiting: Ints,
     ) -> int:
-        return drive.direct(type(self.game), self.rules.form)(
-            self.rules.source,
+        return drive.direct(type(self.game), self.row_rules.form)(
+            self.row_rules.source,
             self._plan,
             self.states,
             self.slots,
@@ -307,5 +307,5 @@ class Batch:
             )
         if for_rivals:
             where = f"{self._rivals.named(self.states, self.slots, row)}: "
-        state = State.of_record(self.rules.game_of(row), self.states, row)
+        state = State.of_record(self.row_rules.game_of(row), self.states, row)
         raise IllegalActionError(where + state.why_illegal(action))

@@ -140,6 +140,10 @@ def kernel(function: Callable[P, R]) -> Kernel[P, R]:
 
 def _with_helpers(function: Any) -> set[Any]:
     """A function, and the compiled helpers that it calls by name, at any depth."""
-    named = [function.__globals__.get(name) for name in function.__code__.co_names]
-    helpers = [each for each in named if inspect.isfunction(each) and each in _helpers]
-    return {function}.union(*map(_with_helpers, helpers))
+    found = [function]
+    for caller in found:
+        # These are also the names of attributes, so a helper can seem to call itself.
+        named = (caller.__globals__.get(name) for name in caller.__code__.co_names)
+        helpers = {each for each in named if inspect.isfunction(each) and each in _helpers}
+        found += helpers.difference(found)
+    return set(found)

@@ -7,6 +7,7 @@ import inspect
 import io
 import itertools
 import logging
+import os
 import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -20,9 +21,17 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _dispatchers: set[Any] = set()
 
-# Numba names machine code by counters. Two processes would give one name to a helper that each
-# compiled for other tables, and a third that loads both kernels would run the first for both.
-FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+def _count_from_anywhere() -> None:
+    """Numba names machine code by counters. Two processes would give one name to a helper that each
+    compiled for other tables, and a third that loads both kernels would run the first for both.
+    """
+    FunctionIdentity._unique_ids = itertools.count(secrets.randbits(48))
+
+
+_count_from_anywhere()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_count_from_anywhere)
 
 
 def digest(owners: Iterable[Any]) -> str:

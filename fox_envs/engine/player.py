@@ -27,7 +27,7 @@ class Player:
 
     The memory lives here, so that one policy object can serve many batches and both sides at once.
     If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing. A
-    co-operative team shares one memory, unless the policy is a `partner`.
+    co-operative team shares one memory, unless the policy `keeps_seats_apart`.
     """
 
     def __init__(
@@ -36,10 +36,10 @@ class Player:
         game: Game[Any],
         size: int,
         lenient: bool = False,
-        partner: bool = False,
+        keeps_seats_apart: bool = False,
     ) -> None:
         self.policy = policy
-        self._game, self._is_a_team = game, game.cooperative and not partner
+        self._game, self._is_a_team = game, game.cooperative and not keeps_seats_apart
         self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
         self._blank = blank_memory(policy, game.rules)
         if self._blank is not None:
@@ -56,11 +56,11 @@ class Player:
         states: Records,
         slots: Records,
         rows: Ints,
-        game: Game[Any] | None = None,
-        stories: Stories | None = None,
+        game: Game[Any],
+        stories: Stories | None,
     ) -> Ints:
         """The policy's actions in these rows, in each of which it is to move under `game`."""
-        game, luck = game or self._game, np.empty(len(rows))
+        luck = np.empty(len(rows))
         write_policy_luck.of(type(game))(states, slots, rows, luck)
         games = slots["next_game"][rows] - 1
         decisions = Decisions(game, states.take(rows), luck, _numbered(games, rows, slots))

@@ -22,7 +22,9 @@ class Rivals:
         self._seats, self._role = game.rules.players, "partner" if game.cooperative else "opponent"
         self._in_turn = in_turn(others, self._seats)
         distinct = {id(policy): policy for policy in self._in_turn}
-        self._players = [Player(each, game, size, partner=True) for each in distinct.values()]
+        self._players = [
+            Player(each, game, size, keeps_seats_apart=True) for each in distinct.values()
+        ]
         #: By places after the caller's seat: a number in `_players`.
         self._numbers = np.array([-1, *(list(distinct).index(id(each)) for each in self._in_turn)])
         self.read_stories = any(policy.reads_story for policy in self._in_turn)

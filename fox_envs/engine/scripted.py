@@ -85,13 +85,6 @@ def unmistakable_name(policy: Policy) -> str:
     return OBJECT_PREFIX + policy.name if script_of(policy) == Script.PYTHON else policy.name
 
 
-def as_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
-    """A policy for this game, from a policy, a function or a reference baseline's name."""
-    found = unchecked_policy(policy, game)
-    found.check(game.rules)
-    return found
-
-
 def unchecked_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
     if isinstance(policy, str):
         baselines = {known.name: known for known in (RandomPolicy(), BaselinePolicy(game))}

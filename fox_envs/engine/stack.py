@@ -17,6 +17,8 @@ from fox_envs.settings.rules import Rules
 
 Shapes = Mapping[str, tuple[int, ...]]
 
+_SPARE_GAMES = 256
+
 
 class Stack:
     """Tables are sized for the largest rules. Cropped to what is used, a thousand fit in a cache.
@@ -64,6 +66,9 @@ class Stack:
     def game_at(self, place: int) -> Game[Any]:
         """With whole tables, which only policies in Python need."""
         if place not in self._games:
+            if len(self._games) >= 2 * len(self.picks) + _SPARE_GAMES:
+                held = self._games.keys() & set(self.picks["held"].tolist())
+                self._games = {each: self._games[each] for each in held}
             self._games[place] = type(self._game).of(self.rules[place])
         return self._games[place]
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,7 +13,7 @@ from fox_envs.errors import FoxError, SettingError
 class Document(dict[str, Any]):
     def __init__(self, values: Mapping[str, Any], source: str, root: yaml.Node) -> None:
         super().__init__(values)
-        self._source, self._root = source, root
+        self._source, self._root, self.folder = source, root, Path(source).parent
 
     def source_of(self, where: Sequence[object]) -> str:
         """The file, and the line of as much of `where` as it holds."""

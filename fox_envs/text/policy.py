@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import inspect
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,8 @@ from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.validation import checked_number
 from fox_envs.text.prompt import prompt
 from fox_envs.text.replies import move_in
+
+_starting = threading.Lock()
 
 
 class TextPolicy(Policy):
@@ -58,7 +61,9 @@ class TextPolicy(Policy):
         for attempt in range(1 + self._retries):
             reply = self._reply(prompt(state, state.player, story, self._events, attempt > 0))
             if inspect.iscoroutine(reply):
-                reply = asyncio.run_coroutine_threadsafe(reply, _event_loop()).result()
+                with _starting:
+                    loop = _event_loop(os.getpid())
+                reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
             if not isinstance(reply, str | int | np.integer | None):
                 raise FoxError(f"{self.name} should reply with text, not a {type(reply).__name__}")
             if (action := move_in(state, reply)) is not None:
@@ -66,17 +71,9 @@ class TextPolicy(Policy):
         return NO_ACTION
 
 
-_starting = threading.Lock()
-
-
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """One for all calls, because an async client's connections belong to their first loop."""
-    with _starting:
-        return _running_loop()
-
-
 @functools.cache
-def _running_loop() -> asyncio.AbstractEventLoop:
+def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for all calls, since a client's connections belong to their first. A fork has its own."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop

@@ -247,7 +247,7 @@ def test_a_team_shares_one_memory():
     batch.seed(batch.all_rows, [0])
     batch.reset(batch.all_rows, *outputs)
     for _ in range(10):
-        actions = player.decide(batch.states, batch.slots, batch.all_rows)
+        actions = player.decide(batch.states, batch.slots, batch.all_rows, game, None)
         batch.step(batch.all_rows, actions, *outputs)
     (diary,) = diarist.entries.values()
     assert {seat for seat, _ in diary} == {0, 1, 2, 3}

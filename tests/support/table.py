@@ -3,7 +3,7 @@
 import random
 
 from fox_envs import Decisions, State
-from fox_envs.engine.scripted import as_policy
+from fox_envs.adapters.one_seat import policy_for
 
 
 def legal(state):
@@ -56,7 +56,7 @@ def outcomes(state):
 
 def baseline_action(state):
     """What `detective` or `greedy` does here."""
-    policy = as_policy(state.game.baseline, state.game)
+    policy = policy_for(state.game.baseline, state.rules)
     return int(policy.act(Decisions.of([state], seed=0))[0])
 
 

@@ -119,7 +119,14 @@ def test_the_command_takes_a_split_a_file_and_partners(fox, tmp_path):
     assert 0.05 < result["regret"] < 0.35
     (tmp_path / "two.yaml").write_text(fox("rules", "race-tracks:test:2")[1])
     assert json.loads(fox("eval", "two.yaml", "--agent", "greedy", "--json")[1]) == json.loads(out)
-    assert "beside cautious" in fox("eval", "outfoxed-mini", "--partner", "cautious")[1]
+    beside = "outfoxed-mini", "--partner", "cautious"
+    assert "beside cautious" in fox("eval", *beside, "--csv", "games.csv")[1]
+    with (tmp_path / "games.csv").open(encoding="utf-8-sig") as file:
+        row = next(csv.DictReader(file))
+    solved = json.loads(fox("solve", *beside, "--json")[1])
+    assert [(each["opponent"] or None, each["partner"]) for each in (row, solved)] == [
+        (None, "cautious")
+    ] * 2
 
 
 @pytest.mark.parametrize(

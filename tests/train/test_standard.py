@@ -91,7 +91,9 @@ def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, 
     track(tmp_path, "random", "worst")
     track(tmp_path, "greedy", "racer", SMALL_TASKS[:1])
     track(tmp_path, "greedy", "overrun", SMALL_TASKS[:1], steps=400_000)
-    found = json.loads(fox("report", tmp_path, "--protocol", "small", "--json")[1])
+    _, out, said = fox("report", tmp_path, "--protocol", "small", "--json")
+    assert "overrun-race-0 and 1 more: it took over 300,000 steps" in said
+    found = json.loads(out)
     scores = {method["name"]: np.array(method["scores"]) for method in found["methods"]}
     assert [task["exact"] for task in found["tasks"]] == [True, False]
 
@@ -113,7 +115,7 @@ def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, 
 
 def test_runs_that_do_not_keep_to_it_are_explained(small, fox, tmp_path):
     track(tmp_path, "greedy", "overrun", SMALL_TASKS[:1], steps=400_000)
-    assert "at most 300,000 steps" in fox("report", tmp_path, "--protocol", "small")[2]
+    assert "no run keeps to small-v1" in fox("report", tmp_path, "--protocol", "small")[2]
     assert "did you mean 'standard'" in fox("report", tmp_path, "--protocol", "standart")[2]
     with pytest.raises(FoxError, match="unknown algorithm"):
         plan("standard", ["ppo3"])

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -132,7 +132,7 @@ class Solver(Generic[RulesT]):
         positions, seats = graph.positions(), 1 if opponent is None else rules.players
         found = []
         for seat in range(seats):
-            if seat and len(set(in_turn(opponent, seats))) > 1:
+            if seat and len(_distinct(in_turn(opponent, seats))) > 1:
                 # The same positions, in the same order, with other partners in each seat.
                 graph = whole_graph(rules, opponent, report, MOST_POSITIONS, seat)
             report("Finding the best response", seat / seats)
@@ -196,14 +196,19 @@ def follow_policy(
     return Solution(rules, "policy", list(by_seat), max(going), max(going) < SETTLED, name)
 
 
+def _distinct(policies: Iterable[Policy]) -> list[Policy]:
+    """A user's policy need not be hashable."""
+    return list({id(policy): policy for policy in policies}.values())
+
+
 def _refuse_memories(rules: Rules, *policies: Policy | None) -> None:
-    for each in {member: None for given in policies for member in in_turn(given, 2)}:
+    for each in _distinct(member for given in policies for member in in_turn(given, 2)):
         plays_by_chance(each, rules)
 
 
 def _chances_by_seat(policies: Sequence[Policy], first_seat: int, decisions: Decisions) -> Floats:
     """Each row's chances, from the policy that is as many places after the first seat."""
-    if len(set(policies)) == 1:
+    if len(_distinct(policies)) == 1:
         return action_chances(policies[0], decisions)
     chances = np.zeros(decisions.masks.shape)
     for place, policy in enumerate(policies):

@@ -1,12 +1,14 @@
 """The best response to partners."""
 
+import dataclasses
+
 import pytest
 
 from fox_agents import exact_value, load_agent, solve
 from fox_agents.registry import load_opponent
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
-from fox_envs import family
+from fox_envs import Policy, family
 from fox_train import evaluate
 from support.adapters import Restless, first_legal
 from support.small_rules import random_outfoxed, tiny_outfoxed
@@ -65,3 +67,14 @@ def test_games_bear_the_value_out():
 def test_beside_a_partner_with_a_memory_the_perfect_team_is_a_bound():
     found = solve(tiny_outfoxed(), partner=Restless())
     assert (found.kind, found.value) == ("upper_bound", solve(tiny_outfoxed()).value)
+
+
+def test_a_policy_need_not_be_hashable():
+    @dataclasses.dataclass
+    class First(Policy):
+        def act(self, decisions):
+            return decisions.masks.argmax(axis=1)
+
+    rules = tiny_outfoxed()
+    assert exact_value(rules, First()).value == exact_value(rules, first_legal).value
+    assert solve(rules, partner=First()).value == solve(rules, partner=first_legal).value

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from fox_envs import FoxError, IllegalActionError, Policy, State, load_rules
-from fox_envs.catalog import load_game
-from fox_envs.engine.scripted import as_policy
+from fox_envs.adapters.one_seat import policy_for
 from support.adapters import assert_same, first_legal, make_gym, make_vector
 
 
@@ -50,7 +49,7 @@ def test_partners_who_play_like_the_agent_make_the_teams_game():
 
 
 def test_a_compiled_partner_plays_as_it_does_in_python():
-    detective = as_policy("detective", load_game("outfoxed"))
+    detective = policy_for("detective", load_rules("outfoxed", players=3))
 
     class Slowly(Policy):
         def act(self, decisions):

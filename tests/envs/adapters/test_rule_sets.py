@@ -185,7 +185,7 @@ def test_an_endless_split_keeps_bringing_new_rule_sets_in_bounded_room():
         for _ in range(400):
             info = envs.step(info["action_mask"].argmax(axis=1))[-1]
             found += [envs.get_state(row).rules.hash for row in range(8)]
-        assert len(envs._batch.rules._stack.rules) < 40
+        assert len(envs._batch.row_rules._stack.rules) < 40
         return found
 
     first = met(0)
@@ -262,3 +262,12 @@ def test_tables_that_have_to_grow_play_alike(rules, change):
         rows = np.flatnonzero(drawn == place)
         alone, _ = first_games(each, rows.tolist(), **arguments)
         assert_same([together[row] for row in rows], alone)
+
+
+def test_a_file_finds_the_files_beside_it_and_shares_its_other_keys(tmp_path):
+    (tmp_path / "slow.yaml").write_text("game: outfoxed\nfox_steps: 2")
+    listed = "game: outfoxed\nplayers: 2\nRule-Sets: [slow.yaml, outfoxed-hard, {fox_steps: 5}]"
+    (tmp_path / "all.yaml").write_text(listed)
+    assert list(load_any_rules(tmp_path / "all.yaml")) == [
+        load_rules("outfoxed", players=2, fox_steps=steps) for steps in (2, 4, 5)
+    ]

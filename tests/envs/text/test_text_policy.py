@@ -1,4 +1,6 @@
 import asyncio
+import multiprocessing
+import os
 import re
 import statistics
 import threading
@@ -128,9 +130,27 @@ def test_it_can_hold_the_other_seats(tmp_path):
 
 
 def test_a_tournament_names_a_reader_that_gives_no_move():
-    agents = [TextPolicy(lambda prompt: "pass", name="mute"), "greedy"]
+    agents = ["greedy", TextPolicy(lambda prompt: calls.append(prompt), name="mute", retries=0)]
+    calls = []
     with pytest.raises(FoxError, match="mute: it named no move"):
-        tournament("fleeting-foxes-mini", agents, games=10)
+        tournament("fleeting-foxes-mini", agents, games=400)
+    assert len(calls) <= 400
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_an_async_function_works_in_a_forked_process():
+    async def reader(prompt):
+        return greedy_reader(prompt)
+
+    def play():
+        evaluate("fleeting-foxes-mini", TextPolicy(reader), games=2, regret=False)
+
+    play()
+    child = multiprocessing.get_context("fork").Process(target=play, daemon=True)
+    child.start()
+    child.join(120)
+    assert child.exitcode == 0
 
 
 @pytest.mark.parametrize(

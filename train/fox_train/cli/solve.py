@@ -41,7 +41,9 @@ def solve_command(
     """Work out the win chance of perfect play, or a bound on it."""
     loaded = options.rules_from(rules, settings)
     if equilibrium and (opponent or agent or partners):
-        raise FoxError("--equilibrium takes no --opponent or --agent: it plays every seat itself")
+        raise FoxError(
+            "--equilibrium takes no --opponent, --partner or --agent: it plays all seats"
+        )
     if equilibrium and detail is not None:
         raise FoxError("--equilibrium takes no --detail, which is for a bound")
     with options.running_agents([agent, opponent, *(partners or [])]):
@@ -54,13 +56,22 @@ def solve_command(
             found = _agent_facts(loaded, agent, rival, detail)
     if as_json:
         about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
-        options.print_json({**about, **found, "versions": versions()})
+        options.print_json({**about, **_with_roles(loaded, found), "versions": versions()})
     else:
         _print(loaded, found, console())
 
 
 def _facts(solution: Solution) -> dict[str, Any]:
     return {name: getattr(solution, name) for name in _FACTS}
+
+
+def _with_roles(rules: Rules, facts: dict[str, Any]) -> dict[str, Any]:
+    """A solution has its partners as its opponent."""
+    role = "partner" if load_game(rules).cooperative else "opponent"
+    reference = (
+        {"reference": _with_roles(rules, facts["reference"])} if "reference" in facts else {}
+    )
+    return facts | {"opponent": None, "partner": None, role: facts["opponent"]} | reference
 
 
 def _agent_facts(

@@ -47,6 +47,11 @@ class Terms:
     illegal: Illegal = "raise"
     references: References | None = None
     explain: int = 0
+    #: Whether an agent that `may_forfeit` does so even if illegal moves raise.
+    lets_forfeit: bool = False
+
+    def forfeits(self, agent: Policy) -> bool:
+        return self.illegal == "forfeit" or (self.lets_forfeit and agent.may_forfeit)
 
     @property
     def seats(self) -> int:
@@ -90,11 +95,13 @@ class Entry:
 
     @property
     def lost(self) -> Floats:
-        """The win chance that it lost in each game up to the last judged; NaN if it was not."""
-        end = self._lost[-1].first + len(self._lost[-1].lost) if self._lost else 0
-        lost = np.full(end, np.nan)
-        for played in self._lost:
-            lost[played.first : played.first + len(played.lost)] = played.lost
+        """The win chance that it lost in the first games, by [rule set, game]; NaN if unjudged."""
+        share = self._terms.share
+        judged = max((each.first % share + len(each.lost) for each in self._lost), default=0)
+        lost = np.full((self._terms.games // share, judged), np.nan)
+        for each in self._lost:
+            rule_set, first = divmod(each.first, share)
+            lost[rule_set, first : first + len(each.lost)] = each.lost
         return lost
 
     def outcomes(self, first: int, end: int, threads: int, on_batch: Callable[[], None]) -> Ints:
@@ -129,7 +136,7 @@ class Entry:
         rules = terms.rules_of(self.games_done)
         self._runners = [runner for runner in self._runners if runner.rules is rules]
         self._runners += [
-            GameRunner(rules, self.agent, terms.rival, terms.seed, size, terms.illegal)
+            GameRunner(rules, self.agent, terms.rival, terms.seed, size, terms.forfeits(self.agent))
             for _ in spans[len(self._runners) :]
         ]
         jobs = list(zip(self._runners, spans, strict=False))

@@ -14,7 +14,13 @@ from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.engine.partners import Partners
 from fox_envs.engine.threads import checked_threads
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game, load_any_rules
+from fox_envs.rule_sets import (
+    AnyRules,
+    AnyRulesLike,
+    RuleSets,
+    first_game,
+    rules_to_play,
+)
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.failures import failures_of, noting_failures, with_results
@@ -68,7 +74,7 @@ def evaluate(
     `illegal="forfeit"`, an agent's illegal move ends that game. If an agent raises, the others play
     to the end, and its exception is then raised with their results as its `evaluation`.
     """
-    rules = load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+    rules = rules_to_play(rules, observe_rules)
     rule_sets = len(rules) if isinstance(rules, RuleSets) else 1
     if illegal not in get_args(Illegal):
         raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
@@ -86,9 +92,9 @@ def evaluate(
         optimal = references.optimal() if solves else None
     names, policies = entrants(agents, rules, optimal, progress)
     others = None if rival is None else rival.name
-    terms = Terms(rules, rival, seed, games, illegal, references, explain)
-    may_forfeit = illegal == "forfeit" or any(policy.may_forfeit for policy in policies)
-    tally, log = Tally(terms, len(listed), may_forfeit), GameLog(terms, others or "")
+    terms = Terms(rules, rival, seed, games, illegal, references, explain, lets_forfeit=True)
+    tally = Tally(terms, len(listed), any(map(terms.forfeits, policies)))
+    log = GameLog(terms, others or "")
 
     with contextlib.ExitStack() as held:
         # One that is to go in the folder has to wait for it.

@@ -14,6 +14,7 @@ from fox_agents.system.files import atomic_file, check_writable, link_target
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.partners import Partners
 from fox_envs.engine.records import Ending
 from fox_envs.rule_sets import RuleSets, first_game
 from fox_train.evaluation.contest import Terms
@@ -34,10 +35,14 @@ _NOT_TEXT = re.compile(rf"[-=+@].*|{_NUMBER}|{_MONTH}[-./ ]*\d{_DIGITS}|true|fal
 class GameLog:
     """Keeps a byte a game until it is known which agents finished."""
 
-    def __init__(self, terms: Terms, opponent: str) -> None:
-        self._terms, self._opponent = terms, _as_text(opponent)
+    def __init__(self, terms: Terms, others: str) -> None:
+        self._terms, is_team = terms, isinstance(terms.rival, Partners)
+        self._opponent, self._partner = (
+            _as_text(others) * (not is_team),
+            [_as_text(others)] * is_team,
+        )
         self._is_list = isinstance(terms.rules, RuleSets)
-        self.columns = (*_COLUMNS, "rule_set") if self._is_list else _COLUMNS
+        self.columns = (*_COLUMNS, *["rule_set"] * self._is_list, *["partner"] * is_team)
         self._batches: list[tuple[int, Ints]] = []
 
     def add(self, first_game: int, outcomes: Ints) -> None:
@@ -47,17 +52,18 @@ class GameLog:
         """For the agents with these numbers. `regrets` has what they lost in the first games."""
         names, seats = ending_names(first_game(self._terms.rules)), self._terms.seats
         for first, outcomes in self._batches:
-            rule_set = [first // self._terms.share] * self._is_list
+            rule_set, start = divmod(first, self._terms.share)
+            extras = [rule_set] * self._is_list + self._partner
             for agent, name in agents.items():
                 about = FORMAT_VERSION, _as_text(name), self._opponent
                 codes = outcomes[agent].tolist()
-                lost = regrets[agent][first : first + len(codes)].tolist() if regrets else []
+                lost = regrets[agent][rule_set, start:][: len(codes)].tolist() if regrets else []
                 games = zip(codes, itertools.chain(lost, itertools.repeat(math.nan)), strict=False)
                 for number, (code, loss) in enumerate(games, first):
                     # The solvers ignore max_turns, so they cannot judge a game that it cut short.
                     regret = None if code == _TRUNCATION or math.isnan(loss) else loss
                     result = names[code], int(code == _WIN), regret
-                    yield *about, number, number % seats, *result, *rule_set
+                    yield *about, number, number % seats, *result, *extras
 
 
 def check_csv(path: str | os.PathLike[str]) -> None:

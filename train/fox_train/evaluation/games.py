@@ -30,16 +30,11 @@ class GameRunner:
         opponent: Policy | None,
         seed: int,
         size: int,
-        illegal: Illegal,
+        forfeits: bool,
     ) -> None:
-        self.rules, self._game, self._agent, self._opponent = (
-            rules,
-            load_game(rules),
-            agent,
-            opponent,
-        )
-        self._seed, self._size = seed, size
-        self._forfeits = illegal == "forfeit" or agent.may_forfeit
+        self.rules, self._game = rules, load_game(rules)
+        self._agent, self._opponent = agent, opponent
+        self._seed, self._size, self._forfeits = seed, size, forfeits
         self._is_set_up = False
         self._others: Party = "partner" if self._game.cooperative else "opponent"
         #: Whose code is running or, after an error, raised it.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fox_agents import Solution, ValuePolicy
-from fox_agents.for_each import ForEach, under
+from fox_agents.for_each import ForEach, Kept, under
 from fox_agents.kits import Estimator, best_values, kit_for
 from fox_agents.solvers.generic import PATIENCE_IN_A_LIST
 from fox_agents.solvers.resources import OnProgress, silent
@@ -56,7 +56,7 @@ class References:
     def optimal(self) -> Policy:
         """Not every solution is cached, so this plays from the tables that judge."""
         if isinstance(self._rules, RuleSets):
-            return ForEach(self._optimal, self._rules.members[0], kept=1)
+            return ForEach(Kept(self._optimal, most=1), self._rules.members[0])
         return self._optimal(self._rules)
 
     def findings(self) -> list[Finding]:

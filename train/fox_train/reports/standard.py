@@ -1,6 +1,7 @@
 """Scores on the standard benchmark, from 0 for random play to 1 for perfect play."""
 
 import dataclasses
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,21 +78,33 @@ def measure_scales(progress: bool) -> list[Scale]:
     return [_scale(task, progress) for task in TASKS]
 
 
+def keeping_to(protocol: Protocol, runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """Those of some finished runs that count. It warns of the others, once for each reason."""
+    by_breach: dict[str | None, list[StoredRun]] = defaultdict(list)
+    for run in runs:
+        by_breach[_breach(protocol, run)].append(run)
+    kept = by_breach.pop(None, [])
+    left_out = [
+        f"{first.folder}{f' and {len(more)} more' * bool(more)}: {breach}"
+        for breach, (first, *more) in by_breach.items()
+    ]
+    if not kept:
+        raise FoxError(f"no run keeps to {protocol.name}; {left_out[0]}")
+    for each in left_out:
+        warnings.warn(f"{protocol.name} leaves out {each}", stacklevel=2)
+    return kept
+
+
 def standard_report(
     protocol: Protocol, runs: Sequence[StoredRun], scales: list[Scale]
 ) -> StandardReport:
-    """Of those runs that keep to the protocol."""
+    """Of runs that keep to the protocol."""
     rates: dict[str, list[list[float | None]]] = defaultdict(
         lambda: [[None] * protocol.seeds for _ in TASKS]
     )
-    for name, run in _named([run for run in runs if _keeps_to(protocol, run)]):
+    for name, run in _named(runs):
         place = [task.rules.hash for task in TASKS].index(run.rules.hash)
-        rates[name][place][run.recipe.seed] = run.best_estimate
-    if not rates:
-        raise FoxError(
-            f"no finished run keeps to {protocol.name}: one of its tasks, the usual opponent, "
-            f"a seed below {protocol.seeds}, and at most {protocol.steps:,} steps from no weights"
-        )
+        rates[name][place][run.recipe.seed] = run.best_win_rate
     methods = [_scored(name, each, scales) for name, each in rates.items()]
     if shipped_file(protocol).exists():
         ours = read_json(shipped_file(protocol), StandardReport, FORMAT_VERSION).methods
@@ -126,14 +139,20 @@ def _scale(task: Task, progress: bool) -> Scale:
     return Scale(task.name, task.rules.hash, random.win_rate, best.value, best.exact)
 
 
-def _keeps_to(protocol: Protocol, run: StoredRun) -> bool:
+def _breach(protocol: Protocol, run: StoredRun) -> str | None:
     recipe = run.recipe
-    if run.win_rate is None or run.rules.hash not in [task.rules.hash for task in TASKS]:
-        return False
+    if run.rules.hash not in [task.rules.hash for task in TASKS]:
+        return "its rules are no task's (a family's need observe_rules, and the others not)"
     usual = load_opponent(None, run.rules)
-    is_usual = recipe.opponent in ("", usual and usual.name) and not recipe.partner
-    is_within = run.steps <= _SLACK * protocol.steps and recipe.seed < protocol.seeds
-    return is_usual and is_within and not recipe.warm_start
+    breaches = {
+        "it has another opponent or partners": (
+            recipe.partner or recipe.opponent not in ("", usual and usual.name)
+        ),
+        f"it took over {protocol.steps:,} steps": run.steps > _SLACK * protocol.steps,
+        f"its seed is over {protocol.seeds - 1}": recipe.seed >= protocol.seeds,
+        "it had a warm start": recipe.warm_start,
+    }
+    return next((breach for breach, holds in breaches.items() if holds), None)
 
 
 def _named(runs: Sequence[StoredRun]) -> list[tuple[str, StoredRun]]:

@@ -98,8 +98,8 @@ class StoredRun:
         return max((point.steps for point in self.curve.points), default=0)
 
     @property
-    def best_estimate(self) -> float:
-        """Of a finished run's win rate: less its luck, where that is the more precise."""
+    def best_win_rate(self) -> float:
+        """A finished run's, less its luck, where that is the more precise."""
         assert self.win_rate is not None
         plain = wilson(round(self.win_rate * self.games), self.games)
         return narrower(self.win_rate, plain, self.less_luck)[0]

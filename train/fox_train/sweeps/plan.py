@@ -14,17 +14,22 @@ from pydantic import Field, field_validator, model_validator
 from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import (
-    LIST_KEY,
     game_names,
     game_type,
     given_values,
     installed_games,
-    names_a_file,
     overridden,
     preset_names,
 )
 from fox_envs.errors import SettingError
-from fox_envs.rule_sets import AnyRules, RuleSets, any_rules_of, first_game, load_any_rules
+from fox_envs.rule_sets import (
+    AnyRules,
+    RuleSets,
+    any_rules_of,
+    first_game,
+    found_beside,
+    load_any_rules,
+)
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case
@@ -218,17 +223,11 @@ def _explain_as_a_rule(key: str, rules: AnyRules, rule_keys: set[str]) -> None:
 def _rules(entry: str | dict[str, Any], beside: Path) -> AnyRules:
     """A file is looked for beside the sweep file first."""
     if isinstance(entry, dict):
-        if isinstance(members := entry.get(LIST_KEY), list):
-            entry = entry | {LIST_KEY: [_found(each, beside) for each in members]}
-        rules = any_rules_of(entry, {})
+        rules = any_rules_of(entry, {}, beside)
     else:
-        rules = load_any_rules(_found(entry, beside))
+        rules = load_any_rules(found_beside(entry, beside))
     if rules.game not in (*preset_names(), *installed_games()):
         raise FoxError(
             f"a sweep's workers cannot find {rules.game}; install it, with an entry point"
         )
     return rules
-
-
-def _found(entry: Any, beside: Path) -> Any:
-    return beside / entry if isinstance(entry, str) and names_a_file(entry, beside) else entry

@@ -10,7 +10,7 @@ from fox_envs import FoxError
 from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_number
-from fox_train.reports.standard import StandardReport, measure_scales, standard_report
+from fox_train.reports.standard import StandardReport, keeping_to, measure_scales, standard_report
 from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder
 from fox_train.runs.algorithms import AlgorithmLike
@@ -81,6 +81,7 @@ def sweep(
     finished = [folder for folder in jobs if folder not in failed]
     if protocol is None or not finished:
         return Sweep(finished, failed)
-    scored = standard_report(protocol, [StoredRun.load(folder) for folder in finished], scales)
+    runs = keeping_to(protocol, [StoredRun.load(folder) for folder in finished])
+    scored = standard_report(protocol, runs, scales)
     write_report(scored, Path(out))
     return Sweep(finished, failed, scored)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from fox_agents.system.terminal import console
 from fox_envs import FoxError
-from fox_envs.rule_sets import AnyRulesLike, load_any_rules
+from fox_envs.rule_sets import AnyRulesLike, rules_to_play
 from fox_envs.settings.files import parse_yaml, to_yaml
 from fox_envs.settings.validation import checked_number, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition
@@ -47,6 +47,7 @@ class Tracker:
         settings: Mapping[str, Any] | None = None,
         opponent: Entrant | None = None,
         partner: Entrant | Sequence[Entrant] | None = None,
+        observe_rules: bool = False,
         curve_games: int = 10_000,
         final_games: int = 100_000,
         progress: bool = False,
@@ -55,7 +56,7 @@ class Tracker:
             raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
         if lower_case(name) in ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
-        self._rules, self._progress = load_any_rules(rules), progress
+        self._rules, self._progress = rules_to_play(rules, observe_rules), progress
         self._out = None if out is None else Path(out)
         self._rival = opposition(opponent, self._rules, progress, partner)
         self._recipe = TrackedRecipe.from_mapping(

@@ -13,7 +13,7 @@ from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, load_any_rules
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, load_any_rules, rules_to_play
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
@@ -55,7 +55,7 @@ def train(
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    rules = load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+    rules = rules_to_play(rules, observe_rules)
     # For now any name will do, so that the recipe is checked with partners.
     overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
     recipe = load_recipe(rules, recipe, **overrides)

@@ -141,7 +141,9 @@ class FoxVecEnv(VecEnv):
         for row, options in enumerate(self._options):
             sharing[id(options or None)].append(row)
         for rows in sharing.values():
-            self._batch.rules.choose(np.array(rows), chosen_rules(self._options[rows[0]], depth=1))
+            self._batch.row_rules.choose(
+                np.array(rows), chosen_rules(self._options[rows[0]], depth=1)
+            )
 
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         return list(self._get_indices(indices))
@@ -164,8 +166,8 @@ class FoxVecEnv(VecEnv):
                 "is_success": outcome == "win",
                 "episode": {"r": reward, "l": length},
             }
-        if batch.rules.is_list:
-            positions = batch.rules.positions(of_last_games=True)
+        if batch.row_rules.is_list:
+            positions = batch.row_rules.positions(of_last_games=True)
             for row in rows.tolist():
                 infos[row]["rule_set"] = int(positions[row])
         self._lengths[rows] = 0
