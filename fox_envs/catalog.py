@@ -18,7 +18,7 @@ from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, RulesError, SettingError, suggest
 from fox_envs.settings.documents import folded, naming_source
 from fox_envs.settings.files import CONFIGS, read_mapping
-from fox_envs.settings.rules import Rules
+from fox_envs.settings.rules import Rules, observing
 from fox_envs.settings.validation import check_version, lower_case
 
 RulesLike: TypeAlias = Rules | str | os.PathLike[str] | Mapping[str, Any]
@@ -109,6 +109,8 @@ def equal_preset(rules: Rules) -> str | None:
 
 def rules_label(rules: Rules) -> str:
     """The name of the preset that these rules equal, or else their game and hash."""
+    if rules.observe_rules and (preset := equal_preset(observing(rules, False))):
+        return f"{preset}-observed"
     return equal_preset(rules) or f"{rules.game}-{rules.hash[:8]}"
 
 

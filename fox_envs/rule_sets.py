@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
@@ -187,7 +187,7 @@ def any_rules_of(
     members: list[Rules] = []
     for place, entry in enumerate(entries):
         try:
-            members.append(_member(found_beside(entry, beside), shared, overrides))
+            members += (_member(each, shared, overrides) for each in _unfolded(entry, beside))
         except FoxError as error:
             where = error.where if isinstance(error, SettingError) else ()
             is_own = isinstance(entry, Mapping) and where and where[0] in folded(entry)
@@ -207,6 +207,14 @@ def any_rules_of(
 def found_beside(entry: Any, folder: Path) -> Any:
     """A file that another names is looked for beside that one first."""
     return folder / entry if isinstance(entry, str) and names_a_file(entry, folder) else entry
+
+
+def _unfolded(entry: Any, beside: Path) -> Iterable[Any]:
+    """A split in a list stands for its members."""
+    entry = found_beside(entry, beside)
+    if isinstance(entry, str) and ":" in entry and not names_a_file(entry):
+        entry = load_any_rules(entry)
+    return entry if isinstance(entry, RuleSets) else [entry]
 
 
 def _member(entry: Any, shared: Mapping[str, Any], overrides: Mapping[str, Any]) -> Rules:

@@ -35,7 +35,8 @@ def others_for(
 
     Once made, partners are passed on as the opponent.
     """
-    game, name = first_game(rules), first_game(rules).rules.game
+    game, name = first_game(rules), rules.game
+    partner = None if isinstance(partner, list | tuple) and not partner else partner
     if not game.cooperative:
         if partner is not None:
             raise FoxError(f"{name} is not co-operative, so it takes an opponent, not a partner")

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import CustomSpaceError
+from gymnasium.vector.utils import create_shared_memory
 
 from fox_envs.adapters.gym_env import FoxEnv
 from fox_envs.arrays import Masks, Observations
@@ -31,6 +33,16 @@ class _Replies(spaces.Text):
         return isinstance(x, str)
 
 
+class _Prompts(spaces.Text):
+    pass
+
+
+@create_shared_memory.register(_Prompts)
+def _refuse_sharing(space: _Prompts, n: int = 1, ctx: Any = None) -> NoReturn:
+    """Gymnasium reads shared text only once, before any is written. This error has its advice."""
+    raise CustomSpaceError("prompts cannot be shared")
+
+
 class FoxTextEnv(FoxEnv):
     """An observation is a whole prompt, and an action is a reply to it.
 
@@ -54,7 +66,7 @@ class FoxTextEnv(FoxEnv):
         self._batch.keep_stories()
         self._unread, self._has_forfeited = 0, False
         charset = characters(members_of(self.rules))
-        self.observation_space: Any = spaces.Text(MAX_CHARACTERS, charset=charset)
+        self.observation_space: Any = _Prompts(MAX_CHARACTERS, charset=charset)
         self.action_space = _Replies()
 
     def reset(

@@ -15,8 +15,11 @@ import yaml
 from fox_agents import load_weights
 from fox_agents.trained.tensors import read_tensors
 from fox_envs import FoxError, State, load_rules
+from fox_envs.rule_sets import load_any_rules
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
+from fox_train.json_files import read_json
+from fox_train.reports.standard import StandardReport
 from fox_train.sweeps.plan import plan
 from support.datasets import assert_replays
 
@@ -118,3 +121,40 @@ def test_an_archive(tmp_path):
     (tmp_path / "bad.json").write_text(json.dumps(archive))
     with pytest.raises(FoxError, match=f"bad.json, run '{run['name']}': players"):
         scores(tmp_path / "bad.json")
+
+
+def test_a_list_of_rules():
+    rule_sets = load_any_rules(STORED / "rule-sets.yaml")
+    assert (len(rule_sets), rule_sets.hash) == (3, EXPECTED["list hash"])
+
+
+@each("later runs")
+def test_a_run_on_many_rule_sets_or_beside_partners(name, expected, tmp_path):
+    folder = shutil.copytree(STORED / name, tmp_path / "run")
+    assert resume(folder).evaluation.rules.hash == expected["judged on"]
+    assert scores(folder).tasks == [expected["task"]]
+    (job,) = plan(
+        {"rules": written(f"{name}/rules.yaml"), "recipe": written(f"{name}/recipe.yaml")}
+    )
+    assert job.name == expected["sweep folder"]
+
+
+def test_an_evaluation_of_a_list_beside_partners_plays_nothing_again(tmp_path):
+    def unused(observation, mask):
+        raise AssertionError
+
+    folder = shutil.copytree(STORED / "list-evaluation", tmp_path / "games")
+    with pytest.warns(UserWarning, match="60"):
+        again = evaluate(
+            STORED / "rule-sets.yaml", {"mine": unused}, partner="cautious", games=60, out=folder
+        )
+    (before,) = written("list-evaluation/result.json")["results"]
+    assert again.results[0].wins == before["wins"]
+    assert again.results[0].regret == pytest.approx(before["regret"], abs=1e-6)
+
+
+def test_the_scores_of_the_standard_benchmark():
+    report = read_json(STORED / "standard.json", StandardReport, 1)
+    assert json.loads(json.dumps(report.to_dict())) == json.loads(
+        (STORED / "standard.json").read_bytes()
+    )

@@ -93,6 +93,18 @@ def test_beside_partners_the_regret_is_against_the_best_response():
     assert len(evaluation.results[0].by_seat) == 2
 
 
+def test_from_memory_an_evaluation_starts_no_long_solve_beside_partners(empty_cache):
+    rules = load_rules("outfoxed-mini", from_memory=True)
+    assert evaluate(rules, "random", partner="detective", games=2).reference.kind == "upper_bound"
+
+
+def test_a_mistake_names_its_rule_set():
+    evaluation = evaluate(CASES, "random", games=40, explain=5)
+    for mistake in evaluation.results[0].costliest:
+        assert f"Game {mistake.game}, under rule set {mistake.game // 10}:" in str(evaluation)
+    assert evaluation.results[0].costliest
+
+
 def test_in_the_full_game_any_agents_make_a_team():
     def rate(partner):
         found = evaluate("outfoxed", "detective", partner=partner, games=2000, regret=False)

@@ -197,7 +197,7 @@ class Outfoxed(Game[OutfoxedRules]):
         return f"Accuse {name}? That ends the game, and everyone loses if you are wrong."
 
     def known(self, state: CaseState) -> Mapping[str, list[str]]:
-        if not self.rules.accuse_unseen:
+        if not (self.rules.accuse_unseen or self.rules.observe_rules):
             return {}
         return {"Who wears what": list(story.outfits(self.rules, state))}
 

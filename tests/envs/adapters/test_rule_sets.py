@@ -271,3 +271,13 @@ def test_a_file_finds_the_files_beside_it_and_shares_its_other_keys(tmp_path):
     assert list(load_any_rules(tmp_path / "all.yaml")) == [
         load_rules("outfoxed", players=2, fox_steps=steps) for steps in (2, 4, 5)
     ]
+
+
+def test_splits_in_a_list_stand_for_their_members():
+    joined = load_any_rules(["race-tracks:test:2", "race-tracks:train:3"], observe_rules=True)
+    assert list(joined) == [
+        *family("race-tracks", "test", 2, observe_rules=True),
+        *family("race-tracks", "train", 3, observe_rules=True),
+    ]
+    with pytest.raises(RulesError, match="rule set 1: race-tracks:train has no end"):
+        load_any_rules(["race-tracks:test:2", "race-tracks:train"])

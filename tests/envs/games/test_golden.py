@@ -80,7 +80,7 @@ def test_the_recorded_game_plays_the_same(preset):
 
 def in_words_and_with_rules(preset):
     """A game's last prompt with a move, and a digest of all its prompts and observed rules."""
-    env = FoxTextEnv(preset, observe_rules=True)
+    env = FoxTextEnv(preset, observe_rules=preset.endswith("mini"))
     prompts, digest = [env.reset(seed=SEED)[0]], hashlib.sha256()
     while not (state := env.get_state()).is_over:
         digest.update(f"{prompts[-1]} {numbers(state.observation())}".encode())

@@ -80,6 +80,20 @@ def test_a_number_is_no_reply():
         env.step(0)
 
 
+def test_workers_give_the_same_prompts_and_share_no_memory():
+    with pytest.raises(ValueError, match="shared_memory=False"):
+        gym.make_vec(CASE, 2, "async")
+    envs = gym.make_vec(f"fox_envs:{CASE}", 2, "async", {"shared_memory": False})
+    assert envs.reset(seed=0)[0] == gym.make_vec(CASE, 2).reset(seed=0)[0]
+    envs.close()
+
+
+def test_with_the_rules_observed_the_reader_knows_the_deck():
+    for observe_rules in (False, True):
+        prompt, _ = gym.make(CASE, rules="outfoxed-mini", observe_rules=observe_rules).reset(seed=0)
+        assert all(name in prompt for name in ("Ash", "Birch", "Cedar", "Damson")) == observe_rules
+
+
 def test_several_run_as_a_vector():
     envs = gym.make_vec(CASE, 3, rules="outfoxed-mini")
     envs.reset(seed=0)

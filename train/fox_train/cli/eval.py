@@ -92,16 +92,18 @@ def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Itera
         yield printable(evaluation.basis)
     if evaluation.partner and (best := evaluation.reference) and best.kind == "upper_bound":
         yield "No best response to these partners is at hand, so a whole perfect team bounds it."
-    if evaluation.reference is None and evaluation.others != "mcts":
-        if isinstance(evaluation.rules, RuleSets):
-            yield "For the regret against perfect play, add --agent optimal, which solves them all."
-        elif opponent and not _is_cacheable(opponent, evaluation.rules):
-            yield "For the regret against perfect play, add --agent optimal, which solves the game."
-        else:
-            also = " and this opponent" * bool(opponent) + " and partners" * bool(
-                evaluation.partner
-            )
-            yield f"For the regret against perfect play, first run fox solve on these rules{also}."
+    if evaluation.reference is not None or evaluation.others == "mcts":
+        return
+    advice = "For the regret against perfect play, "
+    if isinstance(evaluation.rules, RuleSets):
+        # Code may have a memory, which no solver can allow for.
+        if not runs_code(opponent or ""):
+            yield f"{advice}add --agent optimal, which solves them all."
+    elif opponent and not _is_cacheable(opponent, evaluation.rules):
+        yield f"{advice}add --agent optimal, which solves the game."
+    else:
+        also = " and this opponent" if opponent else " and partners" * bool(evaluation.partner)
+        yield f"{advice}first run fox solve on these rules{also}."
 
 
 def _is_cacheable(opponent: str, rules: Rules) -> bool:

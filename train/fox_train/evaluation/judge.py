@@ -139,7 +139,9 @@ def with_regret(
         each = [
             dataclasses.replace(one, regret=own) for one, own in zip(each, regrets, strict=True)
         ]
-        interval = student_unclipped(regrets) if len(each) > 1 else interval
+        if len(each) > 1:
+            low, high = student_unclipped(regrets)
+            interval = max(low, best.value - 1), min(high, best.value)
     return dataclasses.replace(
         result, adjusted=adjusted, regret=regret, regret_ci95=interval, by_rule_set=each
     )

@@ -137,10 +137,16 @@ def _print_mistakes(result: AgentResult, console: Console) -> None:
         console.print(f"\nThe costliest decisions of {printable(result.agent)} ({basis})")
     for number, mistake in enumerate(result.costliest, start=1):
         console.print(
-            f"\n{number}. Game {mistake.game}: lost {100 * mistake.loss:.2f} points with "
+            f"\n{number}. Game {mistake.game}{_under(result, mistake.game)}: "
+            f"lost {100 * mistake.loss:.2f} points with "
             f"'{mistake.chosen}'; '{mistake.best}' wins {mistake.best_win_chance:.2%}"
         )
         console.print(textwrap.indent(mistake.position, "   "))
+
+
+def _under(result: AgentResult, game: int) -> str:
+    count = len(result.by_rule_set)
+    return f", under rule set {game * count // result.games}" if count else ""
 
 
 def _endings(results: list[AgentResult]) -> Table:

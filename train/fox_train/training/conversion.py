@@ -103,7 +103,9 @@ def load_layers(modules: Iterable[nn.Module], layers: Sequence[Layer], name: str
         raise FoxError(f"to start from {name}, set net_arch: {widths}")
     for linear, (weight, bias) in zip(linears, layers, strict=True):
         if linear.weight.shape != weight.shape:
-            raise FoxError(f"the environment's spaces do not fit {name}")
+            raise FoxError(
+                f"the environment's spaces do not fit {name}; does observe_rules differ?"
+            )
         linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
 
 

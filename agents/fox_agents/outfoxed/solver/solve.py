@@ -49,6 +49,8 @@ _QUICK_NODES = 20_000
 # Beside partners who are no scripts, every decision is listed. This many take ten seconds. A
 # fifth as many are allowed beside the user's code, whose speed we do not know.
 _QUICK_DECISIONS = 300_000
+# From memory, cards that are wrongly kept or removed multiply the positions about this much.
+_MISJUDGING = 10
 _FEW_NODES = 200
 _BYTES_A_NODE = 400
 _BYTES_A_MOVE = 100
@@ -171,6 +173,7 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
 
     def _is_quick(self, rules: OutfoxedRules, opponent: Rival, patience: int = 1) -> bool:
         most = _QUICK_DECISIONS if self._entry(rules, opponent) else _QUICK_DECISIONS // 5
+        most //= _MISJUDGING if rules.from_memory else 1
         with contextlib.suppress(TooLargeError):
             return _Problem(rules, _QUICK_NODES).decisions <= most
         return False
