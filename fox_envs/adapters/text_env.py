@@ -1,7 +1,7 @@
 """The Gymnasium environment whose observations and actions are text."""
 
 import string
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium import spaces

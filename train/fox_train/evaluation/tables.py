@@ -33,7 +33,8 @@ def as_text(printing: Callable[[Console], None]) -> str:
 def title(rules: AnyRules) -> str:
     if isinstance(rules, RuleSets):
         named = f"{rules.split}, " if rules.split else ""
-        return f"{named}{len(rules):,} rule set{'s' * (len(rules) > 1)} of {rules.game} (rules {rules.hash})"
+        count = f"{len(rules):,} rule set" + "s" * (len(rules) > 1)
+        return f"{named}{count} of {rules.game} (rules {rules.hash})"
     return f"{rules.game}, {rules.players} players (rules {rules.hash})"
 
 
