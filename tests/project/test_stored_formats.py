@@ -133,20 +133,23 @@ def test_a_run_on_many_rule_sets_or_beside_partners(name, expected, tmp_path):
     folder = shutil.copytree(STORED / name, tmp_path / "run")
     assert resume(folder).evaluation.rules.hash == expected["judged on"]
     assert scores(folder).tasks == [expected["task"]]
-    (job,) = plan(
-        {"rules": written(f"{name}/rules.yaml"), "recipe": written(f"{name}/recipe.yaml")}
-    )
+    recipe = {key: value for key, value in written(f"{name}/recipe.yaml").items() if key != "seed"}
+    (job,) = plan({"rules": written(f"{name}/rules.yaml"), "recipe": recipe})
     assert job.name == expected["sweep folder"]
 
 
 def test_an_evaluation_of_a_list_beside_partners_plays_nothing_again(tmp_path):
-    def unused(observation, mask):
+    def first_legal(observation, mask):
         raise AssertionError
 
     folder = shutil.copytree(STORED / "list-evaluation", tmp_path / "games")
     with pytest.warns(UserWarning, match="60"):
         again = evaluate(
-            STORED / "rule-sets.yaml", {"mine": unused}, partner="cautious", games=60, out=folder
+            STORED / "rule-sets.yaml",
+            {"mine": first_legal},
+            partner="cautious",
+            games=60,
+            out=folder,
         )
     (before,) = written("list-evaluation/result.json")["results"]
     assert again.results[0].wins == before["wins"]

@@ -1,0 +1,27 @@
+version: 1
+algorithm: strong-ppo
+steps: 1024
+seed: 0
+opponent: greedy
+device: cpu
+envs: 16
+n_steps: 8
+evaluations: 2
+curve_games: 100
+final_games: 200
+self_play: false
+snapshots: 100
+pool_size: 8
+pool_baselines: [random]
+latest_share: 0.5
+batch_size: 64
+n_epochs: 1
+learning_rate: 0.006
+gamma: 1.0
+gae_lambda: 0.6
+clip_range: 0.2
+ent_coef: 0.12
+vf_coef: 20.0
+max_grad_norm: 0.5
+net_arch: [4, 4]
+luck_share: 0.4
