@@ -32,7 +32,7 @@ def main() -> None:
     add = parser.add_argument
     add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a hub name or a folder")
     add("--rules", nargs="+", default=["fleeting-foxes-mini", "outfoxed-mini"])
-    add("--games", type=int, default=40)
+    add("--games", type=int, default=20)
     args = parser.parse_args()
 
     agent = fox_envs.TextPolicy(chat(args.model), name=args.model.split("/")[-1], events=4)

@@ -192,17 +192,20 @@ def test_a_read_only_install_works(tmp_path, has_home):
     assert (second["cached"], second["asks_for_a_folder"]) == (has_home, not has_home)
 
 
+# The helper is too long to be inlined.
 LAYOUTS = """
+import math
 from fox_envs.engine.compiler import kernel, separate
 
 @separate
-def last(record):
-    return record.last
+def last(record, x):
+    {}
+    return record.last + int(x)
 
 @kernel
 def read(records):
-    return last(records[0])
-"""
+    return last(records[0], records[1].last) + last(records[1], records[0].last)
+""".format("; ".join(["x = math.sin(x)"] * 100))
 READ = """
 import sys
 import numpy as np
@@ -223,4 +226,4 @@ def test_kernels_that_two_processes_compiled_for_other_layouts_stay_apart(tmp_pa
         return subprocess.check_output(command, cwd=tmp_path, env=settings, text=True).split()
 
     (tmp_path / "layouts.py").write_text(LAYOUTS)
-    assert read("1") + read("2") == read("1", "2") == ["1", "2"]
+    assert read("1") + read("2") == read("1", "2") == ["2", "4"]
