@@ -4,6 +4,7 @@ from pathlib import Path
 from statistics import fmean
 
 from fox_agents.system.files import write_atomically
+from fox_train.evaluation.tables import rounded_up
 from fox_train.json_files import write_json
 from fox_train.reports.page import as_markdown, markdown_table
 from fox_train.reports.standard import FORMAT_VERSION, StandardReport
@@ -41,7 +42,11 @@ def page(report: StandardReport) -> str:
     scales = markdown_table(
         ["Task", "Random play wins", "Perfect play wins"],
         (
-            [at.task, f"{at.random:.2%}", "at most " * (not at.exact) + f"{at.perfect:.2%}"]
+            [
+                at.task,
+                f"{at.random:.2%}",
+                f"{at.perfect:.2%}" if at.exact else f"at most {rounded_up(at.perfect)}",
+            ]
             for at in report.tasks
         ),
     )
