@@ -24,7 +24,7 @@ from standard import LEARNERS, SCRATCH
 
 PROTOCOL = PROTOCOLS["standard"]
 COUNTS, SEEDS = (1, 10, 100, None), 3
-# The regret on what was trained on is measured on this many of those rule sets, at most.
+# The regret on the training split is measured on its first so many rule sets, at most.
 TRAINED_ON, GAMES = 10, 4000
 
 
@@ -48,10 +48,9 @@ def rows(folders: list[Path]) -> list[dict[str, Any]]:
         regrets = found[split.family, run.recipe.algorithm, split.count]
         closing = json.loads((folder / RUN_FILE).read_bytes())["evaluation"]
         regrets["held_out"].append(closing["results"][0]["regret"])
-        if split.count:
-            seen = family(split.family, "train", min(split.count, TRAINED_ON), observe_rules=True)
-            (_, result) = evaluate(seen, ["optimal", folder], games=GAMES).results
-            regrets["trained_on"].append(result.regret)
+        count = min(split.count or TRAINED_ON, TRAINED_ON)
+        seen = family(split.family, "train", count, observe_rules=True)
+        regrets["trained_on"].append(evaluate(seen, folder, games=GAMES).results[0].regret)
     keys = "family", "learner", "rule_sets"
     return [dict(zip(keys, row, strict=True)) | regrets for row, regrets in found.items()]
 

@@ -165,7 +165,7 @@ def generalisation(section: str) -> str:
     for row in found["rows"]:
         points = [100 * regret for regret in row["held_out"]]
         cell = f"**{fmean(points):.1f}**, {min(points):.1f} to {max(points):.1f}"
-        cell += f" ({100 * fmean(row['trained_on']):.1f})" if "trained_on" in row else ""
+        cell += f" ({100 * fmean(row['trained_on']):.1f})"
         cells[row["family"], row["learner"]][str(row["rule_sets"] or "Unlimited")] = cell
     table = markdown_table(
         ["Family", "Learner", *next(iter(cells.values()))],
