@@ -41,7 +41,7 @@ def test_the_protocols_never_change():
             (task.name, task.rules.hash) for task in TASKS
         ]
         assert {method.name for method in shipped.methods} == {"strong-ppo", "maskable-ppo"}
-        assert all(all(rates) for method in shipped.methods for rates in method.win_rates)
+        assert not any(None in rates for method in shipped.methods for rates in method.win_rates)
 
 
 def test_every_learner_gets_every_task_and_seed():
