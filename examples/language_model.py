@@ -17,7 +17,7 @@ def chat(model: str) -> Callable[[str], str]:
     generate = pipeline("text-generation", model, dtype="float32")
 
     def reply(prompt: str) -> str:
-        # Left to begin its own reply, so small a model recites the rules.
+        # With its reply begun for it, a model needs only three more tokens.
         begun = {"role": "assistant", "content": "My move is number"}
         messages = [{"role": "user", "content": prompt}, begun]
         (output,) = generate(messages, max_new_tokens=3, do_sample=False)
@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a hub name or a folder")
-    add("--rules", nargs="+", default=["fleeting-foxes-mini", "outfoxed-mini"])
+    add("--rules", nargs="+", default=["fleeting-foxes-mini"])
     add("--games", type=int, default=20)
     args = parser.parse_args()
 
