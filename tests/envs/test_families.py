@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from fox_envs import RulesError, family
-from fox_envs.rule_sets import load_any_rules
+from fox_envs.rule_lists import load_any_rules
 
 FAMILIES = ["race-tracks", "outfoxed-boards"]
 

@@ -15,7 +15,7 @@ import yaml
 from fox_agents import load_weights
 from fox_agents.trained.tensors import read_tensors
 from fox_envs import FoxError, State, load_rules
-from fox_envs.rule_sets import load_any_rules
+from fox_envs.rule_lists import load_any_rules
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.json_files import read_json

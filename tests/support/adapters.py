@@ -6,7 +6,7 @@ import pettingzoo
 import pytest
 
 from fox_envs import Policy
-from fox_envs.rule_sets import load_any_rules
+from fox_envs.rule_lists import load_any_rules
 
 GAMES = ["outfoxed", "fleeting-foxes"]
 GYMNASIUM_IDS = {

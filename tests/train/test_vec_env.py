@@ -76,6 +76,6 @@ def test_options_choose_the_rules_and_others_are_named_as_ignored():
         env.reset()
     met = set()
     for _ in range(100):
-        infos = env.step(env.action_masks().argmax(axis=1))[-1]
-        met |= {(row, info["rule_set"]) for row, info in enumerate(infos)}
+        *_, dones, infos = env.step(env.action_masks().argmax(axis=1))
+        met |= {(row, info["rule_set"]) for row, info in enumerate(infos) if dones[row]}
     assert met == {(0, 3), (1, 1)}

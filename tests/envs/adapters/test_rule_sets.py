@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fox_envs import FoxError, MultiAgentVectorEnv, RulesError, States, family, load_rules
-from fox_envs.rule_sets import load_any_rules
+from fox_envs.rule_lists import load_any_rules
 from support.adapters import assert_same, every_kind, make_vector, random_legal
 from support.small_rules import tiny_outfoxed, tiny_race
 
