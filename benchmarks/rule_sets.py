@@ -18,7 +18,7 @@ from fox_envs import MultiAgentVectorEnv, Rules
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Ints, Masks
 from fox_envs.engine.position_kernels import pick_each_evenly
-from fox_envs.rule_sets import first_game
+from fox_envs.rule_lists import first_game
 
 RULE_SETS, GAMES, ALONE = 1000, 4096, 8
 ROUNDS, STEPS, WARM_UP = 9, 60, 20

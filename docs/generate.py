@@ -17,7 +17,7 @@ from fox_envs import load_rules
 from fox_envs.adapters.text_env import FoxTextEnv
 from fox_envs.catalog import load_game
 from fox_envs.engine.layout import Layout
-from fox_envs.rule_sets import first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
 from fox_train import Recipe, load_recipe
 from fox_train.json_files import read_json
 from fox_train.reports import standard_page

@@ -19,7 +19,8 @@ from fox_envs.adapters.one_seat import others_for, policy_for
 from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
 PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
@@ -48,8 +49,8 @@ def baseline_names(rules: AnyRulesLike) -> list[str]:
 
 def standard_names(rules: AnyRulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
-    game = first_game(rules)
-    is_one = not isinstance(load_any_rules(rules), RuleSets)
+    game = first_game(rules := load_any_rules(rules))
+    is_one = not isinstance(rules, RuleSets)
     shipped = ["pretrained"] * (is_one and is_shipped("pretrained", game.rules))
     return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
 

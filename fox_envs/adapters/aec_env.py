@@ -15,7 +15,8 @@ from fox_envs.engine.actions import one_action
 from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.layout import Layout
 from fox_envs.engine.records import first_record
-from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.state import State, view_of
 
 

@@ -14,7 +14,8 @@ from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.search_kernels import write_rewards
-from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_number
 from fox_envs.states import States
 

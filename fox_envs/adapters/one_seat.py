@@ -9,7 +9,8 @@ from fox_envs.engine.plan import AfterEnd, Seating
 from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import FoxError
 from fox_envs.policy import Policy, PolicyLike
-from fox_envs.rule_sets import AnyRules, RuleSets, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules, RuleSets
 from fox_envs.settings.validation import checked_number
 
 PartnersLike: TypeAlias = PolicyLike | Sequence[PolicyLike]

@@ -20,7 +20,8 @@ from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
-from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.states import States

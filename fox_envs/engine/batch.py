@@ -22,7 +22,8 @@ from fox_envs.engine.stories import Stories, Story
 from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.policy import Policy
-from fox_envs.rule_sets import AnyRules, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules
 from fox_envs.state import State
 from fox_envs.states import States
 

@@ -34,3 +34,9 @@ def in_turn(others: Policy | None, players: int) -> tuple[Policy, ...]:
     if isinstance(others, Partners):
         return others.members
     return () if others is None else (others,) * (players - 1)
+
+
+def taken_apart(*policies: Policy | None) -> list[Policy]:
+    """With each of the partners in the place of the whole."""
+    teams = (each.members if isinstance(each, Partners) else [each] for each in policies)
+    return [member for team in teams for member in team if member is not None]

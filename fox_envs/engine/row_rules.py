@@ -11,7 +11,8 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.row_tables import Source
 from fox_envs.engine.stack import Stack
 from fox_envs.errors import FoxError
-from fox_envs.rule_sets import AnyRules, RuleSets, first_game, load_any_rules, members_of
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRules, RuleSets, members_of
 from fox_envs.settings.rules import Rules
 
 # Making a rule set's tables takes as long as thousands of steps, so a large batch holds a page of

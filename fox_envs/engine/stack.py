@@ -12,7 +12,7 @@ from fox_envs.engine.compiler import share_hooks
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import GameTables
 from fox_envs.engine.row_tables import Pick, Stacked
-from fox_envs.rule_sets import require_same_shape
+from fox_envs.engine.shapes import require_same_shape
 from fox_envs.settings.rules import Rules
 
 Shapes = Mapping[str, tuple[int, ...]]

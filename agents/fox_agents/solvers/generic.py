@@ -18,7 +18,7 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_envs.engine import kernel_cache
-from fox_envs.engine.partners import in_turn
+from fox_envs.engine.partners import in_turn, taken_apart
 from fox_envs.engine.plan import Script
 from fox_envs.engine.records import Ending
 from fox_envs.engine.scripted import script_of
@@ -202,7 +202,7 @@ def _distinct(policies: Iterable[Policy]) -> list[Policy]:
 
 
 def _refuse_memories(rules: Rules, *policies: Policy | None) -> None:
-    for each in _distinct(member for given in policies for member in in_turn(given, 2)):
+    for each in _distinct(taken_apart(*policies)):
         plays_by_chance(each, rules)
 
 

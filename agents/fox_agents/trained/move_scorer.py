@@ -19,7 +19,8 @@ from fox_agents.trained.network import with_memory
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
 from fox_envs.settings.rules import observing
 
 #: A move's logit, and the return that the critic expects after it.

@@ -17,7 +17,8 @@ from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints, Observations
-from fox_envs.rule_sets import AnyRulesLike, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRulesLike
 
 Activation: TypeAlias = Literal["relu", "tanh"]
 

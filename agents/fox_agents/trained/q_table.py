@@ -9,7 +9,8 @@ from fox_agents.trained.state_ids import keys_of
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.rule_sets import AnyRulesLike, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRulesLike
 
 
 class QTable(TrainedAgent):

@@ -14,7 +14,8 @@ import typer
 from fox_agents.registry import runs_code
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError, Rules, load_rules, preset_names
-from fox_envs.rule_sets import AnyRules, load_any_rules
+from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.files import parse_yaml
 from fox_envs.settings.validation import whole_number
 from fox_train.classroom.record import MAX_RECORD_BYTES

@@ -14,13 +14,8 @@ from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.engine.partners import Partners
 from fox_envs.engine.threads import checked_threads
-from fox_envs.rule_sets import (
-    AnyRules,
-    AnyRulesLike,
-    RuleSets,
-    first_game,
-    rules_to_play,
-)
+from fox_envs.rule_lists import first_game, rules_to_play
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.failures import failures_of, noting_failures, with_results

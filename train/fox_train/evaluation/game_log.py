@@ -16,7 +16,8 @@ from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.partners import Partners
 from fox_envs.engine.records import Ending
-from fox_envs.rule_sets import RuleSets, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import ending_names
 

@@ -8,7 +8,7 @@ import numpy as np
 from fox_envs import Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.records import Ending
-from fox_envs.rule_sets import first_game
+from fox_envs.rule_lists import first_game
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import FORFEIT, ending_names
 from fox_train.evaluation.intervals import paired, wilson

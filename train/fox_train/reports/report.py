@@ -11,8 +11,8 @@ from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
 from fox_envs.rule_sets import held_out
 from fox_train.evaluation.evaluate import evaluate
-from fox_train.evaluation.intervals import Interval, student, wilson
-from fox_train.evaluation.results import Estimate, Reference, narrower
+from fox_train.evaluation.intervals import Interval, student
+from fox_train.evaluation.results import Estimate, Reference, narrower, narrower_over
 from fox_train.runs.methods import by_task_and_method, full_name
 from fox_train.runs.rivals import is_code
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
@@ -44,8 +44,7 @@ class Seed:
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        plain = wilson(round(self.win_rate * self.games), self.games)
-        return narrower(self.win_rate, plain, self.less_luck)
+        return narrower_over(self.games, self.win_rate, self.less_luck)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from fox_envs.rule_sets import AnyRules, load_any_rules
+from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.validation import lower_case
 
 #: The games, of seed 0, from which a task's score of 0 is measured.

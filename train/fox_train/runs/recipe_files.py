@@ -13,14 +13,8 @@ from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError
 from fox_envs.catalog import starting_preset
 from fox_envs.errors import SettingError, suggest
-from fox_envs.rule_sets import (
-    AnyRules,
-    AnyRulesLike,
-    RuleSets,
-    first_game,
-    load_any_rules,
-    members_of,
-)
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import CONFIGS, parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case

@@ -11,7 +11,7 @@ from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy
-from fox_envs.engine.partners import Partners, in_turn
+from fox_envs.engine.partners import Partners, taken_apart
 from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.evaluate import as_list
@@ -63,8 +63,7 @@ def weights_digest(agents: Iterable[Policy | None]) -> str:
     """Empty unless some are trained agents, whose files can change while their names stay."""
     return "".join(
         hashlib.sha256(tensor.tobytes()).hexdigest()
-        for given in agents
-        for agent in in_turn(given, 2)
+        for agent in taken_apart(*agents)
         if isinstance(agent, TrainedAgent) and agent.name != "pretrained"
         for _, tensor in sorted(agent.tensors().items())
     )

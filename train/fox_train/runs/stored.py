@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field
 
 from fox_envs import FoxError
 from fox_envs.catalog import changes_from_standard, equal_preset
-from fox_envs.rule_sets import AnyRules, RuleSets, any_label, load_any_rules
+from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_sets import AnyRules, RuleSets, any_label
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.intervals import wilson
-from fox_train.evaluation.results import Estimate, narrower
+from fox_train.evaluation.results import Estimate, narrower_over
 from fox_train.json_files import read_json
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import Recipe
@@ -101,8 +101,7 @@ class StoredRun:
     def best_win_rate(self) -> float:
         """A finished run's, less its luck, where that is the more precise."""
         assert self.win_rate is not None
-        plain = wilson(round(self.win_rate * self.games), self.games)
-        return narrower(self.win_rate, plain, self.less_luck)[0]
+        return narrower_over(self.games, self.win_rate, self.less_luck)[0]
 
     @property
     def is_tracked(self) -> bool:

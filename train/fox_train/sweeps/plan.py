@@ -22,14 +22,8 @@ from fox_envs.catalog import (
     preset_names,
 )
 from fox_envs.errors import SettingError
-from fox_envs.rule_sets import (
-    AnyRules,
-    RuleSets,
-    any_rules_of,
-    first_game,
-    found_beside,
-    load_any_rules,
-)
+from fox_envs.rule_lists import any_rules_of, first_game, found_beside, load_any_rules
+from fox_envs.rule_sets import AnyRules, RuleSets
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case

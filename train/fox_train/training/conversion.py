@@ -12,7 +12,8 @@ from torch import nn
 from fox_agents.trained.agent import Layer, TrainedAgent
 from fox_agents.trained.network import Activation, Network
 from fox_envs import FoxError
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules, AnyRulesLike
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.training.vec_env import FoxVecEnv
 from fox_train.training.wrappers import Remembering

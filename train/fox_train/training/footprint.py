@@ -6,7 +6,8 @@ from collections import Counter
 from fox_agents.kits import kit_for
 from fox_agents.solvers.resources import require_memory
 from fox_agents.trained.move_scorer import OUTPUTS, move_features
-from fox_envs.rule_sets import AnyRules, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules
 from fox_train.runs.recipe import (
     BasePPORecipe,
     DQNRecipe,

@@ -29,7 +29,8 @@ from fox_envs import FoxError, Rules
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Masks, Observations
 from fox_envs.extras import require_extra
-from fox_envs.rule_sets import AnyRulesLike, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRulesLike
 from fox_train.evaluation.live_model import Model
 from fox_train.evaluation.model_view import game_seen_by
 from fox_train.training.exportable import Exportable, exportable

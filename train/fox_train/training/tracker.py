@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from fox_agents.system.terminal import console
 from fox_envs import FoxError
-from fox_envs.rule_sets import AnyRulesLike, rules_to_play
+from fox_envs.rule_lists import rules_to_play
+from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.files import parse_yaml, to_yaml
 from fox_envs.settings.validation import checked_number, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition

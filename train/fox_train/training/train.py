@@ -13,7 +13,8 @@ from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, load_any_rules, rules_to_play
+from fox_envs.rule_lists import load_any_rules, rules_to_play
+from fox_envs.rule_sets import AnyRules, AnyRulesLike
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation

@@ -14,7 +14,8 @@ from fox_agents import TooLargeError, load_agent
 from fox_agents.trained.agent import NotFiniteError
 from fox_envs import FoxError, Policy
 from fox_envs.adapters.one_seat import policy_for
-from fox_envs.rule_sets import AnyRules, first_game
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules
 from fox_train.runs import run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point

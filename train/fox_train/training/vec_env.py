@@ -18,7 +18,8 @@ from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.chance import seed_word
 from fox_envs.engine.plan import AfterEnd
-from fox_envs.rule_sets import AnyRulesLike, first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRulesLike
 from fox_train.evaluation.evaluate import Entrant, opposition
 
 

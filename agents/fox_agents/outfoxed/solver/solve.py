@@ -37,7 +37,7 @@ from fox_agents.solvers.solution import Solution
 from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats
-from fox_envs.engine.partners import in_turn
+from fox_envs.engine.partners import in_turn, taken_apart
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
@@ -172,6 +172,7 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
         return None
 
     def _is_quick(self, rules: OutfoxedRules, opponent: Rival, patience: int = 1) -> bool:
+        """No more patient in a list, since partners in Python are asked about every position."""
         most = _QUICK_DECISIONS if self._entry(rules, opponent) else _QUICK_DECISIONS // 5
         most //= _MISJUDGING if rules.from_memory else 1
         with contextlib.suppress(TooLargeError):
@@ -189,7 +190,7 @@ class OutfoxedSolver(Solver[OutfoxedRules]):
     ) -> Solution:
         problem = _Problem(rules)
         problem.require_room()
-        if any(plays_by_chance(each, rules) for each in (policy, *in_turn(opponent, 2))):
+        if any(plays_by_chance(each, rules) for each in taken_apart(policy, opponent)):
             require_room(problem.decisions)  # it may go anywhere
         return follow_policy(rules, policy, opponent, report, math.inf)
 

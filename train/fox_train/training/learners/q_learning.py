@@ -9,7 +9,7 @@ from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.position_kernels import pick_evenly
-from fox_envs.rule_sets import first_game
+from fox_envs.rule_lists import first_game
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe
 
