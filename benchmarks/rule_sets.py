@@ -5,6 +5,7 @@ python benchmarks/rule_sets.py
 
 import itertools
 import multiprocessing
+import random
 import time
 from collections.abc import Callable
 from statistics import fmean, median
@@ -24,15 +25,25 @@ RULE_SETS, GAMES, ALONE = 1000, 4096, 8
 ROUNDS, STEPS, WARM_UP = 9, 60, 20
 
 
-def full_boards() -> list[Rules]:
+def other_foxes() -> list[Rules]:
     keys = itertools.product(range(1, 21), range(11, 61))
     return [fox_envs.load_rules("outfoxed", fox_steps=a, track_length=b) for a, b in keys]
+
+
+def other_boards() -> list[Rules]:
+    """With about as many spaces as the usual one."""
+    side, rng, boards = 17, random.Random(0), []
+    for _ in range(RULE_SETS):
+        squares = "".join(rng.sample("Sabcdefghijkl".ljust(side**2, "."), side**2))
+        boards.append("\n".join(squares[at : at + side] for at in range(0, side**2, side)))
+    return [fox_envs.load_rules("outfoxed", board=board) for board in boards]
 
 
 LISTS: dict[str, Callable[[], list[Rules]]] = {
     "`race-tracks`": lambda: fox_envs.family("race-tracks", "train", RULE_SETS),
     "`outfoxed-boards`": lambda: fox_envs.family("outfoxed-boards", "train", RULE_SETS),
-    "`outfoxed`, with other foxes": full_boards,
+    "`outfoxed`, with other foxes": other_foxes,
+    "`outfoxed`, with other boards": other_boards,
 }
 
 
@@ -84,7 +95,8 @@ def measure(name: str, every_seat: bool) -> dict[str, object]:
 
 if __name__ == "__main__":
     # With its rules, the full board's observation is 17 kB, and copying it is all that is timed.
-    cases = [*itertools.product(LISTS, (True, False))][:-1]
+    both = itertools.product(LISTS, (True, False))
+    cases = [(name, every_seat) for name, every_seat in both if every_seat or "other" not in name]
     # A process for each, since memory is the whole process's.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         rows = pool.starmap(measure, cases, chunksize=1)

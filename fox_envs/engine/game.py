@@ -5,7 +5,7 @@ import functools
 import mmap
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from enum import IntEnum
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
@@ -121,6 +121,10 @@ class Game(ABC, Generic[RulesT]):
     def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
         """How much these rules use of the tables' large arrays. A batch of many keeps no more."""
         return {}
+
+    def sharing_key(self) -> Hashable:
+        """Equal for rules whose tables are equal wherever hooks read them through `shared`."""
+        return self.rules
 
     def recall_fields(self) -> list[Field]:
         """What was once public and observations no longer show."""

@@ -1,15 +1,21 @@
 """How compiled code finds the tables of a row: the same for all rows, or its own of a stack."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numba import types
+from numba.extending import intrinsic
 
 from fox_envs.arrays import Ints, Records
 from fox_envs.engine.chance import Purpose, below
 from fox_envs.engine.compiler import by_type
 from fox_envs.engine.records import GameTables, Int32, Record
+
+TablesT = TypeVar("TablesT", bound=GameTables)
+
+#: A field that tables have in a stack: how many places earlier their `shared` ones lie.
+SHARED_BACK = "shared_back"
 
 
 class Pick(Record):
@@ -52,6 +58,28 @@ def _finding(source: Any, row: Any) -> Callable[..., Any]:
 @by_type(_finding)
 def tables_of(source: Opened, row: int) -> GameTables:
     raise NotImplementedError
+
+
+def _define_earlier(_typing: Any, record: Any, _places: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.gep(arguments[0], [builder.neg(arguments[1])])
+
+    return record(record, types.int64), generate
+
+
+_earlier: Any = intrinsic(_define_earlier)
+
+
+def _sharing(tables: Any) -> Callable[..., Any]:
+    if SHARED_BACK in tables.fields:
+        return lambda tables: _earlier(tables, tables.shared_back)
+    return lambda tables: tables
+
+
+@by_type(_sharing)
+def shared(tables: TablesT) -> TablesT:
+    """The first tables of a list with the same `Game.sharing_key`, which are likelier in cache."""
+    return tables
 
 
 def _drawing(source: Any, row: Any, key: Any) -> Callable[..., Any]:

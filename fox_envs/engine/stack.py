@@ -1,7 +1,7 @@
 """The tables of many rule sets side by side, and which of them each row of a batch draws from."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import share_hooks
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import GameTables
-from fox_envs.engine.row_tables import Pick, Stacked
+from fox_envs.engine.row_tables import SHARED_BACK, Pick, Stacked
 from fox_envs.engine.shapes import require_same_shape
 from fox_envs.settings.rules import Rules
 
@@ -35,8 +35,10 @@ class Stack:
         self.rules: list[Rules] = []
         self._places: dict[Rules, int] = {}
         self._games: dict[int, Game[Any]] = {}
+        self._own_places = len(set(rule_sets))
+        #: By `sharing_key`: the first of those places, since only they never change hands.
+        self._first_alike: dict[Hashable, int] = {}
         self._menu = self._own_menu = self._load(rule_sets, free=[])
-        self._own_places = len(self.rules)
         #: By place: its first position in the list that the stack was made with, or -1.
         self._positions = np.append(np.unique(self._menu, return_index=True)[1], -1)
         self.offer_own(np.arange(size))
@@ -106,6 +108,10 @@ class Stack:
                 self._games.pop(place, None)
             self.rules[place : place + 1], self._places[rules] = [rules], place
             _copy(game.tables, self._tables[place : place + 1])
+            if place < self._own_places:
+                self._first_alike.setdefault(game.sharing_key(), place)
+            first = self._first_alike.get(game.sharing_key(), place)
+            self._tables[SHARED_BACK][place] = place - first
         return np.array([self._places[rules] for rules in rule_sets], np.int32)
 
     def _move_to(self, count: int, shapes: Shapes) -> None:
@@ -152,6 +158,7 @@ def _cropped(tables: type[GameTables], shapes: Shapes) -> np.dtype[np.void]:
     """The smallest fields first, so that those which every move reads share a few cache lines."""
     whole = tables.dtype()
     fields = {name: whole[name] for name in whole.names or ()}
+    fields[SHARED_BACK] = np.dtype(np.int32)
     for name, shape in shapes.items():
         fields[name] = np.dtype((fields[name].base, tuple(map(min, shape, fields[name].shape))))
     cropped = np.dtype(sorted(fields.items(), key=lambda field: field[1].itemsize), align=True)
@@ -161,7 +168,7 @@ def _cropped(tables: type[GameTables], shapes: Shapes) -> np.dtype[np.void]:
 
 def _copy(source: Records, target: Records) -> None:
     """As much of each field as both have."""
-    for name in target.dtype.names or ():
+    for name in source.dtype.names or ():
         given, room = source[name], target[name]
         both = tuple(map(slice, map(min, given.shape, room.shape)))
         room[both] = given[both]

@@ -5,6 +5,7 @@ import numpy as np
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import count, has, lowest
 from fox_envs.engine.compiler import compiled, implements
+from fox_envs.engine.row_tables import shared
 from fox_envs.games.outfoxed.play import accusable, may_reveal, may_search
 from fox_envs.games.outfoxed.records import (
     FIRST_ACCUSATION,
@@ -35,7 +36,7 @@ def detective(case: CaseTables, state: CaseState) -> int:
 
 @compiled
 def _towards_nearest_clue(case: CaseTables, state: CaseState) -> int:
-    from_hat = case.distance[state.hat[state.player]]
+    from_hat = shared(case).distance[state.hat[state.player]]
     target, nearest = 0, MAX_DISTANCE + 1
     for paw in range(case.paw_spaces):
         space = case.paw_space[paw]
@@ -45,7 +46,7 @@ def _towards_nearest_clue(case: CaseTables, state: CaseState) -> int:
         return target
 
     # One number ranks spaces by distance and then by number, so that the search is a plain minimum.
-    from_target, paws = case.distance[target], state.paws
+    from_target, paws = shared(case).distance[target], state.paws
     best = np.int32(MAX_DISTANCE * MAX_SPACES)
     for space in range(case.spaces):
         steps_left = from_target[space] if from_hat[space] <= paws else MAX_DISTANCE

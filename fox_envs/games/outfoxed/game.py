@@ -1,6 +1,6 @@
 """Outfoxed!, as the engine sees it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from fox_envs.games.outfoxed import (  # noqa: F401 (importing the dealer regist
 from fox_envs.games.outfoxed.board import parse_board
 from fox_envs.games.outfoxed.consistency import is_consistent
 from fox_envs.games.outfoxed.records import (
+    CLOSENESS,
     FIRST_ACCUSATION,
     MAX_ITEMS,
     MAX_PAWS,
@@ -76,18 +77,21 @@ class Outfoxed(Game[OutfoxedRules]):
         case, spaces = first_record(self.tables), len(self.board.spaces)
         # Room for any usual die and fox, so that lists of them share their compiled code.
         paws, steps = max(int(case.most_paws) + 2, 8), max(self.rules.track_length + 1, 64)
-        return dict.fromkeys(("paw_at", "row", "column"), (spaces,)) | {
+        return {
+            "paw_at": (spaces,),
             **dict.fromkeys(("share_of_paws", "search_chance", "reach_chance"), (paws,)),
             **dict.fromkeys(("outfit", "share_of_suspects", "one_in"), (int(case.suspects) + 1,)),
             "wearers": (int(case.items),),
             "paw_space": (int(case.paw_spaces),),
             "share_of_track": (steps,),
-            "within_throw": (spaces, int(case.throws)),
-            "within": (spaces, paws),
-            "closeness": (spaces, int(case.paw_spaces)),
+            "within": (spaces, max(int(case.fewest_paws + case.throws), 8)),
+            "outlook": (spaces, CLOSENESS + int(case.paw_spaces)),
             "distance": (spaces, spaces),
             "observed_rules": (max(int(case.fixed_values), 1),),
         }
+
+    def sharing_key(self) -> Hashable:
+        return self.rules.board, int(self.tables["most_paws"][0])
 
     def action_groups(self) -> list[ActionGroup]:
         judging = int(self.rules.from_memory)

@@ -6,20 +6,25 @@ import numpy as np
 
 from fox_envs.arrays import Observations
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import bit, count, lowest, signed
+from fox_envs.engine.bits import bit, count, lowest, signed, unsigned
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_chosen, put_members, put_values
 from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.engine.records import NONE
+from fox_envs.engine.row_tables import shared
 from fox_envs.games.outfoxed import dice
 from fox_envs.games.outfoxed.board import Board
 from fox_envs.games.outfoxed.play import accusable, may_search
 from fox_envs.games.outfoxed.records import (
+    CLOSENESS,
+    COLUMN,
     MAX_HATS,
     MAX_PAWS,
     MAX_SIDE,
     MAX_SUSPECTS,
     MAX_TRACK,
+    ROW,
+    USUAL_THROWS,
     CaseState,
     CaseTables,
     Phase,
@@ -36,7 +41,7 @@ class _Sizes(NamedTuple):
     throws: int  # the numbers of paws from the fewest to the most
 
 
-_USUAL = _Sizes(16, 12, 12, 4)
+_USUAL = _Sizes(16, 12, 12, USUAL_THROWS)
 
 
 def fields(rules: OutfoxedRules, board: Board) -> list[Field]:
@@ -118,17 +123,15 @@ def fill_tables(board: Board, case: CaseTables) -> None:
     """Work out all that depends on one hat's space alone. The rules are already filled."""
     spaces, paws = len(board.spaces), len(board.paw_spaces)
     rows, columns = np.array([squares[0] for squares in board.spaces]).T
-    case.row[:spaces] = rows / board.height
-    case.column[:spaces] = columns / board.width
     steps = board.distances[:, board.paw_spaces]
-    within = steps[:, None, :] <= np.arange(MAX_PAWS + 1)[:, None]
-    case.within[:spaces] = within @ (1 << np.arange(paws))
-    case.closeness[:spaces, :paws] = 4 / (4.0 + steps)
-    case.fewest_paws = fewest = 1 + int(np.argmax(case.search_chance[1:] > 0))
+    outlook = [rows / board.height, columns / board.width, 4 / (4.0 + steps)]
+    case.outlook[:spaces, : CLOSENESS + paws] = np.column_stack(outlook)
+    within = steps[:, None, :] <= np.arange(case.most_paws + 1)[:, None]
     # With fewer throws than usual, the rest reach everywhere, so that one loop serves most dice.
-    throws = int(case.most_paws) - fewest + 1
-    case.throws, case.within_throw[:spaces] = max(throws, _USUAL.throws), -1
-    case.within_throw[:spaces, : max(throws, 0)] = case.within[:spaces, fewest : fewest + throws]
+    case.within[:spaces] = -1
+    case.within[:spaces, : case.most_paws + 1] = within @ (1 << np.arange(paws))
+    case.fewest_paws = fewest = 1 + int(np.argmax(case.search_chance[1:] > 0))
+    case.throws = max(int(case.most_paws) - fewest + 1, USUAL_THROWS)
     case.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(case.search_chance[: fewest - 1 : -1])[
         ::-1
     ]
@@ -156,8 +159,9 @@ def write_observation(case: CaseTables, state: CaseState, seat: int, out: Observ
 @compiled
 def _put_rules(case: CaseTables, state: CaseState, out: Observations) -> None:
     start, paws, unused = case.at.space_closeness, signed(case.paw_spaces), state.unused
+    outlook = shared(case).outlook
     for space in range(case.spaces):
-        put_chosen(out, start + space * paws, paws, case.closeness[space], unused)
+        put_chosen(out, start + space * paws, paws, outlook[space, CLOSENESS:], unused)
     put_values(out, case.at.board, case.fixed_values, case.observed_rules)
 
 
@@ -215,7 +219,8 @@ def _put_hats(
     at, paws, unused = case.at, sizes.paw_spaces, state.unused
     rows, columns, chances, closeness = at.hat_row, at.hat_column, at.clue_chance, at.closeness
     clues = unused * may_search(case, state)  # a deck can have fewer markers than spaces
-    in_reach = case.within[state.hat[state.player], state.paws] & clues != 0
+    within, outlook = shared(case).within, shared(case).outlook
+    in_reach = within[state.hat[state.player], state.paws] & clues != 0
     put(out, at.clue_in_reach, in_reach & (state.phase == Phase.MOVE))
     put_members(out, at.unused, paws, unused)
     for place in range(MAX_HATS):
@@ -224,8 +229,8 @@ def _put_hats(
         space = state.hat[case.seat_at_place[seat, place]]
         too_short = 0
         for throw in range(sizes.throws):
-            too_short += case.within_throw[space, throw] & clues == 0
-        put(out, rows + place, case.row[space])
-        put(out, columns + place, case.column[space])
+            too_short += within[space, case.fewest_paws + unsigned(throw)] & clues == 0
+        put(out, rows + place, outlook[space, ROW])
+        put(out, columns + place, outlook[space, COLUMN])
         put(out, chances + place, case.reach_chance[too_short])
-        put_chosen(out, closeness + place * paws, paws, case.closeness[space], unused)
+        put_chosen(out, closeness + place * paws, paws, outlook[space, CLOSENESS:], unused)

@@ -6,6 +6,7 @@ from fox_envs.engine.bits import bit, count, everyone, has, lowest, signed
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_at_most, put_members
 from fox_envs.engine.records import NONE, Ending
+from fox_envs.engine.row_tables import shared
 from fox_envs.games.outfoxed.records import (
     CARDS_A_REVEAL,
     FIRST_ACCUSATION,
@@ -70,7 +71,7 @@ def is_legal(case: CaseTables, state: CaseState, action: int) -> bool:
     if action >= case.keep:
         return state.phase == Phase.JUDGE
     if action >= case.first_move:
-        steps: int = case.distance[state.hat[state.player], action - case.first_move]
+        steps: int = shared(case).distance[state.hat[state.player], action - case.first_move]
         return state.phase == Phase.MOVE and steps <= state.paws
     return state.phase == Phase.CHOOSE and has(choices(case, state), action)
 
@@ -85,8 +86,11 @@ def choices(case: CaseTables, state: CaseState) -> int:
 @implements(hooks.write_mask, CaseTables)
 def write_mask(case: CaseTables, state: CaseState, mask: Masks) -> None:
     openings = choices(case, state) if state.phase == Phase.CHOOSE else 0
-    reach = signed(state.paws) if state.phase == Phase.MOVE else -1
-    put_at_most(mask, case.first_move, case.spaces, case.distance[state.hat[state.player]], reach)
+    is_moving = state.phase == Phase.MOVE
+    reach = signed(state.paws) if is_moving else -1
+    # When no move is legal, any row will do, and the first is the likeliest to be in the cache.
+    here = state.hat[state.player] * is_moving
+    put_at_most(mask, case.first_move, case.spaces, shared(case).distance[here], reach)
     put_members(mask, 0, case.first_move, openings)
     if case.from_memory:
         mask[case.keep] = mask[case.remove] = state.phase == Phase.JUDGE
@@ -159,7 +163,7 @@ def move_fox(case: CaseTables, state: CaseState) -> None:
 def move_hat(case: CaseTables, state: CaseState, space: int) -> None:
     state.hat[state.player] = space
     state.paws = 0
-    paw = case.paw_at[space]
+    paw = shared(case).paw_at[space]
     if paw != NONE and has(state.unused, paw):
         state.phase = Phase.MARKER
     else:
@@ -168,7 +172,7 @@ def move_hat(case: CaseTables, state: CaseState, space: int) -> None:
 
 @compiled
 def draw_marker(case: CaseTables, state: CaseState, item: int) -> None:
-    paw = case.paw_at[state.hat[state.player]]
+    paw = shared(case).paw_at[state.hat[state.player]]
     state.unused &= ~bit(paw)
     state.marker_on[paw] = item
     state.marker = item

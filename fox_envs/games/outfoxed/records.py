@@ -35,6 +35,10 @@ DICE = 3
 ROLLS = 3
 CARDS_A_REVEAL = 2
 MAX_PAWS = DICE * MAX_PAWS_ON_A_FACE
+USUAL_THROWS = 4  # numbers of paws that a matched search can show
+
+# A space's outlook: where it lies, and how close each paw space is. One row is one cache miss.
+ROW, COLUMN, CLOSENESS = range(3)
 
 # The first actions. One accusation a suspect and one move a space follow, then keep and remove.
 SEARCH = 0
@@ -139,8 +143,6 @@ class CaseTables(GameTables):
     paw_at: Annotated[Array, (np.int8, MAX_SPACES)]
 
     at: Offsets
-    row: Annotated[Array, (np.float32, MAX_SPACES)]
-    column: Annotated[Array, (np.float32, MAX_SPACES)]
     fewest_paws: UInt8
     throws: UInt8
     has_usual_sizes: Flag
@@ -151,8 +153,8 @@ class CaseTables(GameTables):
     share_of_suspects: Annotated[Array, (np.float32, MAX_SUSPECTS + 1)]
     one_in: Annotated[Array, (np.float32, MAX_SUSPECTS + 1)]
     reach_chance: Annotated[Array, (np.float32, MAX_PAWS + 2)]  # of so many paws over the fewest
-    within_throw: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + 2))]
-    within: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + 1))]  # paw spaces, by steps
-    closeness: Annotated[Array, (np.float32, (MAX_SPACES, MAX_PAW_SPACES))]
+    # By space and steps: the paw spaces that near.
+    within: Annotated[Array, (np.int32, (MAX_SPACES, MAX_PAWS + USUAL_THROWS))]
+    outlook: Annotated[Array, (np.float32, (MAX_SPACES, CLOSENESS + MAX_PAW_SPACES))]
     distance: Annotated[Array, (np.int8, (MAX_SPACES, MAX_SPACES))]
     observed_rules: Annotated[Array, (np.float32, MAX_SIDE**2 + MAX_SUSPECTS * MAX_ITEMS + 64)]

@@ -73,6 +73,29 @@ def test_the_largest_tables_survive_being_stacked():
             )
 
 
+def test_rule_sets_on_one_board_keep_their_own_dice_and_foxes():
+    first, second = BOARDS[:2]
+    own, later = (
+        [
+            load_rules(rules, die=die, fox_steps=steps)
+            for die in (first.die, ["eye", "eye", 1, 1], ["eye", 3, 4])
+            for rules in (first, second)
+        ]
+        for steps in (first.fox_steps, first.fox_steps + 1)
+    )
+    arguments = {"partner": "detective", "seat": 0, "observe_rules": True}
+    envs, seeds = make_vector(own[:4], 20, **arguments), list(range(20))
+    for rules in own + later:
+        alone = make_vector(rules, 20, **arguments)
+        seen, expected = envs.reset(seed=seeds, options={"rules": rules}), alone.reset(seed=seeds)
+        for _ in range(15):
+            assert_same(
+                (seen[0], seen[-1]["action_mask"]), (expected[0], expected[-1]["action_mask"])
+            )
+            actions = by_position(seen[-1]["action_mask"], seen[0])
+            seen, expected = envs.step(actions), alone.step(actions)
+
+
 @both_families
 def test_each_game_draws_evenly(rule_sets):
     envs, counts = MultiAgentVectorEnv(rule_sets, 500), np.zeros(len(rule_sets))
