@@ -23,6 +23,8 @@ from support.fallible import Cheat, Flaky
 RACE = "fleeting-foxes-mini"
 STORED = Path(__file__).parents[1] / "stored" / "1" / "evaluation"
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* games come from")
+
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".lock"}
