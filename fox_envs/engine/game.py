@@ -123,7 +123,7 @@ class Game(ABC, Generic[RulesT]):
         return {}
 
     def sharing_key(self) -> Hashable:
-        """Equal for rules whose tables are equal wherever hooks read them through `shared`."""
+        """Equal only if what hooks read through `shared` is equal, in values and `used_shapes`."""
         return self.rules
 
     def recall_fields(self) -> list[Field]:

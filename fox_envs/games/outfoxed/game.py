@@ -91,7 +91,8 @@ class Outfoxed(Game[OutfoxedRules]):
         }
 
     def sharing_key(self) -> Hashable:
-        return self.rules.board, int(self.tables["most_paws"][0])
+        case = first_record(self.tables)
+        return self.rules.board, int(case.fewest_paws), int(case.most_paws)
 
     def action_groups(self) -> list[ActionGroup]:
         judging = int(self.rules.from_memory)

@@ -78,7 +78,7 @@ def test_rule_sets_on_one_board_keep_their_own_dice_and_foxes():
     own, later = (
         [
             load_rules(rules, die=die, fox_steps=steps)
-            for die in (first.die, ["eye", "eye", 1, 1], ["eye", 3, 4])
+            for die in (["eye", 1, 2], ["eye", "eye", 1, 1], ["eye", 2], ["eye", 3, 4], ["eye", 4])
             for rules in (first, second)
         ]
         for steps in (first.fox_steps, first.fox_steps + 1)
