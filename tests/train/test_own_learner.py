@@ -185,10 +185,12 @@ def test_a_script_sweeps_its_own_class_without_torch(tmp_path):
 
 
 @pytest.mark.slow
-def test_it_is_swept_on_ray_beside_maskable_ppo(example, fox, tmp_path):
+def test_it_is_swept_on_ray_beside_maskable_ppo(example, request, tmp_path):
     settings = {"rules": RACE, "seeds": 2, "recipe": BRIEF | {"algorithm": "maskable-ppo"}}
     (tmp_path / "both.yaml").write_text(json.dumps(settings))
     with on_ray.cluster(None, workers=1):
+        # Only now: under `capsys`, importing an old Ray makes absl close pytest's own stderr.
+        fox = request.getfixturevalue("fox")
         status, out, err = fox("sweep", "both.yaml", "--algorithm", NAMED, "--ray")
     assert (status, "4 finished runs" in out) == (0, True), err
     shapes = {name: rates.shape for name, rates in scores("runs/both").by_method.items()}

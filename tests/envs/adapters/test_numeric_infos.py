@@ -95,6 +95,7 @@ def test_every_seat():
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_numpy_to_torch(mode):
     pytest.importorskip("array_api_compat")
+    pytest.importorskip("numpy", "2.1")  # Gymnasium's wrapper refuses an older one.
     envs = make_vector(RACE, 3, autoreset_mode=mode, numeric_infos=True)
     envs = wrappers.vector.NumpyToTorch(envs)
     infos, wins = envs.reset(seed=0)[1], 0
