@@ -26,7 +26,7 @@ QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
     [
         (RACE, {"algorithm": "values", "steps": 200_000, "envs": 256}, 0.02),
         (CASE, {"algorithm": "values", "steps": 100_000, "envs": 128}, 0.005),
-        (RACE, {"algorithm": "quick", "steps": 100_000}, 0.005),
+        (RACE, {"algorithm": "quick", "steps": 200_000}, 0.005),
         (CASE, {"algorithm": "quick", "steps": 50_000}, 0.005),
         (RACE, {"algorithm": "dqn", "steps": 100_000, "envs": 128}, 0.05),
         (tiny_race(), {"algorithm": "q-learning", "steps": 1e6, "envs": 256}, 0.005),
