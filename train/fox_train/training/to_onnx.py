@@ -150,11 +150,11 @@ def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
         )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0][:300]
-        raise FoxError(
-            f"torch cannot export {network.name}: {cause}; its forward should use tensors alone, "
-            "for any batch size, and not branch on their values"
-        ) from error
+        raise _cannot_export(network, cause) from error
     assert program is not None
+    # Where it should give up, torch 2.8 makes a draft, which keeps only the example's branches.
+    if "Draft" in str(getattr(program, "_capture_strategy", "")):
+        raise _cannot_export(network, "the graph would hold for some inputs only")
     model: ModelProto = program.model_proto
     # These hold the paths and the lines of the user's source.
     for graph in (model.graph, *model.functions):
@@ -165,6 +165,13 @@ def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
     for port in (*model.graph.input, *model.graph.output):
         port.type.tensor_type.shape.dim[0].dim_param = "batch"
     return model
+
+
+def _cannot_export(network: Exportable, cause: str) -> FoxError:
+    return FoxError(
+        f"torch cannot export {network.name}: {cause}; its forward should use tensors alone, "
+        "for any batch size, and not branch on their values"
+    )
 
 
 def _checked_agent(
