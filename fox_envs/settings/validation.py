@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Self
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from fox_envs.errors import FoxError, SettingError, suggest
@@ -41,6 +42,13 @@ def checked_number(name: str, value: Any, lowest: int, highest: int | None = Non
         limits = f"at least {lowest}" if highest is None else f"from {lowest} to {highest}"
         raise FoxError(f"{name} should be {limits}, not {number}")
     return number
+
+
+def checked_flag(name: str, value: Any) -> bool:
+    """An argument that must be true or false. The text "false" would count as true."""
+    if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
+        raise FoxError(f"{name} should be True or False, not {reprlib.repr(value)}")
+    return bool(value)
 
 
 def check_version(version: Any, readable: int = 1) -> None:
