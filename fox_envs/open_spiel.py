@@ -81,7 +81,8 @@ class _Game(pyspiel.Game):  # type: ignore[misc]
 class _State(pyspiel.State):  # type: ignore[misc]
     def __init__(self, game: _Game) -> None:
         super().__init__(game)
-        self.position, self._solo = State(game.fox_game.rules), game.solo
+        self._solo = game.solo
+        self.position = State(game.fox_game.rules, seats_apart=not game.solo)
 
     def current_player(self) -> Any:
         if self.position.is_over:

@@ -20,7 +20,7 @@ from fox_envs.families import Split
 from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.rules import Rules
-from fox_envs.settings.validation import check_version
+from fox_envs.settings.validation import check_version, checked_flag
 
 
 def load_any_rules(rules: AnyRulesLike | None = None, /, **overrides: Any) -> AnyRules:
@@ -40,7 +40,8 @@ def load_any_rules(rules: AnyRulesLike | None = None, /, **overrides: Any) -> An
 
 def rules_to_play(rules: AnyRulesLike, observe_rules: bool) -> AnyRules:
     """A function's `observe_rules=False` is its default, so it leaves the rules' own key alone."""
-    return load_any_rules(rules, **{"observe_rules": True} if observe_rules else {})
+    is_shown = checked_flag("observe_rules", observe_rules)
+    return load_any_rules(rules, **{"observe_rules": True} if is_shown else {})
 
 
 def any_rules_of(

@@ -18,7 +18,7 @@ from fox_envs.engine.saved_state import read_state, write_state
 from fox_envs.engine.successors import chances_of, position_keys
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.settings.rules import Rules
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 
 _ACTIONS_LISTED = 12
 
@@ -29,11 +29,14 @@ class State:
     game: Game[Any]
     record: Records  # of length 1
 
-    def __init__(self, rules: RulesLike | None = None, **overrides: Any) -> None:
-        """The opening position, before any chance."""
+    def __init__(
+        self, rules: RulesLike | None = None, *, seats_apart: bool = False, **overrides: Any
+    ) -> None:
+        """The opening position, before any chance. With `seats_apart`, a team is several agents."""
         self.game = load_game(rules, **overrides)
         self.record = self.game.state_type.zeros()
         position_kernels.start.of(type(self.game))(self.game.tables, self.record)
+        self.game.seat_players(self.record, checked_flag("seats_apart", seats_apart))
 
     @classmethod
     def of_record(cls, game: Game[Any], records: Records, row: int) -> Self:

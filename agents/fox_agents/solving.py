@@ -74,7 +74,7 @@ def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False
 def as_mdp(rules: RulesLike, opponent: AgentLike | None = None, *, progress: bool = False) -> MDP:
     """A small game as tables: from a seat drawn evenly against `opponent`, or for the whole team.
 
-    Raises `TooLargeError` for rules with over 2,000,000 positions.
+    Raises `TooLargeError` for rules with over 2,500,000 positions.
     """
     require_extra("mdp", "as_mdp", ["scipy"])
     from fox_agents.mdp.building import build, require_small

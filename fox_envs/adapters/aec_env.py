@@ -17,6 +17,7 @@ from fox_envs.engine.layout import Layout
 from fox_envs.engine.records import first_record
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State, view_of
 
 
@@ -58,13 +59,13 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         }
         self.state_space = Layout([*game.layout.fields, *game.recall_fields()]).space()
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._batch = Batch(self.rules, 1, illegal=illegal)
+        self._batch = Batch(self.rules, 1, illegal=illegal, seats_apart=True)
         self._outputs = self._batch.new_outputs()
         self._action = np.zeros(1, np.int64)
         self._was_reset = False
         cycles = checked_limit("max_cycles", max_cycles)
         self._turn_limit = None if cycles is None else cycles * game.rules.players
-        self._numeric_infos = numeric_infos
+        self._numeric_infos = checked_flag("numeric_infos", numeric_infos)
         self.outcome_names = tuple(game.ending_names)
 
     def observation_space(self, agent: str) -> spaces.Dict:
@@ -75,6 +76,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         batch = self._batch
+        seed = None if seed is None else checked_number("seed", seed, lowest=0)
         batch.row_rules.choose(batch.all_rows, chosen_rules(options))
         batch.seed(batch.all_rows, [seed])
         batch.reset(batch.all_rows, *self._outputs)
@@ -102,7 +104,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
             return
         self._action[0] = one_action(action)
         batch.step(batch.all_rows, self._action, *self._outputs)
-        _, _, _, illegal, outcome, seat, _, _ = batch.results.item()
+        _, _, _, illegal, outcome, seat, *_ = batch.results.item()
         self.infos[agent] = self._info(illegal)
         self.agent_selection = self.possible_agents[seat]
         if outcome:

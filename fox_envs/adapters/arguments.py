@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from fox_envs.engine.chance import spread
+from fox_envs.engine.row_rules import AS_BEFORE
 from fox_envs.errors import FoxError
 from fox_envs.settings.validation import checked_number
 
@@ -25,23 +27,22 @@ def seeds_of(seed: int | Sequence[int | None] | None, count: int) -> Sequence[in
         return [None] * count
     given = seed.tolist() if isinstance(seed, np.ndarray) else seed
     if not isinstance(given, list | tuple | range):
-        first = checked_number("seed", given, lowest=0)
-        return range(first, first + count)
+        return spread(checked_number("seed", given, lowest=0), count)
     if len(given) != count:
         raise FoxError(f"expected {count} seeds, not {len(given)}")
     return [None if one is None else checked_number("seed", one, lowest=0) for one in given]
 
 
-def chosen_rules(options: Any, *known: str, depth: int = 0) -> Any:
-    """The option "rules", or None. Others are no error, because wrappers pass theirs on."""
+def chosen_rules(options: Any, *known: str) -> Any:
+    """The option "rules", if given. Others are no error, because wrappers pass theirs on."""
     if options is None:
-        return None
+        return AS_BEFORE
     given = options if isinstance(options, Mapping) else [options]
     unknown = [key for key in given if key not in ("rules", *known, *_OTHERS_OPTIONS)]
     if unknown:
         warnings.warn(
             f"reset() ignores the options {reprlib.repr(unknown)}. "
             "Settings other than the rules are given when an environment is made.",
-            stacklevel=3 + depth,
+            stacklevel=3,
         )
-    return options.get("rules") if isinstance(options, Mapping) else None
+    return options.get("rules", AS_BEFORE) if isinstance(options, Mapping) else AS_BEFORE

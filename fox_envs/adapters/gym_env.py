@@ -19,7 +19,7 @@ from fox_envs.engine.records import Ending
 from fox_envs.policy import PolicyLike
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRulesLike
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State
 
 
@@ -27,7 +27,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     """One seat against `opponent` or beside `partner`, or a co-operative game's whole team.
 
     `reset` never returns a finished game. If one ends before this seat's first turn, it deals
-    again, seat included, so the win rate here is over the games in which the seat got to play.
+    again, seat included, and counts that game in the next ending's `skipped_games`.
     """
 
     metadata = render_metadata()
@@ -54,7 +54,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
         self.opponent = others_for(self.rules, opponent, partner)
         self._batch = one_seat_batch(self.rules, 1, self.opponent, seat, illegal, AfterEnd.WAIT)
         self._action = np.zeros(1, np.int64)
-        self._numeric_infos = numeric_infos
+        self._numeric_infos = checked_flag("numeric_infos", numeric_infos)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -92,7 +92,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     def set_state(self, state: State) -> Observations:
         """Go on from `state` as the player who is to move there, and return the observation."""
         self._batch.put_state(0, state)
-        return state.observation()
+        return self.get_state().observation()
 
     def render(self) -> Any:
         return self._renderer([self.get_state()], self.metadata)[0]
@@ -103,13 +103,18 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
     def _result(
         self, observations: Observations, masks: Masks
     ) -> tuple[Observations, float, bool, bool, dict[str, Any]]:
-        reward, terminated, truncated, illegal, outcome, seat, _, _ = self._batch.results.item()
+        reward, terminated, truncated, illegal, outcome, seat, _, _, skipped, skipped_wins = (
+            self._batch.results.item()
+        )
         info = {"action_mask": masks[0], "seat": seat, "illegal_action": illegal}
         if self._batch.row_rules.is_list:
             info["rule_set"] = self._batch.row_rules.positions().item()
         if outcome or self._numeric_infos:
             info["outcome"] = outcome if self._numeric_infos else self.outcome_names[outcome]
             info["is_success"] = outcome == Ending.WIN
+            info["skipped_games"], info["skipped_wins"] = (
+                (skipped, skipped_wins) if outcome else (0, 0)
+            )
         if illegal:
             self._batch.warn_of_substitute()
         if self.render_mode == "human":

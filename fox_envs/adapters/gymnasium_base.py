@@ -44,7 +44,6 @@ class GymnasiumBase:
     @property
     def np_random_seed(self) -> int:
         if self._np_random_seed is None:
-            # Gymnasium's own 128 bits would have to be hashed for each game of a batch.
             self._np_random, self._np_random_seed = seeding.np_random(secrets.randbits(_SEED_BITS))
         return self._np_random_seed
 
@@ -74,7 +73,8 @@ class GymnasiumBase:
         self._has_seeds = True
 
     def _own_seeds(self) -> Sequence[int]:
-        return range(self.np_random_seed, self.np_random_seed + self._batch.size)
+        """What `reset(seed=self.np_random_seed)` would give the rows."""
+        return [self.np_random_seed]
 
     def _follow_generator(self) -> Sequence[int]:
         """Draw a seed for each row, which also decides the rest of the game that it is in."""

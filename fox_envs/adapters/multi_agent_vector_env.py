@@ -16,7 +16,7 @@ from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.search_kernels import write_rewards
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRulesLike
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.states import States
 
 
@@ -43,7 +43,8 @@ class MultiAgentVectorEnv:
     """Each step takes one action a game, for whichever seat is to move there.
 
     With `copy=False`, each step writes over the arrays of the last one. A large batch uses up to
-    `threads` threads, by default one a core; the results do not depend on it.
+    `threads` threads, by default one a core; the results do not depend on it. A co-operative
+    team is one agent, unless it is played as `seats_apart`.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class MultiAgentVectorEnv:
         num_envs: int = 1,
         *,
         illegal: IllegalMode = "substitute",
+        seats_apart: bool = False,
         copy: bool = True,
         threads: int | None = None,
         **overrides: Any,
@@ -61,9 +63,15 @@ class MultiAgentVectorEnv:
         self.num_envs = size
         self.single_observation_space = game.layout.space()
         self.single_action_space = spaces.Discrete(game.action_count)
-        at_once = AfterEnd.DEAL_AT_ONCE
-        self._batch = Batch(self.rules, size, after_end=at_once, illegal=illegal, threads=threads)
-        self._shared = None if copy else self._new_step()
+        self._batch = Batch(
+            self.rules,
+            size,
+            after_end=AfterEnd.DEAL_AT_ONCE,
+            illegal=illegal,
+            seats_apart=checked_flag("seats_apart", seats_apart),
+            threads=threads,
+        )
+        self._shared = None if checked_flag("copy", copy) else self._new_step()
 
     def reset(
         self,
@@ -71,7 +79,7 @@ class MultiAgentVectorEnv:
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> Step:
-        """Row i takes `seed + i`. Without a seed, each row deals the next game of its last one."""
+        """Without a seed, each row deals the next game of its last one."""
         batch, step = self._batch, self._shared or self._new_step()
         seeds = seeds_of(seed, self.num_envs)
         batch.row_rules.choose(batch.all_rows, chosen_rules(options))
@@ -93,6 +101,11 @@ class MultiAgentVectorEnv:
     def rule_sets(self) -> Ints:
         """Each game's position in the list of rules, or -1 for rules from elsewhere."""
         return self._batch.row_rules.positions()
+
+    @property
+    def final_rule_sets(self) -> Ints:
+        """The same for the games that ended in the last step. Other rows mean nothing."""
+        return self._batch.row_rules.positions(of_last_games=True)
 
     def get_states(self) -> States:
         """Copies of the games' public states."""

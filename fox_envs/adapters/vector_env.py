@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
+from fox_envs.engine.chance import spread
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
@@ -22,7 +23,7 @@ from fox_envs.errors import FoxError
 from fox_envs.policy import PolicyLike
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRulesLike
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State
 from fox_envs.states import States
 
@@ -34,7 +35,7 @@ _AFTER_END = {
 
 
 class FoxVectorEnv(GymnasiumBase, VectorEnv):
-    """Equal, step for step, to a `SyncVectorEnv` of `FoxEnv`s, in one compiled call a step.
+    """Equal, step for step, to a `SyncVectorEnv` of `FoxEnv`s given the same list of seeds.
 
     With `copy=False`, each step writes its observations and masks over the last ones. A large
     batch uses up to `threads` threads, by default one a core; the results do not depend on it.
@@ -71,10 +72,10 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         self._batch = one_seat_batch(
             self.rules, num_envs, others, seat, illegal, after_end, threads
         )
-        self._shared_outputs = None if copy else self._batch.new_outputs()
+        self._shared_outputs = None if checked_flag("copy", copy) else self._batch.new_outputs()
         self._step_limit = checked_limit("max_episode_steps", max_episode_steps)
         self._steps = np.zeros(self._batch.size, np.int64)
-        self._numeric_infos = numeric_infos
+        self._numeric_infos = checked_flag("numeric_infos", numeric_infos)
         self.outcome_names = tuple(game.ending_names)
         self._outcome_names = np.array(game.ending_names, dtype=object)
         self.num_envs = self._batch.size
@@ -92,14 +93,15 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         options: dict[str, Any] | None = None,
     ) -> tuple[Observations, dict[str, Any]]:
         batch = self._batch
-        chosen = self._reset_mask(options or {})
+        chosen = self._reset_mask(options if isinstance(options, Mapping) else {})
         rows = np.flatnonzero(chosen)
         seeds = seeds_of(seed, self.num_envs)
         observations, masks = self._shared_outputs or batch.new_outputs()
         batch.observe(np.flatnonzero(~chosen), observations, masks)
         batch.row_rules.choose(rows, chosen_rules(options, "reset_mask"))
         self._seed_games(rows, [seeds[row] for row in rows.tolist()])
-        super().reset(seed=seeds[rows[0]])
+        is_one = seed is not None and np.ndim(seed) == 0
+        super().reset(seed=checked_number("seed", seed, lowest=0) if is_one else seeds[rows[0]])
         batch.reset(rows, observations, masks)
         self._steps[rows] = 0
         masks[~chosen] = 0
@@ -174,7 +176,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
     def set_state(self, index: int, state: State) -> Observations:
         """Go on from `state` in one game, as the player to move, and return the observation."""
         self._batch.put_state(checked_number("index", index, 0, self.num_envs - 1), state)
-        return state.observation()
+        return self.get_state(index).observation()
 
     def render(self) -> tuple[Any, ...]:
         return tuple(
@@ -186,11 +188,14 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         if hasattr(self, "_renderer"):
             self._renderer.close()
 
+    def _own_seeds(self) -> Sequence[int]:
+        return spread(self.np_random_seed, self.num_envs)
+
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
 
-    def _reset_mask(self, options: dict[str, Any]) -> Bools:
+    def _reset_mask(self, options: Mapping[str, Any]) -> Bools:
         chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
         if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,) or not chosen.any():
             raise FoxError(f"reset_mask should be {self.num_envs} booleans, at least one true")
@@ -215,14 +220,17 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
 
     def _ending_infos(self, present: Bools, outcomes: Ints) -> dict[str, Any]:
         """Numbers for the games that are `present`, or else names for those that have ended."""
-        is_success = outcomes == Ending.WIN.value
-        if self._numeric_infos:
-            return _with_presence(present, outcome=outcomes.astype(int), is_success=is_success)
         ended = outcomes != Ending.NOT_YET.value
+        rows = ended.nonzero()[0]
+        games, wins = np.zeros(self.num_envs, int), np.zeros(self.num_envs, int)
+        _unpack_skipped.direct(type(self._batch.game))(self._batch.results, rows, games, wins)
+        is_success = outcomes == Ending.WIN.value
+        infos = {"is_success": is_success, "skipped_games": games, "skipped_wins": wins}
+        if self._numeric_infos:
+            return _with_presence(present, outcome=outcomes.astype(int), **infos)
         names = np.empty(self.num_envs, dtype=object)
-        rows = np.flatnonzero(ended)
         names[rows] = self._outcome_names.take(outcomes.take(rows))
-        return _with_presence(ended, outcome=names, is_success=is_success)
+        return _with_presence(ended, outcome=names, **infos)
 
     def _final_infos(
         self, done: Bools, ended: Bools, observations: Observations, masks: Masks
@@ -280,3 +288,9 @@ def _unpack(
         illegal[row] = result.illegal
         any_illegal |= result.illegal
     return any_illegal
+
+
+@kernel
+def _unpack_skipped(results: Records, rows: Ints, games: Ints, wins: Ints) -> None:
+    for row in rows:
+        games[row], wins[row] = results[row].skipped_games, results[row].skipped_wins

@@ -37,7 +37,8 @@ _BOTH = Pass.CHECK | Pass.PLAY
 class Batch:
     """Games in numbered rows, each waiting for the caller's next action.
 
-    `reset` and `step` write into the arrays that they are given, and into `results`.
+    `reset` and `step` write into the arrays that they are given, and into `results`. A caller
+    who holds every seat is one team, unless it plays them as `seats_apart`.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Batch:
         after_end: AfterEnd = AfterEnd.WAIT,
         illegal: IllegalMode = "substitute",
         skip_unplayed: bool = True,
+        seats_apart: bool = False,
         threads: int | None = 1,
     ) -> None:
         if illegal not in ("substitute", "raise"):
@@ -61,6 +63,8 @@ class Batch:
         self.size = size
         self._threads = checked_threads(threads)
         self.states = game.state_type.zeros(size)
+        self._seats_apart = seats_apart or seating != Seating.EVERY
+        game.seat_players(self.states, self._seats_apart)
         self.slots = Slot.zeros(size)
         self.results = StepResult.zeros(size)
         self.all_rows: Ints = np.arange(size, dtype=np.int64)
@@ -135,13 +139,11 @@ class Batch:
     def give_up(self, rows: Ints) -> None:
         """Treat these rows' games as ended. Their next step deals, unless the batch waits."""
         waits = self._plan["after_end"].item() == AfterEnd.WAIT
-        self.slots["stage"][rows] = Stage.FINISHED if waits else Stage.TO_DEAL
-        self.slots["deals_without_a_turn"][rows] = 0
+        self._leave_games(rows, Stage.FINISHED if waits else Stage.TO_DEAL)
 
     def reset(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Deal the next game in these rows."""
-        self.slots["stage"][rows] = Stage.TO_DEAL
-        self.slots["deals_without_a_turn"][rows] = 0
+        self._leave_games(rows, Stage.TO_DEAL)
         self._rivals.forget(rows)
         self.step(rows, rows, observations, masks)  # a row that is to be dealt ignores its action
         self._dealt[rows] = True
@@ -198,7 +200,8 @@ class Batch:
             raise FoxError("an environment can only go on from a state where a player is to move")
         self.row_rules.hold(row, state.rules)
         self.states[row] = state.record[0]
-        self.slots["stage"][row] = Stage.PLAYING
+        self.row_rules.game_of(row).seat_players(self.states[row : row + 1], self._seats_apart)
+        self._leave_games(self.all_rows[row : row + 1], Stage.PLAYING)
         self.results["seat"][row] = state.player
         if self.slots["seat"][row] != Seating.EVERY:
             self.slots["seat"][row] = state.player
@@ -214,6 +217,15 @@ class Batch:
                 "Choose from the action mask, or pass illegal='raise'. This is said only once.",
                 stacklevel=3,
             )
+
+    def _leave_games(self, rows: Ints, stage: Stage) -> None:
+        """A game that is left unfinished takes those that were skipped before it along."""
+        slots = self.slots
+        slots["stage"][rows], slots["skipped_games"][rows], slots["skipped_wins"][rows] = (
+            stage,
+            0,
+            0,
+        )
 
     def _drive(
         self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks

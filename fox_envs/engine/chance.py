@@ -37,6 +37,12 @@ def seed_word(seed: int | None) -> int:
     return int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
 
 
+def spread(seed: int | None, count: int) -> list[int]:
+    """A seed for each slot of a batch. With `seed + slot`, seeds 0 and 1 would share most games."""
+    seeds: list[int] = np.random.SeedSequence(seed_word(seed)).generate_state(count, "u8").tolist()
+    return seeds
+
+
 @compiled
 def scramble(word: np.uint64) -> np.uint64:
     word = (word ^ (word >> np.uint64(30))) * _FIRST_MULTIPLIER

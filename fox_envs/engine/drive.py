@@ -17,7 +17,7 @@ from fox_envs.engine.lanes import SHORT_LIST, short_list
 from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
 from fox_envs.engine.position_kernels import pick_evenly, policy_luck, write_seat_mask
 from fox_envs.engine.records import Ending, GameState, GameTables
-from fox_envs.engine.row_tables import Opened, Source, draw_rules, opened, tables_of
+from fox_envs.engine.row_tables import Opened, Source, draw_rules, note_rules, opened, tables_of
 
 MAX_DEALS_WITHOUT_A_TURN = 1000
 
@@ -168,7 +168,6 @@ def _deal(source: Opened, row: int, plan: Plan, state: GameState, slot: Slot) ->
     else:
         slot.seat = plan.seating
     slot.next_game += 1
-    slot.deals_without_a_turn += 1
     slot.stage = Stage.OPENING
     hooks.start_game(tables, state)
 
@@ -262,13 +261,17 @@ def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Obs
         if slot.stage == Stage.PLAYING or (slot.stage == Stage.OPENING and not plan.skip_unplayed):
             result.seat = slot.seat if slot.seat >= 0 else state.player
             _note_ending(plan, state, slot, result)
+            note_rules(source, row)
             if plan.after_end != AfterEnd.DEAL_AT_ONCE:
                 continue
             result.final_seat = result.seat
             hooks.write_observation(tables, state, signed(result.seat), final_observations[row])
-        if slot.deals_without_a_turn == MAX_DEALS_WITHOUT_A_TURN:
-            slot.stage = Stage.TO_DEAL
-            return -1 - signed(row)
+        elif slot.stage == Stage.OPENING:
+            slot.skipped_games += 1
+            slot.skipped_wins += _outcome(state, slot) == Ending.WIN
+            if slot.skipped_games == MAX_DEALS_WITHOUT_A_TURN:
+                slot.stage = Stage.TO_DEAL
+                return -1 - signed(row)
         _deal(source, row, plan, state, slot)
         dealt[count] = row
         count += 1
@@ -295,14 +298,21 @@ def _place_of(row: int, rows: Ints) -> int:
 
 
 @compiled
+def _outcome(state: GameState, slot: Slot) -> int:
+    is_anothers = (
+        state.ending == Ending.WIN and slot.seat >= 0 and not has(state.winners, slot.seat)
+    )
+    return Ending.RIVAL.value if is_anothers else state.ending
+
+
+@compiled
 def _note_ending(plan: Plan, state: GameState, slot: Slot, result: StepResult) -> None:
-    result.outcome, result.winners = state.ending, state.winners
-    if state.ending == Ending.WIN and slot.seat >= 0 and not has(state.winners, slot.seat):
-        result.outcome = Ending.RIVAL
+    result.outcome, result.winners = _outcome(state, slot), state.winners
+    result.skipped_games, result.skipped_wins = slot.skipped_games, slot.skipped_wins
     if state.ending == Ending.TRUNCATION:
         result.truncated = True
     else:
         result.terminated = True
         result.reward = 1.0 if result.outcome == Ending.WIN else -1.0
     slot.stage = Stage.FINISHED if plan.after_end == AfterEnd.WAIT else Stage.TO_DEAL
-    slot.deals_without_a_turn = 0
+    slot.skipped_games = slot.skipped_wins = 0

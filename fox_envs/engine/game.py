@@ -64,6 +64,8 @@ class Game(ABC, Generic[RulesT]):
     lasting_actions: ClassVar[int] = 0
     # State fields that only tell how the position came about.
     history_fields: ClassVar[tuple[str, ...]] = ()
+    # State fields that a saved state leaves out while they are zero.
+    optional_fields: ClassVar[tuple[str, ...]] = ()
     # No turn has more actions than this.
     most_moves_a_turn: ClassVar[int] = 8
     # The N of the environment ids' -vN, which weights are checked against.
@@ -133,6 +135,10 @@ class Game(ABC, Generic[RulesT]):
     def recall(self, state: Any) -> Observations:
         """The values of `recall_fields`."""
         return np.zeros(0, np.float32)
+
+    def seat_players(self, records: Records, apart: bool) -> None:
+        """Mark whether each seat is an agent of its own, if that changes what it is shown."""
+        return
 
     def deductions(self, state: Any) -> str:
         """What follows from all that has been public, if that is not plain to see."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from fox_envs.engine.records import Array, Flag, Float64, Int8, Int16, Int64, Key, Record, UInt8
+from fox_envs.engine.records import Array, Flag, Float32, Int8, Int16, Int64, Key, Record, UInt8
 from fox_envs.settings.rules import MAX_PLAYERS
 
 
@@ -57,7 +57,9 @@ class Slot(Record):
     seed: Key
     key: Key
     next_game: Int64
-    deals_without_a_turn: Int16
+    # The games that ended before the caller's turn since it last played one, and its wins in them.
+    skipped_games: Int16
+    skipped_wins: Int16
     seat: Int8
     stage: Int8
 
@@ -65,11 +67,14 @@ class Slot(Record):
 class StepResult(Record):
     """What a step did in one slot."""
 
-    reward: Float64
+    reward: Float32
     terminated: Flag
     truncated: Flag
     illegal: Flag
     outcome: Int8  # an `Ending`, as the caller's seat sees it
     seat: UInt8  # whose view the observation is
     final_seat: UInt8  # the same for the final observation, after DEAL_AT_ONCE
-    winners: Int8  # of the game that `outcome` is about
+    # Of the game that `outcome` is about, and of those that were skipped just before it.
+    winners: Int8
+    skipped_games: Int16
+    skipped_wins: Int16

@@ -20,6 +20,9 @@ from fox_envs.settings.rules import Rules
 _LONGEST_PAGE = 256
 _MOST_GAMES_OF_EACH = 32
 
+#: For `choose`: no new choice.
+AS_BEFORE = object()
+
 
 class RowRules:
     """`check` is given all rule sets but the first, before any game is dealt under them."""
@@ -55,6 +58,8 @@ class RowRules:
 
     def choose(self, rows: Ints, choice: Any) -> None:
         """What these rows draw from: rules, positions in the list, or with None the whole list."""
+        if choice is AS_BEFORE:
+            return
         if choice is None:
             if self._stack is not None and self.endless is None:
                 self._stack.offer_own(rows)
@@ -119,8 +124,11 @@ class RowRules:
 
     def _as_positions(self, choice: Any) -> list[int] | None:
         is_many = isinstance(choice, list | tuple | range) or getattr(choice, "ndim", 0) == 1
+        given = choice if is_many else [choice]
+        if any(isinstance(each, bool | np.bool_) for each in given):
+            raise FoxError("the option 'rules' takes positions in the list, not true or false")
         try:
-            positions = [operator.index(each) for each in (choice if is_many else [choice])]
+            positions = [operator.index(each) for each in given]
         except TypeError:
             return None
         if not positions:

@@ -85,7 +85,6 @@ def shared(tables: TablesT) -> TablesT:
 def _drawing(source: Any, row: Any, key: Any) -> Callable[..., Any]:
     def draw(source: Any, row: Any, key: Any) -> None:
         pick = source.picks[row]
-        pick.ended_under = pick.held
         pick.held = source.menu[pick.first + below(key, Purpose.SEAT, 1, pick.count)]
 
     return (lambda source, row, key: None) if isinstance(source, types.Record) else draw
@@ -94,4 +93,17 @@ def _drawing(source: Any, row: Any, key: Any) -> Callable[..., Any]:
 @by_type(_drawing)
 def draw_rules(source: Opened, row: int, key: np.uint64) -> None:
     """Choose the rule set of the game that is being dealt in this row."""
+    raise NotImplementedError
+
+
+def _noting(source: Any, row: Any) -> Callable[..., Any]:
+    def note(source: Any, row: Any) -> None:
+        source.picks[row].ended_under = source.picks[row].held
+
+    return (lambda source, row: None) if isinstance(source, types.Record) else note
+
+
+@by_type(_noting)
+def note_rules(source: Opened, row: int) -> None:
+    """Keep the rule set of a game whose ending is reported, whatever is dealt after it."""
     raise NotImplementedError

@@ -21,7 +21,11 @@ def write_state(game: Game[Any], record: Records) -> dict[str, Any]:
         "version": FORMAT_VERSION,
         "rules": game.rules.to_dict(),
         "rules_hash": game.rules.hash,
-        "state": {name: record[name][0].tolist() for name in record.dtype.names or ()},
+        "state": {
+            name: record[name][0].tolist()
+            for name in record.dtype.names or ()
+            if name not in game.optional_fields or record[name].any()
+        },
     }
 
 
@@ -38,7 +42,8 @@ def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
     if "rules_hash" in saved and saved["rules_hash"] != game.rules.hash:
         raise FoxError("the saved state's rules were changed, or their keys were sorted")
     record = game.state_type.zeros()
-    names = record.dtype.names or ()
+    left_out = set(game.optional_fields) - set(saved["state"])
+    names = [name for name in record.dtype.names or () if name not in left_out]
     if set(saved["state"]) != set(names):
         raise FoxError(f"a saved state of {game.rules.game} has the fields {', '.join(names)}")
     for name in names:

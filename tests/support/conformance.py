@@ -118,7 +118,7 @@ def a_state_and_a_dealer_play_the_same_games_as_the_environment(rules, seed):
     env, rng = FoxAECEnv(rules, illegal="raise"), random.Random(seed)
     for game in range(2):
         env.reset(seed=None if game else seed)
-        state, dealer = State(rules), Dealer(seed, game)
+        state, dealer = State(rules, seats_apart=True), Dealer(seed, game)
         dealer.advance(state)
         for _ in range(25):
             assert env.get_state().record == state.record

@@ -1,6 +1,9 @@
+import functools
+
 import gymnasium as gym
 import numpy as np
 import pytest
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_supported
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecMonitor
@@ -71,11 +74,66 @@ def test_it_works_under_sb3s_wrappers():
 
 def test_options_choose_the_rules_and_others_are_named_as_ignored():
     env = FoxVecEnv(tracks := family("race-tracks", "train", 5), 2)
-    env.set_options([{"rules": 3}, {"rules": tracks[1], "level": 2}])
     with pytest.warns(UserWarning, match=r"ignores the options \['level'\]"):
-        env.reset()
+        env.set_options([{"rules": 3}, {"rules": tracks[1], "level": 2}])
+    env.reset()
     met = set()
     for _ in range(100):
         *_, dones, infos = env.step(env.action_masks().argmax(axis=1))
         met |= {(row, info["rule_set"]) for row, info in enumerate(infos) if dones[row]}
     assert met == {(0, 3), (1, 1)}
+    with pytest.raises(FoxError, match="options for 2 games, not 1"):
+        env.set_options([{"rules": 3}])
+
+
+@pytest.mark.parametrize("is_native", [True, False])
+def test_a_curriculum_holds_through_learn(is_native):
+    tracks = family("race-tracks", "train", 12)
+    single = functools.partial(gym.make, "fox/FleetingFoxes-v0", rules=tracks)
+    env = FoxVecEnv(tracks, 4) if is_native else DummyVecEnv([single] * 4)
+    model, met = MaskablePPO("MlpPolicy", env, n_steps=32, n_epochs=1, seed=0), set()
+
+    def note(seen, _):
+        met.update(info["rule_set"] for info in seen["infos"] if "outcome" in info)
+        return True
+
+    for stage in ([0, 1], [7]):
+        env.set_options({"rules": stage})
+        env.reset()
+        met.clear()
+        model.learn(256, callback=note)
+        assert met == set(stage)
+
+
+def test_a_choice_needs_no_reset():
+    env = FoxVecEnv(family("race-tracks", "train", 12), 8)
+    env.seed(0)
+    env.reset()
+    env.set_options({"rules": 5})
+    met = [[] for _ in range(8)]
+    for _ in range(60):
+        *_, dones, infos = env.step(env.action_masks().argmax(axis=1))
+        for row in np.flatnonzero(dones):
+            met[row].append(infos[row]["rule_set"])
+    assert all(set(games[1:]) == {5} for games in met)
+
+
+def test_an_ending_names_its_own_rules():
+    tracks = family("race-tracks", "train", 12)
+    env, misnamed, ended = FoxVecEnv(tracks, 32, seat=1), 0, 0
+    env.seed(0)
+    env.reset()
+    for _ in range(40):
+        before = env.env_method("get_state")
+        *_, dones, infos = env.step(env.action_masks().argmax(axis=1))
+        ended += dones.sum()
+        misnamed += sum(
+            tracks[infos[at]["rule_set"]] != before[at].rules for at in dones.nonzero()[0]
+        )
+    assert (misnamed, ended > 200) == (0, True)
+
+
+def test_a_seed_gives_the_games_of_the_gymnasium_vector_environment():
+    ours, theirs = FoxVecEnv("outfoxed", 8), gym.make_vec("fox/Outfoxed-v0", 8)
+    ours.seed(3)
+    np.testing.assert_array_equal(ours.reset(), theirs.reset(seed=3)[0])

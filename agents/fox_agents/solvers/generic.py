@@ -31,7 +31,7 @@ Rival: TypeAlias = Policy | None
 VERSION = 1
 # About a second's worth of positions, and a few minutes'.
 _QUICK = 50_000
-MOST_POSITIONS = 2_000_000
+MOST_POSITIONS = 2_500_000
 #: How many times as long as a moment each rule set of a list may take to solve.
 PATIENCE_IN_A_LIST = 10
 
@@ -123,7 +123,7 @@ class Solver(Generic[RulesT]):
         return _is_small(rules, patience)
 
     def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
-        name, policy = opponent and opponent.name, _TablePolicy(rules, tables)
+        name, policy = opponent and opponent.name, _TablePolicy(rules, tables, opponent is not None)
         return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)
 
     def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
@@ -153,16 +153,17 @@ class _TablePolicy(ValuePolicy):
     name = "optimal"
     thread_safe = True
 
-    def __init__(self, rules: Rules, tables: Tensors) -> None:
+    def __init__(self, rules: Rules, tables: Tensors, seats_apart: bool) -> None:
         super().__init__(rules)
         self.exact, self._game = bool(tables["converged"][0]), load_game(solved_form(rules))
         self._keys = keys_of(tables["positions"].view(self._game.state_type.dtype()))
-        self._values = tables["values"]
+        self._values, self._seats_apart = tables["values"], seats_apart
 
     def action_values(self, decisions: Decisions) -> Floats:
         self.check(decisions.rules)
         game, (rows, actions) = self._game, np.nonzero(decisions.masks)
         now = without_history(game, decisions.records.take(rows))
+        game.seat_players(now, self._seats_apart)
         records, moves, chances = after_actions(game, now, actions)
         seats = decisions.seats[rows][moves] % len(self._values)
         later = (records["winners"] >> seats & 1).astype(np.float64)
@@ -188,7 +189,8 @@ def follow_policy(
             return _chances_by_seat([policy, *others], seat, decisions)
 
         following = functools.partial(report, f"Following {policy.name} everywhere")
-        return Graph(rules, play, following, most_positions=most).win_chance(seat)
+        graph = Graph(rules, play, following, most_positions=most, seats_apart=opponent is not None)
+        return graph.win_chance(seat)
 
     _refuse_memories(rules, policy, opponent)
     by_seat, going = zip(*map(value, range(1 if opponent is None else rules.players)), strict=True)
@@ -245,7 +247,7 @@ def whole_graph(
         )
 
     listing = functools.partial(report, "Listing the positions")
-    return Graph(rules, play, listing, every_move=True, most_positions=most, **options)
+    return Graph(rules, play, listing, True, most, seats_apart=bool(others), **options)
 
 
 def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:

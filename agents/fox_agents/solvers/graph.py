@@ -58,6 +58,7 @@ class Graph:
         *,
         merge: Merge | None = None,
         chance_nodes: bool = False,
+        seats_apart: bool = False,
     ) -> None:
         """`play` gives the chance of each action. One without any is left out, or `every_move`.
 
@@ -74,7 +75,8 @@ class Graph:
         moves: list[tuple[Ints, Ints, Floats]] = [
             (np.array([OPENING]), np.zeros(1, np.int16), np.ones(1))
         ]
-        edges = [self._edges(0, Successors(State(game.rules).record, np.zeros(1, int), np.ones(1)))]
+        opening = State(game.rules, seats_apart=seats_apart).record
+        edges = [self._edges(0, Successors(opening, np.zeros(1, int), np.ones(1)))]
         done, count = 0, 1
         while len(records := self.positions(done, done + _BATCH)):
             if self._decisions > most_positions:

@@ -26,6 +26,8 @@ def _in_range(case: CaseTables, state: CaseState) -> bool:
         and 0 <= state.fox <= case.track_length
         and all(0 <= space < case.spaces for space in state.hat)
         and all(NONE <= item < case.items for item in (state.marker, *state.marker_on))
+        and all(0 <= item <= case.items * state.apart for item in state.found)
+        and (case.from_memory or not state.apart)
         and all(NONE <= suspect < case.suspects for suspect in (state.accused, state.thief))
         and all(0 <= cards < 1 << int(case.suspects) for cards in suspect_sets)
         and all(0 <= items < 1 << int(case.items) for items in (state.answered, state.worn))

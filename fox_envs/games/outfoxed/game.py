@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 
 import numpy as np
 
-from fox_envs.arrays import Observations
+from fox_envs.arrays import Observations, Records
 from fox_envs.drawing.scene import Scene
 from fox_envs.engine.game import PLAYERS, ActionGroup, Game, Option
 from fox_envs.engine.layout import Field
@@ -60,6 +60,7 @@ class Outfoxed(Game[OutfoxedRules]):
     cooperative = True
     baseline = detective.detective.__name__
     history_fields = ("marker_on", "thrown_for", "throw", "throw_look")
+    optional_fields = ("apart", "found")
 
     def __init__(self, rules: OutfoxedRules) -> None:
         self.board = parse_board(rules.board)
@@ -151,6 +152,17 @@ class Outfoxed(Game[OutfoxedRules]):
     def recall(self, state: CaseState) -> Observations:
         items = np.arange(len(self.rules.items) if self.rules.from_memory else 0)
         return np.array(2 * (state.worn >> items & 1) - (state.answered >> items & 1), np.float32)
+
+    def seat_players(self, records: Records, apart: bool) -> None:
+        if not self.rules.from_memory:
+            return
+        rows = np.flatnonzero(records["apart"] != apart)
+        records["apart"], records["found"][rows] = apart, 0
+        if apart:
+            # All that a team's state holds is the answer that ended the turn before this one.
+            rows = rows[records["phase"][rows] == Phase.CHOOSE.value]
+            finders = (records["player"][rows].astype(int) - 1) % self.rules.players
+            records["found"][rows, finders] = records["marker"][rows] + 1
 
     def deductions(self, state: CaseState) -> str:
         names = [self.rules.suspects[suspect].name for suspect in view.members(state.possible)]

@@ -47,7 +47,7 @@ _USUAL = _Sizes(16, 12, 12, USUAL_THROWS)
 def fields(rules: OutfoxedRules, board: Board) -> list[Field]:
     hats, paws = rules.players, len(board.paw_spaces)
     suspects, items = len(rules.suspects), len(rules.items)
-    when = " since the last action" if rules.from_memory else ""
+    when = " since the agent last acted" if rules.from_memory else ""
     deductions = [
         Field("possible", suspects, "Each suspect: no answer contradicts them"),
         Field("possible_share", 1, "The share of suspects who are possible"),
@@ -181,13 +181,26 @@ def _observe(
 
     shown = state.answered
     if case.from_memory:
-        shown &= 0 if state.marker == NONE else bit(state.marker)
+        shown &= _news(case, state, seat)
         _put_memory_aids(case, state, out, sizes)
     else:
         _put_deductions(case, state, out, sizes)
     put_members(out, at.worn, sizes.items, shown & state.worn)
     put_members(out, at.not_worn, sizes.items, shown & ~state.worn)
     _put_hats(case, state, seat, out, sizes)
+
+
+@compiled
+def _news(case: CaseTables, state: CaseState, seat: int) -> int:
+    """The items that were answered since the agent in this seat last acted."""
+    news = 0 if state.marker == NONE else bit(state.marker)
+    if state.apart:
+        turns_over = (signed(state.player) - signed(seat)) % signed(case.players)
+        if turns_over == 0 and state.phase == Phase.CHOOSE:
+            turns_over = signed(case.players)
+        for place in range(turns_over):
+            news |= bit(state.found[case.seat_at_place[seat, place]]) >> 1
+    return news
 
 
 @compiled

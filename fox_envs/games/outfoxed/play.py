@@ -42,6 +42,7 @@ def set_up(case: CaseTables, state: CaseState) -> None:
     state.unused = everyone(case.paw_spaces)
     for player in range(MAX_HATS):
         state.hat[player] = case.start
+        state.found[player] = 0
     for paw in range(MAX_PAW_SPACES):
         state.marker_on[paw] = NONE
 
@@ -108,6 +109,7 @@ def harmless_action(case: CaseTables, state: CaseState) -> int:
 @implements(hooks.apply_action, CaseTables)
 def apply_action(case: CaseTables, state: CaseState, action: int) -> None:
     state.marker = NONE
+    state.found[state.player] = 0
     if action == SEARCH:
         state.phase = Phase.SEARCH_THROW
     elif action == REVEAL:
@@ -189,6 +191,8 @@ def answer_marker(case: CaseTables, state: CaseState, worn: bool) -> None:
     state.face_up &= fitting
     if not case.from_memory:
         state.marker = NONE
+    elif state.apart:
+        state.found[state.player] = item + 1
     count_cards(case, state)
 
 

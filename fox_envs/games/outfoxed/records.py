@@ -82,6 +82,7 @@ class CaseState(GameState):
     thrown_for: Int8  # SEARCH or REVEAL, in the latest throw; NONE before the first
     throw: Int8  # its outcome
     throw_look: Int16  # seeds the faces that pictures show for it
+    apart: Flag  # from memory, each seat is an agent of its own; a new deal leaves it as it is
     face_up: BitSet
     face_down: BitSet
     just_turned: BitSet  # by the reveal in progress, and not yet kept or removed
@@ -90,6 +91,8 @@ class CaseState(GameState):
     worn: BitSet  # items answered with yes
     unused: BitSet  # paw spaces
     marker_on: Annotated[Array, (np.int8, MAX_PAW_SPACES)]
+    # If `apart`, by seat: one more than the item that its last action found, or 0.
+    found: Annotated[Array, (np.uint8, MAX_HATS)]
 
 
 class Offsets(Record):

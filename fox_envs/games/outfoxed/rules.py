@@ -41,7 +41,7 @@ class OutfoxedRules(Rules):
         (EYE, EYE, EYE, 1, 1, 2), description="The faces of each die: eye, or a number of paws"
     )
     accuse_unseen: bool = Field(False, description="A face-down suspect may be accused")
-    from_memory: bool = Field(False, description="An answer is shown only until the next action")
+    from_memory: bool = Field(False, description="An agent is shown each answer only once")
     board: str = Field(
         components.BOARD, description="Rows of '.', S (start), a to z (paw spaces), F, # and O"
     )

@@ -37,11 +37,17 @@ def status(rules: OutfoxedRules, state: CaseState) -> str:
     return endings.get(state.ending, playing)
 
 
+def news(state: CaseState) -> set[int]:
+    """From memory: the items whose answers the player in turn has yet to act on."""
+    found = state.found if state.phase == Phase.CHOOSE else ()
+    return {int(state.marker), *(int(item) - 1 for item in found)} - {NONE}
+
+
 def _facts(rules: OutfoxedRules, state: CaseState) -> list[str]:
     items = rules.items
 
     def clue(item: int) -> str:
-        if rules.from_memory and item != state.marker:
+        if rules.from_memory and item not in news(state):
             return f"{items[item]} ?"
         return f"{items[item]} {'yes' if state.worn >> item & 1 else 'no'}"
 

@@ -15,11 +15,17 @@ def any_legal(masks, rng):
 @pytest.mark.parametrize("copy", [True, False])
 @pytest.mark.parametrize(
     ("rules", "changes"),
-    [("fleeting-foxes", {}), ("fleeting-foxes-mini", {"max_turns": 3}), ("outfoxed-mini", {})],
+    [
+        ("fleeting-foxes", {}),
+        ("fleeting-foxes-mini", {"max_turns": 3}),
+        ("outfoxed-mini", {}),
+        ("outfoxed-mini", {"from_memory": True}),
+    ],
 )
 def test_it_plays_the_games_of_the_aec_environment(rules, changes, copy):
-    envs, rng = MultiAgentVectorEnv(rules, 3, copy=copy, **changes), np.random.default_rng(0)
-    step, singles = envs.reset(seed=4), [FoxAECEnv(rules, **changes) for _ in range(3)]
+    envs = MultiAgentVectorEnv(rules, 3, copy=copy, seats_apart=True, **changes)
+    rng = np.random.default_rng(0)
+    step, singles = envs.reset(seed=[4, 5, 6]), [FoxAECEnv(rules, **changes) for _ in range(3)]
     for row, single in enumerate(singles):
         single.reset(seed=4 + row)
     ended = 0

@@ -26,8 +26,8 @@ def form_of(info):
     return array.dtype, array.shape
 
 
-def assert_tells_the_same(numeric, named, names):
-    expected = {"outcome": None, "is_success": False} | named
+def assert_tells_the_same(numeric, named, names, **before_the_end):
+    expected = {"outcome": None, "is_success": False} | before_the_end | named
     assert_same(numeric | {"outcome": names[numeric["outcome"]]}, expected)
 
 
@@ -40,7 +40,7 @@ def test_one_game(rules):
         pairs.append((env.step(action)[-1], twin.step(action)[-1]))
     assert len({form_of(numeric) for numeric, _ in pairs}) == 1
     for pair in pairs:
-        assert_tells_the_same(*pair, env.unwrapped.outcome_names)
+        assert_tells_the_same(*pair, env.unwrapped.outcome_names, skipped_games=0, skipped_wins=0)
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
@@ -51,7 +51,7 @@ def test_many_games(mode, limit):
     sync = make_vector(
         RACE, 3, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **arguments
     )
-    infos, endings = envs.reset(seed=0)[1], 0
+    infos, endings = envs.reset(seed=[0, 1, 2])[1], 0
     form = form_of(infos)
     sync.reset(seed=0)
     for _ in range(20):

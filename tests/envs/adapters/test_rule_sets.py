@@ -9,7 +9,7 @@ import pytest
 
 from fox_envs import FoxError, MultiAgentVectorEnv, RulesError, States, family, load_rules
 from fox_envs.rule_lists import load_any_rules
-from support.adapters import assert_same, every_kind, make_vector, random_legal
+from support.adapters import assert_same, every_kind, first_legal, make_vector, random_legal
 from support.small_rules import tiny_outfoxed, tiny_race
 
 RACES, BOARDS = family("race-tracks", "train", 12), family("outfoxed-boards", "train", 12)
@@ -102,7 +102,7 @@ def test_each_game_draws_evenly(rule_sets):
     step, rng = envs.reset(seed=0), np.random.default_rng(0)
     while counts.sum() < 12_000:
         step = envs.step(random_legal(step.masks, rng))
-        np.add.at(counts, envs.rule_sets[step.terminated], 1)
+        np.add.at(counts, envs.final_rule_sets[step.terminated], 1)
     # Five standard deviations.
     assert counts / counts.mean() == pytest.approx(1, abs=0.16)
 
@@ -146,9 +146,64 @@ def test_a_choice_holds_through_autoresets_and_only_for_the_rows_that_were_reset
 
 
 @every_kind
+def test_a_choice_holds_until_another_is_made(kind):
+    def met():
+        return {(table.reset(seed), table.state().rules)[1] for seed in range(30)}
+
+    table = kind(RACES[:3])
+    table.env.reset(options={"rules": 1})
+    assert met() == {RACES[1]}
+    table.env.reset(options={})
+    assert met() == {RACES[1]}
+    table.env.reset(options={"rules": None})
+    assert met() == set(RACES[:3])
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_choice_holds_in_gymnasiums_own_vector_environment(mode):
+    envs = make_vector(RACES, 4, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode})
+    _, info = envs.reset(seed=0, options={"rules": 2})
+    for _ in range(30):
+        info = envs.step(info["action_mask"].argmax(axis=1))[-1]
+        assert info["rule_set"].tolist() == [2] * 4
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep", "Disabled"])
+@pytest.mark.parametrize(
+    ("rule_sets", "others"),
+    [(RACES, {}), (RACES, {"opponent": first_legal}), (BOARDS, {"partner": "random"})],
+    ids=["script", "function", "partner"],
+)
+def test_an_ending_names_its_own_rules_whatever_is_dealt_after_it(rule_sets, others, mode):
+    envs = make_vector(rule_sets, 32, seat=1, autoreset_mode=mode, **others)
+    envs.reset(seed=0)
+    endings = 0
+    for _ in range(40):
+        played = [rule_sets.index(envs.get_state(row).rules) for row in range(32)]
+        *_, ended, _, info = envs.step(envs.action_masks().argmax(axis=1))
+        assert_same(info.get("final_info", info)["rule_set"][ended], np.array(played)[ended])
+        endings += ended.sum()
+        if mode == "Disabled" and ended.any():
+            envs.reset(options={"reset_mask": ended})
+    assert endings > 50
+
+
+def test_every_seats_endings_name_their_rules():
+    envs = MultiAgentVectorEnv(RACES, 64)
+    step, changes = envs.reset(seed=0), 0
+    for _ in range(30):
+        played, step = envs.rule_sets, envs.step(step.masks.argmax(axis=1))
+        assert_same(envs.final_rule_sets[step.terminated], played[step.terminated])
+        changes += (envs.rule_sets != played).sum()
+    assert changes > 50
+
+
+@every_kind
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
+        (np.arange(12) < 3, "not true or false"),
+        (True, "not true or false"),
         (12, "from 0 to 11, not 12"),
         ([], "one or more"),
         ("fleeting-foxes", "different shapes"),

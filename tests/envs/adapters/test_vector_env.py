@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
-from fox_envs import FoxError
+from fox_envs import FoxError, MultiAgentVectorEnv
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from support.adapters import (
     Restless,
@@ -58,7 +58,7 @@ def native_and_sync(rules, mode=AutoresetMode.NEXT_STEP, **arguments):
 def test_equals_sync_vector_env_step_for_step(rules, arguments, mode):
     native, sync = native_and_sync(rules, mode, **arguments)
     rng = np.random.default_rng(0)
-    assert_same(native.reset(seed=11), sync.reset(seed=11))
+    assert_same(native.reset(seed=list(range(11, 11 + SIZE))), sync.reset(seed=11))
     terminations = truncations = substitutes = 0
     for step in range(120):
         masks = native.action_masks()
@@ -76,7 +76,7 @@ def test_equals_sync_vector_env_step_for_step(rules, arguments, mode):
         if mode == AutoresetMode.DISABLED:
             chosen |= terminated | truncated
         if chosen.any():
-            seed = [None, step, [step, None] * (SIZE // 2)][step % 3]
+            seed = [None, list(range(step, step + SIZE)), [step, None] * (SIZE // 2)][step % 3]
             resets = [
                 env.reset(seed=seed, options={"reset_mask": chosen}) for env in (native, sync)
             ]
@@ -92,17 +92,44 @@ def test_spaces_metadata_and_frames_equal_sync_vector_envs(mode):
         assert getattr(native, name) == getattr(sync, name)
         assert getattr(native, f"single_{name}") == getattr(sync, f"single_{name}")
     assert native.metadata == sync.metadata
-    native.reset(seed=0)
+    native.reset(seed=list(range(SIZE)))
     sync.reset(seed=0)
     assert native.render() == sync.render()
 
 
 @pytest.mark.parametrize(
-    "seed", [np.int32(4), np.array(4), range(4, 7), np.arange(4, 7), (4, 5, 6)]
+    ("seed", "plain"),
+    [(np.int32(4), 4), (np.array(4), 4)]
+    + [(listed, [4, 5, 6]) for listed in (range(4, 7), np.arange(4, 7), (4, 5, 6))],
 )
-def test_seeds_may_be_one_number_or_any_list(seed):
+def test_seeds_may_be_one_number_or_any_list(seed, plain):
     envs = make_vector("outfoxed", 3)
-    assert_same(envs.reset(seed=seed), envs.reset(seed=4))
+    assert_same(envs.reset(seed=seed), envs.reset(seed=plain))
+    assert envs.np_random_seed == 4
+
+
+@pytest.mark.parametrize("make", [make_vector, MultiAgentVectorEnv])
+def test_neighbouring_seeds_share_no_games(make):
+    def games(seed):
+        envs = make({"game": "outfoxed", "track_length": 999}, 256)
+        envs.reset(seed=seed)
+        seen = []
+        for _ in range(12):
+            seen.append(envs.get_states().keys())
+            envs.step(envs.get_states().action_masks().argmax(axis=1))
+        return set(zip(*seen, strict=True))
+
+    first = games(0)
+    assert first == games(0)
+    # Two dealers may agree for a dozen moves by chance.
+    assert len(first & games(1)) < 5
+
+
+@pytest.mark.parametrize("make", [make_vector, MultiAgentVectorEnv])
+@pytest.mark.parametrize("value", ["false", None, 2])
+def test_a_flag_is_true_or_false(make, value):
+    with pytest.raises(FoxError, match="copy should be True or False"):
+        make("outfoxed", 2, copy=value)
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_vector_wrappers_see_what_they_would_in_a_sync_vector_env(wrapper, mode)
     rules, options = "fleeting-foxes-mini", {"autoreset_mode": mode}
     native = wrapper(make_vector(rules, 3, **options))
     sync = wrapper(make_vector(rules, 3, vectorization_mode="sync", vector_kwargs=options))
-    assert_same(native.reset(seed=0), sync.reset(seed=0))
+    assert_same(native.reset(seed=[0, 1, 2]), sync.reset(seed=[0, 1, 2]))
     for _ in range(20):
         actions = native.unwrapped.action_masks().argmax(axis=1)
         assert_same(native.step(actions), sync.step(actions))

@@ -98,4 +98,4 @@ def _played(
     is_episode = ~states.is_over
     while len(rows := np.flatnonzero(~states.is_over)):
         batch.step(rows, batch.decide(player, rows), *outputs)
-    return _Sample(batch.results["reward"].copy(), is_episode)
+    return _Sample(batch.results["reward"].astype(float), is_episode)

@@ -16,7 +16,7 @@ from fox_envs.adapters.rendering import Renderer, frame_of, render_metadata
 from fox_envs.arrays import Masks, Observations
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.batch import IllegalMode
-from fox_envs.engine.chance import seed_word
+from fox_envs.engine.chance import spread
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRulesLike
@@ -60,21 +60,28 @@ class FoxVecEnv(VecEnv):
         self.metadata["render_fps"] = render_metadata()["render_fps"]
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """Seed the next reset. With SB3's `seed + i`, seeds 0 and 1 would share most games."""
-        words = np.random.SeedSequence(seed_word(seed)).generate_state(self.num_envs, np.uint64)
-        seeds: list[int | None] = words.tolist()
-        self._seeds = seeds
-        return seeds
+        """Seed the next reset."""
+        self._seeds = [*spread(seed, self.num_envs)]
+        return self._seeds
+
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """For all the games, or a list with each one's. It holds from each game's next deal."""
+        each = options if isinstance(options, list) else [options] * self.num_envs
+        if len(each) != self.num_envs:
+            raise FoxError(f"expected options for {self.num_envs} games, not {len(each)}")
+        sharing: dict[int, list[int]] = defaultdict(list)
+        for row, own in enumerate(each):
+            sharing[id(own)].append(row)
+        for rows in sharing.values():
+            self._batch.row_rules.choose(np.array(rows), chosen_rules(each[rows[0]]))
 
     def reset(self) -> Observations:
         batch = self._batch
         observations, masks = batch.new_outputs()
-        self._choose_rules()
         batch.seed(batch.all_rows, self._seeds)
         batch.reset(batch.all_rows, observations, masks)
         self._lengths[:] = 0
         self._reset_seeds()
-        self._reset_options()
         return observations
 
     def step_async(self, actions: np.ndarray[Any, Any]) -> None:
@@ -136,23 +143,14 @@ class FoxVecEnv(VecEnv):
     ) -> list[bool]:
         return [False] * len(self._rows(indices))
 
-    def _choose_rules(self) -> None:
-        """`set_options` gives all the games one mapping, or each its own."""
-        sharing: dict[int, list[int]] = defaultdict(list)
-        for row, options in enumerate(self._options):
-            sharing[id(options or None)].append(row)
-        for rows in sharing.values():
-            self._batch.row_rules.choose(
-                np.array(rows), chosen_rules(self._options[rows[0]], depth=1)
-            )
-
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         return list(self._get_indices(indices))
 
     def _describe_endings(self, rows: np.ndarray[Any, Any], infos: list[dict[str, Any]]) -> None:
         batch = self._batch
-        endings = batch.results.take(rows)[["reward", "truncated", "outcome"]].tolist()
-        for row, (reward, truncated, code), length, observation in zip(
+        fields = ["reward", "truncated", "outcome", "skipped_games", "skipped_wins"]
+        endings = batch.results.take(rows)[fields].tolist()
+        for row, (reward, truncated, code, skipped, skipped_wins), length, observation in zip(
             rows.tolist(),
             endings,
             self._lengths[rows].tolist(),
@@ -165,6 +163,8 @@ class FoxVecEnv(VecEnv):
                 "TimeLimit.truncated": truncated,
                 "outcome": outcome,
                 "is_success": outcome == "win",
+                "skipped_games": skipped,
+                "skipped_wins": skipped_wins,
                 "episode": {"r": reward, "l": length},
             }
         if batch.row_rules.is_list:

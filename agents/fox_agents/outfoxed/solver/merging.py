@@ -14,7 +14,7 @@ def merge_alike(rules: OutfoxedRules, records: Records) -> None:
     records["hat"][:, : rules.players] = np.take_along_axis(records["hat"], seats, axis=1)
     records["player"] = 0
     records["answered"] = np.bitwise_count(records["answered"])
-    records["worn"] = 0
+    records["worn"] = records["apart"] = records["found"] = 0
     records["marker"][records["phase"] != Phase.ANSWER.value] = NONE
     # Which blanks lie face down matters only if an action can name them.
     if not (rules.accuse_unseen or rules.from_memory):

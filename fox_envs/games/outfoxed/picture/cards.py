@@ -11,7 +11,7 @@ from fox_envs.games.outfoxed.picture import pieces
 from fox_envs.games.outfoxed.picture.clothes import draw_item
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, CaseState, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules, Suspect
-from fox_envs.games.outfoxed.view import members
+from fox_envs.games.outfoxed.view import members, news
 
 _CARDS = Area(4, 4, 592, 440)
 _CLUES = Area(4, 448, 592, 152)
@@ -94,7 +94,7 @@ def draw_clues(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
     for item, place in enumerate(grid(_CLUES, len(items), 98 / 76)):
         pen = Pen(panel, place.x, place.y, place.width / 98)
         asked, is_newest = bool(state.answered >> item & 1), bool(item == state.marker)
-        is_hidden = rules.from_memory and not is_newest
+        is_hidden = rules.from_memory and item not in news(state)
         is_worn = None if is_hidden else bool(state.worn >> item & 1)
         with pen.part(f"clue {item}", "answered" if asked else "drawn" * is_newest):
             _draw_clue(pen, items[item], is_newest, asked, is_worn)

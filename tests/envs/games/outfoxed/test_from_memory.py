@@ -15,7 +15,7 @@ def mini(*cards, **overrides):
 
 
 @pytest.mark.parametrize(("answer", "shown_in"), [("yes", "worn"), ("no", "not_worn")])
-def test_an_answer_is_shown_to_every_seat_until_the_next_action(answer, shown_in):
+def test_an_answer_is_shown_to_every_seat_of_a_team_until_its_next_action(answer, shown_in):
     state = play(mini("Ash", "Cedar", players=3), *clue("a", "hat", answer))
     assert [field(state, shown_in, seat) for seat in range(3)] == [[0, 1, 0]] * 3
     assert f"hat {answer}" in str(state)
@@ -149,7 +149,7 @@ def test_two_tables_that_look_the_same_give_the_same_steps_in_the_environments(s
             seen.append([team.step(action), seats.last(), dict(seats.infos)])
         return seen
 
-    np.testing.assert_equal(*map(steps, twin_tables()))
+    np.testing.assert_equal(*(steps(play(state, "search", "miss")) for state in twin_tables()))
 
 
 def test_the_state_has_perfect_recall():
