@@ -18,7 +18,7 @@ def chat(model: str) -> Callable[[str], str]:
 
     def reply(prompt: str) -> str:
         # With its reply begun for it, a model needs only three more tokens.
-        begun = {"role": "assistant", "content": "My move is number"}
+        begun = {"role": "assistant", "content": "Answer: number"}
         messages = [{"role": "user", "content": prompt}, begun]
         (output,) = generate(messages, max_new_tokens=3, do_sample=False)
         text: str = output["generated_text"][-1]["content"]

@@ -6,14 +6,15 @@ import functools
 import importlib.metadata
 import os
 import pkgutil
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import gymnasium
 import pettingzoo
+from gymnasium.envs.registration import get_env_id, parse_env_id
 
+from fox_envs import text
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, RulesError, SettingError, suggest
 from fox_envs.settings.documents import folded, naming_source
@@ -46,7 +47,8 @@ def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_
         vector_entry_point=f"{adapters}.vector_env:FoxVectorEnv",
         kwargs={"game": name},
     )
-    text_id = re.sub(r"(-v\d+)?$", r"Text\g<0>", gymnasium_id, count=1)
+    namespace, stem, version = parse_env_id(gymnasium_id)
+    text_id = get_env_id(namespace, f"{stem}Text", (version or 0) + text.VERSION)
     gymnasium.register(text_id, f"{adapters}.text_env:FoxTextEnv", kwargs={"game": name})
     for kind, adapter in (
         ("aec", "aec_env:FoxAECEnv"),

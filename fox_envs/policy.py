@@ -13,6 +13,7 @@ from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
 from fox_envs.settings.rules import Rules, observing
+from fox_envs.settings.validation import checked_number
 from fox_envs.state import Dealer, State
 from fox_envs.states import States
 
@@ -36,6 +37,10 @@ class Decisions:
         self.memory: NDArray[Any] | None = None
         #: What has happened in each row's game, if the policy `reads_story` and it is known.
         self.stories: list[list[str]] | None = None
+        #: With the stories: by seat, the `manner` of each row's other players. A team has none.
+        self.others: list[dict[int, str]] | None = None
+        #: A reader of replies adds to this: how many it got, were unreadable, and were empty.
+        self.replies: Ints = np.zeros(3, np.int64)
 
     @classmethod
     def of(
@@ -51,6 +56,9 @@ class Decisions:
         """
         if dealer is not None and seed is not None:
             raise FoxError("decisions take a seed or a dealer, not both")
+        if not isinstance(dealer, Dealer | None):
+            raise FoxError(f"dealer should be a Dealer, not {type(dealer).__name__}")
+        seed = None if seed is None else checked_number("seed", seed, lowest=0)
         if isinstance(states, States) and len(states):
             many = states.clone()
         else:
@@ -109,6 +117,9 @@ class Policy:
 
     #: What reports call the policy. The default is the name of its class.
     name: str = "Policy"
+    #: How it plays, for the prompts of the other players: the words that follow "Player 1".
+    #: A subclass must say so again.
+    manner: str = ""
     #: Whether it looks past its observations at the state, which has perfect recall.
     reads_state: bool = False
     #: Whether it needs `Decisions.stories`, which slow a batch down.
@@ -122,6 +133,7 @@ class Policy:
         super().__init_subclass__(**arguments)
         if "name" not in vars(cls):
             cls.name = cls.__name__
+        cls.manner = vars(cls).get("manner", "")
         cls.thread_safe = vars(cls).get("thread_safe", False)
 
     def act(self, decisions: Decisions) -> Ints:
@@ -170,6 +182,12 @@ class Policy:
         probabilities = np.zeros((len(decisions), decisions.game.action_count))
         probabilities[np.arange(len(decisions)), actions] = 1.0
         return probabilities
+
+
+def checked_manner(policy: Policy) -> str:
+    if not isinstance(policy.manner, str):
+        raise FoxError(f"the manner of {policy.name} should be text, not {policy.manner!r}")
+    return policy.manner
 
 
 PolicyFunction: TypeAlias = Callable[[Observations, Masks], Any]

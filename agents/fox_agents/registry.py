@@ -14,13 +14,15 @@ from fox_agents.mcts.policy import MCTS
 from fox_agents.shipped import SHIPPED, is_shipped, load_shipped
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Policy, Rules, TextPolicy
 from fox_envs.adapters.one_seat import others_for, policy_for
+from fox_envs.engine.partners import taken_apart
 from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.settings.validation import checked_flag
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
 PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
@@ -31,6 +33,13 @@ _DESCRIPTIONS = {
     "pretrained": "Strong: a network that learnt this game by playing it.",
     "champion": "The strongest network that we have trained for these rules.",
     "optimal": "Perfect play, looked up in a table of every position. It may have to solve first.",
+}
+# For those whose class does not tell how they play.
+_MANNERS = {
+    "mcts": "tries each move in many imagined games, and takes the one that did best",
+    "pretrained": "is a strong network that learnt this game by playing it",
+    "champion": "is a very strong network that learnt this game by playing it",
+    "equilibrium": "plays the best reply to players who all play as it does",
 }
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
@@ -76,6 +85,7 @@ def load_agent(
     set.
     """
     game = first_game(rules := load_any_rules(rules))
+    progress = checked_flag("progress", progress)
     if isinstance(agent, str) and not os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
@@ -123,12 +133,14 @@ def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
 def _made(make: Callable[[Rules], Policy], rules: AnyRules) -> Policy:
     if not isinstance(rules, RuleSets):
         return make(rules)
-    return ForEach(Kept(make), rules.members[0])
+    each = ForEach(Kept(make), rules.members[0])
+    each.manner = each.under(rules.members[0]).manner
+    return each
 
 
 def _built_in(name: str, rules: Rules) -> Policy:
     policy = _factories(rules)[respelt(name, rules)](rules)
-    policy.name = name
+    policy.name, policy.manner = name, _MANNERS.get(name, policy.manner)
     return policy
 
 
@@ -139,7 +151,17 @@ def _solved(name: str, others: Policy | None, progress: bool, rules: Rules) -> P
         else:
             solution = kit_for(rules).solver.optimum(rules, under(others, rules), report)
     assert solution.policy is not None
+    solution.policy.manner = _MANNERS.get(name) or _perfect_manner(others)
     return solution.policy
+
+
+def _perfect_manner(others: Policy | None) -> str:
+    if others is None:
+        return "plays perfectly, as if its partners did too"
+    (manner, *differing) = {each.manner for each in taken_apart(others)}
+    if differing or not manner:
+        return "plays the best reply to other players, whose ways are not known"
+    return f"plays perfectly, but assumes of each other player that it {manner}"
 
 
 def _named(name: str, rules: Rules) -> Policy:
@@ -147,7 +169,8 @@ def _named(name: str, rules: Rules) -> Policy:
         return load_weights(name, rules)
     if runs_code(name):
         policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
-        policy.name = name
+        if not (isinstance(policy, TextPolicy) and policy.is_named):
+            policy.name = name
         return policy
     raise FoxError(
         f"no file, folder or {rules.game} agent named {name!r}; {suggest(name, agent_names(rules))}"

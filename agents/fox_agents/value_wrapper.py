@@ -26,6 +26,7 @@ class AddActionValues(VectorWrapper):
     is the game's estimator. `info["exact_values"]` says which.
 
     With `pay_advantage`, the reward is instead the value of the move played less that of the best.
+    An illegal action is valued as a lost game, whatever is played in its place.
     """
 
     def __init__(
@@ -131,9 +132,8 @@ def _write_advantages(
         # The environment is about to refuse an action outside the space.
         if not playing[row] or action < 0 or action >= len(chances):
             continue
-        if not hooks.is_legal(tables[0], states[row], action):
-            action = hooks.harmless_action(tables[0], states[row])
-        best = chances[action]
-        for other in range(len(chances)):
-            best = chances[other] if chances[other] > best else best
-        out[row] = chances[action] - best
+        best, lost = -np.inf, 0.0
+        for chance in chances:
+            best, lost = chance if chance > best else best, chance if chance < lost else lost
+        is_legal = hooks.is_legal(tables[0], states[row], action)
+        out[row] = (chances[action] if is_legal else lost) - best

@@ -10,13 +10,13 @@ from gymnasium.vector.utils import create_shared_memory
 
 from fox_envs.adapters.gym_env import FoxEnv
 from fox_envs.arrays import Masks, Observations
+from fox_envs.engine.partners import taken_apart
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.rule_sets import AnyRulesLike, members_of
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
-from fox_envs.text.move_names import numbered_moves
 from fox_envs.text.prompt import MAX_CHARACTERS, characters, prompt
-from fox_envs.text.replies import move_in
+from fox_envs.text.replies import read_reply
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -46,8 +46,9 @@ def _refuse_sharing(space: _Prompts, n: int = 1, ctx: Any = None) -> NoReturn:
 class FoxTextEnv(FoxEnv):
     """An observation is a whole prompt, and an action is a reply to it.
 
-    An unreadable reply plays nothing and is asked for again `retries` times; the next one forfeits.
-    A prompt holds the last `events` of the story, or all. Other arguments are those of `FoxEnv`.
+    An unreadable reply, or None, plays nothing and is asked for again `retries` times; the next one
+    forfeits. A prompt holds the last `events` of the story, or all. Other arguments are those of
+    `FoxEnv`.
     """
 
     def __init__(
@@ -60,54 +61,72 @@ class FoxTextEnv(FoxEnv):
     ) -> None:
         if unfit := arguments.keys() & {"illegal", "numeric_infos"}:
             raise FoxError(f"a text environment takes no {min(unfit)}")
-        super().__init__(rules, **arguments)
         self._retries = checked_number("retries", retries, lowest=0)
         self._events = None if events is None else checked_number("events", events, lowest=0)
+        super().__init__(rules, **arguments)
         self._batch.keep_stories()
-        self._unread, self._has_forfeited = 0, False
-        charset = characters(members_of(self.rules))
+        self._start_counting()
+        manners = (each.manner for each in taken_apart(self.opponent))
+        charset = characters(members_of(self.rules), manners)
         self.observation_space: Any = _Prompts(MAX_CHARACTERS, charset=charset)
         self.action_space = _Replies()
+
+    @property
+    def withholds_the_past(self) -> bool:
+        """Whether prompts may leave out something that the state remembers."""
+        return self._events is not None and self._batch.game.hides_the_past
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        self._unread, self._has_forfeited = 0, False
+        self._start_counting()
         return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> Step:
-        if not isinstance(action, str):
+        if not isinstance(action, str | None):
             raise IllegalActionError(f"a reply is text, not a {type(action).__name__}")
         state = self.get_state()
-        if state.is_over or self._has_forfeited:
+        if state.is_over or self._failed_tries > self._retries:
             return super().step(0)  # which asks for a reset
-        if (move := move_in(state, action)) is not None:
-            self._unread = 0
+        move, is_empty = read_reply(state, action)
+        if move is not None:
+            self._failed_tries = 0
             step = super().step(move)
             step[-1]["action"] = move
             return step
-        self._unread += 1
+        self._failed_tries += 1
+        self._unreadable += 1
+        self._empty += is_empty
         observation, _, _, _, info = self._result(_UNSEEN, self.action_masks()[None])
-        if self._unread <= self._retries:
+        if self._failed_tries <= self._retries:
             return observation, 0.0, False, False, info
-        self._has_forfeited = True
         self._batch.give_up(self._batch.all_rows)
         return observation, -1.0, True, False, info | {"outcome": "forfeit", "is_success": False}
 
     def set_state(self, state: State) -> Any:
-        """The story starts again there."""
+        """The story and the counts of replies start again there."""
         super().set_state(state)
-        self._unread, self._has_forfeited = 0, False
-        return self._prompt(state, state.player)
+        self._start_counting()
+        return self._prompt(self.get_state(), state.player)
+
+    def _start_counting(self) -> None:
+        self._failed_tries = self._unreadable = self._empty = 0
 
     def _result(self, observations: Observations, masks: Masks) -> Step:
         _, reward, terminated, truncated, info = super()._result(observations, masks)
         state = self.get_state()
         del info["illegal_action"]
-        info |= {"moves": tuple(name for _, name in numbered_moves(state).values()), "action": -1}
+        info |= {
+            "moves": tuple(map(state.action_name, state.legal_actions())),
+            "action": -1,
+            "unreadable_replies": self._unreadable,
+            "empty_replies": self._empty,
+        }
         return self._prompt(state, info["seat"]), reward, terminated, truncated, info
 
     def _prompt(self, state: State, seat: int) -> str:
-        assert self._batch.stories is not None
-        story = self._batch.stories.by_row[0].events
-        return prompt(state, seat, story, self._events, again=self._unread > 0)
+        stories = self._batch.stories
+        assert stories is not None
+        others = stories.others(state.game, self._batch.slots["seat"].item(), seat)
+        story, again = stories.by_row[0].events, self._failed_tries > 0
+        return prompt(state, seat, others, story, self._events, again)

@@ -21,7 +21,7 @@ from fox_envs.engine.scripted import script_of
 from fox_envs.engine.stories import Stories, Story
 from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
-from fox_envs.policy import Policy
+from fox_envs.policy import Policy, checked_manner
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRules
 from fox_envs.state import State
@@ -73,7 +73,7 @@ class Batch:
         self._waiting = np.zeros(size, np.int64)
         self._rivals = Rivals(opponent, game, size)
         self.row_rules = RowRules(rules, size, self._rivals.check)
-        self.stories = Stories() if self._rivals.read_stories else None
+        self.stories = Stories(self._rivals.manners) if self._rivals.read_stories else None
         self._plan = Plan.zeros()
         plan = first_record(self._plan)
         plan.seating = seating
@@ -91,14 +91,20 @@ class Batch:
 
     def keep_stories(self) -> None:
         """From the next reset on."""
-        self.stories = self.stories or Stories()
+        self.stories = self.stories or Stories(self._rivals.manners)
         self.play_for_caller(None)
 
     def seat(self, policy: Policy, lenient: bool = False) -> Player:
         """A player of the caller's seat, for `decide`. Make it before the first reset."""
         if policy.reads_story:
             self.keep_stories()
+        if self.stories is not None:
+            self.stories.manners[0] = checked_manner(policy)
         return Player(policy, self.game, self.size, lenient)
+
+    @property
+    def rivals_replies(self) -> Ints:
+        return self._rivals.replies
 
     def decide(self, player: Player, rows: Ints) -> Ints:
         """A policy's actions in rows where it is to move. It is asked once for each rule set."""

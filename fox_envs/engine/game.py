@@ -58,6 +58,7 @@ class Game(ABC, Generic[RulesT]):
     losses: ClassVar[type[IntEnum]]  # the ways in which everyone loses
     cooperative: ClassVar[bool]
     baseline: ClassVar[str]  # the name of `hooks.baseline_action`
+    baseline_manner: ClassVar[str] = ""  # its `Policy.manner`
     title: ClassVar[str] = ""  # for people, if not the game's name
     options: ClassVar[tuple[Option, ...]] = ()  # that the page offers for a new game
     # Random play for a benchmark takes one of the first so many actions whenever it may.
@@ -157,6 +158,10 @@ class Game(ABC, Generic[RulesT]):
     def known(self, state: Any) -> Mapping[str, list[str]]:
         """Lists, by their headings, of what all players know and the scene does not show."""
         return {}
+
+    def known_to_readers(self, state: Any) -> Mapping[str, list[str]]:
+        """As `known`, with all else that perfect play knows, since that judges a reader."""
+        return self.known(state)
 
     def tell(self, before: Any, move: int, after: Any, is_chance: bool) -> Iterable[str]:
         """A sentence for each thing that an action or a chance outcome did."""

@@ -39,6 +39,8 @@ class Player:
         keeps_seats_apart: bool = False,
     ) -> None:
         self.policy = policy
+        #: The sum of all its `Decisions.replies`.
+        self.replies: Ints = np.zeros(3, np.int64)
         self._game, self._is_a_team = game, game.cooperative and not keeps_seats_apart
         self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
         self._blank = blank_memory(policy, game.rules)
@@ -66,6 +68,9 @@ class Player:
         decisions = Decisions(game, states.take(rows), luck, _numbered(games, rows, slots))
         if stories is not None and self.policy.reads_story:
             decisions.stories = [list(stories.by_row[row].events) for row in rows.tolist()]
+            seats = zip(slots["seat"][rows].tolist(), decisions.seats.tolist(), strict=True)
+            decisions.others = [stories.others(game, *pair) for pair in seats]
+        decisions.replies = self.replies
         if self._blank is None:
             return self._ask(self.policy, decisions)
 

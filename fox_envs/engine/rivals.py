@@ -11,7 +11,7 @@ from fox_envs.engine.partners import in_turn
 from fox_envs.engine.plan import Script
 from fox_envs.engine.player import Player
 from fox_envs.engine.scripted import script_of
-from fox_envs.policy import Policy
+from fox_envs.policy import Policy, checked_manner
 from fox_envs.settings.rules import MAX_PLAYERS, Rules
 
 
@@ -28,6 +28,16 @@ class Rivals:
         #: By places after the caller's seat: a number in `_players`.
         self._numbers = np.array([-1, *(list(distinct).index(id(each)) for each in self._in_turn)])
         self.read_stories = any(policy.reads_story for policy in self._in_turn)
+
+    @property
+    def manners(self) -> list[str]:
+        """In turn order, from the seat after the caller's."""
+        return [checked_manner(policy) for policy in self._in_turn]
+
+    @property
+    def replies(self) -> Ints:
+        """As `Player.replies`, for all of them together."""
+        return sum((player.replies for player in self._players), np.zeros(3, np.int64))
 
     def scripts(self, own: Script) -> Ints:
         """As `Plan.script`."""

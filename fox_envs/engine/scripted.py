@@ -19,6 +19,7 @@ class RandomPolicy(Policy):
     """Picks evenly among the legal actions."""
 
     name = "random"
+    manner = "picks among the legal moves at random, each as likely as the next"
     thread_safe = True
 
     def choices(self, decisions: Decisions) -> Ints:
@@ -57,7 +58,7 @@ class BaselinePolicy(Policy):
 
     def __init__(self, game: Game[Any]) -> None:
         if type(self) is BaselinePolicy:  # a subclass may play otherwise, so it keeps its own name
-            self.name = game.baseline
+            self.name, self.manner = game.baseline, game.baseline_manner
         self.game_name = game.rules.game
 
     def check(self, rules: Any) -> None:

@@ -1,5 +1,6 @@
 """Running compiled code, which releases the GIL, on several cores."""
 
+import contextvars
 import functools
 import math
 import os
@@ -52,7 +53,7 @@ def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[
 
 def _start(work: Callable[[Part], Result], part: Part) -> Future[Result]:
     try:
-        return _pool().submit(work, part)
+        return _pool().submit(contextvars.copy_context().run, work, part)
     except RuntimeError:
         # Pools refuse work once the main thread has ended, though other threads may go on.
         done: Future[Result] = Future()

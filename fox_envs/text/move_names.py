@@ -18,13 +18,20 @@ def is_plain_square(name: str) -> bool:
     return name.startswith("move to row ")
 
 
+def listed_moves(state: State) -> dict[int, tuple[int, str]]:
+    """The legal actions in their order, with their names. The move of 'fox 2' has the number 2."""
+    return _numbered([(action, state.action_name(action)) for action in state.legal_actions()])
+
+
 def numbered_moves(state: State) -> dict[int, tuple[int, str]]:
-    """The legal actions with their names. The move of 'fox 2' has the number 2."""
-    moves = [(action, state.action_name(action)) for action in state.legal_actions()]
+    """As a person's menu has them: by number, and plain squares last."""
+    moves = sorted(listed_moves(state).values(), key=lambda move: is_plain_square(move[1]))
+    return dict(sorted(_numbered(moves).items()))
+
+
+def _numbered(moves: list[tuple[int, str]]) -> dict[int, tuple[int, str]]:
     own = {int(found[1]): move for move in moves if (found := re.match(r"move \w+ (\d+)", move[1]))}
-    if len(own) == len(moves):
-        return dict(sorted(own.items()))
-    return dict(enumerate(sorted(moves, key=lambda move: is_plain_square(move[1])), start=1))
+    return own if len(own) == len(moves) else dict(enumerate(moves, start=1))
 
 
 def action_named(state: State, typed: str, other_words: Sequence[str]) -> int:

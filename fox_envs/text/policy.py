@@ -1,8 +1,10 @@
 """Any function from a prompt to a reply, as a policy."""
 
 import asyncio
+import contextvars
 import functools
 import inspect
+import itertools
 import os
 import threading
 from collections.abc import Callable
@@ -13,11 +15,12 @@ import numpy as np
 
 from fox_envs.arrays import Ints
 from fox_envs.engine.player import NO_ACTION
+from fox_envs.engine.stories import recap
 from fox_envs.errors import FoxError
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.validation import checked_number
 from fox_envs.text.prompt import prompt
-from fox_envs.text.replies import move_in
+from fox_envs.text.replies import Reading, read_reply
 
 _starting = threading.Lock()
 
@@ -26,7 +29,7 @@ class TextPolicy(Policy):
     """Asks `reply`, which may be `async`, for each move, with up to `concurrency` calls at once.
 
     An unreadable reply is asked for again `retries` times, and then the game is forfeited. A prompt
-    holds the last `events` of the story, or all.
+    holds the last `events` of the story, or all. An evaluation's folder knows it by its `name`.
     """
 
     reads_story = True
@@ -43,32 +46,53 @@ class TextPolicy(Policy):
     ) -> None:
         if not callable(reply):
             raise FoxError(f"expected a function from a prompt to a reply, not {reply!r}")
+        if name is not None and not (isinstance(name, str) and name.strip()):
+            raise FoxError(f"name should be some text, not {name!r}")
         self.name = name or getattr(reply, "__name__", type(reply).__name__)
-        self._reply, self._retries = reply, checked_number("retries", retries, lowest=0)
+        #: Whether its name was chosen for it, and is not just that of a function.
+        self.is_named = name is not None
+        self._reply, self.retries = reply, checked_number("retries", retries, lowest=0)
         self._concurrency = checked_number("concurrency", concurrency, lowest=1)
-        self._events = None if events is None else checked_number("events", events, lowest=0)
+        self.events = None if events is None else checked_number("events", events, lowest=0)
+        # A story tells again what the table no longer shows.
+        self.reads_state = self.events != 0
 
     def act(self, decisions: Decisions) -> Ints:
         ask, rows = functools.partial(self._ask, decisions), range(len(decisions))
         if self._concurrency == 1:
-            return np.array([ask(row) for row in rows], np.int64)
-        with ThreadPoolExecutor(self._concurrency) as calls:
-            # After an error or Ctrl-C, `map` drops the calls that have not started.
-            return np.array(list(calls.map(ask, rows)), np.int64)
+            asked = [ask(row) for row in rows]
+        else:
+            caller = contextvars.copy_context()
+            with ThreadPoolExecutor(self._concurrency) as calls:
+                # After an error or Ctrl-C, `map` drops the calls that have not started.
+                asked = list(calls.map(lambda row: caller.copy().run(ask, row), rows))
+        for action, is_empty in itertools.chain(*asked):
+            decisions.replies += (1, action is None, is_empty)
+        actions = (readings[-1].action for readings in asked)
+        return np.array([NO_ACTION if action is None else action for action in actions], np.int64)
 
-    def _ask(self, decisions: Decisions, row: int) -> int:
-        state, story = decisions.state(row), decisions.stories[row] if decisions.stories else []
-        for attempt in range(1 + self._retries):
-            reply = self._reply(prompt(state, state.player, story, self._events, attempt > 0))
-            if inspect.iscoroutine(reply):
-                with _starting:
-                    loop = _event_loop(os.getpid())
-                reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
-            if not isinstance(reply, str | int | np.integer | None):
-                raise FoxError(f"{self.name} should reply with text, not a {type(reply).__name__}")
-            if (action := move_in(state, reply)) is not None:
-                return action
-        return NO_ACTION
+    def _ask(self, decisions: Decisions, row: int) -> list[Reading]:
+        state, readings = decisions.state(row), list[Reading]()
+        story = decisions.stories[row] if decisions.stories else recap(state)
+        others = decisions.others[row] if decisions.others else None
+        for attempt in range(1 + self.retries):
+            reply = self._reply_to(
+                prompt(state, state.player, others, story, self.events, again=attempt > 0)
+            )
+            readings.append(read_reply(state, reply))
+            if readings[-1].action is not None:
+                break
+        return readings
+
+    def _reply_to(self, text: str) -> str | None:
+        reply = self._reply(text)
+        if inspect.iscoroutine(reply):
+            with _starting:
+                loop = _event_loop(os.getpid())
+            reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
+        if not isinstance(reply, str | int | np.integer | None):
+            raise FoxError(f"{self.name} should reply with text, not a {type(reply).__name__}")
+        return None if reply is None else str(reply)
 
 
 @functools.cache

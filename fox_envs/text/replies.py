@@ -1,86 +1,76 @@
-"""Finding the move in a reply, which may be a name, a number or a page of reasoning."""
+"""Reading the move in a reply. One that leaves any doubt is unreadable, and is asked for again."""
 
-import contextlib
 import re
-from collections.abc import Iterator
+import unicodedata
+from typing import NamedTuple
 
-from fox_envs.errors import FoxError
 from fox_envs.state import State
-from fox_envs.text.move_names import action_named, contains, in_words, numbered_moves, words_of
+from fox_envs.text.move_names import listed_moves
 
-# The answer comes last, and no pattern should have to read a book.
-_LONGEST = 20_000
-_MOST_TRIED = 10
-_WRAPPING = " \t\r\n*_`'\"[](){}<>.!"
-_THINKING = re.compile(r"<think(ing)?>.*?(</think(ing)?>|$)|^.*</think(ing)?>", re.S | re.I)
-_DECLARED = re.compile(
-    r"\\boxed\{(?:\\text\{)?([^{}]*)"
-    r"|<(?:answer|move|action)>([^<]*)"
-    r"|\b(?:answer|move|action|choice)(?:[*_\"']{0,2} ?[:=]| is:)[\s*_]*([^\n]+)",
+_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)"
+# Some servers leave out the opening mark, and a reply that was cut short lacks the closing one.
+_REASONING_ENDS = re.compile(
+    rf"[<\[◁]/{_TAG}[>\]▷]|<\|end_of_thought\|>|<channel\|>"
+    r"|<\|channel\|>final<\|message\|>|assistantfinal",
     re.I,
 )
-_SAID = re.compile(
-    r"\b(?:(?:answer|move|action|choice) is|I(?: will|'ll)? (?:choose|pick|play|select|take))"
-    r"(?: to)? ([^\n]+)",
-    re.I,
+_REASONING_STARTS = re.compile(
+    rf"[<\[◁]{_TAG}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|?>|\Aanalysis(?-i:[A-Z])", re.I
 )
-_CLAUSE_END = re.compile(r"[.;:!?(]|,(?! column)|\s[-–—]\s|\b(?:because|since|as|not)\b", re.I)
-_DENIAL = re.compile(r"\b(?:not|never|avoid|cannot)\b|n['’]t\b", re.I)  # noqa: RUF001
-_STRESSED = re.compile(r"\[([^\[\]\n]+)\]|\*\*([^*\n]+)\*\*|`([^`\n]+)`")
-_NUMBERED = re.compile(r"(?:(?:move|option|number) )?#?([0-9]{1,9})[.):]?", re.I)
-# A sentence may say "fox 2" for "move fox 2 (player 0)", but "Ash" in it accuses nobody.
-_TRIMMINGS = re.compile(r"^move (to )?| \(.*\)$")
+_MARKUP = re.compile(r"<\|\w+\|>|</s>|</answer>|```\w*|\\text\w*|[*_`$\"#\\()\[\]{}]")
+_ANSWER = re.compile(r"(?:^|[.!?] )(?:(?:the|my) )?(?:final )?answer(?: is:?| ?:) ?(.*)")
+_CHOOSING = re.compile(r"^i(?: will|'ll)? (?:choose|pick|play|take) ")
+_NUMBERED = re.compile(r"(?:(?:move|option|number) )?([0-9]{1,9})(?:(?:[.:]| -)? (.+))?")
 
 
-def move_in(state: State, reply: object) -> int | None:
-    """The one legal move that a reply means, or None. It never guesses between two."""
-    text = "" if reply is None else _THINKING.sub("", str(reply)[-_LONGEST:]).strip()
-    return next((move for move in _readings(state, text) if move is not None), None)
+class Reading(NamedTuple):
+    #: None if the reply is unreadable.
+    action: int | None
+    #: Whether it held nothing, or nothing but reasoning.
+    is_empty: bool
 
 
-def _readings(state: State, text: str) -> Iterator[int | None]:
-    """The likeliest first."""
-    declared = ["".join(found) for found in _DECLARED.findall(text)[-_MOST_TRIED:]]
-    for part in reversed(declared):
-        clause = _first_clause(part)
-        yield from (_named(state, part), _named(state, clause), _mentioned(state, clause))
-        if re.search("[0-9]", clause):
-            return  # It is illegal, and another move that the reasoning weighed was not meant.
-    yield _named(state, text)
-    for part in reversed(_SAID.findall(text)[-_MOST_TRIED:]):
-        yield from (_named(state, part), _named(state, _first_clause(part)))
-    yield from (_named(state, "".join(found)) for found in _STRESSED.findall(text)[-1:])
-    lines = [line for line in text.splitlines() if words_of(line)]
-    # A reply that recites the legal moves has chosen none of them.
-    if sum(bool(re.match(r"\s*([0-9]+[.)]|-) ", line)) for line in lines) < 2:
-        yield from (_named(state, line) for line in lines[-1:] + lines[:1])
-    if not declared and not _DENIAL.search(text):
-        yield _mentioned(state, text)
+def read_reply(state: State, reply: str | None) -> Reading:
+    """The move on its last line, as the prompt asks. A reply may also be a move and no more."""
+    moves, whole = listed_moves(state), (reply or "").strip()
+    for action, name in moves.values():
+        if name == whole:
+            return Reading(action, False)
+    text = _REASONING_STARTS.split(_REASONING_ENDS.split(whole)[-1], maxsplit=1)[0]
+    lines = [line for line in map(_plain, text.splitlines()) if line]
+    if not lines:
+        return Reading(None, not text.strip())
+    first, *later = answers = [_ANSWER.search(line) for line in lines]
+    last = answers[-1][1] if answers[-1] else _CHOOSING.sub("", lines[-1])
+    if answers[-1] or not later:
+        return Reading(_named(moves, last), False)
+    # It may open with its answer and then explain, unless it goes on to give another.
+    action = _named(moves, first[1]) if first and not any(later) else None
+    return Reading(action if _named(moves, last) in (None, action) else None, False)
 
 
-def _first_clause(part: str) -> str:
-    return _CLAUSE_END.split(part.lstrip(_WRAPPING), maxsplit=1)[0]
+def _plain(line: str) -> str:
+    """Without case, Markdown, LaTeX or a chat template's tokens."""
+    line = unicodedata.normalize("NFC", line).casefold()
+    line = re.sub(r"<answer>|\\boxed", " answer: ", line)
+    line = " ".join(_MARKUP.sub(" ", line).split()).replace(", ", ",")
+    return line.rstrip(" .,!")
 
 
-def _named(state: State, part: str) -> int | None:
-    """If the part is nothing but a move's number or name, or the bracketed word on its label."""
-    bare = part.strip(_WRAPPING)
-    numbered = _NUMBERED.fullmatch(bare)
-    with contextlib.suppress(FoxError):
-        return action_named(state, numbered[1] if numbered else bare, [])
-    labelled = [at for at in state.legal_actions() if f"({bare.lower()})" in in_words(state, at)]
-    return labelled[0] if len(labelled) == 1 else None
+def _named(moves: dict[int, tuple[int, str]], said: str) -> int | None:
+    """If it is a move's number, its name, or both in agreement."""
+    said = said.removeprefix("answer: ")  # as in "Answer: \boxed{2}"
+    fitting = {action for action, name in moves.values() if said in _spellings(name)}
+    if (numbered := _NUMBERED.fullmatch(said)) and int(numbered[1]) in moves:
+        action, name = moves[int(numbered[1])]
+        if numbered[2] is None or numbered[2] in _spellings(name):
+            fitting.add(action)
+    return fitting.pop() if len(fitting) == 1 else None
 
 
-def _mentioned(state: State, text: str) -> int | None:
-    """If the text names just one legal move."""
-    words, moves = words_of(text), numbered_moves(state).values()
-    names = {action: words_of(_TRIMMINGS.sub("", name)) for action, name in moves}
-    found = {action: name for action, name in names.items() if contains(words, name)}
-    # "accuse Mary Ann" holds "accuse Mary".
-    longest = [
-        action
-        for action, name in found.items()
-        if not any(len(other) > len(name) and contains(other, name) for other in found.values())
-    ]
-    return longest[0] if len(longest) == 1 else None
+def _spellings(name: str) -> set[str]:
+    """Such as "fox 2" for "move fox 2 (player 0)", and "1,3" for "move to row 1, column 3"."""
+    names = {name, re.sub(r"^(move .*) \(.*\)$", r"\1", name)}
+    names |= {re.sub(r"^move (to )?", "", each) for each in names}
+    names |= {re.sub(r"row (\d+), column (\d+)$", r"\1,\2", each) for each in names}
+    return set(map(_plain, names))

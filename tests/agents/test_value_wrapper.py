@@ -89,7 +89,7 @@ def test_an_episodes_mean_sum_is_minus_the_regret(rules, seating, mode):
 
 
 @minis
-def test_an_illegal_action_is_paid_as_its_substitute(rules):
+def test_an_illegal_action_pays_no_more_than_the_worst_legal_one(rules):
     envs, rng = AddActionValues(make(rules, 200), pay_advantage=True), np.random.default_rng(0)
     infos = envs.reset(seed=0)[1]
     for _ in range(2):
@@ -97,10 +97,9 @@ def test_an_illegal_action_is_paid_as_its_substitute(rules):
     masks, values = infos["action_mask"], infos["action_values"]
     with pytest.warns(UserWarning, match="illegal action"):
         _, rewards, _, _, infos = envs.step(masks.argmin(axis=1))
-    # The first free fox, or a search where the mover may throw.
-    rows = infos["illegal_action"] & ((rules == RACE) | (masks[:, 0] == 1))
+    rows = infos["illegal_action"]
     assert rows.any()
-    assert np.array_equal(rewards[rows], advantages(values, masks.argmax(axis=1))[rows])
+    assert np.array_equal(rewards[rows], -np.nanmax(values[rows], axis=1))
     assert not np.isnan(rewards).any()
 
 

@@ -1,3 +1,4 @@
+import functools
 import itertools
 import json
 import os
@@ -23,7 +24,8 @@ from support.fallible import Cheat, Flaky
 RACE = "fleeting-foxes-mini"
 STORED = Path(__file__).parents[1] / "stored" / "1" / "evaluation"
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* games come from")
+#: `Flaky` is code without a name of its own.
+go_on = functools.partial(evaluate, unchanged=True)
 
 
 def contents(folder):
@@ -43,9 +45,9 @@ def test_going_on_gives_the_figures_of_an_unbroken_run(rules, stop, tmp_path, mo
     unbroken, out = run(Flaky(), "unbroken"), tmp_path / "out"
     for game in (3, 70, 150):
         with pytest.raises(stop):
-            run(Flaky(game, stop), "broken", out=out)
+            run(Flaky(game, stop), "broken", out=out, unchanged=True)
     assert not (out / "result.json").exists()
-    assert run(last := Flaky(), "broken", out=out) == unbroken
+    assert run(last := Flaky(), "broken", out=out, unchanged=True) == unbroken
     assert 150 - 48 < min(last.games) <= 150
     assert all(result.adjusted.games == 120 and result.costliest for result in unbroken.results)
     assert (tmp_path / "broken.csv").read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
@@ -53,7 +55,7 @@ def test_going_on_gives_the_figures_of_an_unbroken_run(rules, stop, tmp_path, mo
     assert result == json.loads(json.dumps(unbroken.to_dict()))
 
     before = contents(out)
-    assert run(Flaky(199), "again", out=out) == unbroken
+    assert run(Flaky(199), "again", out=out, unchanged=True) == unbroken
     assert contents(out) == before
 
 
@@ -65,7 +67,7 @@ def test_the_threads_may_change(first, then, tmp_path, monkeypatch):
     monkeypatch.setattr(contest, "BATCH_SIZE", 20)
     with pytest.raises(TimeoutError):
         evaluate(RACE, Safe(95), games=200, explain=3, out=tmp_path, threads=first)
-    resumed = evaluate(RACE, Safe(), games=200, explain=3, out=tmp_path, threads=then)
+    resumed = go_on(RACE, Safe(), games=200, explain=3, out=tmp_path, threads=then)
     assert resumed == evaluate(RACE, Safe(), games=200, explain=3)
 
 
@@ -103,7 +105,7 @@ def test_a_killed_command_goes_on(name, fox, tmp_path, monkeypatch):
     (tmp_path / "hanging.py").write_text(AGENT)
     monkeypatch.syspath_prepend(tmp_path)
     line = f"eval {RACE} --agent greedy --agent hanging:Hangs --games 300 --explain --json".split()
-    kept = [*line, "--out", "out", "--csv", "out/games.csv"]
+    kept = [*line, "--out", "out", "--csv", "out/games.csv", "--unchanged"]
     with subprocess.Popen(
         [sys.executable, "-m", "fox_train", *kept],
         env={**os.environ, "HANG": "1"},
@@ -165,9 +167,9 @@ def test_a_torn_last_write_is_played_again(cut, tmp_path):
     whole = evaluate(RACE, Flaky(), games=60, out=tmp_path)
     journal = tmp_path / "agent-0.games"
     journal.write_bytes(journal.read_bytes()[:-cut])
-    assert evaluate(RACE, again := Flaky(), games=60, out=tmp_path) == whole
+    assert go_on(RACE, again := Flaky(), games=60, out=tmp_path) == whole
     assert 0 < min(again.games) < 60
-    assert evaluate(RACE, Flaky(59), games=60, out=tmp_path) == whole
+    assert go_on(RACE, Flaky(59), games=60, out=tmp_path) == whole
 
 
 @pytest.mark.parametrize(
@@ -253,7 +255,7 @@ def test_agents_may_join_leave_and_change_places(tmp_path):
     for order in itertools.chain([["greedy"]], itertools.permutations(["greedy", "Flaky"])):
         kept = [Flaky(5) if name == "Flaky" else name for name in order]
         fresh = [Flaky() if name == "Flaky" else name for name in order]
-        assert evaluate(RACE, kept, games=40, out=tmp_path) == evaluate(RACE, fresh, games=40)
+        assert go_on(RACE, kept, games=40, out=tmp_path) == evaluate(RACE, fresh, games=40)
 
 
 def test_a_folder_of_something_else_is_left_alone(tmp_path):
@@ -284,7 +286,7 @@ def test_a_stored_folder_goes_on(tmp_path):
     """`random` had finished there, and `Flaky` had failed in the batch from game 5."""
     out = shutil.copytree(STORED, tmp_path / "out")
     settings = {"games": 12, "seed": 3, "explain": 1}
-    resumed = evaluate("outfoxed-mini", ["random", flaky := Flaky()], out=out, **settings)
+    resumed = go_on("outfoxed-mini", ["random", flaky := Flaky()], out=out, **settings)
     fresh = evaluate("outfoxed-mini", ["random", Flaky()], **settings)
     assert flaky.games == set(range(5, 12))
     assert (out / "agent-0.games").read_bytes() == (STORED / "agent-0.games").read_bytes()

@@ -204,13 +204,3 @@ def test_an_agent_that_exits_keeps_the_others_results():
     with pytest.raises(RuntimeError, match=r"sys\.exit\(0\)") as raised:
         evaluate(RACE, {"quits": lambda *_: sys.exit(0), "greedy": "greedy"}, games=10)
     assert [each.agent for each in raised.value.evaluation.results] == ["greedy"]
-
-
-def test_stored_games_of_code_are_not_taken_in_silence(tmp_path):
-    agents = {"first": lambda _, mask: mask.argmax(), "greedy": "greedy"}
-    evaluate(RACE, agents, games=10, out=tmp_path)
-    with pytest.warns(UserWarning, match="games come from") as told:
-        evaluate(RACE, agents, games=10, out=tmp_path)
-    assert [str(each.message).split(" come")[0] for each in told] == ["first: 10 games"]
-    with pytest.raises(FoxError, match="name the lambda"):
-        evaluate(RACE, agents["first"], games=10, out=tmp_path)

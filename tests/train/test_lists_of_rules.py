@@ -63,8 +63,7 @@ def test_a_folder_goes_on_in_the_middle_of_a_list(tmp_path):
     with pytest.raises(TimeoutError):
         evaluate(CASES, mine, games=200, out=tmp_path)
     credit[0] = 10**6
-    with pytest.warns(UserWarning, match="from"):
-        resumed = evaluate(CASES, mine, games=200, out=tmp_path)
+    resumed = evaluate(CASES, mine, games=200, out=tmp_path, unchanged=True)
     assert resumed.to_dict() == evaluate(CASES, mine, games=200).to_dict()
     with pytest.raises(FoxError, match="other rules"):
         evaluate(CASES[::-1], mine, games=200, out=tmp_path)

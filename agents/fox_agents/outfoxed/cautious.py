@@ -13,6 +13,10 @@ class Cautious(RandomPolicy):
     """Random, but it accuses when it is sure, and otherwise only when nothing else is legal."""
 
     name = identity = "cautious"
+    manner = (
+        "forgets no clue, and accuses the one suspect who fits them as soon as it may. Otherwise "
+        "it picks among the legal moves at random, leaving out accusations unless there is no other"
+    )
     reads_state = True
     thread_safe = True
 

@@ -13,6 +13,11 @@ class Forgetful(Policy):
     """Turns up every card before its first search, so that it need never recall an answer."""
 
     name = identity = "forgetful"
+    manner = (
+        "follows a script. It reveals if it may, or else searches if it may, or else accuses the "
+        "first face-up suspect, and it keeps every card. It moves as near as it can to the nearest "
+        "unused paw space, and breaks ties in reading order"
+    )
     thread_safe = True
 
     def check(self, rules: Rules) -> None:

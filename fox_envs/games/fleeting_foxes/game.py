@@ -39,6 +39,7 @@ class FleetingFoxes(Game[RaceRules]):
     )
     cooperative = False
     baseline = greedy.greedy.__name__
+    baseline_manner = story.GREEDY
     history_fields = ("last_die", "last_hen_die")
 
     def observation_fields(self) -> list[Field]:

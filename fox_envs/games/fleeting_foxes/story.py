@@ -7,6 +7,13 @@ from fox_envs.engine.words import a_number, counted, listed
 from fox_envs.games.fleeting_foxes.records import Loss, Phase, RaceState
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
 
+GREEDY = (
+    "follows a script. It gives a roll above the die's mean to a fox of its own, and any other "
+    "roll to a fox that is not its own; if none of that kind is free, to one of the other kind. "
+    "Within a kind it takes the smallest gap, and in a tie the first fox, counting on from the one "
+    "with its own number, with a fox that nobody owns last"
+)
+
 
 def rules_in_words(rules: RaceRules) -> Iterator[str]:
     yield (
@@ -35,6 +42,12 @@ def rules_in_words(rules: RaceRules) -> Iterator[str]:
 def notes_for_readers(rules: RaceRules) -> Iterator[str]:
     yield f"The faces of the fox die are {listed(rules.fox_die)}."
     yield f"The faces of the hen's die are {listed(rules.hen_die)}."
+    yield "The players take turns in the order of their numbers."
+    yield (
+        "A fox whose gap falls to 0 or less wins for its owner at once, whoever moved it and "
+        "whatever its square shows. The hen ignores eggs and hunters, and has passed a fox if her "
+        f"move leaves its gap above {len(rules.track)}."
+    )
     yield (
         "The track is shown as a line, run from left to right: E is eggs, H is a hunter, and ^ "
         "marks the hen. A fox's gap is how many squares it is behind her."

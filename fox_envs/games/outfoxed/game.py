@@ -59,6 +59,7 @@ class Outfoxed(Game[OutfoxedRules]):
     lasting_actions = FIRST_ACCUSATION
     cooperative = True
     baseline = detective.detective.__name__
+    baseline_manner = story.DETECTIVE
     history_fields = ("marker_on", "thrown_for", "throw", "throw_look")
 
     def __init__(self, rules: OutfoxedRules) -> None:
@@ -204,6 +205,9 @@ class Outfoxed(Game[OutfoxedRules]):
     def known(self, state: CaseState) -> Mapping[str, list[str]]:
         if not (self.rules.accuse_unseen or self.rules.observe_rules):
             return {}
+        return self.known_to_readers(state)
+
+    def known_to_readers(self, state: CaseState) -> Mapping[str, list[str]]:
         return {"Who wears what": list(story.outfits(self.rules, state))}
 
     def tell(

@@ -17,6 +17,13 @@ from fox_envs.games.outfoxed.records import (
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 from fox_envs.games.outfoxed.view import members
 
+DETECTIVE = (
+    "follows a script, and forgets no clue. If just one suspect fits the clues and may be accused, "
+    "it accuses them. Otherwise it searches if several fit and it may, or else reveals if it may, "
+    "or else accuses the first face-up suspect. It moves as near as it can to the nearest unused "
+    "paw space, and breaks ties in reading order. Asked about a card, it keeps one that fits"
+)
+
 
 def rules_in_words(rules: OutfoxedRules) -> Iterator[str]:
     yield (
@@ -51,10 +58,17 @@ def rules_in_words(rules: OutfoxedRules) -> Iterator[str]:
 
 def notes_for_readers(rules: OutfoxedRules) -> Iterator[str]:
     faces = (face if isinstance(face, str) else counted(face, "paw") for face in rules.die)
-    yield f"The faces of each die are {listed(faces)}."
+    yield f"The faces of each die are {listed(faces)}. A die that matches is not rolled again."
+    yield "The players take turns in the order of their numbers."
+    yield (
+        "Each suspect was equally likely to be the thief, and the cards are shuffled. A hat that "
+        "ends its move on an unused paw space uses it up, and its clue is about an item that is "
+        "drawn at random from those not yet asked about."
+    )
     yield (
         "On the board, a small letter is a paw space, - is one whose clue is used, S is the start "
-        "and a digit is that player's hat. A step goes up, down, left or right, over any square."
+        "and a digit is that player's hat. A step goes up, down, left or right, over any square. "
+        "Squares that share a letter are one space."
     )
     if set(rules.board) & {DEN, PATH, FOXHOLE}:
         yield f"The fox's path is {PATH}, from {DEN} to {FOXHOLE}, and X marks the fox on it."

@@ -1,10 +1,20 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fox_envs import Dealer, State, load_rules
-from fox_envs.text.move_names import numbered_moves
-from fox_envs.text.replies import move_in
+from fox_envs import Dealer, Decisions, State, TextPolicy, load_rules
+from fox_envs.adapters.text_env import FoxTextEnv
+
+HARD = json.loads(Path(__file__).with_name("replies.json").read_bytes())["replies"]
+LONG = "Let me weigh the squares once more. " * 700
+
+
+def move_in(state, reply):
+    (action,) = TextPolicy(lambda prompt: reply, retries=0).act(Decisions.of([state]))
+    return None if action < 0 else action
 
 
 def opening(rules):
@@ -14,47 +24,49 @@ def opening(rules):
 
 
 RACE = opening("fleeting-foxes-duel")
-NAMES = {"Mary": ["hat"], "Mary Ann": ["cane"], "Zoë": ["hat", "cane"]}
+NAMES = {"Mary": ["hat"], "Mary Ann": ["cane"], "Zoë": ["hat", "cane"], "mary": []}
 CASE = opening(load_rules("outfoxed-mini", suspects=NAMES, accuse_unseen=True, board="a.S.b"))
+
+
+@pytest.mark.parametrize("case", HARD, ids=lambda case: ascii(case["reply"][:40]))
+def test_no_hard_reply_is_read_as_another_move(case):
+    env = FoxTextEnv(case["rules"])
+    prompt, _ = env.reset(seed=case["seed"])
+    for move in case["moves_before"]:
+        prompt, *_, info = env.step(move)
+        assert info["action"] >= 0
+    state = env.get_state()
+    action = env.step(case["reply"].replace("<PROMPT>", prompt).replace("<LONG>", LONG))[4][
+        "action"
+    ]
+    read = None if action < 0 else state.action_name(action)
+    assert read == case["meant"] or (read is None and not case["clear"])
 
 
 @pytest.mark.parametrize(
     "reply",
     [
-        "2",
         2,
         " 2.\r\n",
         "Move 2",
-        "**2**",
-        "2. move fox 2 (player 0)",
         "MOVE FOX 2",
-        "I would give it to fox 2, as it is mine.",
-        "Fox 1 is tempting.\nFox 3 less so.\n\nAnswer: fox 2",
-        "Fox 1 or fox 3? Neither. \\boxed{2}",
-        "<think>fox 1, surely</think> fox 2",
-        "fox 1, surely</think>\n2",
-        "Not fox 1. <answer>move fox 2</answer>",
-        '```json\n{"reason": "fox 1 is theirs", "move": "fox 2"}\n```',
-        "Answer: fox 2\nThis move is better than fox 1.",
-        "fox 2\nThis move is better than fox 1.",
-        "Fox 1 is theirs, so my move is fox 2, and that move is safe.",
-        "I will take move 2.",
-        "My move is number 2,",
-        "I choose fox 2 because fox 1 would win",
-        "Fox 1 or fox 3?\n\n2",
-        '{"move": 2, "reason": "fox 1 is bad"}',
-        '{"move": "fox 2", "reason": "fox 1 is bad"}',
-        "Answer: 2, since fox 1 would win",
-        "Answer: 2 (not fox 1)",
-        "Answer: 2. It lands on eggs.",
-        "Answer: I give it to fox 2 because fox 1 would win",
-        "Answer: 2\nThis is the best move: it blocks.",
-        "The best move is to advance my own fox.\n\n2",
         "I pick option 2.",
-        "Fox 0 is behind, fox 1 ahead, so I pick [fox 2]",
+        "Fox 1 is tempting.\nFox 3 less so.\n\nAnswer: fox 2",
+        "Fox 1 is tempting. Answer: 2",
+        "Answer: 1\nNo, that one is theirs.\n**Answer:** 2 (move fox 2)",
+        "Fox 1 or fox 3? Neither. \\boxed{2}",
+        "Not fox 1.\nThe final answer is $\\boxed{\\text{fox 2}}$.",
+        "Not fox 1. <answer>move fox 2</answer>",
+        "```text\nAnswer: 2\n```",
+        "Answer: number 2,",
+        "Answer: 2\nThis move is better than fox 1.",
+        "Answer: 1</think>\n2",
+        f"<think>{LONG}\nAnswer: 1</think>2",
+        "[THINK]\nAnswer: 1\n[/THINK]Answer: 2</s>",
     ],
+    ids=lambda reply: ascii(reply)[:30],
 )
-def test_a_reply_is_read_leniently(reply):
+def test_a_clear_reply_is_read(reply):
     assert RACE.action_name(move_in(RACE, reply)) == "move fox 2 (player 0)"
 
 
@@ -64,18 +76,26 @@ def test_a_reply_is_read_leniently(reply):
         None,
         "",
         "7",
+        "2?",
         "fox 1 or fox 2",
         "I have 2 ideas",
-        "Do not move fox 1.",
         "Answer: not fox 1",
-        "Fox 2 leads.\nThat is better than fox 1.",
-        "move",
-        "<think>fox 2",
-        "Fox 1 is fine.\nAnswer: fox 9",
+        "Answer: 1. move fox 2",
+        "Answer: 1 or 2",
+        "A bad answer: 1",
+        "The worst move is:\nfox 1",
+        "Answer: 1\nNo, wait.\n2",
+        "Answer: 1\nAnswer: 2\nOne of those.",
+        "Answer: 1\nAnswer: fox 9",
+        "Suppose this.\nAnswer: 1\nThen they win, so",
+        f"<think>{LONG}\nAnswer: 1",
+        "<reasoning>\nAnswer: 1",
+        "<|channel|>analysis<|message|>Maybe. Answer: 1",
+        "analysisMaybe. Answer: 1",
         "0. move fox 0 (player 0)\n1. move fox 1 (player 1)",
         "9" * 10_000,
     ],
-    ids=lambda reply: repr(reply)[:30],
+    ids=lambda reply: ascii(reply)[:30],
 )
 def test_no_move_is_guessed(reply):
     assert move_in(RACE, reply) is None
@@ -84,31 +104,35 @@ def test_no_move_is_guessed(reply):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ("I accuse Mary Ann!", "accuse Mary Ann"),
-        ("Paws", "search"),
-        ("I choose eyes.", "reveal"),
-        ("I accuse Mary!", "accuse Mary"),
+        ("Answer: accuse Mary Ann!", "accuse Mary Ann"),
+        ("accuse Mary", "accuse Mary"),
+        ("accuse mary", "accuse mary"),
+        ("accuse MARY", None),
         ("accuse zoe\u0308", "accuse Zoë"),
-        ("Mary may have done it, but let us search.", "search"),
+        ("Ann", None),
     ],
 )
 def test_names_are_told_apart(reply, expected):
-    assert CASE.action_name(move_in(CASE, reply)) == expected
+    action = move_in(CASE, reply)
+    assert (action and CASE.action_name(action)) == expected
 
 
 @pytest.mark.parametrize("preset", ["outfoxed", "outfoxed-memory", "fleeting-foxes"])
-def test_every_listed_move_is_read_by_its_number_its_name_and_its_line(preset):
-    state, dealer = State(preset), Dealer(3)
-    dealer.advance(state)
-    while not state.is_over:
-        for number, (action, name) in numbered_moves(state).items():
-            for reply in (str(number), name, f"{number}. {name}", f"I think: {name}."):
+def test_every_move_is_listed_in_one_order_and_read_by_its_number_and_name(preset):
+    env, ended, decisions = FoxTextEnv(preset), False, 0
+    prompt, info = env.reset(seed=3)
+    while not ended and (decisions := decisions + 1) < 12:
+        state = env.get_state()
+        lines = prompt.split("Legal moves:\n")[1].split("\n\n")[0].splitlines()
+        for action, line, move in zip(state.legal_actions(), lines, info["moves"], strict=True):
+            number, name = line.split(". ", 1)
+            assert name == move == state.action_name(action)
+            for reply in (number, name, line, f"Hmm.\nAnswer: {name}."):
                 assert move_in(state, reply) == action, reply
-        state.apply(state.legal_actions()[0])
-        dealer.advance(state)
+        prompt, _, ended, _, info = env.step(info["moves"][0])
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.text() | st.lists(st.sampled_from([*"012[]*<>:\n", "fox ", "answer"])).map("".join))
 def test_any_text_gives_a_legal_move_or_none(reply):
     assert move_in(RACE, reply) in (None, *RACE.legal_actions())

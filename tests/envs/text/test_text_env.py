@@ -3,14 +3,15 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.error import ResetNeeded
+from gymnasium.error import DeprecatedEnv, ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
 from fox_agents import PayAdvantage, solve
 from fox_envs import Decisions, FoxError, IllegalActionError
+from fox_envs.adapters.text_env import FoxTextEnv
 from support.adapters import make_gym
 
-RACE, CASE = "fox/FleetingFoxesText-v0", "fox/OutfoxedText-v0"
+RACE, CASE = "fox/FleetingFoxesText-v1", "fox/OutfoxedText-v1"
 SETTINGS = [
     (RACE, {"rules": "fleeting-foxes-mini"}),
     (RACE, {"rules": "race-tracks:test:5", "opponent": "random"}),
@@ -36,6 +37,8 @@ def test_it_plays_the_games_of_the_numeric_environment(name, arguments):
         (prompt, info), _, ended = words.reset(seed=seed), numbers.reset(seed=seed), False
         while not ended:
             assert words.observation_space.contains(prompt)
+            before = numbers.unwrapped.get_state()
+            assert info["moves"] == tuple(map(before.action_name, before.legal_actions()))
             assert all(f". {move}\n" in prompt for move in info["moves"])
             prompt, reward, ended, _, info = words.step(str(rng.choice(info["moves"])))
             assert numbers.step(info["action"])[1:3] == (reward, ended)
@@ -61,9 +64,9 @@ def test_an_unreadable_reply_plays_nothing_and_the_next_forfeits():
     before = env.unwrapped.get_state().save()
     prompt, reward, ended, _, info = env.step("pardon?")
     assert (reward, ended, info["action"]) == (0, False, -1)
-    assert "did not name exactly one legal move" in prompt
+    assert "Your last reply did not" in prompt
     assert env.unwrapped.get_state().save() == before
-    assert "did not name" not in env.step("search")[0]
+    assert "Your last reply" not in env.step("search")[0]
     env.step("pardon?")
     _, reward, ended, _, info = env.step("pardon?")
     assert (reward, ended, info["outcome"]) == (-1, True, "forfeit")
@@ -88,10 +91,21 @@ def test_workers_give_the_same_prompts_and_share_no_memory():
     envs.close()
 
 
-def test_with_the_rules_observed_the_reader_knows_the_deck():
-    for observe_rules in (False, True):
-        prompt, _ = gym.make(CASE, rules="outfoxed-mini", observe_rules=observe_rules).reset(seed=0)
-        assert all(name in prompt for name in ("Ash", "Birch", "Cedar", "Damson")) == observe_rules
+@pytest.mark.filterwarnings("ignore:.*out of date")
+@pytest.mark.parametrize("name", [RACE, CASE])
+def test_the_earlier_id_names_its_successor(name):
+    with pytest.raises(DeprecatedEnv, match=name):
+        gym.make(name.replace("-v1", "-v0"))
+
+
+def test_info_counts_an_episodes_unreadable_and_empty_replies():
+    env = FoxTextEnv("outfoxed", retries=2)
+    infos = [env.reset(seed=0)[1]]
+    infos += [env.step(reply)[4] for reply in (None, "banana", "reveal", "<think>If", " ", "no")]
+    assert infos[-1]["outcome"] == "forfeit"
+    infos.append(env.reset()[1])
+    assert [info["unreadable_replies"] for info in infos] == [0, 1, 2, 2, 3, 4, 5, 0]
+    assert [info["empty_replies"] for info in infos] == [0, 1, 1, 1, 2, 3, 3, 0]
 
 
 def test_several_run_as_a_vector():
@@ -119,12 +133,36 @@ def test_a_move_is_paid_its_exact_advantage(name, arguments):
     assert max(paid) == 0
 
 
-def test_a_forfeit_loses_the_whole_chance():
-    env = PayAdvantage(gym.make(CASE, rules="outfoxed-mini"))
+@every_setting
+@pytest.mark.parametrize("retries", [0, 2])
+def test_an_unreadable_reply_is_valued_as_a_lost_game(name, arguments, retries):
+    env = PayAdvantage(FoxTextEnv(**arguments, retries=retries))
+    others = {key: value for key, value in arguments.items() if key != "rules"}
+    for seed, reply in enumerate(["banana", "", None]):
+        env.reset(seed=seed)
+        state = env.unwrapped.get_state()
+        (values,) = solve(state.rules, **others).policy.action_values(Decisions.of([state]))
+        paid = [env.step(reply)[1] for _ in range(1 + retries)]
+        assert paid == pytest.approx([-np.nanmax(values)] * (1 + retries), abs=1e-6)
+        assert paid[0] <= np.nanmin(values) - np.nanmax(values) + 1e-6
+
+
+def test_a_step_that_only_resets_pays_nothing():
+    env = PayAdvantage(gym.wrappers.Autoreset(gym.make(CASE, rules="outfoxed-mini", retries=0)))
     env.reset(seed=0)
-    decisions = Decisions.of([env.unwrapped.get_state()])
-    best = np.nanmax(solve("outfoxed-mini").policy.action_values(decisions))
-    assert [env.step("?")[1] for _ in range(2)] == [0, pytest.approx(-best)]
+    assert [np.sign(env.step("banana")[1]) for _ in range(3)] == [-1, 0, -1]
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: PayAdvantage(FoxTextEnv("outfoxed-mini"), progress="no"), "True or False"),
+        (lambda: PayAdvantage(FoxTextEnv("outfoxed-memory", events=3)), "leave out events"),
+    ],
+)
+def test_a_mistake_is_named(make, message):
+    with pytest.raises(FoxError, match=message):
+        make()
 
 
 def test_only_a_text_environment_is_wrapped():

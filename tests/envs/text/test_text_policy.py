@@ -1,4 +1,5 @@
 import asyncio
+import contextvars
 import multiprocessing
 import os
 import re
@@ -7,9 +8,10 @@ import threading
 
 import pytest
 
-from fox_agents import load_agent
-from fox_envs import FoxError, TextPolicy, family
+from fox_agents import load_agent, solve
+from fox_envs import Decisions, FoxError, Policy, TextPolicy, family
 from fox_train import evaluate, tournament
+from fox_train.evaluation import contest
 
 
 def greedy_reader(prompt):
@@ -23,7 +25,7 @@ def greedy_reader(prompt):
     def rank(fox):
         return (owners[fox] == me) != is_high, gaps[fox], (int(fox) - int(me)) % len(foxes)
 
-    return f"I give it to fox {min(re.findall(r'move fox (.)', prompt), key=rank)}."
+    return f"I see.\nAnswer: fox {min(re.findall(r'move fox (.)', prompt), key=rank)}."
 
 
 def rows(rules, agent, path, **arguments):
@@ -60,15 +62,79 @@ def test_an_unreadable_reply_is_asked_for_again_and_then_forfeits():
 
     (result,) = evaluate("outfoxed-mini", TextPolicy(mumble, retries=2), games=1).results
     assert (result.agent, result.outcomes["forfeit"]) == ("mumble", 1)
-    assert ["did not name" in prompt for prompt in prompts] == [False, True, True]
+    assert ["Your last reply" in prompt for prompt in prompts] == [False, True, True]
 
 
 def test_a_second_try_counts(tmp_path):
-    shy = TextPolicy(lambda prompt: greedy_reader(prompt) if "did not name" in prompt else None)
+    shy = TextPolicy(lambda prompt: greedy_reader(prompt) if "Your last reply" in prompt else None)
     rules = "fleeting-foxes-mini"
     assert rows(rules, shy, tmp_path / "a.csv", games=20) == rows(
         rules, "greedy", tmp_path / "b.csv", games=20
     )
+
+
+def test_a_perfect_player_wins_as_much_if_it_first_lists_the_moves():
+    rules = "fleeting-foxes-mini"
+    best = solve(rules).policy
+
+    class Perfect(Policy):
+        reads_story = may_forfeit = True
+
+        def __init__(self, style):
+            self.style = style
+
+        def act(self, decisions):
+            chosen = enumerate(best.act(decisions))
+            names = iter([decisions.state(row).action_name(action) for row, action in chosen])
+            reader = TextPolicy(lambda prompt: self.style(prompt, next(names)), retries=0)
+            return reader.act(decisions)
+
+    def listing(prompt, name):
+        lines = re.findall(r"^\d\. move.*", prompt, re.MULTILINE)
+        weighed = (f"Move: {line}. It is an option." for line in lines)
+        return "\n".join([*weighed, f"Answer: {name}"])
+
+    def musing(prompt, name):
+        return listing(prompt, name).replace("Answer:", "So I would go for")
+
+    agents = {"table": best, "terse": Perfect(lambda _, name: name), "lists": Perfect(listing)}
+    agents["muses"] = Perfect(musing)
+    table, terse, lists, muses = evaluate(rules, agents, games=60).results
+    assert table.wins == terse.wins == lists.wins > 0
+    assert lists.replies.unreadable == 0
+    assert muses.replies.unreadable == muses.replies.total
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_context_variables_reach_the_function(concurrency, is_async):
+    trace, seen = contextvars.ContextVar("trace", default=None), []
+
+    async def later(prompt):
+        await asyncio.sleep(0)
+        seen.append(trace.get())
+
+    reply = later if is_async else lambda prompt: seen.append(trace.get())
+    for name in ("first", "second"):
+        trace.set(name)
+        evaluate("outfoxed-mini", TextPolicy(reply, concurrency=concurrency, retries=0), games=8)
+    assert seen == ["first"] * 8 + ["second"] * 8
+
+
+def test_context_variables_reach_a_policy_on_an_evaluations_threads(monkeypatch):
+    trace, seen = contextvars.ContextVar("trace", default=None), set()
+
+    class Safe(Policy):
+        thread_safe = True
+
+        def act(self, decisions):
+            seen.add((trace.get(), threading.current_thread() is threading.main_thread()))
+            return decisions.masks.argmax(axis=1)
+
+    monkeypatch.setattr(contest, "BATCH_SIZE", 4)
+    trace.set("mine")
+    evaluate("outfoxed-mini", Safe(), games=8, threads=2, regret=False)
+    assert seen == {("mine", True), ("mine", False)}
 
 
 def test_calls_run_side_by_side():
@@ -104,7 +170,9 @@ def test_from_memory_an_earlier_answer_is_only_in_the_story():
         return (re.findall(r"\d+\. (move to paw space.*)", prompt) or ["1"])[0]
 
     evaluation = evaluate("outfoxed-memory", TextPolicy(searching), games=5, regret=False)
-    assert not evaluation.results[0].perfect_recall
+    assert evaluation.results[0].perfect_recall
+    forgetting = TextPolicy(lambda prompt: None, events=0)
+    assert not evaluate("outfoxed-memory", forgetting, games=1).results[0].perfect_recall
     answers = re.compile(r"The thief (wears|does not wear)")
     tables = [
         each.partition("The table now")[2] for each in prompts if len(answers.findall(each)) > 1
@@ -157,6 +225,10 @@ def test_an_async_function_works_in_a_forked_process():
     ("make", "message"),
     [
         (lambda: TextPolicy("gpt"), "a function from a prompt"),
+        (lambda: TextPolicy(str, name=4), "name should be some text"),
+        (lambda: Decisions.of([], seed=-1), "seed should be at least 0"),
+        (lambda: Decisions.of([], dealer=0), "dealer should be a Dealer"),
+        (lambda: load_agent("random", "outfoxed", progress="no"), "True or False"),
         (lambda: TextPolicy(str, concurrency=0), "concurrency"),
         (lambda: evaluate("outfoxed", TextPolicy(lambda text: [text]), games=1), "not a list"),
     ],

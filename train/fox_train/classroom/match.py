@@ -143,7 +143,7 @@ class Match:
 
     def play_out(self, seats: Sequence[Policy]) -> None:
         while not self.state.is_over:
-            self.play(self.choice_of(seats[self.state.player]))
+            self.play(self.choice_of(seats[self.state.player], seats))
 
     def undo(self, is_person: Callable[[int], bool]) -> None:
         """Go back to a person's last decision or, if no seat is a person's, by one move."""
@@ -153,8 +153,15 @@ class Match:
             raise FoxError("there is no move to undo")
         self._go_back(own[-1])
 
-    def choice_of(self, policy: Policy) -> int:
-        action = int(checked_actions(policy, decisions := self.decisions_for(policy))[0])
+    def choice_of(self, policy: Policy, seats: Sequence[Policy | None] = ()) -> int:
+        """A reader is told how the others in `seats` play, as in an evaluation."""
+        decisions = self.decisions_for(policy)
+        if policy.reads_story and seats:
+            others = {at: each for at, each in enumerate(seats) if at != self.state.player}
+            is_team = self.state.game.cooperative and all(each is policy for each in seats)
+            manners = {at: each.manner if each else "" for at, each in others.items()}
+            decisions.others = [{} if is_team else manners]
+        action = int(checked_actions(policy, decisions)[0])
         if decisions.memory is not None:
             self._after_choice[policy, len(self.moves)] = np.asarray(decisions.memory)
         return action

@@ -33,7 +33,7 @@ class Terminal:
         try:
             while not match.state.is_over:
                 if (policy := self._seats[match.state.player]) is not None:
-                    self._say(str(match.play(match.choice_of(policy))))
+                    self._say(str(match.play(match.choice_of(policy, self._seats))))
                 elif not self._take_turn():
                     return
             self._say(f"\n{match.state}")

@@ -20,6 +20,7 @@ from fox_train.evaluation.summary import Evaluation, print_evaluation
 
 _MISTAKES_LISTED = 10
 _OUT_HELP = "Keep the games here as they end. The same command goes on after a stop."
+_UNCHANGED_HELP = "Your code plays as it did when its games in --out were played."
 _ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lose that game."
 
 
@@ -35,6 +36,7 @@ def eval_command(
     ] = False,
     csv: options.CsvOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
+    unchanged: Annotated[bool, typer.Option("--unchanged", help=_UNCHANGED_HELP)] = False,
     illegal: Annotated[str, typer.Option(metavar="raise|forfeit", help=_ILLEGAL_HELP)] = "raise",
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
@@ -43,10 +45,10 @@ def eval_command(
     """Compare agents on the same games, with 95% intervals."""
     loaded = options.any_rules_from(rules, settings)
     agents = agents or baseline_names(loaded)
-    advice = "the same command goes on" if out else "with --out DIR, an evaluation can go on"
+    advice = [] if out else ["with --out DIR, an evaluation can go on"]
     try:
         named = [*agents, opponent, *(partners or [])]
-        with options.running_agents(named), options.explaining_interrupts(advice):
+        with options.running_agents(named), options.explaining_interrupts(*advice):
             evaluation = evaluate(
                 loaded,
                 agents,
@@ -57,11 +59,12 @@ def eval_command(
                 explain=explain * _MISTAKES_LISTED,
                 csv=csv,
                 out=out,
+                unchanged=unchanged,
                 illegal=cast(Illegal, lower_case(illegal)),
                 threads=threads,
                 progress=True,
             )
-    except Exception as error:
+    except BaseException as error:
         if isinstance(rest := getattr(error, "evaluation", None), Evaluation):
             if rest.results:
                 _show(rest, as_json)

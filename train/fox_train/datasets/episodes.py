@@ -35,6 +35,7 @@ class _Questioned(Policy):
         records, luck, games = map(np.copy, (decisions.records, decisions.random, decisions.games))
         spare = Decisions(decisions.game, records, luck, games)
         spare.memory, spare.stories = copy.deepcopy((decisions.memory, decisions.stories))
+        spare.others = copy.deepcopy(decisions.others)
         if (chances := self._agent.probabilities(spare)) is None:
             raise FoxError(
                 f"{self.name} gives no probabilities to store; that takes a Policy "

@@ -14,7 +14,7 @@ from fox_envs import Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.threads import side_by_side
 from fox_envs.rule_sets import AnyRules, members_of
-from fox_train.evaluation.games import GameRunner, Illegal, Party
+from fox_train.evaluation.games import GameRunner, Illegal, Party, no_replies
 from fox_train.evaluation.journal import Journal, Played
 from fox_train.evaluation.judge import Verdict, costliest
 from fox_train.evaluation.pace import Pace
@@ -87,8 +87,8 @@ class Entry:
         self._uncounted: list[Ints] = []
         self._lost: list[Played] = []
         self.games_done = 0
-        #: Those of them that came from the journal.
-        self.games_read = 0
+        #: As `GameRunner.replies`.
+        self.replies = no_replies()
         self.costliest: list[Mistake] = []
         #: What ended its play early.
         self.fault: Fault | None = None
@@ -109,7 +109,6 @@ class Entry:
         while self.games_done < end and self.fault is None:
             if self._journal is not None and (stored := self._journal.read()) is not None:
                 self._keep(stored)
-                self.games_read = self.games_done
                 continue
             on_batch()
             for played in self._play(end, threads):
@@ -125,6 +124,7 @@ class Entry:
     def _keep(self, played: Played) -> None:
         self.games_done += len(played.outcomes)
         self._uncounted.append(played.outcomes)
+        self.replies += played.replies
         if len(played.lost):
             self._lost.append(played)
             self.costliest = costliest([*self.costliest, *played.costliest], self._terms.explain)
@@ -170,6 +170,7 @@ class Entry:
         verdict, judge = None, terms.judge_of(span.start)
         if judge is not None and span.start % terms.share < JUDGED_GAMES:
             verdict = Verdict(judge, terms.explain, span.start, len(span))
+        earlier = runner.replies()
         try:
             outcomes = runner.outcomes(span.start, len(span), verdict)
         except Exception as error:
@@ -179,9 +180,8 @@ class Entry:
                 raise
             fault = RuntimeError(f"it called sys.exit({stop.code!r})")
             return Fault(fault.with_traceback(stop.__traceback__), runner.at_work)
-        if verdict is None:
-            return Played(span.start, outcomes, np.zeros(0), [])
-        return Played(span.start, outcomes, verdict.lost, verdict.costliest)
+        judged = (np.zeros(0), []) if verdict is None else (verdict.lost, verdict.costliest)
+        return Played(span.start, outcomes, *judged, runner.replies() - earlier)
 
 
 def play(

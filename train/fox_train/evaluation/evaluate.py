@@ -2,31 +2,33 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import warnings
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias, cast, get_args
 
 from fox_agents import load_agent
+from fox_agents.kits import kit_for
 from fox_agents.registry import AgentLike, load_opponent, respelt
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
-from fox_envs.engine.partners import Partners
+from fox_envs.engine.partners import Partners, taken_apart
 from fox_envs.engine.threads import checked_threads
 from fox_envs.rule_lists import first_game, rules_to_play
 from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
-from fox_train.evaluation.failures import failures_of, noting_failures, with_results
-from fox_train.evaluation.folder import RESULT_FILE, journals
-from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
+from fox_train.evaluation.failures import carrying, failures_of, noting_failures, with_results
+from fox_train.evaluation.folder import RESULT_FILE, SAY_UNCHANGED, journals
+from fox_train.evaluation.game_log import GameLog, write_csv
 from fox_train.evaluation.games import Illegal
-from fox_train.evaluation.identity import Identity, is_known_by_name_alone
+from fox_train.evaluation.identity import Identity, is_recognisable
 from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
+from fox_train.evaluation.outputs import checked_outputs, write_each
 from fox_train.evaluation.references import References
-from fox_train.evaluation.results import AgentResult, RuleSetResult
+from fox_train.evaluation.results import AgentResult, Replies, RuleSetResult
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
 from fox_train.evaluation.tally import Tally
 from fox_train.json_files import write_json
@@ -50,6 +52,7 @@ def evaluate(
     explain: int = 0,
     csv: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
+    unchanged: bool = False,
     illegal: Illegal = "raise",
     threads: int | None = None,
     progress: bool = False,
@@ -65,26 +68,34 @@ def evaluate(
     In a co-operative game, `partner` holds all the other seats, or a list has one for each. A list
     of rules shares the games evenly, and `observe_rules` shows them to functions and policies.
 
-    The folder `out` keeps the games as they end, and the same call goes on from there. With
-    `illegal="forfeit"`, an agent's illegal move ends that game. If an agent raises, the others play
-    to the end, and its exception is then raised with their results as its `evaluation`.
+    The folder `out` keeps the games as they end, and the same call goes on from there. Code that
+    you have not named needs your word that it is `unchanged`. With `illegal="forfeit"`, an agent's
+    illegal move ends that game. If an agent raises, the others play to the end, and its exception
+    is then raised with their results as its `evaluation`. So is the error of a file that fails.
     """
-    rules = rules_to_play(rules, observe_rules)
+    rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
     rule_sets = len(rules) if isinstance(rules, RuleSets) else 1
     if illegal not in get_args(Illegal):
         raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
-    folder, listed = None if out is None else Path(out), _listed(agents)
+    listed = _listed(agents)
     seed = checked_number("seed", seed, lowest=0)
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
     threads = checked_threads(threads)
+    regret, progress = checked_flag("regret", regret), checked_flag("progress", progress)
+    if checked_flag("unchanged", unchanged) and out is None:
+        raise FoxError("unchanged is about the games in a folder, so it needs out")
+    csv_file, folder = checked_outputs(csv, out)
     rival = opposition(opponent, rules, progress, partner)
     games += -games % (rule_sets * (1 if rival is None else rules.players))
 
     solves = any(_is_optimal(agent, rules) for _, agent in listed)
     references = References(rules, rival, solves=solves, regret=regret, explain=explain)
-    with reporting(progress) as references.report:
-        optimal = references.optimal() if solves else None
+
+    def optimal() -> Policy:
+        with reporting(progress) as references.report:
+            return references.optimal()
+
     names, policies = entrants(agents, rules, optimal, progress)
     others = None if rival is None else rival.name
     terms = Terms(rules, rival, seed, games, illegal, references, explain, lets_forfeit=True)
@@ -92,16 +103,21 @@ def evaluate(
     log = GameLog(terms, others or "")
 
     with contextlib.ExitStack() as held:
-        # One that is to go in the folder has to wait for it.
-        csv_is_inside = bool(csv and folder and Path(csv).parent.resolve() == folder.resolve())
-        if csv is not None and not csv_is_inside:
-            check_csv(csv)
         with reporting(progress) as references.report:
-            entries = _entries(terms, names, policies, folder, held)
-            if csv is not None and csv_is_inside:
-                check_csv(csv)
+            entries, advice = [Entry(terms, policy) for policy in policies], []
+            if folder is not None:
+                doubts = _doubts(terms, listed, policies, partner or opponent)
+                known = [Identity.of(*pair) for pair in zip(policies, names, strict=True)]
+                refused: list[list[str]] = [[] for _ in doubts] if unchanged else doubts
+                opened = held.enter_context(journals(folder, terms, known, refused))
+                entries = [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
+                condition = f" if you {SAY_UNCHANGED}" * any(refused)
+                advice = [
+                    f"{folder} keeps the finished games, "
+                    f"and the same command goes on from there{condition}"
+                ]
             counters: list[Counter] = [tally] if csv is None else [tally, log]
-            with noting_failures(names, entries, others):
+            with noting_failures(names, entries, others, advice):
                 play(terms, entries, threads, counters, references.report, outlast_faults=True)
 
         finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
@@ -117,15 +133,20 @@ def evaluate(
             failures_of(names, entries),
             others if isinstance(rival, Partners) else None,
         )
-        if csv is not None and finished:
+        writers: list[Callable[[], None]] = []
+        if folder is not None and not evaluation.failures:
+            values = evaluation.to_dict()
+            writers.append(lambda: write_json(folder / RESULT_FILE, values, FORMAT_VERSION))
+        if csv_file is not None and finished:
             is_exact = all(found.has_exact_table for found in findings)
             regrets = {at: entries[at].lost for at in finished if is_exact}
-            write_csv(csv, log.columns, log.rows(finished, regrets))
-        if fault := next((entry.fault for entry in entries if entry.fault), None):
-            raise with_results(fault.error, evaluation, folder)
-        if folder is not None:
-            write_json(folder / RESULT_FILE, evaluation.to_dict(), FORMAT_VERSION)
-    _warn_of_stored_games(names, entries, folder)
+            writers.append(lambda: write_csv(csv_file, log.columns, log.rows(finished, regrets)))
+        unwritten = write_each(writers)
+    if fault := next((entry.fault for entry in entries if entry.fault), None):
+        raise with_results(fault.error, evaluation, [*map(str, unwritten), *advice])
+    if unwritten:
+        played = "every game was played (in Python, see this error's `evaluation`)"
+        raise carrying(unwritten[0], evaluation, [*map(str, unwritten[1:]), played, *advice])
     for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
@@ -136,32 +157,30 @@ def evaluate(
     return evaluation
 
 
-def _entries(
+def _doubts(
     terms: Terms,
-    names: list[str],
+    listed: list[tuple[str | None, Entrant]],
     policies: list[Policy],
-    folder: Path | None,
-    held: contextlib.ExitStack,
-) -> list[Entry]:
-    if folder is None:
-        return [Entry(terms, policy) for policy in policies]
-    agents = [Identity.of(policy, name) for name, policy in zip(names, policies, strict=True)]
-    opened = held.enter_context(journals(folder, terms, agents))
-    return [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
-
-
-def _warn_of_stored_games(names: list[str], entries: list[Entry], folder: Path | None) -> None:
-    for name, entry in zip(names, entries, strict=True):
-        if entry.games_read and is_known_by_name_alone(entry.agent):
-            warnings.warn(
-                f"{name}: {entry.games_read:,} games come from {folder}; "
-                "if it plays otherwise now, choose a new folder",
-                stacklevel=3,
-            )
+    others: Entrant | Sequence[Entrant] | None,
+) -> list[list[str]]:
+    """For each agent, the players of its games that a folder could mistake for others."""
+    rules = terms.rules_of(0)
+    holders = zip(taken_apart(terms.rival), itertools.cycle(as_list(others or [""])), strict=False)
+    rivals = [each.name for each, given in holders if not is_recognisable(each, given, rules)]
+    return [
+        [policy.name] * (name is None and not is_recognisable(policy, given, rules)) + rivals
+        for (name, given), policy in zip(listed, policies, strict=True)
+    ]
 
 
 def _result(terms: Terms, tally: Tally, at: int, name: str, entry: Entry) -> AgentResult:
-    result = dataclasses.replace(tally.result(at, name, entry.agent), costliest=entry.costliest)
+    own, others = map(Replies.of, entry.replies)
+    result = dataclasses.replace(
+        tally.result(at, name, entry.agent),
+        costliest=entry.costliest,
+        replies=own,
+        others_replies=others,
+    )
     if isinstance(terms.rules, RuleSets):
         won = zip(terms.rules, tally.wins[at].tolist(), strict=True)
         each = [RuleSetResult(rules.hash, wins / terms.share) for rules, wins in won]
@@ -187,12 +206,15 @@ def opposition(
 def entrants(
     agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
     rules: AnyRules,
-    optimal: Policy | None,
+    optimal: Callable[[], Policy] | None,
     progress: bool,
 ) -> tuple[list[str], list[Policy]]:
-    """Names and policies. `optimal` plays under that name, if it is given."""
+    """Names and policies. `optimal` makes the agent of that name, if it is given."""
     listed = _listed(agents)
-    policies = [_policy(agent, rules, optimal, progress) for _, agent in listed]
+    # Those that may have to solve come last, so that a mistake in another is told at once.
+    order = sorted(range(len(listed)), key=lambda at: _solves(listed[at][1], rules))
+    loaded = {at: _policy(listed[at][1], rules, optimal, progress) for at in order}
+    policies = [loaded[at] for at in range(len(listed))]
     named = zip(listed, policies, strict=True)
     return [policy.name if name is None else name for (name, _), policy in named], policies
 
@@ -202,14 +224,21 @@ def as_list(agents: Entrant | Sequence[Entrant]) -> list[Entrant]:
     return list(cast(Sequence[Entrant], agents)) if is_many else [cast(Entrant, agents)]
 
 
-def _policy(agent: Entrant, rules: AnyRules, optimal: Policy | None, progress: bool) -> Policy:
+def _policy(
+    agent: Entrant, rules: AnyRules, optimal: Callable[[], Policy] | None, progress: bool
+) -> Policy:
     if optimal is not None and _is_optimal(agent, rules):
-        return optimal
+        return optimal()
     return load_agent(_loadable(agent, rules), rules, progress=progress)
 
 
 def _is_optimal(agent: Entrant, rules: AnyRules) -> bool:
     return isinstance(agent, str) and respelt(agent, rules) == "optimal"
+
+
+def _solves(agent: Entrant, rules: AnyRules) -> bool:
+    solved = kit_for(first_game(rules).rules).solver.agents
+    return isinstance(agent, str) and respelt(agent, rules) in solved
 
 
 def _loadable(agent: Entrant, rules: AnyRules) -> AgentLike:

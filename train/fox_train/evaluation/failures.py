@@ -3,12 +3,14 @@
 import contextlib
 import traceback
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from typing import TypeVar
 
 from fox_envs import FoxError
 from fox_train.evaluation.contest import Entry
 from fox_train.evaluation.results import Failure
 from fox_train.evaluation.summary import Evaluation
+
+Error = TypeVar("Error", bound=BaseException)
 
 
 def failures_of(names: Sequence[str], entries: Sequence[Entry]) -> list[Failure]:
@@ -27,28 +29,30 @@ def failures_of(names: Sequence[str], entries: Sequence[Entry]) -> list[Failure]
 
 @contextlib.contextmanager
 def noting_failures(
-    names: Sequence[str], entries: Sequence[Entry], opponent: str | None
+    names: Sequence[str], entries: Sequence[Entry], opponent: str | None, advice: Sequence[str]
 ) -> Iterator[None]:
     """Whatever stops play early, such as Ctrl-C, would hide the failures so far."""
     try:
         yield
     except BaseException as stop:
-        for failure in failures_of(names, entries):
-            stop.add_note(_in_brief(failure, opponent))
+        for note in (*(_in_brief(each, opponent) for each in failures_of(names, entries)), *advice):
+            stop.add_note(note)
         raise
 
 
-def with_results(error: Exception, evaluation: Evaluation, out: Path | None) -> Exception:
+def with_results(error: Exception, evaluation: Evaluation, later: Sequence[str]) -> Exception:
     """The first failure's own exception, since that is what a caller catches."""
-    first, *later = evaluation.failures
-    notes = [_in_brief(each, evaluation.others) for each in later]
+    first, *others = evaluation.failures
+    notes = [_in_brief(each, evaluation.others) for each in others]
     # Alone, a message of ours says it all.
-    if evaluation.results or later or not isinstance(error, FoxError):
+    if evaluation.results or others or not isinstance(error, FoxError):
         notes.insert(0, first.headline(evaluation.others))
     if evaluation.results:
         notes.append("the other agents finished (in Python, see this error's `evaluation`)")
-    if out is not None:
-        notes.append(f"{out} keeps the finished games, and the same command goes on from there")
+    return carrying(error, evaluation, [*notes, *later])
+
+
+def carrying(error: Error, evaluation: Evaluation, notes: Sequence[str]) -> Error:
     # Not by assignment, which a frozen exception would refuse.
     vars(error).update(evaluation=evaluation, __notes__=[*getattr(error, "__notes__", []), *notes])
     return error

@@ -2,14 +2,16 @@
 
 import contextlib
 import dataclasses
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from fox_agents.system.files import LOCK_FILE, locked
+from fox_agents.system.files import LOCK_FILE, check_writable, locked
 from fox_envs import FoxError
 from fox_envs.catalog import game_type
+from fox_envs.engine.words import listed
 from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.identity import Identity, digest_of
@@ -20,6 +22,8 @@ from fox_train.json_files import read_json, write_json
 FORMAT_VERSION = 1
 SETTINGS_FILE = "evaluation.json"
 RESULT_FILE = "result.json"
+_JOURNAL_FILE = "agent-{}.games"
+SAY_UNCHANGED = "say that your code plays as before with --unchanged (in Python, unchanged=True)"
 
 
 @dataclass(frozen=True)
@@ -66,42 +70,64 @@ def _judge(terms: Terms) -> Identity | None:
     return Identity(f"tables for {sum(exact)} rule sets", digest_of(bytes(exact)))
 
 
+def prepare_folder(folder: Path) -> None:
+    """Make it if it is new, and fail before long work if it cannot take an evaluation."""
+    if folder.exists() and not (folder / SETTINGS_FILE).is_file() and not _is_unused(folder):
+        raise FoxError(f"{folder} holds something other than an evaluation; choose a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        check_writable(folder / RESULT_FILE)
+
+
+def is_folders_own(name: str) -> bool:
+    own = LOCK_FILE, SETTINGS_FILE, RESULT_FILE, _JOURNAL_FILE.format("*")
+    return any(map(Path(name.lower()).match, own))
+
+
 @contextlib.contextmanager
-def journals(folder: Path, terms: Terms, agents: Sequence[Identity]) -> Iterator[list[Journal]]:
-    """Hold a folder that is new or has these settings, and open each agent's journal."""
+def journals(
+    folder: Path, terms: Terms, agents: Sequence[Identity], doubts: Sequence[Sequence[str]]
+) -> Iterator[list[Journal]]:
+    """Hold a folder that is new or has these settings, and open each agent's journal.
+
+    `doubts` names, for each agent, the players of its games that may have changed unseen.
+    """
     names = [agent.name for agent in agents]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise FoxError(
             f"a folder knows agents by name, and two are called {twice}; "
             "remove one or, in Python, name them with a mapping"
         )
-    if "<lambda>" in names:
-        raise FoxError("a folder knows agents by name; name the lambda with a mapping")
-    if folder.exists() and not (folder / SETTINGS_FILE).is_file() and not _is_unused(folder):
-        raise FoxError(f"{folder} holds something other than an evaluation; choose a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder), contextlib.ExitStack() as files:
+    with locked(folder):
         settings, stored = _Settings.of(terms), None
         if (folder / SETTINGS_FILE).exists():
             stored = read_json(folder / SETTINGS_FILE, _Settings, FORMAT_VERSION)
             _require_same(folder, stored, settings)
         known = _joined(folder, [] if stored is None else stored.agents, agents)
+        paths = [_journal_file(folder, known.index(agent)) for agent in agents]
+        reused = (each for each, path in zip(doubts, paths, strict=True) if _has_games(path))
+        if doubted := dict.fromkeys(itertools.chain(*reused)):
+            raise FoxError(
+                f"{folder} holds games of {listed(doubted)}, which may have been other code of "
+                f"that name; to go on, {SAY_UNCHANGED}, or else choose a new folder"
+            )
         if stored is None or known != stored.agents:
             described = dataclasses.asdict(dataclasses.replace(settings, agents=known))
             write_json(folder / SETTINGS_FILE, described, FORMAT_VERSION)
-        paths = [_journal_file(folder, known.index(agent)) for agent in agents]
-        for path in paths:
-            path.touch()
-        yield [Journal(files.enter_context(path.open("r+b"))) for path in paths]
+        yield [Journal(path) for path in paths]
 
 
 def _journal_file(folder: Path, place: int) -> Path:
-    return folder / f"agent-{place}.games"
+    return folder / _JOURNAL_FILE.format(place)
+
+
+def _has_games(journal: Path) -> bool:
+    return journal.exists() and journal.stat().st_size > 0
 
 
 def _is_unused(folder: Path) -> bool:
     """Whether it holds nothing but what a start leaves when it is cut short."""
-    left_over = (LOCK_FILE, f".{SETTINGS_FILE}.*.tmp")
+    left_over = (LOCK_FILE, f".{SETTINGS_FILE}.*.tmp", ".*.fox-*.tmp")
     return folder.is_dir() and all(any(map(path.match, left_over)) for path in folder.iterdir())
 
 
@@ -125,7 +151,7 @@ def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:
 def _changed(role: str, then: Identity | None, now: Identity | None) -> str:
     before, after = ("none" if each is None else each.name for each in (then, now))
     if before == after:
-        return f"the {role} {before} as it was before its weights or settings changed"
+        return f"the {role} {before} as it was before its prompts, weights or settings changed"
     return f"the {role} {before}, not {after}"
 
 
@@ -135,10 +161,11 @@ def _joined(folder: Path, known: list[Identity], agents: Sequence[Identity]) -> 
     for agent in agents:
         if by_name.setdefault(agent.name, agent) != agent:
             journal = _journal_file(folder, list(by_name).index(agent.name))
-            if journal.exists() and journal.stat().st_size:
+            if _has_games(journal):
                 raise FoxError(
-                    f"the weights or settings of {agent.name} have changed since it played in "
-                    f"{folder}; choose a new folder, or delete {journal} to play it afresh"
+                    f"the prompts, weights or settings of {agent.name} have changed since it "
+                    f"played in {folder}; choose a new folder or name, or delete {journal} to "
+                    "play it afresh"
                 )
             by_name[agent.name] = agent
     return list(by_name.values())

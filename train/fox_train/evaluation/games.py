@@ -20,6 +20,10 @@ Illegal: TypeAlias = Literal["raise", "forfeit"]
 Party: TypeAlias = Literal["agent", "opponent", "partner", "judge"]
 
 
+def no_replies() -> Ints:
+    return np.zeros((2, 3), np.int64)
+
+
 class GameRunner:
     """Plays one agent's games, up to `size` at a time. An opponent's illegal move always raises."""
 
@@ -61,6 +65,12 @@ class GameRunner:
             self.steps += 1
             self.quickest_step = min(self.quickest_step, time.perf_counter() - started)
         return batch.results["outcome"][:count].astype(np.int8)
+
+    def replies(self) -> Ints:
+        """So far, as `Decisions.replies`: a row for the agent, and one for the other seats."""
+        if not self._is_set_up:
+            return no_replies()
+        return np.stack([self._player.replies, self._batch.rivals_replies])
 
     def _set_up(self) -> None:
         """This asks both sides for their memory, so it can fail as a move can."""

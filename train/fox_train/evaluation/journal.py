@@ -10,11 +10,14 @@ import os
 import time
 import warnings
 import zlib
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from fox_envs.arrays import Floats, Ints
+from fox_train.evaluation.failed_writes import naming
+from fox_train.evaluation.games import no_replies
 from fox_train.evaluation.results import Mistake
 
 # The system has every line at once, so a kill loses none. The disk gets them this often.
@@ -30,34 +33,37 @@ class Played(NamedTuple):
     #: The win chance lost in each; empty if they were not judged.
     lost: Floats
     costliest: list[Mistake]
+    #: As `GameRunner.replies`.
+    replies: Ints
 
 
 class Journal:
     """Read it until `read` gives None, and then append."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file: BinaryIO = file
+    def __init__(self, path: Path) -> None:
+        self._path, self._bytes_read = path, 0
         self._games_read: int | None = 0  # None once all are
         self._synced = -_SECONDS_BETWEEN_SYNCS
-        file.seek(0)
+        path.open("ab").close()
 
     def read(self) -> Played | None:
         """The next batch. A line that is not whole is cut off, with all that follows it."""
         if self._games_read is None:
             return None
-        start = self._file.tell()
-        played = _parsed(line := self._file.readline())
+        with self._path.open("rb") as file:
+            file.seek(self._bytes_read)
+            played = _parsed(line := file.readline())
         if played is not None and played.first == self._games_read:
             self._games_read += len(played.outcomes)
+            self._bytes_read += len(line)
             return played
         if line.endswith(b"\n"):
             warnings.warn(
-                f"{self._file.name} is damaged, so its games from {self._games_read:,} on "
+                f"{self._path} is damaged, so its games from {self._games_read:,} on "
                 "are played again",
                 stacklevel=1,
             )
-        self._file.seek(start)
-        self._file.truncate()
+        os.truncate(self._path, self._bytes_read)
         self._games_read = None
         return None
 
@@ -68,11 +74,14 @@ class Journal:
             "lost": base64.b64encode(played.lost.astype(_LOSS).tobytes()).decode(),
             "costliest": [dataclasses.asdict(mistake) for mistake in played.costliest],
         }
-        self._file.write(_line(json.dumps(values).encode()))
-        self._file.flush()
-        if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
-            os.fsync(self._file.fileno())
-            self._synced = time.monotonic()
+        if played.replies.any():
+            values["replies"] = played.replies.tolist()
+        with naming(self._path), self._path.open("ab") as file:
+            file.write(_line(json.dumps(values).encode()))
+            file.flush()
+            if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
+                os.fsync(file.fileno())
+                self._synced = time.monotonic()
 
 
 def _line(content: bytes) -> bytes:
@@ -90,6 +99,7 @@ def _parsed(line: bytes) -> Played | None:
             np.frombuffer(base64.b64decode(values["outcomes"]), _OUTCOME),
             np.frombuffer(base64.b64decode(values["lost"]), _LOSS),
             [Mistake(**mistake) for mistake in values["costliest"]],
+            np.array(values.get("replies", no_replies()), np.int64).reshape(no_replies().shape),
         )
     except (ValueError, TypeError, KeyError):
         return None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from fox_agents import Solution
+from fox_envs.arrays import Ints
 from fox_train.evaluation.intervals import Interval, wilson
 
 
@@ -61,6 +62,20 @@ class RuleSetResult:
 
 
 @dataclass(frozen=True)
+class Replies:
+    """Those of players in words, second tries included."""
+
+    total: int
+    unreadable: int
+    empty: int  # the unreadable ones that held nothing, or nothing but reasoning
+
+    @classmethod
+    def of(cls, counts: Ints) -> Self | None:
+        """From `Decisions.replies`. None if nobody replied."""
+        return cls(*counts.tolist()) if counts.any() else None
+
+
+@dataclass(frozen=True)
 class AgentResult:
     agent: str
     games: int
@@ -75,6 +90,8 @@ class AgentResult:
     adjusted: Estimate | None = None
     costliest: list[Mistake] = field(default_factory=list)
     by_rule_set: list[RuleSetResult] = field(default_factory=list)  # empty unless there is a list
+    replies: Replies | None = None
+    others_replies: Replies | None = None  # of the opponent or the partners, in its games
 
 
 @dataclass(frozen=True)

@@ -78,6 +78,8 @@ def print_evaluation(evaluation: Evaluation, console: Console) -> None:
     if evaluation.reference is not None:
         tables.append(_regrets(results, evaluation.reference))
     tables.append(_endings(results))
+    if any(result.replies or result.others_replies for result in results):
+        tables.append(_replies(evaluation))
     if evaluation.differences:
         tables.append(_differences(evaluation))
     for each in tables:
@@ -158,6 +160,22 @@ def _endings(results: list[AgentResult]) -> Table:
     return table(
         ["games not won", *(ending.replace("_", " ") for ending in losses)],
         ([each.agent, *(f"{each.outcomes[ending]:.2%}" for ending in losses)] for each in results),
+    )
+
+
+def _replies(evaluation: Evaluation) -> Table:
+    beside = "against" if evaluation.opponent else "beside"
+    counted = [(each.agent, each.replies) for each in evaluation.results] + [
+        (f"{evaluation.others}, {beside} {each.agent}", each.others_replies)
+        for each in evaluation.results
+    ]
+    return table(
+        ["in words", "replies", "unreadable", "of those, empty"],
+        (
+            [name, *(f"{count:,}" for count in dataclasses.astuple(replies))]
+            for name, replies in counted
+            if replies is not None
+        ),
     )
 
 

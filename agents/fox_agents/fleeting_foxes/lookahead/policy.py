@@ -20,6 +20,10 @@ class Lookahead(ValuePolicy):
     """Looks two dice ahead, and rates a position by the mover's share of the threats to end it."""
 
     name = "lookahead"
+    manner = (
+        "looks two dice ahead, and takes the move that leaves its own foxes the largest share of "
+        "all the threats to end the race"
+    )
     thread_safe = True
     #: Solved tables are stored under this name, whose number must rise whenever a choice changes.
     identity = "lookahead 1"

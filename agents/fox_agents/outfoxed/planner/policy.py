@@ -24,6 +24,7 @@ class Planner(CasePolicy):
     """Solves a simpler game exactly, and searches one turn of the real one."""
 
     name = identity = "planner"
+    manner = "weighs every route and clue, and plays almost perfectly, as if its partners did too"
     thread_safe = True
 
     def __init__(self, rules: Rules) -> None:
