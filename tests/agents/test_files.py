@@ -2,13 +2,15 @@
 
 import os
 import stat
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from fox_agents.system.files import write_atomically
+from fox_agents.system.files import atomic_file, write_atomically
 from fox_agents.trained.tensors import read_tensors, write_tensors
 from fox_envs import FoxError
 
@@ -68,6 +70,51 @@ def test_a_file_that_stays_open_is_left_whole(held_open):
     with pytest.raises(PermissionError):
         write_atomically(path, b"new")
     assert (path.read_bytes(), list(path.parent.iterdir())) == (b"old", [path])
+
+
+_WRITER = """
+import pathlib, sys
+from fox_agents.system.files import atomic_file
+with atomic_file(pathlib.Path(sys.argv[1])) as file:
+    file.write(b"theirs")
+    print(flush=True)
+    input()
+"""
+
+
+def test_a_draft_is_removed_once_its_writer_is_dead(tmp_path):
+    command = [sys.executable, "-P", "-c", _WRITER, tmp_path / "theirs"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        (draft,) = tmp_path.iterdir()
+        os.utime(draft, (0, 0))
+        write_atomically(tmp_path / "mine", b"")
+        assert draft.exists()
+        writer.kill()
+    write_atomically(tmp_path / "mine", b"")
+    assert [path.name for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_two_drafts_of_one_process_leave_each_other_alone(tmp_path):
+    with atomic_file(tmp_path / "file") as file:
+        write_atomically(tmp_path / "file", b"first")
+        file.write(b"second")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"second"]
+
+
+def test_only_our_own_drafts_are_removed(tmp_path):
+    folder, elsewhere = tmp_path / "folder", tmp_path / "elsewhere"
+    new, old = (folder / f".{name}.fox-0123abcd.tmp" for name in ("about-to-lock", "never-locked"))
+    for each in (new, old, elsewhere):
+        each.mkdir(parents=True)
+    os.utime(old, (0, 0))
+    (link := folder / ".link.fox-0123abcd.tmp").symlink_to(elsewhere)
+    kept = [folder / ".notes.0123abcd.tmp", folder / ".file.tmp"]
+    for each in (*kept, folder / ".file.0123abcd.tmp", elsewhere / "draft"):
+        each.touch()
+    write_atomically(folder / "file", b"")
+    assert set(folder.iterdir()) == {*kept, new, link, folder / "file"}
+    assert list(elsewhere.iterdir()) == [elsewhere / "draft"]
 
 
 def test_tensors_of_any_layout_read_back_and_always_make_the_same_file(tmp_path):

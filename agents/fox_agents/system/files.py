@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import shutil
 import time
@@ -12,6 +13,11 @@ from typing import BinaryIO
 from fox_envs import FoxError
 
 LOCK_FILE = ".lock"
+# A hidden folder that holds a draft, and the lock of whoever is writing it.
+_DESK = re.compile(r"\..+\.fox-[0-9a-f]{8}\.tmp", re.DOTALL)
+_DRAFT = "draft"
+# A writer has this long between making its desk and locking it.
+_SECONDS_TO_LOCK = 60
 # Seconds between tries to replace a file, five in all.
 _PAUSES = [0.01 * 2**doubling for doubling in range(9)]
 
@@ -34,10 +40,62 @@ def locked(folder: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """The system's errors name no file when a write fails, and a draft's name helps nobody."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+@contextlib.contextmanager
+def draft_of(target: Path) -> Iterator[Path]:
+    """A hidden path beside the target, for a file or a folder. What is left there is removed.
+
+    If this process is killed, the next one that writes in that folder removes it.
+    """
+    _remove_abandoned_drafts(target)
+    desk = target.with_name(f".{target.name}.fox-{secrets.token_hex(4)}.tmp")
+    with contextlib.ExitStack() as held:
+        held.callback(shutil.rmtree, desk, ignore_errors=True)
+        with naming(target):
+            desk.mkdir()
+        # On a disk without locks, nobody else can take this one and remove the draft.
+        with contextlib.suppress(InUseError, OSError, NotImplementedError):
+            held.enter_context(locked(desk))
+        yield desk / _DRAFT
+
+
+def _remove_abandoned_drafts(target: Path) -> None:
+    # Version 0.1.0 left bare files. Those of other names could be another program's.
+    bare = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{8}}\.tmp")
+    names = []
+    with contextlib.suppress(OSError):
+        names = os.listdir(target.parent)  # noqa: PTH208 (a Path for each of thousands is slow)
+    for name in names:
+        if bare.fullmatch(name):
+            with contextlib.suppress(OSError):
+                target.with_name(name).unlink()
+        elif _DESK.fullmatch(name):
+            with contextlib.suppress(InUseError, OSError, NotImplementedError):
+                _clear_away(target.with_name(name))
+
+
+def _clear_away(desk: Path) -> None:
+    has_begun = (desk / _DRAFT).exists() or time.time() - desk.stat().st_mtime > _SECONDS_TO_LOCK
+    if has_begun and not desk.is_symlink():
+        # The writer is dead if its lock is free. Windows removes no lock file that is held.
+        with locked(desk):
+            pass
+        shutil.rmtree(desk)
+
+
+@contextlib.contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """As with `open`, a link is followed, and a file that is there keeps its permissions."""
-    draft, target = _draft_and_target(path)
-    try:
+    with naming(path), draft_of(target := _checked_target(path)) as draft:
         with draft.open("wb") as file:
             # The file may be new, and some disks have no permissions.
             with contextlib.suppress(OSError):
@@ -46,18 +104,16 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         move_into_place(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def check_writable(path: Path) -> None:
     """Fail before long work, as `atomic_file` would after it."""
-    draft, _ = _draft_and_target(path)
-    draft.touch()
-    draft.unlink()
+    with naming(path), draft_of(_checked_target(path)) as draft:
+        # A full disk still takes an empty file.
+        draft.write_bytes(b"\n")
 
 
-def _draft_and_target(path: Path) -> tuple[Path, Path]:
+def _checked_target(path: Path) -> Path:
     if path.exists() and not path.is_file():
         raise FoxError(f"cannot write {path}: it is a folder, a pipe or a device")
     target = link_target(path)
@@ -65,7 +121,7 @@ def _draft_and_target(path: Path) -> tuple[Path, Path]:
         raise FoxError(f"cannot write {path}: its links form a loop")
     if not target.parent.is_dir():
         raise FoxError(f"cannot write {path}: its folder does not exist")
-    return target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp"), target
+    return target
 
 
 def link_target(path: Path) -> Path:

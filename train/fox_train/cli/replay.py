@@ -7,6 +7,7 @@ import typer
 
 from fox_agents import load_agent
 from fox_agents.registry import load_opponent
+from fox_agents.system.files import check_writable
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
@@ -39,6 +40,7 @@ def replay_command(
         raise FoxError(f"--seconds should be from 0.02 to 60, not {seconds}")
     if out is not None:
         replay.check_file_name(out)
+        check_writable(out)
     if options.is_record(rules):
         if agent or opponent or settings or seed is not None or game is not None:
             raise FoxError("a record has its own rules, seed and moves, so it takes no others")

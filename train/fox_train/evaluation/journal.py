@@ -10,10 +10,12 @@ import os
 import time
 import warnings
 import zlib
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from fox_agents.system.files import naming
 from fox_envs.arrays import Floats, Ints
 from fox_train.evaluation.results import Mistake
 
@@ -68,7 +70,16 @@ class Journal:
             "lost": base64.b64encode(played.lost.astype(_LOSS).tobytes()).decode(),
             "costliest": [dataclasses.asdict(mistake) for mistake in played.costliest],
         }
-        self._file.write(_line(json.dumps(values).encode()))
+        with naming(Path(self._file.name)):
+            try:
+                self._write(_line(json.dumps(values).encode()))
+            except OSError:
+                # Closing tries the write again, and later that error would name no file.
+                self._file.close()
+                raise
+
+    def _write(self, line: bytes) -> None:
+        self._file.write(line)
         self._file.flush()
         if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
             os.fsync(self._file.fileno())

@@ -49,6 +49,13 @@ def past_agents(folder: Path) -> dict[int, Path]:
     return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
 
 
+def copy_past_agents(source: Path, folder: Path) -> None:
+    """Each is whole or absent, which a plain copy on a full disk would not be."""
+    for file in past_agents(source).values():
+        (folder / PAST_AGENTS_FOLDER).mkdir(exist_ok=True)
+        write_atomically(folder / PAST_AGENTS_FOLDER / file.name, file.read_bytes())
+
+
 def note(folder: Path, **facts: Any) -> None:
     """Add to the run file."""
     path = folder / RUN_FILE

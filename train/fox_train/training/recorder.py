@@ -3,7 +3,7 @@
 import reprlib
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,7 @@ from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
 from fox_envs import FoxError, Policy
 from fox_envs.rule_sets import AnyRules, held_out
+from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.evaluate import Entrant, evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
@@ -31,6 +32,8 @@ _LIBRARIES = {
     "stable_baselines3": "stable-baselines3",
     "sb3_contrib": "sb3-contrib",
 }
+# What an event can hold.
+_MOST_STEPS = 2**63 - 1
 
 
 class Seeds(NamedTuple):
@@ -63,22 +66,19 @@ class Recorder:
     def __enter__(self) -> Self:
         used = [package for module, package in _LIBRARIES.items() if sys.modules.get(module)]
         # Late, because it imports torch where there is one.
-        from tensorboardX import SummaryWriter
+        from fox_train.training.event_log import EventLog
 
         about = {"rules_hash": self.rules.hash, "seed": self.recipe.seed}
         seeds = self._seeds._asdict()
         run_folder.note(self.folder, **about, derived_seeds=seeds, versions=versions(*used))
-        # It would take a relative path such as "s3:..." for an address.
-        logs = (self.folder / run_folder.TENSORBOARD_FOLDER).absolute()
-        self._logs = SummaryWriter(str(logs), flush_secs=10)
+        self._logs = EventLog(self.folder / run_folder.TENSORBOARD_FOLDER)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._logs.close()
 
     def log(self, steps: int, figures: Mapping[str, float]) -> None:
-        for name, figure in as_figures(figures).items():
-            self._logs.add_scalar(name, figure, steps)
+        self._logs.add(checked_number("steps", steps, 0, _MOST_STEPS), as_figures(figures))
 
     def add_point(self, steps: int, cost: Cost, agent: Entrant) -> Point:
         curve = self.curve
@@ -87,11 +87,13 @@ class Recorder:
             curve.games = baselines[0].games
             curve.baselines = {each.agent: each.win_rate for each in baselines}
         (result,) = self._evaluate([agent])
-        curve.points.append(Point(steps, round(cost.seconds, 2), result.win_rate, result.ci95))
-        self.log(steps, {"eval/win_rate": result.win_rate})
-        curve.save(self.folder / run_folder.CURVE_FILE)
+        point = Point(steps, round(cost.seconds, 2), result.win_rate, result.ci95)
+        # The point counts only once all of it is stored, so a failed one can be added again.
         self._store(steps, agent)
-        return curve.points[-1]
+        self.log(steps, {"eval/win_rate": result.win_rate})
+        replace(curve, points=[*curve.points, point]).save(self.folder / run_folder.CURVE_FILE)
+        curve.points.append(point)
+        return point
 
     def closing_comparison(self, agent: Entrant, progress: bool) -> Evaluation:
         baselines = {name: name for name in baseline_names(self.rules)}

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,9 +107,8 @@ def resume(
             trainer = _longer(folder, rules, recipe, rival, steps)
             target, facts = None if out is None else Path(out), {"extended_from": trainer.steps}
             new = held.enter_context(run_folder.started(target, rules, trainer.recipe, **facts))
+            run_folder.copy_past_agents(folder, new)
             trainer.save(new)
-            if (past := folder / run_folder.PAST_AGENTS_FOLDER).is_dir():
-                shutil.copytree(past, new / past.name)
             return _finish(trainer, new, callback, progress)
         if not is_finished(folder):
             return _finish(_stopped(folder, rules, recipe, rival), folder, callback, progress)
@@ -204,11 +202,11 @@ def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress:
         with recorder, progress_bar(progress) as bar:
             # A log has no bar, so it gets a line for each point.
             trainer.run(recorder, bar, progress and bar.disable, callback)
+        agent = trainer.agent()
+        agent.name = str(folder)
+        facts = {"stopped_early": True} if trainer.done < recipe.rollouts else {}
+        return Run(folder, agent, recorder.finish(agent, trainer.cost, progress, **facts))
     except (KeyboardInterrupt, OSError) as stop:
         own = " --algorithm module:Class" * (recipe.learner is not None)
         stop.add_note(f"to go on from the last checkpoint: fox train --resume {folder}{own}")
         raise
-    agent = trainer.agent()
-    agent.name = str(folder)
-    facts = {"stopped_early": True} if trainer.done < recipe.rollouts else {}
-    return Run(folder, agent, recorder.finish(agent, trainer.cost, progress, **facts))
