@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fox_agents.system.files import naming
 from fox_envs.arrays import Floats, Ints
-from fox_train.evaluation.failed_writes import naming
 from fox_train.evaluation.games import no_replies
 from fox_train.evaluation.results import Mistake
 
