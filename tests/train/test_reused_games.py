@@ -35,7 +35,7 @@ def guided():
 
 def table():
     mdp = as_mdp(CASE)
-    return mdp.agent(mdp.mask.argmax(axis=1))
+    return mdp.agent(mdp.masks.argmax(axis=1))
 
 
 class Careful(Cautious):

@@ -85,24 +85,28 @@ def test_a_perfect_player_wins_as_much_if_it_first_lists_the_moves():
 
         def act(self, decisions):
             chosen = enumerate(best.act(decisions))
-            names = iter([decisions.state(row).action_name(action) for row, action in chosen])
-            reader = TextPolicy(lambda prompt: self.style(prompt, next(names)), retries=0)
-            return reader.act(decisions)
+            names = [decisions.state(row).action_name(action) for row, action in chosen]
+            asked = []
 
-    def listing(prompt, name):
-        lines = re.findall(r"^\d\. move.*", prompt, re.MULTILINE)
-        weighed = (f"Move: {line}. It is an option." for line in lines)
-        return "\n".join([*weighed, f"Answer: {name}"])
+            def reply(prompt):
+                if "Your last reply" in prompt:
+                    return asked[-1]
+                asked.append(name := names[len(asked)])
+                moves = re.findall(r"^\d\. (move.*)", prompt, re.MULTILINE)
+                return self.style("".join(f"- **{move}** is an option.\n" for move in moves), name)
 
-    def musing(prompt, name):
-        return listing(prompt, name).replace("Answer:", "So I would go for")
+            return TextPolicy(reply).act(decisions)
 
-    agents = {"table": best, "terse": Perfect(lambda _, name: name), "lists": Perfect(listing)}
-    agents["muses"] = Perfect(musing)
-    table, terse, lists, muses = evaluate(rules, agents, games=60).results
-    assert table.wins == terse.wins == lists.wins > 0
-    assert lists.replies.unreadable == 0
-    assert muses.replies.unreadable == muses.replies.total
+    agents = {
+        "table": best,
+        "terse": Perfect(lambda moves, name: name),
+        "answers": Perfect(lambda moves, name: f"{moves}Answer: {name}"),
+        "muses": Perfect(lambda moves, name: f"{moves}So {name} it is."),
+    }
+    table, terse, answers, muses = evaluate(rules, agents, games=60).results
+    assert table.wins == terse.wins == answers.wins == muses.wins > 0
+    assert answers.replies.unreadable == 0
+    assert muses.replies.unreadable == terse.replies.total
 
 
 @pytest.mark.parametrize("is_async", [False, True])
