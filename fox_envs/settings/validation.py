@@ -2,10 +2,12 @@
 
 import hashlib
 import operator
+import os
 import re
 import reprlib
 from collections.abc import Mapping
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -49,6 +51,13 @@ def checked_flag(name: str, value: Any) -> bool:
     if not isinstance(value, int | np.bool_ | np.integer) or value not in (0, 1):
         raise FoxError(f"{name} should be True or False, not {reprlib.repr(value)}")
     return bool(value)
+
+
+def checked_path(name: str, value: Any) -> Path:
+    """An argument that must name a file or a folder."""
+    if not isinstance(value, str | os.PathLike) or "\0" in str(value):
+        raise FoxError(f"{name} should be a path, not {reprlib.repr(value)}")
+    return Path(value)
 
 
 def check_version(version: Any, readable: int = 1) -> None:
