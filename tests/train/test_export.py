@@ -163,6 +163,10 @@ def test_asking_for_probabilities_changes_no_game_and_no_memory():
         (lambda observation, mask: mask.argmax(), {"probabilities": True}, "no probabilities"),
         (Restless(), {"probabilities": True}, "do not add up"),
         ("random", {"action_values": "optimal"}, "come from a ValuePolicy"),
+        ("random", {"probabilities": "false"}, "probabilities should be True or False"),
+        ("random", {"progress": "no"}, "progress should be True or False"),
+        ("random", {"name": 7}, "looks like"),
+        ("random", {"out": 7}, "out should be"),
         ("random", {"reference_games": 1}, "0, or 100 or more"),
     ],
 )
@@ -170,6 +174,16 @@ def test_what_cannot_be_stored_is_refused(agent, arguments, cause):
     with pytest.raises(FoxError, match=cause):
         export("outfoxed-mini", agent, games=2, **arguments)
     assert not minari.list_local_datasets()
+
+
+def test_a_mistake_is_found_before_any_solve(empty_cache):
+    rules = "fleeting-foxes-mini"
+    export(rules, "random", games=1, name="a-v0", reference_games=0)
+    with pytest.raises(FoxError, match="never overwrites"):
+        export(rules, "optimal", name="a-v0")
+    with pytest.raises(FoxError, match="no probabilities"):
+        export(rules, lambda observation, mask: mask.argmax(), probabilities=True)
+    assert not empty_cache.exists()
 
 
 def test_a_normalised_score_runs_from_random_to_perfect_play():

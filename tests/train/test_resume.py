@@ -127,7 +127,8 @@ def test_a_full_disk_is_one_line_and_loses_no_checkpoint(fox, tmp_path, before_r
         before_rollout(5, lambda: disk.setattr("os.fsync", full))
         status, _, err = fox("train", RACE, "--config", "brief.yaml", "--out", "run")
     assert status == 2
-    assert err.endswith("on device; to go on from the last checkpoint: fox train --resume run\n")
+    assert "on device: 'run/past/step-1024.safetensors'" in err
+    assert err.endswith("; to go on from the last checkpoint: fox train --resume run\n")
     assert Checkpoint.load(tmp_path / "run" / "checkpoint.safetensors").rollouts == 4
     assert fox("train", "--resume", "run")[0] == 0
     assert curve_steps(tmp_path / "run") == [0, 512, 1024]

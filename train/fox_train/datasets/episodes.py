@@ -20,6 +20,13 @@ from fox_envs.engine.player import require_legal
 _STEP_KEYS = ("actions", "rewards", "terminations", "truncations")
 
 
+def no_probabilities(agent: Policy) -> FoxError:
+    return FoxError(
+        f"{agent.name} gives no probabilities to store; that takes a Policy "
+        "which defines probabilities"
+    )
+
+
 class _Questioned(Policy):
     """Plays as an agent does, and keeps the probabilities behind its latest actions."""
 
@@ -36,10 +43,7 @@ class _Questioned(Policy):
         spare = Decisions(decisions.game, records, luck, games)
         spare.memory, spare.stories = copy.deepcopy((decisions.memory, decisions.stories))
         if (chances := self._agent.probabilities(spare)) is None:
-            raise FoxError(
-                f"{self.name} gives no probabilities to store; that takes a Policy "
-                "which defines probabilities"
-            )
+            raise no_probabilities(self)
         self.latest = checked_chances(self._agent, chances, decisions.masks == 1)
         return self._agent.act(decisions)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import re
-import tempfile
+import reprlib
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +14,16 @@ from fox_agents import ValuePolicy
 from fox_agents.kits import Estimator, best_values, kit_for
 from fox_agents.labelling import checked_value_policy, is_exact_under
 from fox_agents.registry import AgentLike, load_agent, load_opponent
-from fox_agents.system.files import move_into_place
+from fox_agents.system.files import draft_of, move_into_place, naming
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import RulesLike, gymnasium_id, load_game, rules_label
 from fox_envs.engine.scripted import unmistakable_name
 from fox_envs.extras import require_extra
-from fox_envs.settings.validation import checked_number
-from fox_train.datasets.episodes import play_episodes
+from fox_envs.settings.validation import checked_flag, checked_number
+from fox_train.datasets.episodes import no_probabilities, play_episodes
 from fox_train.datasets.reference import REFERENCE_GAMES, can_sample_unasked, reference_scores
+from fox_train.datasets.storage import add_episodes
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -66,66 +67,71 @@ def export(
         reference_games = checked_number("reference_games", reference_games, 0, _MAX_GAMES)
         if 0 < reference_games < _FEWEST_REFERENCE_GAMES:
             raise FoxError(f"reference_games should be 0, or {_FEWEST_REFERENCE_GAMES} or more")
-    judge = None
-    if not isinstance(action_values, bool):
+    probabilities = checked_flag("probabilities", probabilities)
+    progress, judge = checked_flag("progress", progress), None
+    if isinstance(action_values, int | np.bool_):
+        action_values = checked_flag("action_values", action_values)
+    else:
         judge = Estimator(checked_value_policy(action_values, game.rules), None)
+    if not isinstance(out, str | os.PathLike | None):
+        raise FoxError(f"out should be a folder's path, not {reprlib.repr(out)}")
+    # Minari cannot write to a relative path.
+    root = Path(get_dataset_path() if out is None else out).absolute()
     if name is not None:
-        _check_name(name)
+        # Loading an agent may solve the game.
+        _free_place(root, name)
     rival = load_opponent(opponent, game.rules, progress=progress)
     policy = load_agent(agent, game.rules, opponent=rival, progress=progress)
+    if probabilities and getattr(policy.probabilities, "__func__", None) is Policy.probabilities:
+        raise no_probabilities(policy)
     label = re.sub(r"[^a-zA-Z0-9]+", "-", policy.name)[-80:].strip("-") or "agent"
     name = name or f"fox/{rules_label(game.rules)}/{label}-v0"
-    folder = get_dataset_path(name) if out is None else Path(out) / name
-    _check_place(folder)
+    folder = _free_place(root, name)
     if reference_games is None:
         reference_games = REFERENCE_GAMES if can_sample_unasked(rival) else 0
 
     # HDF5 keeps a seed as a signed number.
     seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        # Minari cannot write to a relative path.
-        tempfile.TemporaryDirectory(prefix=".", dir=folder.parent.absolute()) as draft,
-        reporting(progress) as report,
-    ):
+    with draft_of(folder) as draft, reporting(progress) as report:
+        with naming(folder):
+            draft.mkdir()
+            spec = _spec(game.rules, rival)
+            storage = MinariStorage.new(draft / _DATA, env_spec=spec, **_spaces(game))
         solved = scores = None
         if action_values is True or reference_games:
             solved = kit_for(game.rules).solver.within_reach(game.rules, rival, report)
         if action_values is True:
             judge = best_values(game.rules, rival, solved)
-        (whole := Path(draft, folder.name)).mkdir()
-        storage = MinariStorage.new(
-            whole / _DATA, env_spec=_spec(game.rules, rival), **_spaces(game)
-        )
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
             some, values = seeds[first : first + _AT_ONCE].tolist(), judge and judge.values
             episodes = play_episodes(game, policy, rival, some, values, probabilities)
-            storage.update_episodes(EpisodeBuffer(**each) for each in episodes)
+            with naming(folder):
+                add_episodes(storage, [EpisodeBuffer(**each) for each in episodes])
         if reference_games:
             report("Finding the reference scores", 0)
             scores = reference_scores(game, rival, solved, reference_games)
-        storage.update_metadata(_metadata(name, game.rules, policy, seed, judge, scores))
-        move_into_place(whole, folder)
+        with naming(folder):
+            storage.update_metadata(_metadata(name, game.rules, policy, seed, judge, scores))
+            move_into_place(draft, folder)
     return name
 
 
-def _check_name(name: str) -> None:
-    if not _ID.fullmatch(name):
+def _free_place(root: Path, name: str) -> Path:
+    if not (isinstance(name, str) and _ID.fullmatch(name)):
         raise FoxError(f"a dataset's name looks like fox/my-games-v0, not {name!r}")
     # Windows and macOS ignore a name's case.
     if _DATA in name.lower().split("/"):
         raise FoxError(
             f"{name!r} would break Minari's listing of datasets; call no part of it {_DATA!r}"
         )
-
-
-def _check_place(folder: Path) -> None:
-    if folder.exists():
+    if (folder := root / name).exists():
         raise FoxError(f"{folder} exists, and an export never overwrites; choose another name")
-    for outer in folder.absolute().parents:
+    for outer in folder.parents:
         if _ID.fullmatch(outer.name) and (outer / _DATA / "metadata.json").exists():
             raise FoxError(f"{outer} is a dataset, and cannot hold another; choose another name")
+    return folder
 
 
 def _spec(rules: Rules, opponent: Policy | None) -> Any:
