@@ -1,48 +1,66 @@
 """An agent that is made from its rules, for a list of them."""
 
+import functools
+import random
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-import psutil
+from cachetools import RRCache
 
 from fox_agents.solvers.resources import available_memory
+from fox_agents.system.sizes import size_of
 from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.partners import Partners
 
 T = TypeVar("T")
 
-# Many games step under all their rule sets in turn, so keeping fewer would be keeping none.
-_MOST_KEPT = 4096
 _MOST_BYTES = 2e9
+# However small they are, since a split may have no end.
+_MOST_KEPT = 4096
+
+
+@dataclass
+class _Entry(Generic[T]):
+    thing: T
+    uses: int = 0
 
 
 class Kept(Generic[T]):
-    """What `make` gave for the latest rule sets, while the process has not grown by too much."""
+    """What `make` gave for each rule set, up to `room` bytes, and always the latest."""
 
-    def __init__(self, make: Callable[[Rules], T], most: int = _MOST_KEPT) -> None:
-        self._make, self._most = make, most
-        self._made: OrderedDict[Rules, T] = OrderedDict()
-        self._limit = _memory_in_use() + min(_MOST_BYTES, available_memory() / 2)
+    def __init__(self, make: Callable[[Rules], T], room: float = _MOST_BYTES) -> None:
+        self._make, self._room = make, room
+        room = max(int(min(room, available_memory() / 2)), 1)
+        size = functools.partial(_size_within, room, _lent_to(make))
+        # Games step under their rule sets in turn, so the one used longest ago is wanted next.
+        self._made: RRCache[Rules, _Entry[T]] = RRCache(room, random.Random(0).choice, size)
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._make, self._most)
+        return type(self), (self._make, self._room)
 
     def __call__(self, rules: Rules) -> T:
         with self._lock:
-            if rules not in self._made:
-                if len(self._made) >= self._most or (self._made and _memory_in_use() > self._limit):
-                    self._made.popitem(last=False)
-                self._made[rules] = self._make(rules)
-            self._made.move_to_end(rules)
-            return self._made[rules]
+            entry = self._made.get(rules) or _Entry(self._make(rules))
+            entry.uses += 1
+            # An agent may build tables as it is used, so it is measured whenever its uses double.
+            if entry.uses.bit_count() == 1:
+                self._made.pop(rules, None)
+                self._made[rules] = entry
+            return entry.thing
 
 
-def _memory_in_use() -> int:
-    return psutil.Process().memory_info().rss
+def _lent_to(make: Callable[..., object]) -> list[object]:
+    """An opponent or a user's model is there whether or not anything is kept."""
+    given = list(make.args) if isinstance(make, functools.partial) else []
+    return given + [each for team in given if isinstance(team, Partners) for each in team.members]
+
+
+def _size_within(room: int, borrowed: list[object], entry: object) -> int:
+    return min(max(size_of(entry, borrowed), room // _MOST_KEPT), room)
 
 
 class ForEach(Policy):

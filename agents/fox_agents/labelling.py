@@ -7,9 +7,11 @@ import numpy as np
 from fox_agents.for_each import Kept, under
 from fox_agents.kits import best_values, kit_for
 from fox_agents.system.terminal import reporting
-from fox_agents.value_policy import ValuePolicy, is_cut_short
+from fox_agents.value_policy import ValuePolicy, checked_values, is_built_in, is_cut_short
 from fox_envs import Decisions, FoxError, Policy, Rules, States
 from fox_envs.arrays import Floats
+from fox_envs.rule_sets import AnyRules, members_of
+from fox_envs.settings.validation import checked_flag
 
 
 def checked_value_policy(policy: object, rules: Rules) -> ValuePolicy:
@@ -29,22 +31,12 @@ def is_exact_under(policy: ValuePolicy, rules: Rules) -> bool:
 
 def action_values_of(policy: ValuePolicy, states: States) -> Floats:
     """A new array by [row, action]. In each row a player is to move, or it is over and all NaN."""
-    if policy.takes_ended_games:
+    if policy.takes_ended_games and is_built_in(policy):
         return policy.action_values(Decisions.of_records(states.game, states.records))
-    rows, actions = np.flatnonzero(~states.is_over), states.game.action_count
-    found: Floats = np.empty((0, actions))
-    if len(rows):
+    values = np.full((len(states), states.game.action_count), np.nan)
+    if len(rows := np.flatnonzero(~states.is_over)):
         decisions = Decisions.of_records(states.game, states.records.take(rows))
-        found = np.asarray(policy.action_values(decisions), np.float64)
-    if found.shape != (len(rows), actions):
-        raise FoxError(
-            f"{policy.name}: expected action values of shape {(len(rows), actions)}, "
-            f"not {found.shape}"
-        )
-    values = np.full((len(states), actions), np.nan)
-    values[rows] = found
-    # A user's network has outputs for illegal actions too, and the best move is not among those.
-    values[states.action_masks() == 0] = np.nan
+        values[rows] = checked_values(policy, decisions)
     return values
 
 
@@ -67,7 +59,15 @@ class Labeller:
     """The action values of an environment's games, under whichever rules each has."""
 
     def __init__(self, others: Policy | None, given: ValuePolicy | None, progress: bool) -> None:
+        progress, self._is_given = checked_flag("progress", progress), given is not None
         self.policy_for = Kept(functools.partial(_checked_or_best, others, given, progress))
+
+    def prepare(self, rules: AnyRules) -> ValuePolicy:
+        """The first rule set's policy. One that was given must suit the whole of a list."""
+        first, *others = members_of(rules)
+        for each in others if self._is_given else []:
+            self.policy_for(each)
+        return self.policy_for(first)
 
     def __call__(self, states: States) -> tuple[Floats, bool]:
         """The values, and whether they are exact."""

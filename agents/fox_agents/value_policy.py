@@ -40,7 +40,7 @@ class ValuePolicy(Policy, ABC):
         """Build now what would be built on first use. After this it neither grows nor pauses."""
 
     def act(self, decisions: Decisions) -> Ints:
-        return self.choose(decisions, self.action_values(decisions))
+        return self.choose(decisions, checked_values(self, decisions))
 
     def probabilities(self, decisions: Decisions) -> Floats:
         return self.certainly(self.act(decisions), decisions)
@@ -50,6 +50,30 @@ class ValuePolicy(Policy, ABC):
             rules != self.rules and solved_form(rules) != solved_form(self.rules)
         ):
             raise FoxError(f"this {self.name} agent was made for other rules")
+
+
+def is_built_in(policy: Policy) -> bool:
+    return type(policy).__module__.startswith("fox_agents.")
+
+
+def checked_values(policy: ValuePolicy, decisions: Decisions) -> Floats:
+    """Its action values, which are finite for the legal actions and NaN for the others."""
+    if is_built_in(policy):
+        return policy.action_values(decisions)
+    # Read first, since a user's code may change the masks.
+    is_legal, given = decisions.masks != 0, policy.action_values(decisions)
+    try:
+        values = np.asarray(given, np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise FoxError(f"{policy.name}: action values should be numbers: {error}") from None
+    if values.shape != is_legal.shape:
+        raise FoxError(
+            f"{policy.name}: expected action values of shape {is_legal.shape}, not {values.shape}"
+        )
+    if not np.isfinite(values[is_legal]).all():
+        raise FoxError(f"{policy.name}: the value of every legal action should be finite")
+    # A user's network has outputs for illegal actions too, and the best move is not among those.
+    return np.where(is_legal, values, np.nan)
 
 
 def best_actions(action_values: Floats) -> Ints:

@@ -13,7 +13,7 @@ from fox_envs.arrays import Bools, Floats, Ints, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.compiler import kernel
-from fox_envs.rule_sets import members_of
+from fox_envs.settings.validation import checked_flag
 
 _Groups: TypeAlias = list[tuple[Ints | slice, States]]
 
@@ -44,10 +44,10 @@ class AddActionValues(VectorWrapper):
             )
         _refuse_changed_actions(env)
         super().__init__(env)
+        self._games, self._pays_advantage = games, checked_flag("pay_advantage", pay_advantage)
         self._labeller = Labeller(games.opponent, policy, progress)
         #: Where the values come from; in a list, those of its first rule set.
-        self.policy = self._labeller.policy_for(members_of(games.rules)[0])
-        self._games, self._pays_advantage = games, pay_advantage
+        self.policy = self._labeller.prepare(games.rules)
         #: The positions that were last shown, and their values.
         self._shown: tuple[list[object], Floats] | None = None
 

@@ -7,6 +7,7 @@ from gymnasium.wrappers.vector import DictInfoToList, RecordEpisodeStatistics, T
 from fox_agents import AddActionValues, ValuePolicy, exact_value, load_agent, solve
 from fox_envs import Decisions, FoxError, IllegalActionError, load_rules
 from fox_envs.catalog import gymnasium_id
+from fox_train import evaluate
 from support.adapters import Restless, random_legal
 from support.small_rules import tiny_outfoxed
 
@@ -140,8 +141,36 @@ def test_the_environment_says_which_steps_only_reset():
     assert np.count_nonzero(rewards) == 1
 
 
-def test_a_users_values_for_illegal_actions_do_not_count():
+@pytest.mark.parametrize("takes_ended", [False, True])
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        (lambda masks: masks * np.nan, "should be finite"),
+        (lambda masks: masks + np.inf, "should be finite"),
+        (lambda masks: masks[:1], "expected action values of shape"),
+        (lambda masks: None, "expected action values of shape"),
+        (lambda masks: "good", "should be numbers"),
+    ],
+)
+def test_a_users_values_are_checked(values, cause, takes_ended):
+    class Mine(ValuePolicy):
+        takes_ended_games = takes_ended
+
+        def action_values(self, decisions):
+            return values(decisions.masks)
+
+    mine = Mine(load_rules(CASE))
+    with pytest.raises(FoxError, match=cause):
+        AddActionValues(make(CASE), mine).reset(seed=0)
+    with pytest.raises(FoxError, match=cause):
+        evaluate(CASE, mine, games=10, regret=False)
+
+
+@pytest.mark.parametrize("takes_ended", [False, True])
+def test_a_users_values_for_illegal_actions_do_not_count(takes_ended):
     class Unmasked(ValuePolicy):
+        takes_ended_games = takes_ended
+
         def action_values(self, decisions):
             return np.where(decisions.masks, 0.5, 1.0)
 
@@ -149,11 +178,22 @@ def test_a_users_values_for_illegal_actions_do_not_count():
     infos = envs.reset(seed=0)[1]
     assert np.array_equal(np.isnan(infos["action_values"]), infos["action_mask"] == 0)
     assert not envs.step(np.zeros(32, int))[1].any()
+    played, first = evaluate(
+        CASE, [envs.policy, lambda observation, mask: mask.argmax()], games=200, regret=False
+    ).results
+    assert played.wins == first.wins
 
 
 @minis
 def test_values_that_ignore_a_tight_turn_limit_are_not_called_exact(rules):
     assert not AddActionValues(make(rules, max_turns=1)).reset(seed=0)[1]["exact_values"].any()
+
+
+def test_a_policy_that_suits_only_part_of_a_list_is_refused_at_once():
+    rules = [load_rules(RACE), load_rules(RACE, hen_die=[1, 2])]
+    envs = gymnasium.make_vec(gymnasium_id(rules[0]), 1, rules=rules)
+    with pytest.raises(FoxError, match="other rules"):
+        AddActionValues(envs, solve(RACE).policy)
 
 
 def test_estimates_are_labelled():
@@ -187,6 +227,8 @@ def test_it_stacks_with_gymnasiums_wrappers():
         (lambda: AddActionValues(make(CASE, vectorization_mode="sync")), "not SyncVectorEnv"),
         (lambda: AddActionValues(make(CASE), "optimal"), "come from a ValuePolicy"),
         (lambda: AddActionValues(make(CASE), solve(RACE).policy), "other rules"),
+        (lambda: AddActionValues(make(CASE), pay_advantage="false"), "True or False"),
+        (lambda: AddActionValues(make(CASE), progress="no"), "True or False"),
         (lambda: AddActionValues(TransformAction(make(CASE), abs)), "TransformAction outside"),
         (lambda: AddActionValues(DictInfoToList(make(CASE))).reset(), "DictInfoToList outside"),
     ],

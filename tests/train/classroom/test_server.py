@@ -27,7 +27,7 @@ from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.offer import Guest
 from fox_train.classroom.web.shelf import Shelf
-from fox_train.classroom.web.worker import Limits, Worker, size_of
+from fox_train.classroom.web.worker import Limits, Worker
 from support.routes import act, start
 
 
@@ -367,6 +367,13 @@ def test_the_shelf_drops_what_was_used_longest_ago():
     assert made == list("abcb")
 
 
+def test_the_shelf_keeps_a_thing_that_is_too_large_until_the_next_comes():
+    shelf, made = Shelf(1e6), []
+    for key in "aaba":
+        shelf.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
+    assert made == list("aba")
+
+
 def test_the_shelf_makes_a_thing_once_and_forgets_a_passing_failure():
     shelf = Shelf()
     with pytest.raises(ZeroDivisionError):
@@ -442,11 +449,20 @@ def test_a_worker_is_another_process_within_limits(limited):
     assert pid != os.getpid()
     assert reports[-1] == ("Counting", 0.5)
     assert numbers.tolist() == list(range(100_000))
-    assert size_of(numbers) == pytest.approx(800_000, rel=0.01)
     for greedy in (lambda _: np.ones(3_000_000, np.uint8), spin, hoard):
         with pytest.raises(TooLargeError, match="classroom server"):
             limited.run(greedy)
     assert not psutil.pid_exists(pid)
+
+
+def test_a_job_is_not_refused_for_memory_that_an_earlier_one_left(limited):
+    def leave_60_megabytes(_report):
+        vars(os).setdefault("left", []).append(np.ones(60_000_000, np.uint8))
+        # Only the watch on its memory ends this wait.
+        return len(os.left) == 1 or threading.Event().wait()
+
+    assert limited.run(leave_60_megabytes)
+    assert limited.run(leave_60_megabytes)
 
 
 def test_a_worker_outlives_a_crash_and_ends_when_idle(limited, monkeypatch):

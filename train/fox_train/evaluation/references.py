@@ -56,7 +56,7 @@ class References:
     def optimal(self) -> Policy:
         """Not every solution is cached, so this plays from the tables that judge."""
         if isinstance(self._rules, RuleSets):
-            return ForEach(Kept(self._optimal, most=1), self._rules.members[0])
+            return ForEach(Kept(self._optimal, room=0), self._rules.members[0])
         return self._optimal(self._rules)
 
     def findings(self) -> list[Finding]:

@@ -2,17 +2,18 @@
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from cachetools import LRUCache
+
 from fox_agents.solvers.resources import TooLargeError
-from fox_train.classroom.web.worker import size_of
+from fox_agents.system.sizes import size_of
 
 Thing = TypeVar("Thing")
 
-# Each thing also keeps its rules and their compiled tables alive, which `size_of` leaves out.
+# Each thing also keeps its rules' compiled tables alive, which `size_of` leaves out.
 _BYTES_BESIDE = 2_000_000
 
 
@@ -20,40 +21,41 @@ class Shelf:
     """What was used longest ago makes way, and is made again when it is next wanted."""
 
     def __init__(self, room: float = math.inf) -> None:
-        self._room, self._lock = room, threading.Lock()
-        self._things: dict[Hashable, Future[Any]] = {}
-        self._sizes: OrderedDict[Hashable, int] = OrderedDict()
+        self._kept: LRUCache[Hashable, Any] = LRUCache(
+            room, lambda thing: min(size_of(thing) + _BYTES_BESIDE, room)
+        )
+        self._coming: dict[Hashable, Future[Any]] = {}
+        self._lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], Thing]) -> Thing:
         """Only those who want the same thing wait for it. What was too large is not tried again."""
         mine: Future[Thing | TooLargeError] = Future()
         with self._lock:
-            coming = self._things.setdefault(key, mine)
-            if key in self._sizes:
-                self._sizes.move_to_end(key)
+            if key in self._kept:
+                return _unless_too_large(self._kept[key])
+            coming = self._coming.setdefault(key, mine)
         if coming is mine:
             try:
-                mine.set_result(self._made(key, make))
-            except BaseException as error:
+                thing = _made(make)
                 with self._lock:
-                    del self._things[key]
+                    self._kept[key] = thing
+                mine.set_result(thing)
+            except BaseException as error:
                 mine.set_exception(error)
-        thing: Thing | TooLargeError = coming.result()
-        if isinstance(thing, TooLargeError):
-            # A new one, because an error that is raised keeps every frame that it passes.
-            raise TooLargeError(str(thing))
-        return thing
-
-    def _made(self, key: Hashable, make: Callable[[], Thing]) -> Thing | TooLargeError:
-        thing: Thing | TooLargeError
-        try:
-            thing = make()
-        except TooLargeError as error:
-            thing = TooLargeError(str(error))
-        if self._room < math.inf:
-            size = size_of(thing) + _BYTES_BESIDE
             with self._lock:
-                while self._sizes and sum(self._sizes.values()) + size > self._room:
-                    del self._things[self._sizes.popitem(last=False)[0]]
-                self._sizes[key] = size
-        return thing
+                del self._coming[key]
+        return _unless_too_large(coming.result())
+
+
+def _made(make: Callable[[], Thing]) -> Thing | TooLargeError:
+    try:
+        return make()
+    except TooLargeError as error:
+        return TooLargeError(str(error))
+
+
+def _unless_too_large(thing: Thing | TooLargeError) -> Thing:
+    if isinstance(thing, TooLargeError):
+        # A new one, because an error that is raised keeps every frame that it passes.
+        raise TooLargeError(str(thing))
+    return thing

@@ -17,6 +17,7 @@ import psutil
 from werkzeug.exceptions import TooManyRequests
 
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
+from fox_agents.system.sizes import size_of
 from fox_envs import FoxError, State
 from fox_envs.catalog import game_names
 
@@ -30,6 +31,8 @@ _LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 19)
 # Larger arrays get pages of their own, which go back to the system when they are dropped.
 _LARGE_ARRAY = 64 * 1024
 _OVER_LIMITS = 3
+# What earlier jobs left in the process counts in its size, so a new process has to tell.
+_MAY_BE_OVER_LIMITS = 4
 _TOO_LARGE = (
     "these rules need more memory or time than a classroom server gives to chances and strong "
     "agents. People and the other agents can play on; to lift the limit, start fox serve with them"
@@ -91,9 +94,11 @@ class Worker:
                 report(*message)
         except (EOFError, OSError, pickle.UnpicklingError):
             process.kill()
-            is_too_large = process.wait() == _OVER_LIMITS
+            status = process.wait()
             self._end()
-            if is_too_large:
+            if status == _MAY_BE_OVER_LIMITS:
+                return self._outcome(job, report)
+            if status == _OVER_LIMITS:
                 return TooLargeError(_TOO_LARGE)
             return FoxError("the server's background work was cut short; try again")
         except BaseException:
@@ -119,12 +124,6 @@ class Worker:
 class _Progress(NamedTuple):
     activity: str
     share: float
-
-
-def size_of(thing: object) -> int:
-    """About how many bytes it holds. Its arrays are not copied."""
-    head, arrays = _pickled(thing)
-    return len(head) + sum(each.nbytes for each in arrays)
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -176,12 +175,13 @@ def _work() -> None:
     server = me.parent()
     # Numba's own memory is no job's doing.
     State(game_names()[0])
-    at_rest, ceiling = me.memory_info().rss, Limits()
+    at_rest, ceiling, over_memory = me.memory_info().rss, Limits(), _OVER_LIMITS
 
     def watch() -> None:
         while server is not None and server.is_running():
-            used, spent = me.memory_info().rss - at_rest, time.process_time()
-            if used > ceiling.working_bytes or spent > ceiling.core_seconds:
+            if me.memory_info().rss - at_rest > ceiling.working_bytes:
+                os._exit(over_memory)
+            if time.process_time() > ceiling.core_seconds:
                 break
             time.sleep(_WATCH_SECONDS)
         os._exit(_OVER_LIMITS)
@@ -196,7 +196,7 @@ def _work() -> None:
             job, limits = _receive(sys.stdin.buffer)
             ceiling = limits._replace(core_seconds=time.process_time() + limits.core_seconds)
             reply(_result(job, limits, lambda activity, share: reply(_Progress(activity, share))))
-            ceiling = Limits()
+            ceiling, over_memory = Limits(), _MAY_BE_OVER_LIMITS
 
 
 def _result(job: Callable[[OnProgress], object], limits: Limits, report: OnProgress) -> object:
