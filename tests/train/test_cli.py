@@ -184,7 +184,8 @@ def test_our_own_file_trouble_is_one_line(fox, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full_disk)
     status, _, err = fox("eval", "fleeting-foxes-mini", "--games=10", "--csv=games.csv")
-    assert (status, err) == (2, "fox: [Errno 28] No space left on device: 'games.csv'\n")
+    assert (status, err.count("\n")) == (2, 1)
+    assert err.startswith("fox: [Errno 28] No space left on device: 'games.csv'; every game")
 
 
 @pytest.mark.parametrize(("target", "status"), [("games.csv", 0), ("notes.txt", 2)])

@@ -79,7 +79,7 @@ def test_a_failed_journal_is_named(fill_disk, tmp_path):
         ({"csv": "out", "out": "out"}, "folder needs"),
         ({"out": "."}, "something other than an evaluation"),
         ({"csv": True}, "csv should be a path"),
-        ({"out": ""}, "out should be a path"),
+        ({"out": 3}, "out should be a path"),
         ({"agents": ["optimal", "detectve"]}, "did you mean"),
         ({"unchanged": True}, "needs out"),
         *(({flag: "no"}, f"{flag} should be True") for flag in ("regret", "progress", "unchanged")),
