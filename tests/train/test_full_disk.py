@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import minari
 import pytest
@@ -10,8 +11,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from fox_agents import load_weights
 from fox_envs import FoxError
-from fox_train import Tracker, evaluate, export, resume, train
+from fox_train import Tracker, evaluate, export, resume, sweep, train
 from fox_train.runs import run_folder
+from fox_train.sweeps import local
 from support.runs import BRIEF
 
 RACE = "fleeting-foxes-mini"
@@ -162,6 +164,23 @@ def test_a_record_that_failed_can_be_made_again(failing_write):
         assert run.record(5, "greedy").steps == 5
         with pytest.raises(FoxError, match="steps should be"):
             run.log(2**63, {"loss": 1})
+
+
+def test_a_sweep_starts_no_more_runs_on_a_full_disk(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    def fill_the_disk(folders, _workers):
+        monkeypatch.setattr(Path, "write_bytes", full)
+        for folder in folders:
+            started.append(folder)
+            yield folder, "no space"
+
+    started = []
+    monkeypatch.setattr(local, "finish_all", fill_the_disk)
+    with pytest.raises(OSError, match="No space") as raised:
+        sweep({"rules": RACE, "recipe": TABLE, "seeds": 3}, tmp_path)
+    assert (raised.value.filename, len(started)) == (str(tmp_path), 1)
 
 
 def test_a_replay_that_cannot_be_written_solves_nothing(fox, empty_cache):

@@ -85,7 +85,7 @@ def test_a_failure_loses_no_other_run_and_finished_runs_are_not_repeated(fox, tm
 
 
 def test_a_damaged_run_is_listed_and_a_corrected_device_is_used(tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "finish_all", lambda folders, _: [(each, None) for each in folders])
+    monkeypatch.setattr(local, "finish_all", lambda folders, _: ((each, None) for each in folders))
     first, second = sweep(
         {"rules": RACE, "seeds": 2, "recipe": {"device": "cuda"}}, tmp_path
     ).finished

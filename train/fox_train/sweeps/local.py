@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from fox_train.training.interrupts import before_termination
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def finish_all(folders: Mapping[Path, bytes], workers: int) -> Iterator[tuple[Path, str | None]]:
+def finish_all(folders: Mapping[Path, bytes], workers: int) -> Generator[tuple[Path, str | None]]:
     """Each folder comes with its packed learner, and is given as it ends, with any failure."""
     pool = ThreadPoolExecutor(workers)
     started: list[subprocess.Popen[bytes]] = []

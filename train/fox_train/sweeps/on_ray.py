@@ -8,7 +8,7 @@ import os
 import shutil
 import site
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -34,7 +34,7 @@ _NO_GPU = "its device is cuda, and the Ray cluster has no GPU; add one, or set d
 
 def finish_all(
     folders: Mapping[Path, bytes], address: str | None, workers: int | None
-) -> Iterator[tuple[Path, str | None]]:
+) -> Generator[tuple[Path, str | None]]:
     """On the cluster that this process has joined, or the one at `address`, or a local one."""
     on_gpu = set(filter(_wants_gpu, folders))
     with cluster(address, workers) as ray:

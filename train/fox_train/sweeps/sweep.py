@@ -1,15 +1,17 @@
 """Running a sweep."""
 
+import contextlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from fox_agents.system.files import check_writable, naming
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError
 from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_train.reports.standard import StandardReport, keeping_to, measure_scales, standard_report
 from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder
@@ -50,7 +52,9 @@ def sweep(
     "standard" and "standard-short" are the standard benchmark, whose report is written in `out`.
     """
     workers = None if workers is None else checked_number("workers", workers, 1, MAX_THREADS)
-    jobs = {Path(out) / job.name: job for job in plan(settings, algorithms)}
+    out, progress = checked_path("out", out), checked_flag("progress", progress)
+    ray = ray if isinstance(ray, str) else checked_flag("ray", ray)
+    jobs = {out / job.name: job for job in plan(settings, algorithms)}
     learners = {kind: packed(kind) for kind in {job.recipe.learner for job in jobs.values()}}
     if ray:
         require_extra("ray", "a sweep on Ray", ["ray"])
@@ -72,16 +76,19 @@ def sweep(
     else:
         ending = local.finish_all(waiting, workers or cores())
 
-    with reporting(progress) as report:
+    with reporting(progress) as report, contextlib.closing(ending):
         report("Training", 1 - len(waiting) / len(jobs))
         for ended, (folder, reason) in enumerate(ending, start=1):
             report("Training", 1 - (len(waiting) - ended) / len(jobs))
             if reason is not None:
                 failed[folder] = reason
+                # On a full disk, every other run would start only to fail.
+                with naming(Path(out)):
+                    check_writable(Path(out) / run_folder.RUN_FILE)
     finished = [folder for folder in jobs if folder not in failed]
     if protocol is None or not finished:
         return Sweep(finished, failed)
     runs = keeping_to(protocol, [StoredRun.load(folder) for folder in finished])
     scored = standard_report(protocol, runs, scales)
-    write_report(scored, Path(out))
+    write_report(scored, out)
     return Sweep(finished, failed, scored)
