@@ -51,6 +51,10 @@ class FoxTextEnv(FoxEnv):
     `FoxEnv`.
     """
 
+    _failed_tries: int  # at this decision
+    _unreadable: int  # in this episode, as are the empty ones
+    _empty: int
+
     def __init__(
         self,
         rules: AnyRulesLike | None = None,
@@ -110,7 +114,7 @@ class FoxTextEnv(FoxEnv):
         return self._prompt(self.get_state(), state.player)
 
     def _start_counting(self) -> None:
-        self._failed_tries = self._unreadable = self._empty = 0
+        self._failed_tries, self._unreadable, self._empty = 0, 0, 0
 
     def _result(self, observations: Observations, masks: Masks) -> Step:
         _, reward, terminated, truncated, info = super()._result(observations, masks)

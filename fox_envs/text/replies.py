@@ -19,6 +19,7 @@ _REASONING_STARTS = re.compile(
 )
 _MARKUP = re.compile(r"<\|\w+\|>|</s>|</answer>|```\w*|\\text\w*|[*_`$\"#\\()\[\]{}]")
 _ANSWER = re.compile(r"(?:^|[.!?] )(?:(?:the|my) )?(?:final )?answer(?: is:?| ?:) ?(.*)")
+_SECOND_THOUGHTS = re.compile(r"no,|(?:but )?(?:wait|actually|correction|on second thought)")
 _CHOOSING = re.compile(r"^i(?: will|'ll)? (?:choose|pick|play|take) ")
 _NUMBERED = re.compile(r"(?:(?:move|option|number) )?([0-9]{1,9})(?:(?:[.:]| -)? (.+))?")
 
@@ -33,9 +34,8 @@ class Reading(NamedTuple):
 def read_reply(state: State, reply: str | None) -> Reading:
     """The move on its last line, as the prompt asks. A reply may also be a move and no more."""
     moves, whole = listed_moves(state), (reply or "").strip()
-    for action, name in moves.values():
-        if name == whole:
-            return Reading(action, False)
+    if exact := [action for action, name in moves.values() if name == whole]:
+        return Reading(exact[0], False)
     text = _REASONING_STARTS.split(_REASONING_ENDS.split(whole)[-1], maxsplit=1)[0]
     lines = [line for line in map(_plain, text.splitlines()) if line]
     if not lines:
@@ -44,8 +44,10 @@ def read_reply(state: State, reply: str | None) -> Reading:
     last = answers[-1][1] if answers[-1] else _CHOOSING.sub("", lines[-1])
     if answers[-1] or not later:
         return Reading(_named(moves, last), False)
-    # It may open with its answer and then explain, unless it goes on to give another.
-    action = _named(moves, first[1]) if first and not any(later) else None
+    # It may open with its answer and then explain, unless it goes on to change its mind.
+    if not first or any(later) or any(map(_SECOND_THOUGHTS.match, lines)):
+        return Reading(None, False)
+    action = _named(moves, first[1])
     return Reading(action if _named(moves, last) in (None, action) else None, False)
 
 

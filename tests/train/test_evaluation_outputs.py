@@ -35,9 +35,11 @@ def fill_disk(monkeypatch):
     return lambda: monkeypatch.setattr(os, "fsync", full)
 
 
-def test_a_failed_csv_is_named_and_the_results_are_shown(fox, fill_disk, monkeypatch):
+@pytest.mark.parametrize("command", ["eval", "tournament"])
+def test_a_failed_csv_is_named_and_the_results_are_shown(command, fox, fill_disk, monkeypatch):
     monkeypatch.setitem(sys.modules, "mine", types.SimpleNamespace(agent=Meddler(fill_disk)))
-    line = "eval", CASE, "--agent", "mine:agent", "--games", 8, "--json"
+    agents = "--agent", "mine:agent", "--agent", "greedy"
+    line = command, "fleeting-foxes-mini", *agents, "--games", 100, "--json"
     status, printed, errors = fox(*line, "--csv", "games.csv")
     assert (status, "games.csv" in errors, "No space" in errors) == (2, True, True)
     assert printed == fox(*line)[1]

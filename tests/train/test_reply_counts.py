@@ -4,7 +4,7 @@ import json
 import pytest
 
 from fox_envs import TextPolicy, family
-from fox_train import evaluate
+from fox_train import evaluate, tournament
 from fox_train.evaluation import contest
 
 
@@ -41,6 +41,15 @@ def test_a_result_counts_the_replies(rules, role, monkeypatch):
     assert (result[counted], result[absent]) == (given, None)
     assert given["total"] > given["unreadable"] > given["empty"] > 0
     assert str(evaluation).split()[-3:] == [str(count) for count in given.values()]
+
+
+@pytest.mark.filterwarnings("ignore:with so few games")
+def test_a_tournament_counts_a_readers_replies_in_all_its_seats():
+    given = collections.Counter()
+    found = tournament("fleeting-foxes-mini", [stammering(given), "greedy", "random"], games=4)
+    counted = {each["agent"]: each["replies"] for each in found.to_dict()["standings"]}
+    assert counted == {"model": given, "greedy": None, "random": None}
+    assert str(found).split()[-3:] == [str(count) for count in given.values()]
 
 
 def test_only_readers_have_counts():

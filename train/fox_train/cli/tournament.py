@@ -6,7 +6,7 @@ from fox_agents.registry import baseline_names
 from fox_agents.system.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES
-from fox_train.evaluation.tournament import tournament
+from fox_train.evaluation.tournament import Tournament, tournament
 
 
 def tournament_command(
@@ -22,10 +22,19 @@ def tournament_command(
     """Play every agent against every other in a race, and rate them."""
     loaded = options.rules_from(rules, settings)
     agents = agents or baseline_names(loaded)
-    with options.running_agents(agents):
-        found = tournament(
-            loaded, agents, games=games, seed=seed, csv=csv, threads=threads, progress=True
-        )
+    try:
+        with options.running_agents(agents):
+            found = tournament(
+                loaded, agents, games=games, seed=seed, csv=csv, threads=threads, progress=True
+            )
+    except BaseException as error:
+        if isinstance(played := getattr(error, "tournament", None), Tournament):
+            _show(played, as_json)
+        raise
+    _show(found, as_json)
+
+
+def _show(found: Tournament, as_json: bool) -> None:
     if as_json:
         options.print_json(found.to_dict())
     else:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from rich.table import Table
 from fox_agents.system.terminal import printable
 from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.intervals import Interval
-from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference
+from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference, Replies
 from fox_train.evaluation.tables import (
     as_text,
     recall_label,
@@ -169,6 +170,10 @@ def _replies(evaluation: Evaluation) -> Table:
         (f"{evaluation.others}, {beside} {each.agent}", each.others_replies)
         for each in evaluation.results
     ]
+    return replies_table(counted)
+
+
+def replies_table(counted: Iterable[tuple[str, Replies | None]]) -> Table:
     return table(
         ["in words", "replies", "unreadable", "of those, empty"],
         (

@@ -21,7 +21,10 @@ from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
+from fox_train.evaluation.outputs import write_each
 from fox_train.evaluation.ratings import ratings
+from fox_train.evaluation.results import Replies
+from fox_train.evaluation.summary import replies_table
 from fox_train.evaluation.tables import as_text, table, title
 from fox_train.versions import versions
 
@@ -48,6 +51,8 @@ class Standing:
     ci95: Interval
     #: Against each agent, in the order of the standings.
     against: list[Cell]
+    #: In all its seats, if it plays in words.
+    replies: Replies | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,9 @@ class Tournament:
         )
         against = (f"% won against {place}" for place in places)
         console.print(table(["agent", "rating", "95% interval", *against], rows))
+        if any(each.replies for each in self.standings):
+            console.print()
+            console.print(replies_table((each.agent, each.replies) for each in self.standings))
 
     def __str__(self) -> str:
         return as_text(self.print)
@@ -118,21 +126,30 @@ def tournament(
     logs = [GameLog(*pair) for pair in zip(all_terms, names, strict=True)]
     if csv is not None:
         check_csv(csv)
+    replies = []  # by [opponent, agent], as `Entry.replies`
     with reporting(progress) as report:
         for name, terms, blocks, log in zip(names, all_terms, columns, logs, strict=True):
             entries = [Entry(terms, policy) for policy in policies]
             counters: list[Counter] = [blocks] if csv is None else [blocks, log]
             activity = f"Playing against {name}"
             play(terms, entries, threads, counters, report, activity, outlast_faults=False)
-    if csv is not None:
-        rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
-        write_csv(csv, logs[0].columns, rows)
+            replies.append([entry.replies for entry in entries])
     wins, losses, truncated = np.stack([blocks.counts for blocks in columns], axis=-1)
     if truncated.any():
         warnings.warn(
             f"{truncated.sum():,.0f} games reached max_turns and count as not won", stacklevel=2
         )
-    return Tournament(game.rules, games, seed, _standings(names, wins, losses, games, seats - 1))
+    own, opposing = np.moveaxis(replies, 2, 0)
+    given = list(map(Replies.of, own.sum(axis=0) + opposing.sum(axis=1)))
+    standings = _standings(names, wins, losses, games, seats - 1, given)
+    found = Tournament(game.rules, games, seed, standings)
+    if csv is not None:
+        rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
+        for error in write_each([lambda: write_csv(csv, logs[0].columns, rows)]):
+            vars(error).update(tournament=found)
+            error.add_note("every game was played (in Python, see this error's `tournament`)")
+            raise error
+    return found
 
 
 class _Blocks:
@@ -150,7 +167,12 @@ class _Blocks:
 
 
 def _standings(
-    names: list[str], wins: Floats, losses: Floats, games: int, rivals: int
+    names: list[str],
+    wins: Floats,
+    losses: Floats,
+    games: int,
+    rivals: int,
+    replies: list[Replies | None],
 ) -> list[Standing]:
     """From counts by [block, agent, opponent]."""
     blocks, won = len(wins), wins.sum(axis=0).astype(int).tolist()
@@ -165,6 +187,7 @@ def _standings(
             float(rated[agent]),
             (low[agent], high[agent]),
             [Cell(won[agent][other] / games, wilson(won[agent][other], games)) for other in order],
+            replies[agent],
         )
         for agent in order
     ]
