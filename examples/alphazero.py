@@ -101,7 +101,6 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
 
     rules = fox_envs.load_rules(args.rules)
     envs = fox_envs.MultiAgentVectorEnv(rules, args.num_envs, illegal="raise")
-    # One seed would give game i the seed + i, and two runs nearly the same games.
     rng = np.random.default_rng(args.seed)
     now = envs.reset(seed=rng.integers(2**63, size=args.num_envs).tolist())
     inputs, action_count = now.observations.shape[1], now.masks.shape[1]

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from fox_agents import MCTS, solve
+from fox_agents import MCTS, load_agent, solve
 from fox_agents.mcts import policy
 from fox_agents.mcts.guided import judged
-from fox_envs import Decisions, FoxError, MultiAgentVectorEnv, load_rules
+from fox_envs import Decisions, FoxError, MultiAgentVectorEnv, States, load_rules
+from fox_train import evaluate
+from support.sampling import tolerance
 
 RACE, CASE = "fleeting-foxes", "outfoxed-mini"
 
@@ -85,7 +87,8 @@ def test_exploring_tries_what_the_prior_rules_out():
 
 
 @pytest.mark.parametrize(
-    ("guide", "explore"), [(None, 0.5), (clueless, 1.1), (clueless, np.nan), (clueless, "1")]
+    ("guide", "explore"),
+    [(None, 0.5), (clueless, 1.1), (clueless, np.nan), (clueless, "1"), (clueless, True)],
 )
 def test_a_wrong_share_to_explore_is_refused(guide, explore):
     with pytest.raises(FoxError, match="explore"):
@@ -140,6 +143,7 @@ def test_win_chances_start_from_the_mover():
         (lambda at: (at.masks, -np.ones(len(at))), "from 0 to 1"),
         (lambda at: (at.masks, np.full(len(at), np.nan)), "gave NaN"),
         ("greedy", "a function"),
+        (MCTS, "a function"),
     ],
 )
 def test_a_wrong_answer_is_named(guide, told):
@@ -152,3 +156,51 @@ def test_positions_are_no_decisions():
     envs.reset(seed=0)
     with pytest.raises(FoxError, match=r"Decisions\.of\(states\), not States"):
         MCTS(5, guide=clueless).visits(envs.get_states())
+
+
+@pytest.mark.parametrize("simulations", [1, 3])
+def test_actions_that_tie_are_taken_equally_often(simulations):
+    rows = 4000
+    copies = Decisions.of(States.of([positions(RACE, 1, steps=0).state(0)] * rows), seed=0)
+
+    def level(asked):
+        return asked.masks, np.full((len(asked), 4), 0.25)
+
+    taken = MCTS(simulations, guide=level).act(copies)
+    assert np.bincount(taken, minlength=4) / rows == pytest.approx(
+        [0.25] * 4, abs=tolerance(0.25, rows)
+    )
+    np.testing.assert_equal(MCTS(simulations, guide=level).act(copies), taken)
+
+
+@pytest.mark.parametrize("rules", ["outfoxed", "outfoxed-memory", "fleeting-foxes-mini"])
+def test_one_simulation_with_a_blank_guide_wins_as_random_does(rules):
+    agents, games = [MCTS(1, guide=clueless), "random"], 4000
+    blank, random = evaluate(rules, agents, games=games, regret=False).results
+    assert blank.win_rate == pytest.approx(
+        random.win_rate, abs=tolerance(random.win_rate, games / 2)
+    )
+
+
+def test_ties_below_the_root_do_not_follow_the_script():
+    rules, rows, asked = load_rules(RACE, fox_die=[1]), 3000, []
+
+    def noting(leaves):
+        asked.append(leaves.records)
+        is_root = leaves.records["moved"][:, None] == 0
+        return np.where(is_root, [1, 0, 0, 0], leaves.masks), np.full((rows, 4), 0.25)
+
+    MCTS(2, guide=noting).act(positions(rules, rows, steps=0))
+    moved, counts = np.unique(asked[-1]["moved"], return_counts=True)
+    assert moved.tolist() == [0b0011, 0b0101, 0b1001]
+    assert counts / rows == pytest.approx([1 / 3] * 3, abs=tolerance(1 / 3, rows))
+
+
+def test_without_a_guide_the_script_is_tried_first_and_the_others_equally_often():
+    rows = 3000
+    copies = Decisions.of(States.of([positions(RACE, 1, steps=0).state(0)] * rows), seed=0)
+    script = load_agent("greedy", RACE).act(copies)
+    np.testing.assert_equal(MCTS(1).act(copies), script)
+    tried = np.delete((MCTS(4).visits(copies) > 0).mean(axis=0), script[0])
+    assert 0.1 < tried.mean() < 0.9
+    assert tried == pytest.approx([tried.mean()] * 3, abs=tolerance(0.5, rows))

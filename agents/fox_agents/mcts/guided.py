@@ -95,7 +95,7 @@ def _reach_leaves(
     for row in range(len(roots)):
         leaves[row] = roots[row]
         if sizes[row] == 0:
-            open_node(tables, leaves[row], nodes[row][0], NONE, branches[row], 0, mask)
+            open_node(tables, leaves[row], seeds[row], nodes[row][0], NONE, branches[row], 0, mask)
             lasts[row], sizes[row] = NONE, 1
         else:
             lasts[row], sizes[row], _ = descend(

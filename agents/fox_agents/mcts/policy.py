@@ -33,9 +33,9 @@ class MCTS(Policy):
     ) -> None:
         """`explore` is the share of a guide's prior at the root that is spread evenly."""
         self.simulations = checked_number("simulations", simulations, 1, MAX_SIMULATIONS)
-        if not (guide is None or callable(guide)):
+        if isinstance(guide, type) or not (guide is None or callable(guide)):
             raise FoxError(f"guide should be a function of Decisions, not a {type(guide).__name__}")
-        if not (isinstance(explore, Real) and 0 <= explore <= 1):
+        if isinstance(explore, bool) or not (isinstance(explore, Real) and 0 <= explore <= 1):
             raise FoxError(f"explore should be a number from 0 to 1, not {explore!r}")
         if explore and guide is None:
             raise FoxError("explore changes a guide's prior, so it needs a guide")

@@ -7,7 +7,7 @@ import numpy as np
 from fox_envs.arrays import Floats, Ints, Masks, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has
-from fox_envs.engine.chance import game_key, scramble, uniform
+from fox_envs.engine.chance import Purpose, below, game_key, scramble, uniform
 from fox_envs.engine.compiler import compiled
 from fox_envs.engine.records import (
     NONE,
@@ -22,8 +22,6 @@ from fox_envs.engine.records import (
 )
 
 _EXPLORATION = 1.0
-# The baseline's action gets this much of the prior, and all the legal actions share the rest.
-_TRUST = 0.5
 # Unrelated irrational numbers, one for each draw that follows an action.
 _STRIDES = tuple(math.sqrt(n) % 1 for n in (13, 2, 7, 19, 29, 11))
 
@@ -87,7 +85,8 @@ def descend(
         while child != NONE and nodes[child].luck != luck:
             child = nodes[child].sibling
         if child == NONE:
-            open_node(tables, state, nodes[size], last, branches, nodes[size - 1].end_branch, mask)
+            first = nodes[size - 1].end_branch
+            open_node(tables, state, key, nodes[size], last, branches, first, mask)
             nodes[size].luck, nodes[size].sibling, branch.child = luck, branch.child, size
             return last, size + 1, key
         last = child
@@ -169,25 +168,27 @@ def _play_evenly(
 def open_node(
     tables: GameTables,
     state: GameState,
+    key: np.uint64,
     node: Node,
     parent: int,
     branches: Records,
     first: int,
     mask: Masks,
 ) -> None:
-    """Make a node for a position, with the baseline's action as its first branch."""
+    """Make a node for a position. The caller gives its branches their priors.
+
+    They are shuffled, because of branches that tie the first is taken.
+    """
     node.parent, node.player, node.visits, node.wins = parent, state.player, 0, 0
     hooks.write_mask(tables, state, mask)
-    suggested, end = hooks.baseline_action(tables, state), first + 1
-    branches[first].action = suggested
+    end = first
     for action in range(len(mask)):
-        if mask[action] and action != suggested:
-            branches[end].action = action
+        if mask[action]:
+            branch = branches[end]
+            branch.action, branch.child, branch.visits, branch.wins = action, NONE, 0, 0
+            other = branches[first + below(key, Purpose.POLICY.value, action, end - first + 1)]
+            branch.action, other.action = other.action, action
             end += 1
-    for branch in branches[first:end]:
-        branch.child, branch.visits, branch.wins = NONE, 0, 0
-        branch.prior = (1 - _TRUST) / (end - first)
-    branches[first].prior += _TRUST
     node.first_branch, node.end_branch = first, end
 
 
