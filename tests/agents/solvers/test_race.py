@@ -56,6 +56,31 @@ def test_two_players_are_valued_as_the_generic_solver_values_them():
         assert exploitability(rules, agent) == pytest.approx(played.exploitability, abs=2e-6)
 
 
+# Here it matters which of its two foxes a player moves when both moves are as good for itself.
+UNEVEN = tiny_race(players=2, track="..H..H", hen_start=3, fox_die=[1, 2, 3], hen_die=[1, 2])
+
+
+def generic_best_response(rules, rival):
+    """With no cache, in which the two solvers' tables might meet."""
+    return Solver()._tables(rules, rival, silent)["by_seat"]
+
+
+@pytest.mark.parametrize("opponent", ["lookahead", "optimal", "equilibrium"])
+def test_the_best_response_of_two_players_is_the_generic_solvers(opponent):
+    rival = load_agent(opponent, UNEVEN)
+    found = solve(UNEVEN, opponent=rival)
+    assert found.exact
+    assert found.by_seat == pytest.approx(generic_best_response(UNEVEN, rival), abs=2e-6)
+    played = exact_value(UNEVEN, found.policy, opponent=rival)
+    assert played.by_seat == pytest.approx(found.by_seat, abs=2e-6)
+
+
+def test_no_seat_gains_against_an_exact_equilibrium_of_two_players():
+    found = solve_equilibrium(UNEVEN)
+    assert found.exact
+    assert found.by_seat == pytest.approx(generic_best_response(UNEVEN, found.policy), abs=2e-6)
+
+
 def test_exploitability_is_the_most_that_one_seat_gains():
     rules = TINY_RACES["three foxes"]
     network = random_network(rules, deterministic=False)

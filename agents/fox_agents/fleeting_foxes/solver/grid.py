@@ -22,7 +22,7 @@ PASSED = -1
 
 class Grid:
     def __init__(self, rules: RaceRules, symmetric: bool = True) -> None:
-        """`symmetric` says that play is alike from every seat and in every period of the track."""
+        """`symmetric` says that play is alike in every period of the track."""
         track, length = rules.track, len(rules.track)
         self.rules = rules
         self.symmetric = symmetric

@@ -57,34 +57,47 @@ def seat_values(
     return Values(opening, end, residual, converged)
 
 
-def equilibrium_values(sweeper: Sweeper, mover: Mover, report: OnProgress) -> Values:
+class Equilibrium(NamedTuple):
+    #: The end table of each seat's own turn.
+    ends: Floats
+    residual: float
+
+
+def equilibrium_values(
+    sweeper: Sweeper, movers: Sequence[Mover], report: OnProgress
+) -> Equilibrium:
     """Every mover does what is best for itself, given that all do so from the next turn on.
 
-    The choices that follow from the returned end table are left in `mover.choices`.
+    There is a mover for each seat, or one for all. The choices that follow from the returned end
+    tables are left in their `choices`.
     """
-    grid, players = sweeper.grid, sweeper.grid.rules.players
-    starts = [grid.new_table() for _ in range(players)]
-    ends = [grid.new_table() for _ in range(players)]
+    grid, players, seats = sweeper.grid, sweeper.grid.rules.players, len(movers)
+    # By [the mover's seat][places after the mover].
+    starts = [[grid.new_table() for _ in range(players)] for _ in movers]
+    ends = [[grid.new_table() for _ in range(players)] for _ in movers]
     residuals: list[float] = []
     while len(residuals) < MAX_ROUNDS:
-        for place in range(players):
-            sweeper.back_through_hen(starts[(place - 1) % players], ends[place])
-        changes = [
-            sweeper.back_through_foxes(
-                ends[place],
-                starts[place],
-                mover._replace(rule=Rule.NOTED if place else Rule.BEST_AND_NOTE),
-                grid.wins(place),
-            )
-            for place in range(players)
-        ]
+        changes = []
+        for seat, mover in enumerate(movers):
+            for place, end in enumerate(ends[seat]):
+                later = starts[(seat + 1) % seats][(place - 1) % players]
+                sweeper.back_through_hen(later, end, seat)
+            changes += [
+                sweeper.back_through_foxes(
+                    ends[seat][place],
+                    starts[seat][place],
+                    mover._replace(rule=Rule.NOTED if place else Rule.BEST_AND_NOTE),
+                    grid.wins(place),
+                )
+                for place in range(players)
+            ]
         residuals.append(max(changes))
         report("Seeking an equilibrium", _share_done(min(residuals)))
-        stuck = min(residuals[-PATIENCE:]) > min(residuals[:-PATIENCE], default=math.inf) / 2
+        rounds = PATIENCE // seats
+        stuck = min(residuals[-rounds:]) > min(residuals[:-rounds], default=math.inf) / 2
         if residuals[-1] < SETTLED or stuck:
             break
-    opening = [grid.opening_value(table) for table in starts]
-    return Values(opening, ends[0], residuals[-1], residuals[-1] < SETTLED)
+    return Equilibrium(np.stack([own for own, *_ in ends]), residuals[-1])
 
 
 def _share_done(residual: float) -> float:

@@ -18,25 +18,43 @@ from fox_envs.arrays import Ints, Records
 from fox_envs.catalog import load_game
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.records import Phase, RaceState
+from fox_envs.games.fleeting_foxes.rules import RaceRules
 
 _BATCH = 1 << 14
 
 
 def is_symmetric(policy: Policy) -> bool:
-    """Whether a policy is known to play alike from every seat and in every period of the track."""
+    """Whether a policy is known to play alike in every period of the track.
+
+    It then also plays alike from every seat, unless it has a table for each.
+    """
     if isinstance(policy, TablePolicy):
         return policy.grid.symmetric
     return type(policy) in (RandomPolicy, BaselinePolicy, Lookahead, RaceValues)
 
 
-def seats_to_value(grid: Grid, policies: Sequence[Policy]) -> int:
-    """1 if a seat stands for all in games between these policies.
+def seats_to_tell_apart(rules: RaceRules) -> int:
+    """1 if the game looks alike from every seat.
 
     Of two players, the first sees the second count the foxes from one place later, and the second
     sees the first count from one earlier. That matters to whoever tells its two foxes apart.
     """
+    return 2 if rules.players == 2 else 1
+
+
+def seats_to_value(grid: Grid, policies: Sequence[Policy]) -> int:
+    """1 if a seat stands for all in games between these policies."""
+    if not grid.symmetric:
+        return grid.rules.players
     blind = all(type(policy) in (RandomPolicy, BaselinePolicy) for policy in policies)
-    return 1 if grid.symmetric and (blind or grid.rules.players > 2) else grid.rules.players
+    return 1 if blind else seats_to_tell_apart(grid.rules)
+
+
+def seats_to_tabulate(grid: Grid, policy: Policy) -> int:
+    """1 if the policy's choices in one seat stand for all."""
+    if not grid.symmetric:
+        return grid.rules.players
+    return len(policy.ends) if isinstance(policy, TablePolicy) else 1
 
 
 def choices_shape(grid: Grid) -> tuple[int, int, int, int]:

@@ -12,6 +12,8 @@ from fox_agents.fleeting_foxes.solver.movers import (
     choices_shape,
     is_symmetric,
     mover_bytes,
+    seats_to_tabulate,
+    seats_to_tell_apart,
     seats_to_value,
     tabulate,
 )
@@ -21,13 +23,13 @@ from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.generic import Rival, Solver
 from fox_agents.solvers.graph import Merge
 from fox_agents.solvers.resources import OnProgress, require_memory
-from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.solution import SETTLED, Solution
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Policy
 from fox_envs.arrays import Records
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 
-VERSION = 2
+VERSION = 3
 # Opponents that we know solve in about a second on a grid of this many positions and die faces.
 _QUICK = 100_000
 # And in a minute or two on this many.
@@ -41,11 +43,11 @@ class RaceSolver(Solver[RaceRules]):
     def _tables(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Tensors:
         assert opponent is not None
         grid = Grid(rules, is_symmetric(opponent))
-        _require_memory(grid, [opponent], kept_tables=3 * len(_seats(grid)))
+        seats = seats_to_value(grid, [opponent])
+        _require_memory(grid, [opponent], kept_tables=3 * seats)
         sweeper = Sweeper(grid)
         rivals = _movers(sweeper, opponent, report)
-        # Not `seats_to_value`: a second table would change the seeded games of `optimal`.
-        values = _for_each_seat(sweeper, len(_seats(grid)), [_BEST] * rules.players, rivals, report)
+        values = _for_each_seat(sweeper, seats, [_BEST] * rules.players, rivals, report)
         return {"ends": np.stack([each.end for each in values]), **_summary(values)}
 
     def _solution(self, rules: RaceRules, opponent: Rival, tables: Tensors) -> Solution:
@@ -102,18 +104,17 @@ class RaceSolver(Solver[RaceRules]):
         grid = Grid(rules)
 
         def build() -> Tensors:
-            _require_memory(
-                grid, [], rules.players + 3, extra=np.prod(choices_shape(grid), dtype=float)
-            )
-            mover = Mover(Rule.NOTED, np.zeros(choices_shape(grid), np.int8))
+            seats, shape = seats_to_tell_apart(rules), choices_shape(grid)
+            choices = seats * np.prod(shape, dtype=float)
+            _require_memory(grid, [], seats * (2 * rules.players + 3) - rules.players, choices)
+            movers = [Mover(Rule.NOTED, np.zeros(shape, np.int8)) for _ in range(seats)]
             sweeper = Sweeper(grid)
-            found = equilibrium_values(sweeper, mover, report)
-            seats = seats_to_value(grid, [TablePolicy(grid, found.end[None], "equilibrium", False)])
-            measured = _self_play(sweeper, seats, [mover] * rules.players, report)
+            found = equilibrium_values(sweeper, movers, report)
+            measured = _self_play(sweeper, seats, movers * (rules.players // seats), report)
             return measured | {
-                "ends": found.end[None],
+                "ends": found.ends,
                 "residual": np.maximum(measured["residual"], found.residual),
-                "converged": measured["converged"] & found.converged,
+                "converged": measured["converged"] & (found.residual < SETTLED),
             }
 
         tables = CacheEntry(rules, "equilibrium", VERSION).load_or_build(build)
@@ -126,13 +127,9 @@ def _within_period(period: int, records: Records) -> None:
     records["square"] %= period
 
 
-def _seats(grid: Grid) -> range:
-    """The seats that need a table of their own."""
-    return range(1 if grid.symmetric else grid.rules.players)
-
-
 def _movers(sweeper: Sweeper, policy: Policy, report: OnProgress) -> list[Mover]:
-    movers = [tabulate(sweeper, policy, seat, report) for seat in _seats(sweeper.grid)]
+    seats = range(seats_to_tabulate(sweeper.grid, policy))
+    movers = [tabulate(sweeper, policy, seat, report) for seat in seats]
     return movers * (sweeper.grid.rules.players // len(movers))
 
 
@@ -170,7 +167,7 @@ def _summary(values: Sequence[Values]) -> Tensors:
 
 def _require_memory(grid: Grid, policies: list[Policy], kept_tables: int, extra: float = 0) -> None:
     tables = 4 * grid.size * (grid.rules.players + kept_tables)
-    movers = len(_seats(grid)) * sum(mover_bytes(grid, policy) for policy in set(policies))
+    movers = sum(seats_to_tabulate(grid, each) * mover_bytes(grid, each) for each in set(policies))
     # Listing the positions of one hen square takes about this much for each.
     listing = 64 * grid.row_size
     require_memory(

@@ -29,7 +29,7 @@ class TablePolicy(ValuePolicy):
     _may_tabulate = True
 
     def __init__(self, grid: Grid, ends: Floats, name: str, exact: bool) -> None:
-        """`ends` has an end table for each seat, or one for all if the grid is symmetric."""
+        """`ends` has an end table for each seat, or one that stands for all."""
         super().__init__(grid.rules)
         self.name, self.exact = name, exact
         self.grid, self.ends = grid, ends
