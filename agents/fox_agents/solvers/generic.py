@@ -9,26 +9,25 @@ import numpy as np
 
 from fox_agents.solvers.cache import CacheEntry, identity_of
 from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, Merge, keys_of
+from fox_agents.solvers.listed_policy import ListedPolicy
 from fox_agents.solvers.memoryless import action_chances, plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
 from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.stalling import moves_to_an_ending
 from fox_agents.trained.tensors import Tensors
-from fox_agents.value_policy import ValuePolicy, solved_form
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_envs.engine import kernel_cache
 from fox_envs.engine.partners import in_turn, taken_apart
 from fox_envs.engine.plan import Script
-from fox_envs.engine.records import Ending
 from fox_envs.engine.scripted import script_of
-from fox_envs.engine.successors import after_actions, without_history
 
 RulesT = TypeVar("RulesT", bound=Rules)
 #: Who holds the other seats; None for a team.
 Rival: TypeAlias = Policy | None
 
-VERSION = 1
+VERSION = 2
 # About a second's worth of positions, and a few minutes'.
 _QUICK = 50_000
 MOST_POSITIONS = 2_000_000
@@ -123,7 +122,7 @@ class Solver(Generic[RulesT]):
         return _is_small(rules, patience)
 
     def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
-        name, policy = opponent and opponent.name, _TablePolicy(rules, tables)
+        name, policy = opponent and opponent.name, ListedPolicy(rules, tables)
         return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)
 
     def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
@@ -137,8 +136,9 @@ class Solver(Generic[RulesT]):
                 graph = whole_graph(rules, opponent, report, MOST_POSITIONS, seat)
             report("Finding the best response", seat / seats)
             chooses = (positions["player"] == seat) | (opponent is None)
-            found.append(_iterate(graph, seat, np.append(True, chooses)))
-        values, residuals = map(np.array, zip(*found, strict=True))
+            own, residual = _iterate(graph, seat, chooses := np.append(True, chooses))
+            found.append((own, residual, moves_to_an_ending(graph, seat, own, chooses)))
+        values, residuals, distances = map(np.array, zip(*found, strict=True))
         order = np.argsort(keys_of(positions))
         return {
             "by_seat": values[:, 0],
@@ -146,35 +146,8 @@ class Solver(Generic[RulesT]):
             "converged": residuals.max(keepdims=True) < SETTLED,
             "positions": keys_of(positions)[order].view(np.uint8),
             "values": values[:, 1:][:, order],
+            "distances": distances[:, 1:][:, order],
         }
-
-
-class _TablePolicy(ValuePolicy):
-    name = "optimal"
-    thread_safe = True
-
-    def __init__(self, rules: Rules, tables: Tensors) -> None:
-        super().__init__(rules)
-        self.exact, self._game = bool(tables["converged"][0]), load_game(solved_form(rules))
-        self._keys = keys_of(tables["positions"].view(self._game.state_type.dtype()))
-        self._values = tables["values"]
-
-    def action_values(self, decisions: Decisions) -> Floats:
-        self.check(decisions.rules)
-        game, (rows, actions) = self._game, np.nonzero(decisions.masks)
-        now = without_history(game, decisions.records.take(rows))
-        records, moves, chances = after_actions(game, now, actions)
-        seats = decisions.seats[rows][moves] % len(self._values)
-        later = (records["winners"] >> seats & 1).astype(np.float64)
-        going = np.flatnonzero(records["ending"] == Ending.NOT_YET.value)
-        keys = keys_of(without_history(game, records.take(going)))
-        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        if (self._keys[places] != keys).any():
-            raise FoxError("no game leads to this position, so it has not been solved")
-        later[going] = self._values[seats[going], places]
-        values = np.full(decisions.masks.shape, np.nan)
-        values[rows, actions] = np.bincount(moves, chances * later, len(rows))
-        return values
 
 
 def follow_policy(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fox_agents import solve
+from fox_agents import exact_value, solve
 from fox_agents.registry import load_opponent
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
@@ -22,3 +22,12 @@ def test_it_agrees_with_a_games_own_solver(rules):
     np.testing.assert_allclose(
         generic.policy.action_values(decisions), own.policy.action_values(decisions), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("partner", [None, "detective"])
+def test_optimal_does_not_stall_where_that_costs_nothing(partner):
+    """Every search matches, so a hat may stay where it is for ever."""
+    rules = tiny_outfoxed(die=[1], board="S.......a.....b")
+    best = Solver().optimum(rules, load_opponent(None, rules, partner=partner), silent)
+    assert best.value == pytest.approx(1)
+    assert exact_value(rules, best.policy, partner=partner).value == pytest.approx(1)
