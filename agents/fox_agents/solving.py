@@ -7,7 +7,7 @@ from fox_agents.mdp.table import MDP
 from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_opponent
 from fox_agents.solvers.solution import Solution
 from fox_agents.system.terminal import reporting
-from fox_envs import load_rules
+from fox_envs import FoxError, load_rules
 from fox_envs.catalog import RulesLike
 from fox_envs.extras import require_extra
 
@@ -23,13 +23,18 @@ def solve(
     """The win chance of perfect play: the best response to `opponent` or `partner`, if any.
 
     Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false. `detail`
-    asks for a bound in any case: the more detail, the tighter and the costlier.
+    asks for the whole team's bound in any case: the more detail, the tighter and the costlier.
     """
     rules = load_rules(rules)
+    if detail is not None:
+        if opponent is not None or partner is not None:
+            raise FoxError(
+                "detail is for the bound on a whole team, so it takes no opponent or partner"
+            )
+        with reporting(progress) as report:
+            return kit_for(rules).solver.bound(rules, detail, report)
     rival = load_opponent(opponent, rules, partner=partner, progress=progress)
     with reporting(progress) as report:
-        if detail is not None:
-            return kit_for(rules).solver.bound(rules, detail, report)
         return kit_for(rules).solver.best_known(rules, rival, report)
 
 

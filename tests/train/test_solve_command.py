@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from fox_agents import solve_equilibrium
-from fox_envs import load_rules
+from fox_agents import solve, solve_equilibrium
+from fox_envs import FoxError, load_rules
 
 RACE = "fleeting-foxes-mini"
 
@@ -40,6 +40,11 @@ def test_a_bound_says_its_detail(fox):
     assert (found["detail"], found["reference"]["detail"]) == (None, 2)
 
 
+def test_a_partner_is_not_ignored_for_a_detail():
+    with pytest.raises(FoxError, match="takes no opponent or partner"):
+        solve("outfoxed-mini", partner="random", detail=2)
+
+
 def test_an_equilibrium_says_whether_it_settled(fox):
     _, out, _ = fox("solve", RACE, "--equilibrium")
     assert "Exploitability" in out
@@ -55,6 +60,10 @@ def test_an_equilibrium_says_whether_it_settled(fox):
         ("outfoxed-mini --detail 4", "detail should be from 1 to 3, not 4"),
         (f"{RACE} --detail 2", "proves none"),
         (f"{RACE} --detail 2 --equilibrium", "takes no --detail"),
+        ("outfoxed-mini --detail 2 --partner random", "takes no opponent or partner"),
+        ("outfoxed-mini --detail 2 --partner random --agent planner", "takes no opponent or"),
+        ("fleeting-foxes-long --detail 2 --opponent optimal", "takes no opponent or partner"),
+        ("fleeting-foxes-long --detail 2 --agent optimal", "proves none"),
         ("outfoxed --agent detective", "GB of memory"),
         (f"{RACE} --equilibrium --opponent random", "takes no --opponent"),
         (f"{RACE} --opponent mcts", "plays by chance"),

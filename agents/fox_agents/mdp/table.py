@@ -1,5 +1,6 @@
 """The tables that `as_mdp` returns."""
 
+import reprlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias, overload
 
@@ -100,6 +101,8 @@ class MDP:
         ]
         if len(given) != 1:
             raise FoxError("an agent takes exactly one of actions, probabilities and q_values")
+        if not isinstance(name, str):
+            raise FoxError(f"name should be text, not {reprlib.repr(name)}")
         ((read, table),) = given
         choices = self.masks & ~self.waiting[:, None]
         return TableAgent(self.rules, self._numbering, read(table, choices), name)

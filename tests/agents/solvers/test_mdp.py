@@ -208,6 +208,11 @@ def test_bad_tables_are_refused(race):
         load_agent(race.agent(q_values=zeros), small_race(players=2))
 
 
+def test_an_agents_name_is_text(race):
+    with pytest.raises(FoxError, match="name should be text"):
+        race.agent(q_values=np.zeros(race.masks.shape), name=None)
+
+
 def test_positions_without_a_state_are_refused(race):
     state = State(race.rules)
     with pytest.raises(FoxError, match="row 0 is not a state"):

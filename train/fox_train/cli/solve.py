@@ -9,7 +9,7 @@ import fox_agents
 from fox_agents import Solution
 from fox_agents.registry import load_opponent
 from fox_agents.system.terminal import console, printable
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
 from fox_train.cli import options
 from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title
@@ -40,20 +40,17 @@ def solve_command(
 ) -> None:
     """Work out the win chance of perfect play, or a bound on it."""
     loaded = options.rules_from(rules, settings)
-    if equilibrium and (opponent or agent or partners):
+    if equilibrium and (opponent is not None or agent is not None or partners):
         raise FoxError(
             "--equilibrium takes no --opponent, --partner or --agent: it plays all seats"
         )
     if equilibrium and detail is not None:
         raise FoxError("--equilibrium takes no --detail, which is for a bound")
     with options.running_agents([agent, opponent, *(partners or [])]):
-        rival = load_opponent(opponent, loaded, partner=partners or None, progress=True)
         if equilibrium:
             found = _facts(fox_agents.solve_equilibrium(loaded, progress=True))
-        elif agent is None:
-            found = _facts(fox_agents.solve(loaded, opponent=rival, detail=detail, progress=True))
         else:
-            found = _agent_facts(loaded, agent, rival, detail)
+            found = _solved(loaded, agent, opponent, partners or None, detail)
     if as_json:
         about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
         options.print_json({**about, **_with_roles(loaded, found), "versions": versions()})
@@ -74,12 +71,25 @@ def _with_roles(rules: Rules, facts: dict[str, Any]) -> dict[str, Any]:
     return facts | {"opponent": None, "partner": None, role: facts["opponent"]} | reference
 
 
-def _agent_facts(
-    rules: Rules, agent: str, rival: Policy | None, detail: int | None
+def _solved(
+    rules: Rules,
+    agent: str | None,
+    opponent: str | None,
+    partners: list[str] | None,
+    detail: int | None,
 ) -> dict[str, Any]:
+    best = None
+    if detail is not None:
+        # First, because it may be refused, and loading an agent can take minutes.
+        best = fox_agents.solve(
+            rules, opponent=opponent, partner=partners, detail=detail, progress=True
+        )
+    rival = load_opponent(opponent, rules, partner=partners, progress=True)
+    if agent is None:
+        return _facts(best or fox_agents.solve(rules, opponent=rival, progress=True))
     policy = fox_agents.load_agent(agent, rules, opponent=rival, progress=True)
     played = fox_agents.exact_value(rules, policy, opponent=rival, progress=True)
-    best = fox_agents.solve(rules, opponent=rival, detail=detail, progress=True)
+    best = best or fox_agents.solve(rules, opponent=rival, progress=True)
     is_team = load_game(rules).cooperative
     gain = None if is_team else fox_agents.exploitability(rules, policy, progress=True)
     return _facts(played) | {
@@ -121,8 +131,8 @@ def _row(facts: dict[str, Any], seats: int) -> list[str]:
 
 
 def _verdict(facts: dict[str, Any]) -> str:
-    if facts["kind"] == "upper_bound" and facts["detail"] is None:
-        return "A bound, not the best response: it is what a whole perfect team wins."
+    if facts["kind"] == "upper_bound" and facts["opponent"] is not None:
+        return "A bound, not the best response: no whole team of perfect players wins more."
     if facts["kind"] == "upper_bound":
         return (
             f"A proven bound of detail {facts['detail']}, not the optimum. "
