@@ -39,6 +39,12 @@ def test_both_settings_change_what_is_learnt():
     assert [values == learnt[0] for values in learnt] == [True, True, False, False]
 
 
+def test_a_lesson_that_goes_on_does_not_take_the_next_seeds_games():
+    plan = usual_plan("race-table")
+    going_on, next_seed = Learning(plan, points=1), Learning(plan._replace(seed=1))
+    assert going_on.learner.seed != next_seed.learner.seed == 1
+
+
 @pytest.mark.slow
 def test_no_lesson_imports_torch():
     code = (

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fox_agents import QTable, ValuePolicy, load_agent
 from fox_agents.registry import load_opponent
 from fox_agents.trained.tensors import Tensors
@@ -114,7 +116,10 @@ class Learning:
         settings = {**lesson.recipe, **explores, lesson.step_key: plan.step_size}
         rules = lesson.rules
         self._recipe, rival = load_recipe(rules, settings), load_opponent(None, rules)
-        self.learner = learner_type(self._recipe)(rules, self._recipe, rival, plan.seed + points)
+        # Not their sum, which would give a lesson that goes on the games of the next seed.
+        later = np.random.SeedSequence([plan.seed, points]).generate_state(1).item()
+        seed = later if points else plan.seed
+        self.learner = learner_type(self._recipe)(rules, self._recipe, rival, seed)
         self._points = points
         if state is not None:
             self.learner.restore(state)
