@@ -12,6 +12,7 @@ from fox_envs import Decisions, MultiAgentVectorEnv, load_rules
 from fox_envs.arrays import Floats, Records
 from fox_envs.engine.records import Ending
 from fox_envs.engine.successors import after_actions
+from fox_train.evaluation.intervals import margin
 
 GAMES = {"outfoxed": 20_000, "outfoxed-hard": 20_000, "outfoxed-expert": 100_000}
 BATCH = 2000
@@ -36,7 +37,8 @@ def values(planner: Planner, records: Records) -> Floats:
 
 def estimates(planner: Planner, first_seed: int) -> Floats:
     envs = MultiAgentVectorEnv(planner.rules, BATCH, illegal="raise")
-    masks, rows = envs.reset(seed=first_seed).masks, np.arange(BATCH)
+    seeds = list(range(first_seed, first_seed + BATCH))
+    masks, rows = envs.reset(seed=seeds).masks, np.arange(BATCH)
     totals = values(planner, envs.get_states().records)
     while len(rows):
         states, actions = envs.get_states()[rows], masks.argmax(axis=1)
@@ -54,8 +56,7 @@ def main() -> None:
         planner = Planner(load_rules(preset))
         seeds = range(FIRST_SEED, FIRST_SEED + games, BATCH)
         totals = np.concatenate([estimates(planner, seed) for seed in seeds])
-        margin = 1.96 * totals.std() / np.sqrt(games)
-        print(f"{preset:16} {totals.mean():.3%} ± {100 * margin:.3f} over {games:,} games")
+        print(f"{preset:16} {totals.mean():.3%} ± {100 * margin(totals):.3f} over {games:,} games")
 
 
 if __name__ == "__main__":

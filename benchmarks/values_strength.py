@@ -19,6 +19,7 @@ from fox_envs import Decisions, State, States
 from fox_envs.arrays import Floats
 from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.records import SEARCH, Phase
+from fox_train.evaluation.intervals import margin
 
 
 def race_estimates(agent: RaceValues, games: int, seed: int = 0) -> Floats:
@@ -83,8 +84,7 @@ def main(rules: str, name: str, games: str = "24_000") -> None:
     else:
         assert isinstance(agent, OutfoxedValues)
         totals = outfoxed_estimates(agent, int(games))
-    margin = 1.96 * np.sqrt(totals.var(axis=0).mean() / totals.size)
-    print(f"{totals.mean():.3%} ± {100 * margin:.3f} over {totals.size:,} games")
+    print(f"{totals.mean():.3%} ± {100 * margin(totals):.3f} over {totals.size:,} games")
 
 
 if __name__ == "__main__":

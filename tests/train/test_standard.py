@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import runpy
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,9 +15,10 @@ from fox_envs import FoxError
 from fox_train import Tracker, evaluate
 from fox_train.json_files import read_json
 from fox_train.reports import standard
-from fox_train.reports.standard import StandardReport, bootstrap_interval, interquartile_mean
+from fox_train.reports.standard import StandardReport, interquartile_mean, iqm_interval
 from fox_train.runs import protocol
 from fox_train.runs.protocol import PROTOCOLS, TASKS, Protocol, Task
+from fox_train.runs.stored import finished_runs
 from fox_train.sweeps.plan import plan
 
 SMALL_TASKS = (Task("race", "fleeting-foxes-mini"), Task("case", "outfoxed-mini", detail=1))
@@ -44,6 +47,19 @@ def test_the_protocols_never_change():
         assert not any(None in rates for method in shipped.methods for rates in method.win_rates)
 
 
+@pytest.mark.parametrize("name", ["standard", "standard-short"])
+def test_the_shipped_scores_follow_from_the_shipped_win_rates(name):
+    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "standard.py"))
+    shipped = read_json(standard.shipped_file(PROTOCOLS[name]), StandardReport, 1)
+    for kept, again in zip(
+        shipped.methods, script["rescored"](PROTOCOLS[name]).methods, strict=True
+    ):
+        np.testing.assert_allclose(kept.scores, again.scores)
+        # Another NumPy may draw other resamples.
+        assert (kept.iqm, *kept.ci95) == pytest.approx((again.iqm, *again.ci95), abs=0.003)
+        assert np.ptp(kept.ci95) == pytest.approx(np.ptp(again.ci95), rel=0.05)
+
+
 def test_every_learner_gets_every_task_and_seed():
     jobs = plan("Standard-Short", ["strong-ppo", "maskable-ppo"])
     assert len({job.name for job in jobs}) == 2 * 6 * 3
@@ -70,18 +86,18 @@ def test_the_interquartile_mean_is_the_usual_one(count):
 
 def test_the_interval_draws_seeds_and_keeps_the_tasks():
     steady = np.repeat(np.linspace(0, 1, 6)[:, None], 5, axis=1)
-    assert bootstrap_interval(steady) == pytest.approx((0.5, 0.5))
+    assert iqm_interval(steady) == pytest.approx((0.5, 0.5))
     rng = np.random.default_rng(0)
-    low, high = bootstrap_interval(rng.normal(0, 1, (4, 100)))
+    low, high = iqm_interval(rng.normal(0, 1, (4, 100)))
     # The standard error of a normal's interquartile mean is 1.09 of the mean's.
     assert high - low == pytest.approx(2 * 1.96 * 1.09 / 20, rel=0.2)
 
 
-def track(folder, agent, name, tasks=SMALL_TASKS, steps=1000):
+def track(folder, agent, name, tasks=SMALL_TASKS, steps=1000, final_games=20_000):
     for task in tasks:
         for seed in range(2):
             out = folder / f"{name}-{task.name}-{seed}"
-            games = {"curve_games": 10, "final_games": 20_000}
+            games = {"curve_games": 10, "final_games": final_games}
             with Tracker(task.source, name, seed=seed, out=out, **games) as run:
                 run.record(steps, agent)
 
@@ -119,6 +135,14 @@ def test_runs_that_do_not_keep_to_it_are_explained(small, fox, tmp_path):
     assert "did you mean 'standard'" in fox("report", tmp_path, "--protocol", "standart")[2]
     with pytest.raises(FoxError, match="unknown algorithm"):
         plan("standard", ["ppo3"])
+
+
+def test_a_run_that_was_scored_on_too_few_games_does_not_count(small, tmp_path):
+    for games in (1, 1998, 2000):
+        track(tmp_path, "greedy", f"on-{games}", SMALL_TASKS[:1], final_games=games)
+    with pytest.warns(UserWarning, match="and 3 more: it was scored on under 2,000 games"):
+        kept = standard.keeping_to(PROTOCOLS["small"], finished_runs(tmp_path))
+    assert [run.games for run in kept] == [2000, 2000]
 
 
 @pytest.mark.slow

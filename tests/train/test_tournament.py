@@ -107,6 +107,7 @@ def test_a_failed_evaluation_leaves_the_old_export(tmp_path):
         (f"tournament {RACE} --csv nowhere/games.csv", "folder does not exist"),
         ("plot nowhere", "no run in nowhere"),
         (f"plot {__file__}", "damaged"),
+        ("plot nowhere --out curves.gif", "should end in one of"),
     ],
 )
 def test_a_mistake_is_one_line(fox, arguments, cause):

@@ -21,6 +21,11 @@ _QUICK_ROUND, _HOPELESS_ROUND = 0.05, 10
 _FIRST_ROUND = 8
 
 
+def margin_in_points(games: int) -> int:
+    """Of 95%, for any win chance. Half of 1.96 is that of the least certain one, a half."""
+    return math.ceil(98 / math.sqrt(games))
+
+
 @dataclass
 class Tally:
     #: By seat.

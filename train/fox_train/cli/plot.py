@@ -37,6 +37,7 @@ def plot_command(
     """Draw learning curves over seeds, or a tournament's cross-table."""
     from fox_train.reports import plots
 
+    plots.picture_format(out)
     if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         if scores is not None:
             raise FoxError("--scores needs folders of runs")

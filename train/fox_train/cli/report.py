@@ -17,23 +17,28 @@ from fox_train.reports.standard import keeping_to, measure_scales, standard_repo
 from fox_train.runs.protocol import PROTOCOLS
 from fox_train.runs.stored import finished_runs, is_archive
 
+_GAMES = 100_000
 _PATHS_HELP = "Folders or archives of runs, or one file from fox report --json."
 _PROTOCOL_HELP = "Score the runs on standard or standard-short, as fox sweep does."
 
 
 def report_command(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help=_PATHS_HELP)],
-    games: Annotated[int, options.number_option("Games for each built-in agent.")] = 100_000,
+    games: Annotated[int, options.number_option("Games for each built-in agent.")] = _GAMES,
     seed: options.SeedOption = 0,
     protocol: Annotated[str | None, typer.Option(metavar="NAME", help=_PROTOCOL_HELP)] = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Print a Markdown page of runs over seeds, beside the baselines and perfect play."""
     if protocol is not None:
+        if (games, seed) != (_GAMES, 0):
+            raise FoxError("--protocol takes no --games or --seed: it fixes its own")
         _score(paths, protocol, as_json)
         return
     if len(paths) == 1 and paths[0].is_file() and not is_archive(paths[0]):
         found = read_json(paths[0], Report, FORMAT_VERSION)
+        if games not in (_GAMES, found.games) or seed not in (0, found.seed):
+            raise FoxError(f"the games of {paths[0]} are played; --games and --seed need its runs")
     else:
         found = report(paths, games, seed, progress=True)
     if as_json:

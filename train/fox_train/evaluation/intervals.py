@@ -1,21 +1,36 @@
 """95% intervals."""
 
+import functools
 import math
 from collections.abc import Sequence
 from statistics import NormalDist, fmean, stdev
 
 import numpy as np
 
+from fox_envs.arrays import Floats
+
 Interval = tuple[float, float]
 
 _Z = NormalDist().inv_cdf(0.975)
+_AS_GOOD_AS_NORMAL = 5000
+# The Poisson means at which a count of at least 1, 2 or 3 has a chance of 5%.
+_LEAST_MEANS = {1: 0.0513, 2: 0.3554, 3: 0.8177}
 
 
 def wilson(wins: int, games: int) -> Interval:
-    """Wilson's score interval, which stays honest near 0 and 1."""
-    middle = (wins + _Z**2 / 2) / (games + _Z**2)
-    half = _Z * math.sqrt(wins * (games - wins) / games + _Z**2 / 4) / (games + _Z**2)
-    return max(middle - half, 0.0) if wins else 0.0, middle + half if wins < games else 1.0
+    """Wilson's score interval, with exact limits for up to three wins or losses.
+
+    Without those, it covers a rate near 0 or 1 as seldom as 84 times in 100.
+    """
+    return _lowest_rate(wins, games), 1 - _lowest_rate(games - wins, games)
+
+
+def _lowest_rate(count: int, games: int) -> float:
+    half = _Z * math.sqrt(count * (games - count) / games + _Z**2 / 4)
+    score = (count + _Z**2 / 2 - half) / (games + _Z**2)
+    if count == games:
+        return min(score, math.pow(0.025, 1 / games))
+    return min(score, _LEAST_MEANS.get(count, games) / games) if count else 0.0
 
 
 def normal(mean: float, standard_error: float) -> Interval:
@@ -23,27 +38,67 @@ def normal(mean: float, standard_error: float) -> Interval:
     return mean - _Z * standard_error, mean + _Z * standard_error
 
 
-def student(rates: Sequence[float]) -> Interval:
-    """For the mean of a few independent win rates."""
-    low, high = student_unclipped(rates)
-    return max(low, 0.0), min(high, 1.0)
+def margin(figures: Floats) -> float:
+    """Of the mean of many games' figures, by [game] or by [game, seat]."""
+    return _Z * math.sqrt(figures.var(axis=0, ddof=1).mean() / figures.size)
 
 
-def student_unclipped(figures: Sequence[float]) -> Interval:
-    half = _t_quantile(len(figures) - 1) * stdev(figures) / math.sqrt(len(figures))
+def student(figures: Sequence[float]) -> Interval:
+    """For the mean of a few independent figures."""
+    half = t_quantile(len(figures) - 1) * stdev(figures) / math.sqrt(len(figures))
     return fmean(figures) - half, fmean(figures) + half
 
 
-def _t_quantile(degrees: int) -> float:
+@functools.cache
+def t_quantile(degrees: int) -> float:
+    if degrees > _AS_GOOD_AS_NORMAL:
+        return _Z
     # The angle atan(t / √degrees) has a density in proportion to cos ** (degrees - 1).
     angles = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cos((angles[1:] + angles[:-1]) / 2) ** (degrees - 1)
     return math.sqrt(degrees) * math.tan(np.interp(0.95, mass.cumsum() / mass.sum(), angles[1:]))
 
 
+def over_seeds(rates: Sequence[float], over_games: Sequence[Interval]) -> Interval:
+    """For the mean of some runs' win rates, each of which has an interval over its own games.
+
+    It is Student's, unless the runs agree more closely than the luck of their games allows.
+    """
+    if len(rates) == 1:
+        return over_games[0]
+    lows, highs = np.subtract(over_games, np.array(rates)[:, None]).T / len(rates)
+    pooled = fmean(rates) - math.hypot(*lows), fmean(rates) + math.hypot(*highs)
+    low, high = _spanning(student(rates), pooled)
+    return max(low, 0.0), min(high, 1.0)
+
+
+def over_rule_sets(regrets: Sequence[Sequence[float]], on_this_list: Interval) -> Interval:
+    """For the mean of regrets by [run][rule set], had other rule sets been drawn as well.
+
+    `on_this_list` is its interval over the games and the seeds alone.
+    """
+    by_rule_set = np.mean(regrets, axis=0).tolist()
+    if len(by_rule_set) == 1:
+        return on_this_list
+    mean, (low, high) = fmean(by_rule_set), student(by_rule_set)
+    # The rule sets' spread holds the luck of the games, but not that of the training.
+    if len(regrets) > 1:
+        half = math.hypot(high - mean, student([fmean(run) for run in regrets])[1] - mean)
+        low, high = mean - half, mean + half
+    return _spanning((max(low, -1.0), min(high, 1.0)), on_this_list)
+
+
+def _spanning(one: Interval, other: Interval) -> Interval:
+    return min(one[0], other[0]), max(one[1], other[1])
+
+
 def paired(only_first: int, only_second: int, games: int) -> Interval:
-    """Agresti and Min's interval for a difference, from the games that only one of two won."""
-    first, second, total = only_first + 0.5, only_second + 0.5, games + 2
+    """Bonett and Price's interval for a difference, from the games that only one of two won.
+
+    Student's quantile widens it for a handful of games.
+    """
+    first, second, total = only_first + 1, only_second + 1, games + 2
     middle = (first - second) / total
-    half = _Z * math.sqrt(first + second - (first - second) ** 2 / total) / total
+    error = math.sqrt(first + second - (first - second) ** 2 / total) / total
+    half = t_quantile(total - 1) * error
     return max(middle - half, -1.0), min(middle + half, 1.0)

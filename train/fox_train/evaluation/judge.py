@@ -13,7 +13,7 @@ from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.player import NO_ACTION
-from fox_train.evaluation.intervals import normal, student_unclipped
+from fox_train.evaluation.intervals import normal, over_rule_sets
 from fox_train.evaluation.references import Finding
 from fox_train.evaluation.results import AgentResult, Estimate, Mistake, Reference, narrower
 
@@ -21,6 +21,8 @@ from fox_train.evaluation.results import AgentResult, Estimate, Mistake, Referen
 _DECIMALS = 6
 # Far more than the size of a batch can change a network's win chances by.
 _ROUNDING = 1e-5
+# Made-up games that lost everything. Blunders this frequent go unseen one time in twenty.
+_UNSEEN_BLUNDERS = 3
 
 
 class Weighing:
@@ -110,8 +112,7 @@ def costliest(mistakes: Iterable[Mistake], listed: int) -> list[Mistake]:
 def less_luck(optimum: float, lost: Floats) -> Estimate:
     """The win rate as the optimum less what was lost."""
     win_rate = optimum - float(lost.mean())
-    # One made-up game that lost everything allows for blunders too rare to have been seen.
-    variance = (float(np.square(lost - lost.mean()).sum()) + 1) / len(lost)
+    variance = (float(np.square(lost - lost.mean()).sum()) + _UNSEEN_BLUNDERS) / len(lost)
     return Estimate(len(lost), win_rate, normal(win_rate, math.sqrt(variance / len(lost))))
 
 
@@ -139,9 +140,7 @@ def with_regret(
         each = [
             dataclasses.replace(one, regret=own) for one, own in zip(each, regrets, strict=True)
         ]
-        if len(each) > 1:
-            low, high = student_unclipped(regrets)
-            interval = max(low, best.value - 1), min(high, best.value)
+        interval = over_rule_sets([regrets], interval)
     return dataclasses.replace(
         result, adjusted=adjusted, regret=regret, regret_ci95=interval, by_rule_set=each
     )

@@ -21,15 +21,13 @@ from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
-from fox_train.evaluation.ratings import ratings
+from fox_train.evaluation.ratings import rating_intervals, ratings
 from fox_train.evaluation.tables import as_text, table, title
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
-# The bootstrap draws whole blocks of games, the same for every pairing, since they share dice.
+# Games are counted in blocks, the same for every pairing, since they share dice.
 _BLOCKS = 200
-_FEWEST_BLOCKS = 50
-_RESAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,9 @@ class Cell:
     ci95: Interval
 
     def __str__(self) -> str:
-        return f"{100 * self.win_rate:.1f} ± {50 * (self.ci95[1] - self.ci95[0]):.1f}"
+        """To the farther end, since the interval is lopsided near 0 and 1."""
+        margin = max(self.ci95[1] - self.win_rate, self.win_rate - self.ci95[0])
+        return f"{100 * self.win_rate:.1f} ± {100 * margin:.1f}"
 
 
 @dataclass(frozen=True)
@@ -110,9 +110,6 @@ def tournament(
     if len(names) < 2:
         raise FoxError("a tournament needs at least two agents")
 
-    if games // seats < _FEWEST_BLOCKS:
-        warnings.warn("with so few games, the ratings' intervals are unreliable", stacklevel=2)
-
     columns = [_Blocks(len(names), seats, min(_BLOCKS, games // seats)) for _ in names]
     all_terms = [Terms(game.rules, rival, seed, games) for rival in policies]
     logs = [GameLog(*pair) for pair in zip(all_terms, names, strict=True)]
@@ -153,11 +150,9 @@ def _standings(
     names: list[str], wins: Floats, losses: Floats, games: int, rivals: int
 ) -> list[Standing]:
     """From counts by [block, agent, opponent]."""
-    blocks, won = len(wins), wins.sum(axis=0).astype(int).tolist()
+    won = wins.sum(axis=0).astype(int).tolist()
     rated = ratings(wins.sum(axis=0), losses.sum(axis=0), rivals)
-    drawn = np.random.default_rng(0).multinomial(blocks, np.full(blocks, 1 / blocks), _RESAMPLES)
-    resampled = ratings(np.tensordot(drawn, wins, 1), np.tensordot(drawn, losses, 1), rivals)
-    low, high = np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
+    low, high = rating_intervals(wins, losses, rivals).tolist()
     order = np.argsort(-rated, kind="stable").tolist()
     return [
         Standing(

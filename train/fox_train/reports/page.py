@@ -27,8 +27,9 @@ def page(report: Report) -> str:
         f"Each built-in agent played the same {report.games:,} games of seed {report.seed}, and "
         "has Wilson's interval. A learner's win rate is the mean over its training seeds, each on "
         f"{' or '.join(f'{games:,}' for games in played)} fresh games, with Student's interval "
-        "over those seeds. A learner is named by its algorithm and by where its recipe differs "
-        "from the default. Regret is in points below perfect play, and is an upper limit beside "
+        "over those seeds, or that of their games if it is wider. A learner is named by its "
+        "algorithm and by where its recipe differs from the default. "
+        "Regret is in points below perfect play, and is an upper limit beside "
         "a bound. Where an exact table judged the games, it leaves out their luck, so it need not "
         "match the win rate. A single seed's interval is over its games. "
         "Core-seconds count learning alone. "
@@ -53,20 +54,22 @@ def _section(task: Task) -> str:
         name = recall_label("perfect play", best.perfect_recall)
         ranked.insert(0, [f"**{name}**", value, "exact" if best.exact else "a bound"])
     padded = (row + [""] * (len(_HEADINGS) - len(row)) for row in ranked)
-    return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(_HEADINGS, padded)}"
+    headings = _HEADINGS.copy()
+    if any(len(each.regrets) > 1 for each in task.baselines):
+        headings[headings.index("Regret") + 1] += " over rule sets"
+    return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(headings, padded)}"
 
 
 def _row(name: str, entry: Baseline | Method, best: Reference | None) -> list[str]:
     played = [as_markdown(name), f"{entry.win_rate:.2%}", _span(entry.ci95)]
-    if best is None:
+    if best is None or (found := entry.regret(best)) is None:
         return [*played, "", ""]
-    rate, (low, high) = entry.best_estimate
-    regret = best.value - rate
-    return [*played, f"{100 * regret:z.2f}", _span((best.value - high, best.value - low))]
+    regret, interval = found
+    return [*played, f"{100 * regret:z.2f}", _span(interval)]
 
 
-def _span(interval: Interval | None) -> str:
-    return "" if interval is None else f"{100 * interval[0]:z.2f} to {100 * interval[1]:z.2f}"
+def _span(interval: Interval) -> str:
+    return f"{100 * interval[0]:z.2f} to {100 * interval[1]:z.2f}"
 
 
 def _learner_row(method: Method, best: Reference | None) -> list[str]:

@@ -23,6 +23,7 @@ from fox_agents.system.files import atomic_file
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_envs.rule_sets import RuleSets
+from fox_train.evaluation.intervals import over_seeds
 from fox_train.evaluation.tables import rounded_up
 from fox_train.evaluation.tournament import Standing
 from fox_train.runs.methods import by_task_and_method
@@ -72,7 +73,7 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         axes.imshow(rates, cmap="Blues", vmin=0, vmax=1)
         for row, each in enumerate(standings):
             for column, cell in enumerate(each.against):
-                text = f"{100 * cell.win_rate:.1f}\n±{50 * (cell.ci95[1] - cell.ci95[0]):.1f}"
+                text = str(cell).replace(" ± ", "\n±")
                 colour = "white" if cell.win_rate > 0.6 else "black"
                 axes.text(column, row, text, ha="center", va="center", color=colour)
         rated = [
@@ -97,19 +98,21 @@ def _legend_below(axes: Axes) -> Legend:
 
 
 def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) -> None:
-    """The band is the range over seeds, or a single run's 95% interval."""
+    """The band is the 95% interval that a report would give."""
     # A run that has not got as far as the others would cut their line short.
     furthest = max(run.steps for run in runs)
     runs = [run for run in runs if run.win_rate is not None or run.steps == furthest]
-    curves = [np.array([(at.steps, at.win_rate) for at in run.curve.points]).T for run in runs]
+    curves = [
+        np.array([(at.steps, at.win_rate, *at.ci95) for at in run.curve.points]).T for run in runs
+    ]
     # Runs may have their points at different steps, and may have been stopped early.
     steps = min(curves, key=lambda curve: curve[0, -1])[0]
-    rates = np.array([np.interp(steps, *curve) for curve in curves])
-    means = rates.mean(axis=0)
-    if len(runs) > 1:
-        band, count = (rates.min(axis=0), rates.max(axis=0)), f" (mean of {len(runs)})"
-    else:
-        band, count = tuple(np.array([at.ci95 for at in runs[0].curve.points]).T), ""
+    # By [step, run, win rate and its two ends].
+    figures = np.array([[np.interp(steps, own, row) for row in rows] for own, *rows in curves])
+    figures = figures.transpose(2, 0, 1)
+    means = figures[..., 0].mean(axis=1)
+    band = np.transpose([over_seeds(at[:, 0].tolist(), at[:, 1:].tolist()) for at in figures])
+    count = f" (mean of {len(runs)})" * (len(runs) > 1)
     label = textwrap.fill(f"{printable(method)}{count}, {means[-1]:.1%}", _LABEL_WIDTH)
     # Matplotlib would leave a label that starts with an underscore out of the legend.
     label = " " * label.startswith("_") + label
@@ -118,7 +121,7 @@ def _draw_method(axes: Axes, method: str, runs: list[StoredRun], marker: str) ->
 
 
 def _draw_references(axes: Axes, run: StoredRun) -> None:
-    if (best := _known_best(run)) is not None:
+    if (best := _known_best(run) or run.reference) is not None:
         bounded = best.kind == "upper_bound"
         figure = f"at most {rounded_up(best.value)}" if bounded else f"{best.value:.1%}"
         axes.axhline(best.value, color="black", lw=1.2, label=f"perfect play, {figure}")
@@ -138,8 +141,13 @@ def _known_best(run: StoredRun) -> Solution | None:
     return kit_for(run.rules).solver.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
 
 
-def save_figure(figure: Figure, path: Path) -> None:
+def picture_format(path: Path) -> str:
     if (suffix := path.suffix.lower().lstrip(".")) not in FORMATS:
         raise FoxError(f"{path} should end in one of .{', .'.join(FORMATS)}")
+    return suffix
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    suffix = picture_format(path)
     with atomic_file(path) as file:
         figure.savefig(file, format=suffix)

@@ -1,7 +1,8 @@
 """Finished runs beside the baselines and perfect play."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Annotated
 
@@ -9,10 +10,12 @@ from pydantic import Field
 
 from fox_agents.registry import load_opponent, standard_names
 from fox_envs import FoxError
-from fox_envs.rule_sets import held_out
-from fox_train.evaluation.evaluate import evaluate
-from fox_train.evaluation.intervals import Interval, student
-from fox_train.evaluation.results import Estimate, Reference, narrower, narrower_over
+from fox_envs.rule_sets import RuleSets, held_out
+from fox_envs.settings.validation import checked_number
+from fox_train.evaluation.evaluate import MAX_GAMES, evaluate
+from fox_train.evaluation.intervals import Interval, over_rule_sets, over_seeds, wilson
+from fox_train.evaluation.references import References
+from fox_train.evaluation.results import AgentResult, Estimate, Reference, narrower
 from fox_train.runs.methods import by_task_and_method, full_name
 from fox_train.runs.rivals import is_code
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
@@ -28,10 +31,17 @@ class Baseline:
     ci95: Interval
     perfect_recall: bool
     less_luck: Estimate | None = None
+    #: For a list of rules, each one's.
+    regrets: list[float] = field(default_factory=list)
+    #: Whether a game reached max_turns.
+    truncated: bool = False
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
         return narrower(self.win_rate, self.ci95, self.less_luck)
+
+    def regret(self, best: Reference) -> tuple[float, Interval] | None:
+        return _regret(best, self.best_estimate, [self])
 
 
 @dataclass(frozen=True)
@@ -41,10 +51,17 @@ class Seed:
     win_rate: Annotated[float, Field(ge=0, le=1)]
     core_seconds: float
     less_luck: Estimate | None = None
+    #: As a `Baseline` has them.
+    regrets: list[float] = field(default_factory=list)
+    truncated: bool = False
+
+    @property
+    def ci95(self) -> Interval:
+        return wilson(round(self.win_rate * self.games), self.games)
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        return narrower_over(self.games, self.win_rate, self.less_luck)
+        return narrower(self.win_rate, self.ci95, self.less_luck)
 
 
 @dataclass(frozen=True)
@@ -58,16 +75,31 @@ class Method:
         return fmean(each.win_rate for each in self.seeds)
 
     @property
-    def ci95(self) -> Interval | None:
-        return student([each.win_rate for each in self.seeds]) if len(self.seeds) > 1 else None
+    def ci95(self) -> Interval:
+        """Over the seeds, or else over the only seed's games."""
+        rates = [each.win_rate for each in self.seeds]
+        return over_seeds(rates, [each.ci95 for each in self.seeds])
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        """Over the seeds, or else over the only seed's games."""
-        if len(self.seeds) == 1:
-            return self.seeds[0].best_estimate
-        rates = [each.best_estimate[0] for each in self.seeds]
-        return fmean(rates), student(rates)
+        rates, intervals = zip(*(each.best_estimate for each in self.seeds), strict=True)
+        return fmean(rates), over_seeds(rates, intervals)
+
+    def regret(self, best: Reference) -> tuple[float, Interval] | None:
+        return _regret(best, self.best_estimate, self.seeds)
+
+
+def _regret(
+    best: Reference, estimate: tuple[float, Interval], played: Sequence[Baseline | Seed]
+) -> tuple[float, Interval] | None:
+    """As an evaluation gives it. The solvers say nothing of games that max_turns cut short."""
+    if any(each.truncated or len(each.regrets) != len(played[0].regrets) for each in played):
+        return None
+    rate, (low, high) = estimate
+    interval = best.value - high, best.value - low
+    if played[0].regrets:
+        interval = over_rule_sets([each.regrets for each in played], interval)
+    return best.value - rate, interval
 
 
 @dataclass(frozen=True)
@@ -92,23 +124,31 @@ class Report:
 
 def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Report:
     """Reads the finished runs in these folders, and plays the built-in agents under their rules."""
+    games, seed = checked_number("games", games, 1, MAX_GAMES), checked_number("seed", seed, 0)
     tasks = []
     for name, groups in by_task_and_method(finished_runs(paths)).items():
+        first = next(iter(groups.values()))[0]
+        best, baselines, best_of_each = _beside(first, games, seed, progress)
         methods = [
-            Method(full_name(runs[0]) or method, _steps(runs), list(map(_seed, runs)))
+            Method(
+                full_name(runs[0]) or method,
+                _steps(runs),
+                [_seed(run, best_of_each) for run in runs],
+            )
             for method, runs in groups.items()
         ]
         methods.sort(key=lambda method: (method.name, method.steps))
-        first = next(iter(groups.values()))[0]
-        beside = _beside(first, games, seed, progress)
-        tasks.append(Task(name, first.rules.hash, *beside, methods, first.title))
+        tasks.append(Task(name, first.rules.hash, best, baselines, methods, first.title))
     return Report(games, seed, processor(), versions(), tasks)
 
 
 def _beside(
     run: StoredRun, games: int, seed: int, progress: bool
-) -> tuple[Reference | None, list[Baseline]]:
-    """Perfect play and the built-in agents, if the run's opponent is still to be had."""
+) -> tuple[Reference | None, list[Baseline], list[float]]:
+    """Perfect play and the built-in agents, if the run's opponent is still to be had.
+
+    For a list of rules, also what perfect play wins under each.
+    """
     rules, opponent, partner = held_out(run.rules), run.recipe.opponent, run.recipe.partner
     try:
         if any(map(is_code, (opponent, *partner))):
@@ -117,20 +157,39 @@ def _beside(
         rival = load_opponent(opponent or None, rules, partner=partner or None, progress=progress)
     except FoxError as error:
         warnings.warn(f"{run.folder} is shown without baselines: {error}", stacklevel=2)
-        return None, []
+        return None, [], []
     played = evaluate(
         rules, standard_names(rules), opponent=rival, games=games, seed=seed, progress=progress
     )
-    return played.reference, [
-        Baseline(each.agent, each.win_rate, each.ci95, each.perfect_recall, each.adjusted)
-        for each in played.results
-    ]
+    best_of_each = []
+    if played.reference is not None and isinstance(rules, RuleSets):
+        findings = References(rules, rival, solves=False, regret=True, explain=0).findings()
+        best_of_each = [each.reference.value for each in findings if each.reference is not None]
+    return played.reference, list(map(_baseline, played.results)), best_of_each
+
+
+def _baseline(result: AgentResult) -> Baseline:
+    return Baseline(
+        result.agent,
+        result.win_rate,
+        result.ci95,
+        result.perfect_recall,
+        result.adjusted,
+        [each.regret for each in result.by_rule_set if each.regret is not None],
+        bool(result.outcomes["truncation"]),
+    )
 
 
 def _steps(runs: list[StoredRun]) -> int:
     return round(fmean(run.steps for run in runs))
 
 
-def _seed(run: StoredRun) -> Seed:
+def _seed(run: StoredRun, best_of_each: list[float]) -> Seed:
     assert run.win_rate is not None
-    return Seed(run.recipe.seed, run.games, run.win_rate, run.core_seconds, run.less_luck)
+    # A run may have ended before perfect play was known, or with a looser bound on it.
+    regrets = [
+        each.regret if run.less_luck and each.regret is not None else best - each.win_rate
+        for best, each in zip(best_of_each, run.by_rule_set, strict=False)
+    ]
+    figures = run.games, run.win_rate, run.core_seconds, run.less_luck
+    return Seed(run.recipe.seed, *figures, regrets, run.truncated)

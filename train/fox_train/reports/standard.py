@@ -17,7 +17,7 @@ from fox_envs.arrays import Floats
 from fox_envs.rule_sets import RuleSets, held_out
 from fox_envs.settings.files import CONFIGS
 from fox_train.evaluation.evaluate import evaluate
-from fox_train.evaluation.intervals import Interval
+from fox_train.evaluation.intervals import Interval, t_quantile, wilson
 from fox_train.json_files import read_json
 from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.protocol import RANDOM_GAMES, TASKS, Protocol, Task
@@ -105,10 +105,10 @@ def standard_report(
     for name, run in _named(runs):
         place = [task.rules.hash for task in TASKS].index(run.rules.hash)
         rates[name][place][run.recipe.seed] = run.best_win_rate
-    methods = [_scored(name, each, scales) for name, each in rates.items()]
+    methods = [scored(protocol, name, each, scales) for name, each in rates.items()]
     if shipped_file(protocol).exists():
         ours = read_json(shipped_file(protocol), StandardReport, FORMAT_VERSION).methods
-        methods += [_scored(each.name, each.win_rates, scales, shipped=True) for each in ours]
+        methods += [scored(protocol, each.name, each.win_rates, scales, True) for each in ours]
     methods.sort(key=lambda method: -method.iqm)
     return StandardReport(protocol.name, protocol.steps, versions(), scales, methods)
 
@@ -120,13 +120,19 @@ def interquartile_mean(scores: Floats) -> Floats:
     return means
 
 
-def bootstrap_interval(scores: Floats) -> Interval:
-    """Of the interquartile mean of scores by [task, seed], drawing seeds within each task."""
-    tasks, seeds = scores.shape
-    drawn = np.random.default_rng(0).integers(seeds, size=(_RESAMPLES, tasks, seeds))
-    resampled = np.take_along_axis(scores[None], drawn, axis=2).reshape(_RESAMPLES, -1)
-    low, high = np.percentile(interquartile_mean(resampled), [2.5, 97.5]).tolist()
-    return low, high
+def iqm_interval(scores: Floats, least_margin: float = 0) -> Interval:
+    """Student's, for the interquartile mean of scores by [task, seed].
+
+    Its deviation is a bootstrap's, whose seeds are normal with each task's mean and deviation.
+    Drawing from the few seeds themselves would miss most of what a task with wild ones can do.
+    """
+    means, spreads = scores.mean(axis=1)[:, None], scores.std(axis=1, ddof=1)[:, None]
+    drawn = np.random.default_rng(0).normal(means, spreads, (_RESAMPLES, *scores.shape))
+    deviation = float(interquartile_mean(drawn.reshape(_RESAMPLES, -1)).std())
+    margin = max(t_quantile(scores.shape[1] - 1) * deviation, least_margin)
+    # With endless seeds the quarters fall elsewhere, so it reaches round that figure too.
+    centres = [float(interquartile_mean(each.ravel())) for each in (scores, drawn)]
+    return min(centres) - margin, max(centres) + margin
 
 
 def _scale(task: Task, progress: bool) -> Scale:
@@ -150,6 +156,9 @@ def _breach(protocol: Protocol, run: StoredRun) -> str | None:
         ),
         f"it took over {protocol.steps:,} steps": run.steps > _SLACK * protocol.steps,
         f"its seed is over {protocol.seeds - 1}": recipe.seed >= protocol.seeds,
+        f"it was scored on under {protocol.final_games:,} games (final_games)": (
+            run.games < protocol.final_games
+        ),
         "it had a warm start": recipe.warm_start,
     }
     return next((breach for breach, holds in breaches.items() if holds), None)
@@ -166,12 +175,19 @@ def _named(runs: Sequence[StoredRun]) -> list[tuple[str, StoredRun]]:
     return named
 
 
-def _scored(
-    name: str, rates: list[list[float | None]], scales: list[Scale], shipped: bool = False
+def scored(
+    protocol: Protocol,
+    name: str,
+    rates: list[list[float | None]],
+    scales: list[Scale],
+    shipped: bool = False,
 ) -> Scored:
     scores = [
         [0.0 if rate is None else (rate - at.random) / (at.perfect - at.random) for rate in of_task]
         for of_task, at in zip(rates, scales, strict=True)
     ]
     iqm = float(interquartile_mean(np.ravel(scores)))
-    return Scored(name, rates, scores, iqm, bootstrap_interval(np.array(scores)), shipped)
+    # Seeds that agree exactly, as when none won a game, still leave this much of a win rate unseen.
+    _, unseen = wilson(0, protocol.seeds * protocol.final_games)
+    least_margin = unseen / min(at.perfect - at.random for at in scales)
+    return Scored(name, rates, scores, iqm, iqm_interval(np.array(scores), least_margin), shipped)

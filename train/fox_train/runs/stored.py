@@ -13,7 +13,7 @@ from fox_envs.catalog import changes_from_standard, equal_preset
 from fox_envs.rule_lists import load_any_rules
 from fox_envs.rule_sets import AnyRules, RuleSets, any_label
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.results import Estimate, narrower_over
+from fox_train.evaluation.results import Estimate, Reference, RuleSetResult, narrower_over
 from fox_train.json_files import read_json
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import Recipe
@@ -28,10 +28,13 @@ class _Result(BaseModel):
     games: int
     win_rate: float
     adjusted: Estimate | None = None
+    outcomes: dict[str, float] = {}
+    by_rule_set: list[RuleSetResult] = []
 
 
 class _Evaluation(BaseModel):
     results: list[_Result] = Field(min_length=1)
+    reference: Reference | None = None
 
 
 class Facts(BaseModel):
@@ -71,6 +74,11 @@ class StoredRun:
     extended_from: int = 0
     #: A digest of the weights of a warm start, whose name may stand for others later.
     first_weights: str = ""
+    #: Also of the closing evaluation: perfect play if it was known, each rule set of a list, and
+    #: whether a game reached max_turns.
+    reference: Reference | None = None
+    by_rule_set: tuple[RuleSetResult, ...] = ()
+    truncated: bool = False
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -90,7 +98,15 @@ class StoredRun:
         if facts.evaluation is None:
             return run
         final = facts.evaluation.results[0]
-        return replace(run, win_rate=final.win_rate, games=final.games, less_luck=final.adjusted)
+        return replace(
+            run,
+            win_rate=final.win_rate,
+            games=final.games,
+            less_luck=final.adjusted,
+            reference=facts.evaluation.reference,
+            by_rule_set=tuple(final.by_rule_set),
+            truncated=bool(final.outcomes.get("truncation")),
+        )
 
     @property
     def steps(self) -> int:

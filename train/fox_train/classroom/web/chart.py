@@ -1,6 +1,5 @@
 """The page's chart: the win chances of those who hold the seats."""
 
-import math
 import threading
 from typing import Any
 
@@ -8,7 +7,7 @@ from fox_agents import ValuePolicy
 from fox_envs import Decisions, Policy, State
 from fox_envs.arrays import Ints
 from fox_envs.engine.player import checked_actions
-from fox_train.classroom.forecast import FEWEST_GAMES, Forecast
+from fox_train.classroom.forecast import FEWEST_GAMES, Forecast, margin_in_points
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.offer import PERSON, using
 from fox_train.classroom.web.tables import Table
@@ -64,7 +63,7 @@ def chart(table: Table, match: Match, values: ValuePolicy) -> dict[str, Any]:
     games = max(min(tally.games for tally in tallies), FEWEST_GAMES)
     method = (
         f"From each position, these players play on {games:,} times or more, "
-        f"so a figure is good to ±{math.ceil(98 / math.sqrt(games))} points."
+        f"so a figure is good to ±{margin_in_points(games)} points."
     )
     return _reply(points, f"{method} {assumed}", not all(tally.is_full for tally in tallies))
 
