@@ -143,14 +143,8 @@ def test_an_evaluation_of_a_list_beside_partners_plays_nothing_again(tmp_path):
         raise AssertionError
 
     folder = shutil.copytree(STORED / "list-evaluation", tmp_path / "games")
-    with pytest.warns(UserWarning, match="60"):
-        again = evaluate(
-            STORED / "rule-sets.yaml",
-            {"mine": first_legal},
-            partner="cautious",
-            games=60,
-            out=folder,
-        )
+    rules, agents = STORED / "rule-sets.yaml", {"mine": first_legal}
+    again = evaluate(rules, agents, partner="cautious", games=60, out=folder)
     (before,) = written("list-evaluation/result.json")["results"]
     assert again.results[0].wins == before["wins"]
     assert again.results[0].regret == pytest.approx(before["regret"], abs=1e-6)

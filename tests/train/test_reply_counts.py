@@ -43,7 +43,6 @@ def test_a_result_counts_the_replies(rules, role, monkeypatch):
     assert str(evaluation).split()[-3:] == [str(count) for count in given.values()]
 
 
-@pytest.mark.filterwarnings("ignore:with so few games")
 def test_a_tournament_counts_a_readers_replies_in_all_its_seats():
     given = collections.Counter()
     found = tournament("fleeting-foxes-mini", [stammering(given), "greedy", "random"], games=4)
