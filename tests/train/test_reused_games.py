@@ -106,6 +106,14 @@ def test_a_reader_with_other_prompts_is_another_agent(tmp_path, monkeypatch):
         run(tmp_path, reader(name="model"))
 
 
+def test_a_table_that_was_solved_again_is_the_same_judge(tmp_path):
+    first = evaluate(RACE, "random", games=4, out=tmp_path)
+    settings = json.loads((tmp_path / "evaluation.json").read_bytes())
+    settings["judge"]["digest"] = "0" * 16
+    (tmp_path / "evaluation.json").write_text(json.dumps(settings))
+    assert evaluate(RACE, "random", games=4, out=tmp_path) == first
+
+
 def test_the_command_knows_a_reader_by_its_name(fox, monkeypatch):
     def asks(name, *more):
         asked = []

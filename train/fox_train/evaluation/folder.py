@@ -137,8 +137,10 @@ def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:
             f"{folder} holds an evaluation with {'; '.join(changes)}; "
             "give its settings again, or choose a new folder"
         )
-    # The judge follows from those, so it is named only when it alone differs.
-    if then.judge != now.judge:
+    # The judge follows from those, so it is named only when it alone differs. Perfect play is
+    # one judge, though its table's last digits depend on the solver's version.
+    is_perfect = all(each and each.name == "optimal" for each in (then.judge, now.judge))
+    if then.judge != now.judge and not is_perfect:
         fix = "solve the game again"
         if then.judge is None or (now.judge is not None and now.judge.name == "optimal"):
             fix = "set FOX_CACHE_DIR to an empty folder if the game has been solved since"
