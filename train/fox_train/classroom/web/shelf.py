@@ -32,7 +32,8 @@ class Shelf:
         mine: Future[Thing | TooLargeError] = Future()
         with self._lock:
             if key in self._kept:
-                return _unless_too_large(self._kept[key])
+                thing: Thing | TooLargeError = self._kept[key]
+                return _unless_too_large(thing)
             coming = self._coming.setdefault(key, mine)
         if coming is mine:
             try:
@@ -44,7 +45,8 @@ class Shelf:
                 mine.set_exception(error)
             with self._lock:
                 del self._coming[key]
-        return _unless_too_large(coming.result())
+        thing = coming.result()
+        return _unless_too_large(thing)
 
 
 def _made(make: Callable[[], Thing]) -> Thing | TooLargeError:
