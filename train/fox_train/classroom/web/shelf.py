@@ -34,7 +34,7 @@ class Shelf:
             if key in self._kept:
                 thing: Thing | TooLargeError = self._kept[key]
                 return _unless_too_large(thing)
-            coming = self._coming.setdefault(key, mine)
+            coming: Future[Thing | TooLargeError] = self._coming.setdefault(key, mine)
         if coming is mine:
             try:
                 thing = _made(make)
@@ -45,8 +45,7 @@ class Shelf:
                 mine.set_exception(error)
             with self._lock:
                 del self._coming[key]
-        thing = coming.result()
-        return _unless_too_large(thing)
+        return _unless_too_large(coming.result())
 
 
 def _made(make: Callable[[], Thing]) -> Thing | TooLargeError:
