@@ -32,8 +32,9 @@ class Shelf:
         mine: Future[Thing | TooLargeError] = Future()
         with self._lock:
             if key in self._kept:
-                return _unless_too_large(self._kept[key])
-            coming = self._coming.setdefault(key, mine)
+                thing: Thing | TooLargeError = self._kept[key]
+                return _unless_too_large(thing)
+            coming: Future[Thing | TooLargeError] = self._coming.setdefault(key, mine)
         if coming is mine:
             try:
                 thing = _made(make)
