@@ -136,7 +136,7 @@ def tournament(
         warnings.warn(
             f"{truncated.sum():,.0f} games reached max_turns and count as not won", stacklevel=2
         )
-    own, opposing = np.moveaxis(replies, 2, 0)
+    own, opposing = np.moveaxis(np.array(replies), 2, 0)
     given = list(map(Replies.of, own.sum(axis=0) + opposing.sum(axis=1)))
     standings = _standings(names, wins, losses, games, seats - 1, given)
     found = Tournament(game.rules, games, seed, standings)
