@@ -14,6 +14,7 @@ from fox_agents.trained.network import Network
 from fox_agents.trained.onnx_agent import OnnxAgent
 from fox_agents.trained.q_table import QTable
 from fox_agents.trained.state_ids import StateIds
+from fox_agents.trained.substitutes import with_substitutes
 from fox_agents.value_policy import ValuePolicy
 from fox_agents.value_wrapper import AddActionValues
 from fox_agents.weights import load_weights, save_weights
@@ -42,6 +43,7 @@ __all__ = [
     "save_weights",
     "solve",
     "solve_equilibrium",
+    "with_substitutes",
 ]
 
 CaseValues = OutfoxedValues  # its first name

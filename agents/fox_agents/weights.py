@@ -17,7 +17,7 @@ from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.extras import MissingExtraError
-from fox_envs.settings.validation import LATER, Settings, Whole
+from fox_envs.settings.validation import LATER, Settings, Whole, checked_path
 
 #: The name of the weights in a run folder, unless they are ONNX: see `weights_file`.
 WEIGHTS_FILE = "agent.safetensors"
@@ -30,6 +30,7 @@ class Header(Settings):
     activation: Activation = "relu"
     memory: bool = False
     deterministic: Annotated[bool, LATER] = True
+    masked: Annotated[bool, LATER] = True
     depth: Annotated[Whole, LATER] = 0
 
     @classmethod
@@ -72,7 +73,7 @@ def weights_files(folder: Path) -> list[Path]:
 def save_weights(agent: TrainedAgent, path: str | os.PathLike[str]) -> None:
     if not isinstance(agent, TrainedAgent):
         raise FoxError(f"only a trained agent has weights to save, not a {type(agent).__name__}")
-    file, header = Path(path), Header.of(agent).to_dict()
+    file, header = checked_path("path", path), Header.of(agent).to_dict()
     if not _is_onnx(file):
         write_tensors(file, header, agent.tensors())
     elif isinstance(agent, OnnxAgent):
@@ -86,12 +87,14 @@ def load_weights(path: str | os.PathLike[str], rules: RulesLike | None = None) -
 
     `rules` is for an ONNX file from another exporter, which does not say what it plays.
     """
-    file = weights_file(Path(path)) if Path(path).is_dir() else Path(path)
+    given = checked_path("path", path)
+    file = weights_file(given) if given.is_dir() else given
     try:
         if file.suffix == ".zip":
             raise FoxError(
                 "SB3's zip files can run code, so they are never loaded; convert a model that you "
-                "trust with fox_train.to_network and fox_agents.save_weights, or fox_train.to_onnx"
+                "trust, loaded with its env, by fox_train.to_network and fox_agents.save_weights, "
+                "or by fox_train.to_onnx"
             )
         if _is_onnx(file):
             agent = _onnx_agent(file, rules)

@@ -29,6 +29,10 @@ def changed(change):
     return through(lambda env: gym.wrappers.TransformObservation(env, change, None))
 
 
+def plain_for(model):
+    return through(ObserveMask) if isinstance(model.observation_space, gym.spaces.Dict) else plain()
+
+
 def learnt(env, policy="MlpPolicy"):
     policy = "MultiInputPolicy" if isinstance(env.observation_space, gym.spaces.Dict) else policy
     return MaskablePPO(policy, env, n_steps=16, batch_size=16, n_epochs=1, seed=0).learn(32)
@@ -106,6 +110,16 @@ def test_a_model_that_lost_its_normaliser_is_refused_until_it_has_it(tmp_path, e
     assert outcomes(again) == outcomes(model)
 
 
+def test_keeping_its_last_observations_does_not_stand_for_its_normaliser(tmp_path):
+    model = learnt(VecNormalize(plain()))
+    model.env.save(tmp_path / "statistics")
+    for env in (plain(), VecNormalize(plain())):
+        with pytest.raises(FoxError, match=r"env=VecNormalize\.load"):
+            outcomes(loaded(model, tmp_path, env=env, force_reset=False))
+    env = VecNormalize.load(tmp_path / "statistics", plain())
+    assert outcomes(loaded(model, tmp_path, env=env, force_reset=False)) == outcomes(model)
+
+
 @pytest.mark.parametrize("name", ["stacked", "remembering"])
 def test_a_model_that_lost_its_frames_is_refused_until_it_has_them(tmp_path, name):
     model = learnt(WRAPPED[name]())
@@ -123,9 +137,11 @@ def test_a_model_that_lost_its_frames_is_refused_until_it_has_them(tmp_path, nam
         lambda: through(lambda env: gym.wrappers.DtypeObservation(env, np.float32)),
     ],
 )
-def test_a_model_that_saw_raw_observations_plays_without_its_environment(tmp_path, make):
+def test_a_model_that_saw_raw_observations_plays_once_it_has_an_environment(tmp_path, make):
     model = learnt(make())
-    assert outcomes(loaded(model, tmp_path)) == outcomes(model)
+    assert outcomes(loaded(model, tmp_path, env=plain_for(model), force_reset=False)) == outcomes(
+        model
+    )
 
 
 @pytest.mark.parametrize("change", [lambda seen: 2 * seen - 3, lambda seen: seen / 2])
@@ -178,7 +194,8 @@ def test_a_model_of_other_rules_is_refused():
 
 def test_a_recurrent_state_is_not_dropped():
     class Recurrent:
-        observation_space = plain().observation_space
+        env = plain()
+        observation_space = env.observation_space
 
         def predict(self, observation, deterministic, action_masks):
             return action_masks.argmax(axis=1), np.zeros(3)
@@ -187,11 +204,20 @@ def test_a_recurrent_state_is_not_dropped():
         outcomes(Recurrent())
 
 
-def test_a_layer_that_a_network_lacks_is_not_dropped():
-    class Normed(MaskableActorCriticPolicy):
+@pytest.mark.parametrize(
+    ("net", "layer"),
+    [
+        ("policy_net", lambda: torch.nn.LayerNorm(64)),
+        ("policy_net", lambda: torch.nn.Softsign()),
+        ("policy_net", lambda: torch.nn.Linear(64, 64, bias=False)),
+        ("value_net", lambda: torch.nn.LayerNorm(64)),
+    ],
+)
+def test_a_layer_that_a_network_lacks_is_not_dropped(net, layer):
+    class Longer(MaskableActorCriticPolicy):
         def _build_mlp_extractor(self):
             super()._build_mlp_extractor()
-            self.mlp_extractor.policy_net.append(torch.nn.LayerNorm(64))
+            getattr(self.mlp_extractor, net).append(layer())
 
     with pytest.raises(FoxError, match="only a plain MlpPolicy"):
-        to_network(learnt(plain(), Normed), RACE)
+        to_network(learnt(plain(), Longer), RACE)

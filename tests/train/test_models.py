@@ -1,19 +1,22 @@
 import copy
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3 import PPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
 
-from fox_agents import load_agent
+from fox_agents import Network, load_agent
 from fox_envs import Decisions, FoxError
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, to_network
 from fox_train.training.learners.lean_policy import LeanPolicy
 from fox_train.training.learners.ppo import make_model, settings
 from support.networks import random_network
 from support.positions import visited
+
+RACE = "fleeting-foxes-mini"
 
 
 @pytest.fixture(params=["outfoxed", "fleeting-foxes"])
@@ -52,9 +55,35 @@ def test_weights_go_back_into_a_model(preset, decisions):
     )
 
 
-def test_a_model_without_masks_is_refused_rather_than_misjudged():
-    with pytest.raises(FoxError, match="takes no action masks"):
-        evaluate("outfoxed-mini", PPO("MlpPolicy", FoxVecEnv("outfoxed-mini", 2), device="cpu"))
+def test_a_model_goes_on_without_discounting_and_takes_other_arguments():
+    network = random_network(RACE)
+    assert (to_model(network).gamma, to_model(network, gamma=0.9).gamma) == (1, 0.9)
+    model = to_model(network, policy_kwargs={"optimizer_class": torch.optim.SGD})
+    assert isinstance(model.policy.optimizer, torch.optim.SGD)
+
+
+def test_a_network_with_memory_goes_on_in_any_environment():
+    inputs = 2 * FoxVecEnv(RACE, 1).observation_space.shape[0]
+    policy, value = ([(np.ones((outputs, inputs)), np.zeros(outputs))] for outputs in (4, 1))
+    network = Network(RACE, policy, value, "relu", memory=True)
+    for env in (gymnasium.make("fox/FleetingFoxes-v0", rules=RACE), to_model(network).env):
+        assert to_network(to_model(network, env), RACE).identity == network.identity
+
+
+@pytest.mark.parametrize(
+    ("convert", "words"),
+    [
+        (lambda env: to_network(RecurrentPPO("MlpLstmPolicy", env), RACE), "RecurrentPPO has none"),
+        (lambda env: to_network(DQN("MlpPolicy", env, buffer_size=8), RACE), "DQN has none"),
+        (lambda env: to_network(torch.nn.Linear(2, 2), RACE), "to_onnx takes a torch module"),
+        (lambda env: to_model("runs/mine"), "see load_weights"),
+        (lambda env: to_model(random_network(RACE), 8), "env should be"),
+        (lambda env: to_model(random_network(RACE), policy_kwargs={"net_arch": []}), "the layers"),
+    ],
+)
+def test_what_cannot_be_converted_is_named(convert, words):
+    with pytest.raises(FoxError, match=words):
+        convert(FoxVecEnv(RACE, 1))
 
 
 def test_the_lean_policy_has_the_stock_outputs_and_gradients(stock_and_lean, decisions):

@@ -6,6 +6,7 @@ import warnings
 
 import gymnasium as gym
 import numpy as np
+import onnx
 import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
@@ -13,7 +14,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 from torch import nn
 
-from fox_agents import load_weights
+from fox_agents import OnnxAgent, load_weights
 from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
 from fox_train import FoxVecEnv, Tracker, evaluate, to_onnx
@@ -141,6 +142,58 @@ def test_a_recurrent_module_starts_each_game_from_its_state(tmp_path):
         np.testing.assert_allclose(logits, expected.detach(), atol=1e-5)
 
 
+ENDINGS = {
+    "softmax": lambda logits: logits.softmax(dim=1),
+    "log-softmax": lambda logits: logits.log_softmax(dim=1),
+    "a distribution": lambda logits: (torch.distributions.Categorical(logits=logits), logits[:, 0]),
+}
+
+
+def assert_draws_as(agent, layers):
+    agent.deterministic, env = False, plain()
+    seen = env.reset()
+    for _ in range(10):
+        decisions = Decisions.of(env.env_method("get_state"))
+        logits = layers.eval()(torch.tensor(seen)).detach()
+        expected = logits.masked_fill(torch.tensor(decisions.masks == 0), -torch.inf).softmax(dim=1)
+        np.testing.assert_allclose(agent.probabilities(decisions), expected, atol=1e-5)
+        seen, *_ = env.step(agent.act(decisions))
+
+
+@tracing
+@pytest.mark.parametrize("name", ENDINGS)
+def test_an_actor_draws_with_its_own_probabilities(name, tmp_path):
+    to_onnx(net := Net(ENDINGS[name]), RACE, tmp_path / "net.onnx")
+    assert_draws_as(load_weights(tmp_path / "net.onnx"), net.layers)
+    (output,) = onnx.load(tmp_path / "net.onnx").graph.output
+    assert output.name == ("probabilities" if name == "softmax" else "logits")
+
+
+@pytest.mark.parametrize("ending", ["", "* masks"])
+def test_so_does_a_softmax_from_any_exporter_whatever_its_name(ending):
+    last = "Mul(chances, masks)" if ending else "Identity(chances)"
+    model = onnx.parser.parse_model(f"""
+        <ir_version: 9, opset_import: ["": 18]>
+        net (float[n, {INPUTS}] seen, float[n, {ACTIONS}] masks) => (float[n, {ACTIONS}] logits) {{
+            scores = MatMul(seen, weights)
+            chances = Softmax(scores)
+            logits = {last}
+        }}""")
+    layer = nn.Linear(INPUTS, ACTIONS, bias=False)
+    weights = onnx.numpy_helper.from_array(layer.weight.detach().numpy().T.copy(), "weights")
+    model.graph.initializer.append(weights)
+    assert_draws_as(OnnxAgent(RACE, model.SerializeToString()), layer)
+
+
+@tracing
+def test_a_subgraph_holds_nothing_of_the_users_source(tmp_path):
+    net = Net(lambda logits: torch.cond(logits.sum() > 1e9, torch.neg, lambda x: x + 1, [logits]))
+    to_onnx(net, RACE, tmp_path / "net.onnx")
+    assert "If" in [node.op_type for node in onnx.load(tmp_path / "net.onnx").graph.node]
+    content = (tmp_path / "net.onnx").read_bytes()
+    assert [word for word in (b"test_to_onnx", b".py", b"stack_trace") if word in content] == []
+
+
 MODELS = {
     "MaskablePPO": (MaskablePPO, lambda: VecNormalize(VecFrameStack(plain(), 2))),
     "PPO": (PPO, lambda: VecFrameStack(VecNormalize(Remembering(plain())), 3)),
@@ -166,7 +219,8 @@ def test_an_sb3_model_gets_what_its_environment_would_give_it(algorithm, make):
             expected = model.q_net(given)
         else:
             expected = model.policy.get_distribution(given).distribution.logits
-        assert np.ptp(logits[legal] - expected.detach().numpy()[legal]) < 1e-5
+        choices = legal | (algorithm is not MaskablePPO)
+        assert np.ptp(logits[choices] - expected.detach().numpy()[choices]) < 1e-5
 
 
 def stacked_but_loaded_bare():

@@ -7,18 +7,19 @@ import numpy as np
 
 from fox_agents.trained.agent import (
     Layer,
-    TrainedAgent,
     check_outputs,
     checked_layers,
     layer_tensors,
     take_layers,
 )
 from fox_agents.trained.blas import one_blas_thread
+from fox_agents.trained.logit_agent import LogitAgent
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints, Observations
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.settings.validation import checked_flag
 
 Activation: TypeAlias = Literal["relu", "tanh"]
 
@@ -40,11 +41,10 @@ def with_memory(observations: Observations, decisions: Decisions) -> Observation
     return np.concatenate([observations, memory], axis=1)
 
 
-class Network(TrainedAgent):
+class Network(LogitAgent):
     """A multilayer perceptron over observations, perhaps with a second one for their value.
 
-    It takes its likeliest legal action, or draws one if `deterministic` is false. With `memory`,
-    its input is the observation followed by what it remembers.
+    With `memory`, its input is the observation followed by what it remembers.
     """
 
     kind = "network"
@@ -58,33 +58,26 @@ class Network(TrainedAgent):
         *,
         name: str = "network",
         deterministic: bool = True,
+        masked: bool = True,
         memory: bool = False,
     ) -> None:
-        game = first_game(rules)
-        inputs = game.layout.size * (1 + memory)
-        if activation not in _ACTIVATIONS:
+        super().__init__(name, deterministic, masked)
+        game, self.memory = first_game(rules), checked_flag("memory", memory)
+        inputs = game.layout.size * (1 + self.memory)
+        if activation not in list(_ACTIVATIONS):
             raise FoxError(f"activation should be 'relu' or 'tanh', not {activation!r}")
-        self.memory = memory
         self.rules = game.rules
         self.policy_layers = checked_layers("policy", policy_layers, inputs, game.action_count)
         self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
         self.activation = activation
-        self.name = name
-        self.deterministic = deterministic
 
     def act(self, decisions: Decisions) -> Ints:
         if not self.deterministic:
             return super().act(decisions)
-        actions: Ints = self._legal_logits(decisions).argmax(axis=1)
-        return actions
+        return self._likeliest(self._logits_of_choices(decisions), decisions)
 
     def probabilities(self, decisions: Decisions) -> Floats:
-        if self.deterministic:
-            return self.certainly(self.act(decisions), decisions)
-        logits = self._legal_logits(decisions).astype(np.float64)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+        return self._chances(self._logits_of_choices(decisions), decisions)
 
     def logits(self, inputs: Observations) -> Floats:
         """Of every action, legal or not."""
@@ -104,20 +97,19 @@ class Network(TrainedAgent):
         return policy | layer_tensors("value", self.value_layers)
 
     def options(self) -> dict[str, Any]:
-        drawing = {} if self.deterministic else {"deterministic": False}
-        return {"activation": self.activation, "memory": self.memory, **drawing}
+        return {"activation": self.activation, "memory": self.memory, **super().options()}
 
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
-        flags = {key: options[key] for key in ("memory", "deterministic")}
+        flags = {key: options[key] for key in ("memory", "deterministic", "masked")}
         return cls(rules, policy, value, options["activation"], **flags)
 
-    def _legal_logits(self, decisions: Decisions) -> Floats:
+    def _logits_of_choices(self, decisions: Decisions) -> Floats:
         inputs = decisions.observations_for(self.rules)
         if self.memory:
             inputs = with_memory(inputs, decisions)
-        return np.where(decisions.masks, self.logits(inputs), -np.inf)
+        return np.where(self.choices(decisions.masks), self.logits(inputs), -np.inf)
 
     @one_blas_thread()
     @np.errstate(over="ignore", invalid="ignore")

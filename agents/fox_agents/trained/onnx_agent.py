@@ -1,11 +1,14 @@
 """Any network as a policy, from its ONNX model."""
 
+import functools
 from typing import Any, Self
 
 import numpy as np
 
-from fox_agents.trained.agent import NotFiniteError, TrainedAgent
+from fox_agents.trained.agent import NotFiniteError
+from fox_agents.trained.logit_agent import LogitAgent
 from fox_agents.trained.onnx_session import Q_VALUES, Session
+from fox_agents.trained.samples import are_probabilities, sample_steps
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
@@ -13,19 +16,25 @@ from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRulesLike
 
 
-class OnnxAgent(TrainedAgent):
+class OnnxAgent(LogitAgent):
     """A network of any design, perhaps recurrent. `model` is the bytes of an ONNX file.
 
-    It takes its likeliest legal action, or draws one if `deterministic` is false. `act` moves a
-    recurrent state on, and `probabilities` leaves it alone.
+    `act` moves a recurrent state on, and `probabilities` leaves it alone.
     """
 
     kind = "onnx"
     suffix = ".onnx"
 
     def __init__(
-        self, rules: AnyRulesLike, model: bytes, *, name: str = "onnx", deterministic: bool = True
+        self,
+        rules: AnyRulesLike,
+        model: bytes,
+        *,
+        name: str = "onnx",
+        deterministic: bool = True,
+        masked: bool = True,
     ) -> None:
+        super().__init__(name, deterministic, masked)
         if not isinstance(model, bytes):
             raise FoxError(
                 f"expected the bytes of an ONNX model, not a {type(model).__name__}; "
@@ -34,8 +43,6 @@ class OnnxAgent(TrainedAgent):
         game = first_game(rules)
         self.rules = game.rules
         self.session = Session(model, game.layout.size, game.action_count)
-        self.name = name
-        self.deterministic = deterministic
 
     @property
     def has_logits(self) -> bool:
@@ -43,23 +50,27 @@ class OnnxAgent(TrainedAgent):
         return self.session.scores != Q_VALUES
 
     def act(self, decisions: Decisions) -> Ints:
-        logits, *state = self._outputs(decisions)
-        actions: Ints = logits.argmax(axis=1) if self.deterministic else super().act(decisions)
+        scores, *state = self._outputs(decisions)
+        if self.deterministic:
+            actions = self._likeliest(scores, decisions)
+        else:
+            actions = super().act(decisions)
         if state and decisions.memory is not None:
             decisions.memory[:] = state[0]
         return actions
 
     def probabilities(self, decisions: Decisions) -> Floats:
-        logits = self.logits(decisions).astype(np.float64)
-        if self.deterministic:
-            return self.certainly(logits.argmax(axis=1), decisions)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return shares
+        scores = self._outputs(decisions)[0] if self.deterministic else self.logits(decisions)
+        return self._chances(scores, decisions)
 
     def logits(self, decisions: Decisions) -> Floats:
-        """With −inf for each illegal action."""
-        return self._outputs(decisions)[0]
+        """With −inf outside its `choices`. Of a model that gives probabilities, their logs."""
+        scores = self._outputs(decisions)[0]
+        if not self._gives_probabilities:
+            return scores
+        # The probabilities of all its choices may have been rounded to 0.
+        logits = np.log(scores.clip(np.finfo(np.float32).smallest_subnormal))
+        return np.where(self.choices(decisions.masks), logits, -np.inf)
 
     def initial_memory(self, rules: Rules) -> Floats | None:
         state = self.session.initial_state
@@ -68,16 +79,22 @@ class OnnxAgent(TrainedAgent):
     def tensors(self) -> Tensors:
         return {"model": np.frombuffer(self.session.content, np.uint8)}
 
-    def options(self) -> dict[str, Any]:
-        return {} if self.deterministic else {"deterministic": False}
-
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         model = take_tensor(tensors, "model", np.uint8).tobytes()
-        return cls(rules, model, deterministic=options["deterministic"])
+        return cls(rules, model, deterministic=options["deterministic"], masked=options["masked"])
+
+    @functools.cached_property
+    def _gives_probabilities(self) -> bool:
+        """Exporters name outputs freely, so their values tell. It may apply masks afterwards."""
+        return self.has_logits and all(
+            are_probabilities(self.session.run(observations, masks, None)[0])
+            or are_probabilities(self.session.run(observations, np.ones_like(masks), None)[0])
+            for observations, masks in sample_steps(self.rules)
+        )
 
     def _outputs(self, decisions: Decisions) -> list[Floats]:
-        legal = decisions.masks != 0
+        choices = self.choices(decisions.masks)
         try:
             logits, *state = self.session.run(
                 decisions.observations_for(self.rules), decisions.masks, decisions.memory
@@ -85,8 +102,8 @@ class OnnxAgent(TrainedAgent):
         except FoxError as error:
             raise FoxError(f"{self.name}: {error}") from None
         # A model that applies the masks itself may give anything for an illegal action.
-        if not all(np.isfinite(each).all() for each in (logits[legal], *state)):
+        if not all(np.isfinite(each).all() for each in (logits[choices], *state)):
             raise NotFiniteError(
                 f"{self.name}: its outputs are not finite; its training may have diverged"
             )
-        return [np.where(legal, logits, -np.inf), *state]
+        return [np.where(choices, logits, -np.inf), *state]

@@ -33,7 +33,7 @@ def parsed(content: bytes) -> "ModelProto":
         raise FoxError(_DAMAGED) from None
     if not model.graph.output:
         raise FoxError(_DAMAGED)
-    parts = list(_parts(model))
+    parts = list(parts_of(model))
     for tensor in (part for part in parts if isinstance(part, onnx.TensorProto)):
         if tensor.external_data or tensor.data_location == onnx.TensorProto.EXTERNAL:
             raise FoxError(
@@ -88,13 +88,13 @@ def without_header(model: "ModelProto") -> bytes:
     return content
 
 
-def _parts(message: Any) -> Iterator[Any]:
-    """Every message within, so that no place where the format keeps a tensor is missed."""
+def parts_of(message: Any) -> Iterator[Any]:
+    """Every message within, so that no subgraph, function or tensor is missed."""
     yield message
     for field, value in message.ListFields():
         if field.message_type is not None:
             for each in [value] if hasattr(value, "ListFields") else value:
-                yield from _parts(each)
+                yield from parts_of(each)
 
 
 def _check_operator(domain: object, name: object, functions: set[tuple[str, str]]) -> None:

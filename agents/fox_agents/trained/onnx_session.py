@@ -12,7 +12,7 @@ from fox_envs import FoxError
 from fox_envs.arrays import Floats, Masks, Observations
 
 OBSERVATIONS, MASKS, STATE = "observations", "masks", "state"
-LOGITS, Q_VALUES, NEXT_STATE = "logits", "q_values", "next_state"
+LOGITS, PROBABILITIES, Q_VALUES, NEXT_STATE = "logits", "probabilities", "q_values", "next_state"
 INITIAL_STATE_KEY = "fox-envs-initial-state"
 
 _FLOAT32 = {"tensor(float)": np.float32}

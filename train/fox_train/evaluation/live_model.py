@@ -1,14 +1,15 @@
 """A Stable-Baselines3 model in memory, as a policy."""
 
-import inspect
+import math
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from fox_agents import with_substitutes
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
-from fox_train.evaluation.model_view import ModelView, game_seen_by
+from fox_train.evaluation.model_view import ModelView, game_seen_by, takes_masks
 
 
 @runtime_checkable
@@ -19,30 +20,40 @@ class Model(Protocol):
 
 
 class ModelPolicy(Policy):
-    """Passes the masks, which SB3's own `evaluate_policy` drops."""
+    """Plays as it learnt: with masks, or with the environment's substitute for an illegal action.
+
+    A row of its memory is the view's, and then the two states of a RecurrentPPO's LSTM.
+    """
 
     def __init__(self, model: Model, game: Game[Any]) -> None:
         self.name = type(model).__name__
-        if "action_masks" not in inspect.signature(model.predict).parameters:
-            raise FoxError(
-                f"{self.name} takes no action masks; use MaskablePPO, or wrap it in a function "
-                "f(observation, mask) that returns a legal action"
-            )
         game = game_seen_by(model, game)
         self._model, self._view, self._rules = model, ModelView(model, game), game.rules
+        self._takes_masks = takes_masks(model)
+        lstm = getattr(getattr(model, "policy", None), "lstm_hidden_state_shape", None)
+        self._lstm_shape = (2, lstm[0], lstm[2]) if lstm else (0,)
+        self._memory_size = self._view.memory_size + math.prod(self._lstm_shape)
 
     def initial_memory(self, rules: Rules) -> Floats | None:
-        size = self._view.memory_size
-        return np.zeros(size, np.float32) if size else None
+        return np.zeros(self._memory_size, np.float32) if self._memory_size else None
 
     def act(self, decisions: Decisions) -> Ints:
-        memory = decisions.memory
+        memory, view = decisions.memory, self._view
         if memory is None:
-            memory = np.zeros((len(decisions), self._view.memory_size), np.float32)
-        seen = self._view(decisions.observations_for(self._rules), decisions.masks, memory)
-        actions, state = self._model.predict(seen, deterministic=True, action_masks=decisions.masks)
-        if state is not None:
+            memory = np.zeros((len(decisions), self._memory_size), np.float32)
+        kept, lstm = np.split(memory, [view.memory_size], axis=1)
+        seen = view(decisions.observations_for(self._rules), decisions.masks, kept)
+        given: dict[str, Any] = {}
+        if self._takes_masks:
+            given["action_masks"] = decisions.masks if view.masked else None
+        if lstm.size:
+            by_row = lstm.reshape(len(lstm), *self._lstm_shape)
+            given["state"] = tuple(np.moveaxis(by_row, 0, 2).copy())
+        actions, state = self._model.predict(seen, deterministic=True, **given)
+        if lstm.size:
+            lstm[:] = np.moveaxis(np.stack(state), 2, 0).reshape(lstm.shape)
+        elif state is not None:
             raise FoxError(
                 f"{self.name} has a recurrent state; wrap it in a Policy with an initial_memory"
             )
-        return np.asarray(actions)
+        return np.asarray(actions) if view.masked else with_substitutes(actions, decisions)

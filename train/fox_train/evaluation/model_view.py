@@ -1,30 +1,28 @@
-"""What a Stable-Baselines3 model saw of the games while it learnt.
-
-Wrappers are known by their names, so that evaluation need not import torch.
-"""
+"""What a Stable-Baselines3 model saw of the games while it learnt."""
 
 import contextlib
+import inspect
 import itertools
-from collections.abc import Iterator
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium import spaces, wrappers
+from gymnasium import spaces
 
 from fox_agents.trained.network import remember
-from fox_envs import FoxError, ObserveMask
+from fox_envs import FoxError
 from fox_envs.arrays import Floats, Masks, Observations
 from fox_envs.engine.game import Game
 from fox_envs.settings.rules import observing
+from fox_envs.settings.validation import checked_flag
+from fox_train.evaluation.model_wrappers import changing_layer, is_a, is_visible, vec_layers
 
 _AS_A_FUNCTION = "wrap it in a function f(observation, mask), or a Policy, that does the same"
-_WITH_ITS_ENV = "load it as MaskablePPO.load(path, env=env), with the wrappers that it learnt under"
-_WITH_STATISTICS = (
-    "load it as MaskablePPO.load(path, env=VecNormalize.load(statistics, env)), or without "
-    "env= if only its rewards were normalised"
+_AS_A_POLICY = (
+    "wrap it in a Policy that does the same, and returns "
+    "fox_agents.with_substitutes(actions, decisions)"
 )
-_KEEPING_OBSERVATIONS = "VecMonitor", "VecCheckNan", "VecVideoRecorder", "VecNormalize"
+# Neither game lets every action be taken this many times in a row.
+_STEPS_TO_MEET_A_MASK = 3
 
 
 class ModelView:
@@ -32,18 +30,39 @@ class ModelView:
 
     def __init__(self, model: Any, game: Game[Any]) -> None:
         self._name, self._game = type(model).__name__, game
+        #: Whether it learnt with masks. If not, the environment replaced its illegal actions.
+        self.masked = _learnt_with_masks(model)
+        self._by_hand = _AS_A_FUNCTION if self.masked else _AS_A_POLICY
+        self._with_its_env = (
+            f"{self._loading('env')}, where env is a FoxVecEnv or gym.make's environment, with the "
+            "wrappers that it learnt under"
+        )
+        if not hasattr(model, "env"):
+            raise FoxError(
+                f"the environment that {self._name} learnt in cannot be seen; pass the "
+                f"Stable-Baselines3 model that holds it, or {self._by_hand}"
+            )
+        if is_visible(model.env) and (layer := changing_layer(model.env, self.masked)):
+            raise FoxError(
+                f"{layer} may change the observations, masks or actions of {self._name}; "
+                f"{self._by_hand}, or if it changes none, {self._loading('FoxVecEnv(rules)')}"
+            )
         #: The keys of `ObserveMask`, for the observation and the mask.
         self.keys = self._mask_keys(model.observation_space)
         #: The wrappers that change observations, the innermost first, with the width each gets.
         self.stages: list[tuple[Any, int]] = []
         width = game.layout.size
-        for wrapper in reversed(list(_wrappers(getattr(model, "env", None)))):
+        for wrapper in reversed(list(vec_layers(model.env))):
             if _is_stacking(wrapper) or is_remembering(wrapper) or _is_normalising(wrapper):
                 self.stages.append((wrapper, width))
                 width = width if self.keys else spaces.flatdim(wrapper.observation_space)
         self._check_spaces(model, width)
-        self._check_wrappers(model)
         self._check_what_it_saw(model)
+        if not is_visible(model.env):
+            raise FoxError(
+                f"the environment that {self._name} learnt in cannot be seen, as it is missing, "
+                f"closed or of an unknown kind; {self._with_its_env}"
+            )
 
     @property
     def memory_size(self) -> int:
@@ -64,6 +83,10 @@ class ModelView:
                 seen = wrapper.normalize_obs(seen)
         return seen
 
+    def _loading(self, env: str) -> str:
+        """Without `force_reset`, it keeps the last observations that it saw."""
+        return f"load it as {self._name}.load(path, env={env}, force_reset=False)"
+
     def _mask_keys(self, space: Any) -> list[str]:
         if not isinstance(space, spaces.Dict):
             return []
@@ -72,14 +95,14 @@ class ModelView:
         if (shapes := [space[key].shape for key in keys]) != fitting:
             raise FoxError(
                 f"{self._name} reads observations of shapes {shapes}, where ObserveMask gives "
-                f"{fitting}; check the rules, or {_AS_A_FUNCTION}"
+                f"{fitting}; check the rules, or {self._by_hand}"
             )
         return keys
 
     def _check_spaces(self, model: Any, width: int) -> None:
         if not self.keys and (shape := model.observation_space.shape) != (width,):
             is_stacked = len(shape or ()) == 1 and shape[0] % width == 0
-            fix = _WITH_ITS_ENV if is_stacked else f"check the rules, or {_AS_A_FUNCTION}"
+            fix = self._with_its_env if is_stacked else f"check the rules, or {self._by_hand}"
             raise FoxError(
                 f"{self._name} reads observations of shape {shape}, not ({width},); {fix}"
             )
@@ -87,39 +110,30 @@ class ModelView:
         if (theirs := getattr(model, "action_space", actions)) != actions:
             raise FoxError(f"{self._name} acts in {theirs}, not {actions}; check the rules")
 
-    def _check_wrappers(self, model: Any) -> None:
-        *outer, env = _wrappers(getattr(model, "env", None))
-        if env is None or getattr(env, "closed", False):
-            return
-        known = ObserveMask, wrappers.FlattenObservation, wrappers.DtypeObservation
-        changes = any(env.env_is_wrapped(gymnasium.ObservationWrapper))
-        changes &= not any(any(env.env_is_wrapped(each)) for each in known)
-        if any(map(_is_normalising, outer)):
-            # Normalised observations cannot show what another wrapper did to them.
-            unknown = set(outer) - {wrapper for wrapper, _ in self.stages}
-            changes |= not all(_is_a(each, *_KEEPING_OBSERVATIONS) for each in unknown)
-        if changes or any(env.env_is_wrapped(gymnasium.ActionWrapper)):
-            raise FoxError(
-                f"a wrapper may change the observations or actions of {self._name}; "
-                f"{_AS_A_FUNCTION}"
-            )
-
     def _check_what_it_saw(self, model: Any) -> None:
         """A saved model keeps no wrapper, but it keeps its last observations.
 
-        Given another environment, it keeps only those from before its `VecNormalize`.
+        After `force_reset`, it keeps only those from before its `VecNormalize`, or a DQN's.
         """
         normaliser: Any = getattr(model, "get_vec_normalize_env", lambda: None)()
         last, original = (getattr(model, key, None) for key in ("_last_obs", "_last_original_obs"))
-        stages, fix = self.stages, _AS_A_FUNCTION if original is None else _WITH_STATISTICS
-        needs_one = original is not None or _is_normalising(normaliser)
-        if last is None and needs_one and _steps_seen(normaliser) < model.num_timesteps / 2:
+        with_statistics = self._loading("VecNormalize.load(statistics, env)")
+        normalises = _is_normalising(normaliser)
+        is_in_doubt = last is None and original is not None
+        if normalises:
+            is_in_doubt = last is None or not hasattr(normaliser, "old_obs")
+        if is_in_doubt and _steps_seen(normaliser) < model.num_timesteps / 2:
             raise FoxError(
-                f"{self._name} lacks the VecNormalize that it learnt under; {_WITH_STATISTICS}"
+                f"{self._name} lacks the VecNormalize that it may have learnt under; "
+                f"{with_statistics}, or if its observations were not normalised, "
+                f"{self._loading('env')}"
             )
-        if _is_normalising(normaliser):
+        stages, fix = self.stages, self._by_hand
+        if normalises:
             stages = list(itertools.takewhile(lambda stage: stage[0] is not normaliser, stages))
-            last, fix = original, _AS_A_FUNCTION
+            last = original
+        elif original is not None:
+            fix = f"if a VecNormalize changed them, {with_statistics}; if not, {fix}"
         if last is not None and not self._is_raw(last, stages):
             raise FoxError(f"{self._name} learnt on changed observations; {fix}")
 
@@ -137,7 +151,7 @@ class ModelView:
 
 def game_seen_by(model: Any, game: Game[Any]) -> Game[Any]:
     """With or without `observe_rules`, whichever fits the model's observations."""
-    *_, env = _wrappers(getattr(model, "env", None))
+    *_, env = vec_layers(getattr(model, "env", None))
     space = (model if env is None else env).observation_space
     parts = space.values() if isinstance(space, spaces.Dict) else [space]
     with contextlib.suppress(FoxError):
@@ -147,34 +161,37 @@ def game_seen_by(model: Any, game: Game[Any]) -> Game[Any]:
     return game
 
 
+def takes_masks(model: Any) -> bool:
+    return "action_masks" in inspect.signature(model.predict).parameters
+
+
+def _learnt_with_masks(model: Any) -> bool:
+    """After `learn(use_masking=False)`, the masks of a MaskablePPO's last rollout are all ones."""
+    if not takes_masks(model):
+        return False
+    rollout: Any = getattr(model, "rollout_buffer", None)
+    if hasattr(rollout, "action_masks") and rollout.pos >= _STEPS_TO_MEET_A_MASK:
+        return not rollout.action_masks.all()
+    return checked_flag("use_masking", getattr(model, "use_masking", True))
+
+
 def is_remembering(wrapper: Any) -> bool:
-    return _is_a(wrapper, "Remembering")
+    return is_a(wrapper, "Remembering")
 
 
 def _is_stacking(wrapper: Any) -> bool:
-    return _is_a(wrapper, "VecFrameStack")
+    return is_a(wrapper, "VecFrameStack")
 
 
 def _is_normalising(wrapper: Any) -> bool:
-    return _is_a(wrapper, "VecNormalize") and wrapper.norm_obs
+    return is_a(wrapper, "VecNormalize") and wrapper.norm_obs
 
 
 def _steps_seen(normaliser: Any) -> float:
     return 0 if normaliser is None else float(normaliser.ret_rms.count)
 
 
-def _is_a(wrapper: Any, *names: str) -> bool:
-    return any(kind.__name__ in names for kind in type(wrapper).__mro__)
-
-
 def _memory_size(wrapper: Any, width: int) -> int:
     if _is_stacking(wrapper):
         return spaces.flatdim(wrapper.observation_space)
     return width * is_remembering(wrapper)
-
-
-def _wrappers(env: Any) -> Iterator[Any]:
-    """From the outermost to the `VecEnv` itself."""
-    yield env
-    if _is_a(env, "VecEnvWrapper"):
-        yield from _wrappers(env.venv)

@@ -11,6 +11,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BaseModel
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 from torch import Tensor, nn
+from torch.distributions import Categorical, OneHotCategorical
 
 from fox_agents.trained.onnx_session import LOGITS, MASKS, Q_VALUES
 from fox_envs import FoxError
@@ -25,6 +26,7 @@ class Exportable(nn.Module):
 
     name: str
     scores = LOGITS
+    masked = True
     initial_state: Tensor | None = None
 
     @property
@@ -40,6 +42,8 @@ class Exportable(nn.Module):
 
 
 def exportable(model: Any, game: Game[Any], state: Any) -> Exportable:
+    if isinstance(model, BaseModel):
+        raise FoxError(f"pass the SB3 model that holds this {type(model).__name__}")
     if isinstance(model, nn.Module):
         return _Module(model, state)
     if not isinstance(model, BaseAlgorithm):
@@ -68,6 +72,8 @@ class _Module(Exportable):
         else:
             outputs = self.module(*given, **({MASKS: masks} if MASKS in self._arguments else {}))
         outputs = outputs if isinstance(outputs, tuple | list) else [outputs]
+        if outputs and isinstance(outputs[0], Categorical | OneHotCategorical):
+            outputs = [outputs[0].logits, *outputs[1:]]
         if state is None and {*self._arguments[1:]} - {MASKS} and _ends_in_a_state(outputs):
             raise FoxError(
                 f"{self.name} seems to return a recurrent state; give the first one, as "
@@ -137,7 +143,7 @@ class _Sb3Model(Exportable):
         elif hasattr(self.policy, "lstm_actor") or not hasattr(self.policy, "mlp_extractor"):
             raise FoxError(f"only MaskablePPO, PPO, A2C and DQN are converted; {_AS_A_MODULE}")
         self._view = view = ModelView(model, game)
-        self.stages = nn.ModuleList()
+        self.masked, self.stages = view.masked, nn.ModuleList()
         for wrapper, width in view.stages:
             if isinstance(wrapper, VecNormalize):
                 self.stages.append(_Normalising(wrapper, view.keys))
@@ -190,7 +196,9 @@ class _Sb3Model(Exportable):
         if self.scores == Q_VALUES:
             return self.policy.q_net(seen)
         features = BaseModel.extract_features(self.policy, seen, self.policy.pi_features_extractor)
-        return self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
+        logits = self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
+        # SB3 takes these for logits even if they look like probabilities.
+        return logits.log_softmax(dim=1)
 
 
 class _Stacking(nn.Module):

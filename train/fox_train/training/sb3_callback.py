@@ -15,6 +15,9 @@ class Tracking(BaseCallback):
 
     def _on_training_start(self) -> None:
         self._earlier = max((self._tracker.steps or 0) - self.model.num_timesteps, 0)
+        # MaskablePPO keeps no note of this argument of `learn`. As an attribute it is saved too.
+        if "use_masking" in self.locals:
+            vars(self.model)["use_masking"] = bool(self.locals["use_masking"])
 
     def _on_rollout_start(self) -> None:
         """The model has learnt from every step so far only between rollouts."""

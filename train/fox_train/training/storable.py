@@ -1,9 +1,9 @@
 """Turning a live network into an agent that is data alone, where that can be done."""
 
-import contextlib
 import sys
 from typing import Any
 
+from fox_agents.trained.agent import NotFiniteError
 from fox_envs import FoxError, Policy
 from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.live_model import Model
@@ -17,8 +17,12 @@ def storable(agent: Any, rules: AnyRules) -> Any:
     if isinstance(agent, Model):
         # One that neither takes is still played live, or else refused for its own reason.
         for convert in (_as_network, _as_onnx):
-            with contextlib.suppress(FoxError):
+            try:
                 return convert(agent, rules)
+            except NotFiniteError:
+                raise
+            except FoxError:
+                continue
     elif isinstance(agent, torch.nn.Module):
         return _as_onnx(agent, rules)
     return agent

@@ -1,7 +1,6 @@
 """From a torch module or a Stable-Baselines3 model to an agent that needs neither."""
 
 import contextlib
-import functools
 import io
 import json
 import logging
@@ -17,20 +16,24 @@ import torch
 from torch import Tensor
 
 from fox_agents import OnnxAgent, save_weights
+from fox_agents.system.files import check_writable
 from fox_agents.trained.agent import NotFiniteError
+from fox_agents.trained.onnx_file import parts_of
 from fox_agents.trained.onnx_session import (
     INITIAL_STATE_KEY,
+    LOGITS,
     MASKS,
     NEXT_STATE,
     OBSERVATIONS,
+    PROBABILITIES,
     STATE,
 )
+from fox_agents.trained.samples import are_probabilities, sample_steps
 from fox_envs import FoxError, Rules
-from fox_envs.adapters.vector_env import FoxVectorEnv
-from fox_envs.arrays import Masks, Observations
 from fox_envs.extras import require_extra
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.settings.validation import checked_flag, checked_path
 from fox_train.evaluation.live_model import Model
 from fox_train.evaluation.model_view import game_seen_by
 from fox_train.training.exportable import Exportable, exportable
@@ -38,7 +41,6 @@ from fox_train.training.exportable import Exportable, exportable
 if TYPE_CHECKING:
     from onnx import ModelProto
 
-_PROBE_GAMES, _PROBE_STEPS = 7, 32
 # Of the largest output. A GPU may multiply in half the precision.
 _CPU_TOLERANCE, _GPU_TOLERANCE = 1e-4, 1e-2
 
@@ -52,18 +54,28 @@ def to_onnx(
     path: str | os.PathLike[str] | None = None,
     *,
     state: Any = None,
+    masked: bool | None = None,
 ) -> OnnxAgent:
     """A copy of a torch module or an SB3 model that plays without torch, saved if `path` is given.
 
     `module(observations)` returns logits, or a tuple that starts with them. With `state`, which is
     one game's at its start, `module(observations, state)` returns `(logits, ..., next_state)`. An
-    argument named `masks` gets the legal actions, as booleans.
+    argument named `masks` gets the legal actions, as booleans. Probabilities or a `Categorical` may
+    stand for the logits. `masked=False` is for a module that learnt without masks.
     """
     require_extra("onnx", "to_onnx", ["onnx", "onnxruntime", "onnxscript"])
+    if path is not None:
+        check_writable(checked_path("path", path))
     game = game_seen_by(model, first_game(rules)) if isinstance(model, Model) else first_game(rules)
     network = exportable(model, game, state)
+    if masked is not None:
+        network.masked = checked_flag("masked", masked)
     with _undisturbed(network):
         examples = _examples(network, game.rules)
+        if network.scores == LOGITS and all(
+            are_probabilities(scores.numpy(force=True)) for _, (scores, *_) in examples
+        ):
+            network.scores = PROBABILITIES
         agent = None
         if model in _graphs:
             # It fails the check if more than the weights has changed.
@@ -83,12 +95,13 @@ def _undisturbed(network: Exportable) -> Iterator[None]:
     """In evaluation mode and in silence, and afterwards a training loop finds all as it was."""
     modes = {module: module.training for module in network.modules()}
     pythons, numpys, logs = random.getstate(), np.random.get_state(), logging.root.manager.disable
-    # A process's first export turns this off.
     validates = torch.distributions.Distribution._validate_args
     gpus = [network.device] * (network.device.type == "cuda")
     try:
         network.eval()
         logging.disable()
+        # These checks branch on values, which cannot be traced.
+        torch.distributions.Distribution.set_default_validate_args(False)
         with (
             torch.random.fork_rng(gpus),
             torch.no_grad(),
@@ -106,27 +119,15 @@ def _undisturbed(network: Exportable) -> Iterator[None]:
             module.training = mode
 
 
-@functools.lru_cache(4)
-def _positions(rules: Rules) -> list[tuple[Observations, Masks]]:
-    """Each step of a few games of random play."""
-    envs = FoxVectorEnv(_PROBE_GAMES, rules=rules, autoreset_mode="SameStep")
-    luck, steps = np.random.default_rng(0), []
-    observations, infos = envs.reset(seed=0)
-    for _ in range(_PROBE_STEPS):
-        steps.append((observations, masks := infos["action_mask"]))
-        observations, *_, infos = envs.step((masks * (1 + luck.random(masks.shape))).argmax(axis=1))
-    envs.close()
-    return steps
-
-
 def _examples(network: Exportable, rules: Rules) -> list[tuple[list[Tensor], list[Tensor]]]:
-    """The network's inputs at each of those steps, and what the user's model makes of them."""
-    examples, blank = [], network.initial_state
-    state = [] if blank is None else [torch.stack([blank] * _PROBE_GAMES).to(network.device)]
-    for observations, masks in _positions(rules):
+    """The network's inputs at each step of a few games, and what the user's model makes of them."""
+    examples, blank, steps = [], network.initial_state, sample_steps(rules)
+    state = [] if blank is None else [torch.stack([blank] * len(steps[0][0])).to(network.device)]
+    for observations, masks in steps:
         inputs = [torch.tensor(each, device=network.device) for each in (observations, masks != 0)]
         outputs = network.expected(*inputs, *(each.clone() for each in state))
-        if not all(each.isfinite().all() for each in (outputs[0][inputs[1]], *outputs[1:])):
+        scores = outputs[0][inputs[1]] if network.masked else outputs[0]
+        if not all(each.isfinite().all() for each in (scores, *outputs[1:])):
             raise NotFiniteError(
                 f"the outputs of {network.name} are not finite; its training may have diverged"
             )
@@ -156,11 +157,10 @@ def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
     if "Draft" in str(getattr(program, "_capture_strategy", "")):
         raise _cannot_export(network, "the graph would hold for some inputs only")
     model: ModelProto = program.model_proto
-    # These hold the paths and the lines of the user's source.
-    for graph in (model.graph, *model.functions):
-        for node in graph.node:
-            node.ClearField("metadata_props")
-    model.graph.ClearField("metadata_props")
+    # These hold the paths and the lines of the user's source, in subgraphs too.
+    for part in list(parts_of(model)):
+        for field in {"metadata_props", "doc_string"} & set(part.DESCRIPTOR.fields_by_name):
+            part.ClearField(field)
     model.graph.ClearField("value_info")
     for port in (*model.graph.input, *model.graph.output):
         port.type.tensor_type.shape.dim[0].dim_param = "batch"
@@ -193,7 +193,9 @@ def _checked_agent(
         blank = json.dumps(network.initial_state.tolist())
         model.metadata_props.add(key=INITIAL_STATE_KEY, value=blank)
     try:
-        agent = OnnxAgent(rules, model.SerializeToString(), name=network.name)
+        agent = OnnxAgent(
+            rules, model.SerializeToString(), name=network.name, masked=network.masked
+        )
     except FoxError as error:
         raise FoxError(f"{network.name} as ONNX: {error}") from None
 
@@ -201,7 +203,8 @@ def _checked_agent(
     for inputs, outputs in examples:
         observations, legal, *state = (each.numpy(force=True) for each in inputs)
         found = agent.session.run(observations, legal, state[0] if state else None)
-        if not _agree(found, [each.numpy(force=True) for each in outputs], legal, tolerance):
+        expected = [each.numpy(force=True) for each in outputs]
+        if not _agree(found, expected, agent.choices(legal), tolerance):
             raise FoxError(
                 f"{network.name} gives other outputs as ONNX than in torch; they should depend "
                 "on its arguments and its weights alone"
@@ -209,13 +212,13 @@ def _checked_agent(
     return agent
 
 
-def _agree(found: list[Any], expected: list[Any], legal: Any, tolerance: float) -> bool:
-    """Only the differences between the logits of legal actions count."""
+def _agree(found: list[Any], expected: list[Any], choices: Any, tolerance: float) -> bool:
+    """Only the differences between the logits of the actions that it may choose count."""
     if [each.shape for each in found] != [each.shape for each in expected]:
         return False
-    gaps = np.ma.masked_array(found[0] - expected[0], ~legal)
+    gaps = np.ma.masked_array(found[0] - expected[0], ~choices)
     errors = [gaps.max(axis=1) - gaps.min(axis=1), *map(np.subtract, found[1:], expected[1:])]
-    sizes = [found[0][legal], *found[1:]]
+    sizes = [found[0][choices], *found[1:]]
     return all(
         np.isfinite(size).all() and np.abs(error).max() <= tolerance * (1 + np.abs(size).max())
         for error, size in zip(errors, sizes, strict=True)
