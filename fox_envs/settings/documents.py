@@ -15,6 +15,10 @@ class Document(dict[str, Any]):
         super().__init__(values)
         self._source, self._root, self.folder = source, root, Path(source).parent
 
+    def with_quotes(self, key: str) -> Any:
+        """That key's value. Text that the file quotes keeps its quotes, so `'1'` is not `1`."""
+        return _with_quotes(next(node for name, node in self._root.value if name.value == key))
+
     def source_of(self, where: Sequence[object]) -> str:
         """The file, and the line of as much of `where` as it holds."""
         node, line = self._root, None
@@ -34,6 +38,14 @@ class Document(dict[str, Any]):
                 if part < len(rows):
                     line = node.start_mark.line + 1 + rows[part]
         return self._source if line is None else f"{self._source}, line {line + 1}"
+
+
+def _with_quotes(node: yaml.Node) -> Any:
+    if isinstance(node, yaml.ScalarNode):
+        return repr(node.value) if node.style else node.value
+    if isinstance(node, yaml.SequenceNode):
+        return [_with_quotes(each) for each in node.value]
+    return {key.value: _with_quotes(each) for key, each in node.value}
 
 
 @contextlib.contextmanager

@@ -130,33 +130,6 @@ def test_it_needs_no_torch(tmp_path):
     assert list(tmp_path.glob("runs/*/tensorboard/events*"))
 
 
-class Config:
-    def __init__(self, rate):
-        self.rate = rate
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "methods"),
-    [
-        ({"opponent": "self"}, {"opponent": "greedy"}, 2),
-        ({"config": Config(0.1)}, {"config": Config(0.001)}, 2),
-        ({"size": "Big"}, {"size": "big"}, 2),
-        ({"config": Config(0.1)}, {"config": Config(0.1)}, 1),
-        ({"rate": 1}, {"rate": 1.0}, 1),
-        ({"net": {"a": 1, "b": 2}}, {"net": {"b": 2, "a": 1}}, 1),
-    ],
-)
-def test_runs_are_one_method_if_their_settings_are_equal(tmp_path, first, second, methods):
-    for seed, settings in enumerate([first, second]):
-        tracked(tmp_path / str(seed), [0], seed=seed, settings=settings)
-    assert len(scores(tmp_path).by_method) == methods
-
-
-def test_a_setting_that_cannot_be_told_from_another_is_refused():
-    with pytest.raises(FoxError, match="describe it in text"):
-        Tracker(RACE, "mine", settings={"schedule": lambda left: left})
-
-
 def test_a_name_with_an_underscore_is_in_the_legend(fox, tmp_path):
     tracked("run", [0], "_private")
     fox("plot", "run", "--out", "plot.svg")

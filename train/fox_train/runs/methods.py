@@ -1,11 +1,12 @@
 """Which runs are repeats of one method, and what to call it."""
 
+import json
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS
+from fox_train.runs.recipe import ALGORITHMS
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.runs.stored import StoredRun
 
@@ -15,28 +16,33 @@ _INCIDENTAL += ("evaluations", "curve_games", "final_games")
 # In the settings of a user's own loop, the other words may mean anything.
 _INCIDENTAL_TO_ALL = ("seed", "device")
 
+#: By the names that lead to each, the values as JSON.
+_Settings = dict[tuple[str, ...], str]
+
 
 def by_task_and_method(runs: Sequence[StoredRun]) -> dict[str, dict[str, list[StoredRun]]]:
     """Each method is named by the settings in which its algorithm's runs on one task differ."""
-    groups: dict[tuple[str, str], dict[object, list[StoredRun]]] = defaultdict(dict)
+    groups: dict[tuple[str, str], list[StoredRun]] = defaultdict(list)
     driven = {run.recipe.algorithm for run in runs if not run.is_tracked}
     for run in sorted(runs, key=lambda run: run.recipe.seed):
-        whole_rollouts = {} if run.is_tracked else {"steps": str(run.recipe.rollouts)}
-        method = frozenset((_settings(run) | whole_rollouts).items())
         algorithm = run.recipe.algorithm
         algorithm += " (tracked)" * (run.is_tracked and algorithm in driven)
-        groups[run.task, algorithm].setdefault(method, []).append(run)
-    varied: set[tuple[str, str]] = set()
-    for (_, algorithm), methods in groups.items():
-        first, *others = (_settings(repeats[0]) for repeats in methods.values())
+        groups[run.task, algorithm].append(run)
+    methods = {group: _methods(members) for group, members in groups.items()}
+    varied: set[tuple[str, tuple[str, ...]]] = set()
+    for (_, algorithm), found in methods.items():
+        first, *others = (settings for settings, _ in found)
         varied |= {(algorithm, key) for each in others for key, _ in each.items() ^ first.items()}
 
     named: dict[str, dict[str, list[StoredRun]]] = defaultdict(dict)
-    for (task, algorithm), methods in groups.items():
-        for repeats in methods.values():
-            settings = _settings(repeats[0]).items()
-            shown = (f"{key} {value}" for key, value in settings if (algorithm, key) in varied)
-            named[task][", ".join([algorithm, *shown])] = _one_for_each_seed(repeats)
+    for (task, algorithm), found in methods.items():
+        for settings, repeats in found:
+            shown = (_shown(*each) for each in settings.items() if (algorithm, each[0]) in varied)
+            name = ", ".join([algorithm, *shown])
+            # Different settings may look alike, and neither may take the other's place.
+            while name in named[task]:
+                name += "*"
+            named[task][name] = _one_for_each_seed(repeats)
     return {task: dict(sorted(methods.items())) for task, methods in sorted(named.items())}
 
 
@@ -44,37 +50,68 @@ def full_name(run: StoredRun) -> str | None:
     """The algorithm, and where the recipe differs from its default, if we know that."""
     if run.recipe.algorithm not in ALGORITHMS:
         return None
-    default = _as_text(load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict())
+    default = _flat(load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict())
     changes = (
-        f"{key} {value}".removesuffix(" true")
+        _shown(key, value).removesuffix(" true")
         for key, value in _settings(run).items()
-        if value != default.get(key) and key != "steps"
+        if value != default.get(key) and key != ("steps",)
     )
     return ", ".join([run.recipe.algorithm, *changes])
 
 
-def _settings(run: StoredRun) -> dict[str, str]:
+def _methods(runs: list[StoredRun]) -> list[tuple[_Settings, list[StoredRun]]]:
+    """The different settings among one algorithm's runs on one task, each with its runs."""
+    each = [(_settings(run), run) for run in runs]
+    # Deep in a configuration, a seed is the run's own only if it is so in every run.
+    seeds = {key for settings, _ in each for key in settings if key[-1] == "seed"}
+    for settings, run in each:
+        own = str(run.recipe.seed)
+        seeds = {key for key in seeds if settings.get(key, own).strip('"') == own}
+    methods: dict[object, tuple[_Settings, list[StoredRun]]] = {}
+    for settings, run in each:
+        kept = {key: value for key, value in settings.items() if key not in seeds}
+        whole_rollouts = {} if run.is_tracked else {("steps",): str(run.recipe.rollouts)}
+        methods.setdefault(frozenset((kept | whole_rollouts).items()), (kept, []))[1].append(run)
+    return list(methods.values())
+
+
+def _settings(run: StoredRun) -> _Settings:
     values = run.recipe.to_dict()
     if run.is_tracked:
         # A loop of one's own may end a little past its budget.
-        values = {"steps": int(float(f"{run.steps:.2g}")), **values.get("settings", {})}
-        kept = (key for key in values if key not in _INCIDENTAL_TO_ALL)
-        return {key: str(values[key]).replace("'", "") for key in kept}
+        values = {"steps": str(int(float(f"{run.steps:.2g}"))), **values.get("settings", {})}
+        given = _flat({key: at for key, at in values.items() if key not in _INCIDENTAL_TO_ALL})
+        return {key: value for key, value in given.items() if key[-1] != "device"}
     course = {
         "stopped at": run.stopped_early and str(run.steps),
         "extended from": run.extended_from,
         "from weights": run.first_weights,
     }
-    return _as_text(values | {key: value for key, value in course.items() if value})
+    values |= {key: value for key, value in course.items() if value}
+    return _flat({key: value for key, value in values.items() if key not in _INCIDENTAL})
 
 
-def _as_text(values: Mapping[str, Any]) -> dict[str, str]:
-    """Another's values come back from their file as text, so a list's entries lose their quotes."""
-    return {
-        key: str(value) if key in AGENT_KEYS else str(value).lower().replace("'", "")
-        for key, value in values.items()
-        if key not in _INCIDENTAL
-    }
+def _flat(values: Mapping[str, Any], within: tuple[str, ...] = ()) -> _Settings:
+    flat: _Settings = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping) and value:
+            flat |= _flat(value, (*within, key))
+        else:
+            flat[*within, key] = json.dumps(value, sort_keys=True)
+    return flat
+
+
+def _shown(key: tuple[str, ...], value: str) -> str:
+    return f"{'.'.join(key)} {_unquoted(json.loads(value))}"
+
+
+def _unquoted(value: Any) -> str:
+    """Another's values come back from their file as text, numbers too."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_unquoted, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_unquoted(at)}" for key, at in value.items()) + "}"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _one_for_each_seed(runs: Iterable[StoredRun]) -> list[StoredRun]:

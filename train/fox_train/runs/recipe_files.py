@@ -15,7 +15,7 @@ from fox_envs.catalog import starting_preset
 from fox_envs.errors import SettingError, suggest
 from fox_envs.rule_lists import first_game, load_any_rules
 from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
-from fox_envs.settings.documents import folded, inside, naming_source
+from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import CONFIGS, parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
 from fox_train.evaluation.evaluate import MAX_GAMES
@@ -100,6 +100,9 @@ def stored_recipe(rules: AnyRules, values: Mapping[str, Any]) -> Recipe:
     if lower_case(values.get("algorithm", DEFAULT_ALGORITHM)) in list(ALGORITHMS):
         return load_recipe(rules, values)
     with naming_source(values):
+        if isinstance(values, Document) and "settings" in values and "envs" not in values:
+            # A Tracker's settings have no schema to tell text from a number.
+            values = values | {"settings": values.with_quotes("settings")}
         return ForeignRecipe.from_mapping(values)
 
 

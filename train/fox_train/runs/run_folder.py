@@ -77,9 +77,19 @@ def started(out: Path | None, rules: AnyRules, recipe: Recipe, **facts: Any) -> 
                 describe_run(folder, rules, recipe, **facts)
                 yield folder
                 return
-    may_resume = (folder / RECIPE_FILE).exists() and not isinstance(recipe, TrackedRecipe)
-    resuming = ", or --resume it" * may_resume
-    raise FoxError(
+    raise _in_use(folder, not isinstance(recipe, TrackedRecipe))
+
+
+def check_free(out: Path | None, rules: AnyRules, may_resume: bool = False) -> None:
+    """Fail before long work, as `started` would after it."""
+    with contextlib.suppress(OSError):
+        if out is not None and not _is_free(out, rules):
+            raise _in_use(out, may_resume)
+
+
+def _in_use(out: Path, may_resume: bool) -> FoxError:
+    resuming = ", or --resume it" * (may_resume and (out / RECIPE_FILE).exists())
+    return FoxError(
         f"{out} is already in use, and a run never overwrites; choose a new folder{resuming}"
     )
 

@@ -5,7 +5,7 @@ import itertools
 import math
 import os
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self, TypeAlias
 
@@ -26,7 +26,7 @@ from fox_envs.rule_lists import any_rules_of, first_game, found_beside, load_any
 from fox_envs.rule_sets import AnyRules, RuleSets
 from fox_envs.settings.documents import folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
-from fox_envs.settings.validation import Settings, Whole, checked_number, lower_case
+from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
 from fox_train.evaluation.evaluate import as_list
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
@@ -106,7 +106,8 @@ class Job(NamedTuple):
 def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job]:
     """Every run, the first seed of each setting first. All are checked before any starts."""
     given: dict[str, AlgorithmLike] = {}
-    for each in [algorithms] if isinstance(algorithms, str | type) else algorithms:
+    is_many = isinstance(algorithms, Iterable) and not isinstance(algorithms, str | type)
+    for each in algorithms if is_many else [algorithms]:
         name, _, learner = load_algorithm(each)
         if given.setdefault(name, learner or name) != (learner or name):
             raise FoxError(f"two learners are called {name}; give one a name of its own")
@@ -115,7 +116,8 @@ def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job
     if isinstance(sweep, Mapping):
         values, beside = sweep, Path()
     else:
-        values, beside = read_mapping(Path(sweep)), Path(sweep).parent
+        file = checked_path("a sweep that is no mapping", sweep)
+        values, beside = read_mapping(file), file.parent
     with naming_source(values):
         return _jobs(SweepFile.from_mapping(folded(values)), beside, given)
 

@@ -1,7 +1,6 @@
 """A run folder like ours, written by a training loop of the user's own."""
 
 import contextlib
-import json
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,13 +10,13 @@ from fox_agents.system.terminal import console
 from fox_envs import FoxError
 from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import AnyRulesLike
-from fox_envs.settings.files import parse_yaml, to_yaml
-from fox_envs.settings.validation import checked_number, lower_case
+from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition
 from fox_train.evaluation.summary import Evaluation, print_evaluation
 from fox_train.runs import rivals, run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
+from fox_train.runs.plain_settings import plain_settings
 from fox_train.runs.recipe import ALGORITHMS, TrackedRecipe
 from fox_train.runs.recipe_files import check_games
 from fox_train.training import require_training_extra
@@ -30,7 +29,8 @@ _LONGEST_NAME = 80
 class Tracker:
     """Use it in a `with` block. Leaving that plays the closing comparison.
 
-    Runs that share `name` and `settings` are seeds of one method.
+    Runs that share `name` and `settings` are seeds of one method. `settings` is a mapping, or an
+    object with fields such as a dataclass, and is stored by value.
     """
 
     #: From the start of the block.
@@ -45,7 +45,7 @@ class Tracker:
         *,
         out: str | os.PathLike[str] | None = None,
         seed: int = 0,
-        settings: Mapping[str, Any] | None = None,
+        settings: Any = None,
         opponent: Entrant | None = None,
         partner: Entrant | Sequence[Entrant] | None = None,
         observe_rules: bool = False,
@@ -57,23 +57,22 @@ class Tracker:
             raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
         if lower_case(name) in ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
-        self._rules, self._progress = rules_to_play(rules, observe_rules), progress
-        self._out = None if out is None else Path(out)
+        self._rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
+        self._progress = checked_flag("progress", progress)
+        self._out = None if out is None else checked_path("out", out)
+        games = {"curve_games": curve_games, "final_games": final_games}
+        values = {"algorithm": name, "seed": seed, **games, "settings": plain_settings(settings)}
+        # Before the opponent is loaded, which may mean a long solve.
+        check_games(TrackedRecipe.from_mapping(values))
+        run_folder.check_free(self._out, self._rules)
         self._rival = opposition(opponent, self._rules, progress, partner)
-        self._recipe = TrackedRecipe.from_mapping(
-            {
-                "algorithm": name,
-                "seed": seed,
-                **rivals.stored_names(self._rival, opponent, partner, self._rules),
-                "curve_games": curve_games,
-                "final_games": final_games,
-                "settings": _as_written(settings or {}),
-            }
-        )
-        check_games(self._recipe)
+        names = rivals.stored_names(self._rival, opponent, partner, self._rules)
+        self._recipe = TrackedRecipe.from_mapping(values | names)
         self._recorder: Recorder | None = None
 
     def __enter__(self) -> Self:
+        if self._recorder is not None:
+            raise FoxError(f"this Tracker is already writing {self.folder}; make one for each run")
         rules, recipe = self._rules, self._recipe
         with contextlib.ExitStack() as held:
             self.folder = held.enter_context(run_folder.started(self._out, rules, recipe))
@@ -137,34 +136,3 @@ class Tracker:
         if self._recorder is None:
             raise FoxError("use a Tracker inside its block: with Tracker(...) as run")
         return self._recorder
-
-
-def _as_written(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """As JSON values, which are tried now so that the run can be read back later."""
-    try:
-        text = json.dumps(dict(settings), default=_plain)
-        values: dict[str, Any] = json.loads(text, parse_float=_number, object_pairs_hook=_in_order)
-    except (TypeError, ValueError) as error:
-        raise FoxError(f"settings should map names to plain values: {error}") from None
-    parse_yaml(to_yaml({"settings": values}), "settings")
-    return values
-
-
-def _number(text: str) -> float:
-    return int(number) if (number := float(text)).is_integer() else number
-
-
-def _in_order(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    return dict(sorted(pairs, key=lambda pair: pair[0]))
-
-
-def _plain(value: Any) -> Any:
-    """An object's usual text holds its address, which would make every run a method of its own."""
-    if hasattr(value, "tolist"):
-        return value.tolist()
-    name = getattr(value, "__qualname__", None)
-    if name and (name.endswith("<lambda>") or getattr(value, "__closure__", None)):
-        raise TypeError(f"{name} would pass for any other of that name; describe it in text")
-    if name is None and " object at 0x" in str(value):
-        return {type(value).__qualname__: getattr(value, "__dict__", {})}
-    return name or str(value)

@@ -15,6 +15,7 @@ from fox_envs import FoxError, Policy
 from fox_envs.rule_lists import load_any_rules, rules_to_play
 from fox_envs.rule_sets import AnyRules, AnyRulesLike
 from fox_envs.settings.files import read_mapping
+from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
 from fox_train.runs import rivals, run_folder
@@ -22,7 +23,7 @@ from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_al
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
 from fox_train.runs.recipe import ALGORITHMS, Recipe
-from fox_train.runs.recipe_files import RecipeLike, load_recipe
+from fox_train.runs.recipe_files import RecipeLike, check_games, load_recipe
 from fox_train.runs.stored import is_finished, read_facts
 from fox_train.training.recorder import Recorder
 from fox_train.training.storable import storable
@@ -55,10 +56,14 @@ def train(
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    rules = rules_to_play(rules, observe_rules)
+    rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
+    progress, target = checked_flag("progress", progress), _checked_out(out)
     # For now any name will do, so that the recipe is checked with partners.
     overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
     recipe = load_recipe(rules, recipe, **overrides)
+    # Before the opponent is loaded, which may mean a long solve.
+    check_games(recipe)
+    run_folder.check_free(target, rules, may_resume=True)
     partner = list(recipe.partner) or None if partner is None else partner
     given = recipe.opponent or None if opponent is None else opponent
     rival = opposition(given, rules, progress, partner)
@@ -70,7 +75,7 @@ def train(
     trainer = Trainer(rules, recipe, rival)
     if first is not None:
         trainer.warm_start(first)
-    with run_folder.started(None if out is None else Path(out), rules, recipe) as folder:
+    with run_folder.started(target, rules, recipe) as folder:
         if progress and recipe.defaults_of:
             console(stderr=True).print(
                 f"Starting from the {recipe.algorithm} recipe of {recipe.defaults_of}"
@@ -96,16 +101,19 @@ def resume(
     extended to that many in a new folder: `out`, or the next in `runs/`.
     """
     _check_callback(callback)
-    folder = Path(folder)
+    folder, target = checked_path("folder", folder), _checked_out(out)
+    progress = checked_flag("progress", progress)
+    steps = None if steps is None else checked_number("steps", steps, lowest=1)
     if steps is None and out is not None:
         raise FoxError("a run goes on in its own folder; to extend it into another, give the steps")
     rules, recipe = _settings_in(folder, algorithm, device)
+    run_folder.check_free(target, rules, may_resume=True)
     rival = _same_rival(folder, rules, recipe, opponent, partner, progress)
     with contextlib.ExitStack() as held:
         held.enter_context(locked(folder))
         if steps is not None:
             trainer = _longer(folder, rules, recipe, rival, steps)
-            target, facts = None if out is None else Path(out), {"extended_from": trainer.steps}
+            facts = {"extended_from": trainer.steps}
             new = held.enter_context(run_folder.started(target, rules, trainer.recipe, **facts))
             run_folder.copy_past_agents(folder, new)
             trainer.save(new)
@@ -124,6 +132,10 @@ def resume(
 def _check_callback(callback: object) -> None:
     if not (callback is None or callable(callback)):
         raise FoxError(f"callback should be one function, not a {type(callback).__name__}")
+
+
+def _checked_out(out: object) -> Path | None:
+    return None if out is None else checked_path("out", out)
 
 
 def _settings_in(

@@ -151,6 +151,8 @@ class Trainer:
         except (AttributeError, TypeError, ValueError, RuntimeError) as error:
             raise FoxError(f"a learner's state is a dict of NumPy arrays: {error}") from None
         for name, values in state.items():
+            if not isinstance(name, str):
+                raise FoxError(f"a learner's state has text for names, and {name!r} is none")
             if values.dtype.kind not in "biuf":
                 raise FoxError(f"a learner's state is arrays of numbers, and {name!r} is not")
         checkpoint = Checkpoint(self._run, self.done, self.cost, self.curve, state, pool)
