@@ -101,7 +101,6 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
 
     rules = fox_envs.load_rules(args.rules)
     envs = gym.make_vec(ENV_IDS[rules.game], args.num_envs, rules=rules, autoreset_mode="SameStep")
-    # One seed would give slot i the seed + i, and two runs nearly the same games.
     seeds = np.random.SeedSequence(args.seed).generate_state(args.num_envs).tolist()
     seen, infos = envs.reset(seed=seeds)
     inputs, action_count = seen.shape[1], infos["action_mask"].shape[1]

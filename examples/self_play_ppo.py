@@ -83,7 +83,6 @@ def main(arguments: Sequence[str] | None = None) -> Agent:
     torch.set_num_threads(1)
 
     envs = fox_envs.MultiAgentVectorEnv(args.rules, args.num_envs, illegal="raise")
-    # One seed would give game i the seed + i, and two runs nearly the same games.
     now = envs.reset(seed=np.random.SeedSequence(args.seed).generate_state(args.num_envs).tolist())
     rules, inputs, action_count = envs.rules, now.observations.shape[1], now.masks.shape[1]
     agent = Agent(inputs, action_count, rules.players)
