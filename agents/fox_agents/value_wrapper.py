@@ -13,7 +13,7 @@ from fox_envs.arrays import Bools, Floats, Ints, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.compiler import kernel
-from fox_envs.rule_sets import members_of
+from fox_envs.settings.validation import checked_flag
 
 _Groups: TypeAlias = list[tuple[Ints | slice, States]]
 
@@ -26,6 +26,7 @@ class AddActionValues(VectorWrapper):
     is the game's estimator. `info["exact_values"]` says which.
 
     With `pay_advantage`, the reward is instead the value of the move played less that of the best.
+    An illegal action is valued as a lost game, whatever is played in its place.
     """
 
     def __init__(
@@ -44,10 +45,10 @@ class AddActionValues(VectorWrapper):
             )
         _refuse_changed_actions(env)
         super().__init__(env)
+        self._games, self._pays_advantage = games, checked_flag("pay_advantage", pay_advantage)
         self._labeller = Labeller(games.opponent, policy, progress)
         #: Where the values come from; in a list, those of its first rule set.
-        self.policy = self._labeller.policy_for(members_of(games.rules)[0])
-        self._games, self._pays_advantage = games, pay_advantage
+        self.policy = self._labeller.prepare(games.rules)
         #: The positions that were last shown, and their values.
         self._shown: tuple[list[object], Floats] | None = None
 
@@ -131,9 +132,8 @@ def _write_advantages(
         # The environment is about to refuse an action outside the space.
         if not playing[row] or action < 0 or action >= len(chances):
             continue
-        if not hooks.is_legal(tables[0], states[row], action):
-            action = hooks.harmless_action(tables[0], states[row])
-        best = chances[action]
-        for other in range(len(chances)):
-            best = chances[other] if chances[other] > best else best
-        out[row] = chances[action] - best
+        best, lost = -np.inf, 0.0
+        for chance in chances:
+            best, lost = chance if chance > best else best, chance if chance < lost else lost
+        is_legal = hooks.is_legal(tables[0], states[row], action)
+        out[row] = (chances[action] if is_legal else lost) - best

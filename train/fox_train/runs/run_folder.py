@@ -49,6 +49,13 @@ def past_agents(folder: Path) -> dict[int, Path]:
     return dict(sorted((int(steps), file) for steps, file in named if steps.isdecimal()))
 
 
+def copy_past_agents(source: Path, folder: Path) -> None:
+    """Each is whole or absent, which a plain copy on a full disk would not be."""
+    for file in past_agents(source).values():
+        (folder / PAST_AGENTS_FOLDER).mkdir(exist_ok=True)
+        write_atomically(folder / PAST_AGENTS_FOLDER / file.name, file.read_bytes())
+
+
 def note(folder: Path, **facts: Any) -> None:
     """Add to the run file."""
     path = folder / RUN_FILE
@@ -70,9 +77,19 @@ def started(out: Path | None, rules: AnyRules, recipe: Recipe, **facts: Any) -> 
                 describe_run(folder, rules, recipe, **facts)
                 yield folder
                 return
-    may_resume = (folder / RECIPE_FILE).exists() and not isinstance(recipe, TrackedRecipe)
-    resuming = ", or --resume it" * may_resume
-    raise FoxError(
+    raise _in_use(folder, not isinstance(recipe, TrackedRecipe))
+
+
+def check_free(out: Path | None, rules: AnyRules, may_resume: bool = False) -> None:
+    """Fail before long work, as `started` would after it."""
+    with contextlib.suppress(OSError):
+        if out is not None and not _is_free(out, rules):
+            raise _in_use(out, may_resume)
+
+
+def _in_use(out: Path, may_resume: bool) -> FoxError:
+    resuming = ", or --resume it" * (may_resume and (out / RECIPE_FILE).exists())
+    return FoxError(
         f"{out} is already in use, and a run never overwrites; choose a new folder{resuming}"
     )
 
