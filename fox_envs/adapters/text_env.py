@@ -104,6 +104,7 @@ class FoxTextEnv(FoxEnv):
         observation, _, _, _, info = self._result(_UNSEEN, self.action_masks()[None])
         if self._failed_tries <= self._retries:
             return observation, 0.0, False, False, info
+        info |= {key: self._batch.slots[key].item() for key in ("skipped_games", "skipped_wins")}
         self._batch.give_up(self._batch.all_rows)
         return observation, -1.0, True, False, info | {"outcome": "forfeit", "is_success": False}
 

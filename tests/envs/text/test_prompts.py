@@ -121,3 +121,22 @@ def test_from_memory_a_game_that_is_joined_midway_begins_with_what_is_known():
     possible = int(state.record["possible"][0])
     names = [each.name for at, each in enumerate(state.rules.suspects) if possible >> at & 1]
     assert ", ".join(names) in section(env.set_state(state), "The story so far")
+
+
+def test_from_memory_a_reader_is_shown_each_answer_once_without_a_story():
+    shown = 0
+    for seed in range(5):
+        told, brief = (
+            FoxTextEnv("outfoxed-memory", partner="detective", events=events)
+            for events in (None, 0)
+        )
+        detective = load_agent("detective", "outfoxed-memory")
+        story, prompt, heard = told.reset(seed=seed)[0], brief.reset(seed=seed)[0], 0
+        while not (state := told.get_state()).is_over:
+            answers = re.findall(r"The thief wears (the|no) (\w+)", story)
+            news = {(item, "yes" if worn == "the" else "no") for worn, item in answers[heard:]}
+            assert set(re.findall(r"(\w+) (yes|no)\b", re.search("Clues: .*", prompt)[0])) == news
+            move = state.action_name(detective.act(Decisions.of([state]))[0])
+            story, prompt, heard = told.step(move)[0], brief.step(move)[0], len(answers)
+            shown += len(news)
+    assert shown > 15

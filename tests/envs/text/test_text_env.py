@@ -76,6 +76,18 @@ def test_an_unreadable_reply_plays_nothing_and_the_next_forfeits():
     assert not env.step("pardon?")[2]
 
 
+def test_a_forfeit_counts_the_games_that_were_skipped_before_it():
+    arguments = {"rules": "outfoxed-mini", "partner": "random", "seat": 1}
+    words, numbers, counts = FoxTextEnv(**arguments, retries=0), make_gym(**arguments), set()
+    for seed in range(10):
+        words.reset(seed=seed)
+        accusation = np.flatnonzero(numbers.reset(seed=seed)[1]["action_mask"])[-1]
+        forfeit, ending = words.step(None)[4], numbers.step(accusation)[4]
+        assert all(forfeit[key] == ending[key] for key in ("skipped_games", "skipped_wins"))
+        counts.add(forfeit["skipped_games"])
+    assert len(counts) > 1
+
+
 def test_a_number_is_no_reply():
     env = gym.make(CASE)
     env.reset(seed=0)
