@@ -54,6 +54,18 @@ def test_a_win_rate(games):
     assert covered.mean() > 0.95
 
 
+@pytest.mark.parametrize(("wins", "games", "method"), [(150, 500, "wilson"), (0, 10, "exact")])
+def test_a_win_rates_interval_is_no_wider_than_the_textbooks(wins, games, method):
+    expected = stats.binomtest(wins, games).proportion_ci(method=method)
+    assert wilson(wins, games) == pytest.approx(expected)
+
+
+def test_a_difference_of_many_games_has_the_usual_width():
+    games = np.repeat([1, -1, 0], [1500, 1000, 7500])
+    expected = stats.norm.interval(0.95, 0.05, stats.sem(games))
+    assert paired(1500, 1000, 10_000) == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("games", [2, 10, 200])
 def test_a_tournaments_cell_as_it_is_printed(games):
     def printed(wins):

@@ -3,7 +3,6 @@ import re
 import threading
 import tracemalloc
 
-import numpy as np
 import pytest
 
 from fox_agents import load_agent
@@ -11,7 +10,6 @@ from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, St
 from fox_envs.engine.scripted import RandomPolicy
 from fox_train import evaluate
 from fox_train.evaluation import contest
-from fox_train.evaluation.intervals import paired, wilson
 from support.sampling import tolerance
 
 GAMES = 400_000
@@ -110,18 +108,6 @@ def test_agents_meet_the_same_games():
     assert better.difference == pytest.approx(a.win_rate - c.win_rate)
     unpaired = math.hypot(a.ci95[1] - a.ci95[0], c.ci95[1] - c.ci95[0])
     assert 0 < better.ci95[1] - better.ci95[0] < unpaired
-
-
-def test_intervals_cover_the_truth_95_times_in_100():
-    generator, trials = np.random.default_rng(0), 4000
-    singles = [wilson(int(wins), 500) for wins in generator.binomial(500, 0.3, trials)]
-    cells = generator.multinomial(500, [0.15, 0.1, 0.75], trials).tolist()
-    pairs = [paired(first, second, 500) for first, second, _ in cells]
-    for intervals, truth in ((singles, 0.3), (pairs, 0.05)):
-        covered = np.mean([low <= truth <= high for low, high in intervals])
-        assert covered == pytest.approx(0.95, abs=tolerance(0.95, trials))
-    assert wilson(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
-    assert wilson(10, 10) == pytest.approx((0.7225, 1), abs=1e-4)
 
 
 @pytest.mark.parametrize(
