@@ -161,3 +161,14 @@ def test_the_advice_for_one_that_cannot_be_played_works():
     with torch.no_grad():
         model.policy.mlp_extractor.policy_net[0].weight /= 2
     assert_plays_as_by_hand(Halving(), model)
+
+
+def test_under_a_list_of_rules_it_wins_what_the_first_free_fox_wins_for_it():
+    def written_out(observation, mask):
+        action, _ = model.predict(observation, deterministic=True)
+        return action if mask[action] else mask.argmax()
+
+    model = made(rules=(rules := [RACE, load_rules(RACE, hen_start=2)]))
+    agents = [model, to_network(model, rules), written_out]
+    live, copied, expected = evaluate(rules, agents, games=200, regret=False).results
+    assert live.outcomes == copied.outcomes == expected.outcomes
