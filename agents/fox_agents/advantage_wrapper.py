@@ -9,7 +9,6 @@ from fox_agents.labelling import Labeller
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, States
 from fox_envs.adapters.text_env import FoxTextEnv
-from fox_envs.rule_sets import members_of
 from fox_envs.settings.validation import checked_flag
 
 
@@ -44,7 +43,7 @@ class PayAdvantage(gymnasium.Wrapper[str, Any, str, Any], gymnasium.utils.Record
         )
         super().__init__(env)
         self._game, self._labeller = game, Labeller(game.opponent, policy, progress)
-        self._labeller.policy_for(members_of(game.rules)[0])
+        self._labeller.prepare(game.rules)
 
     def step(self, action: str | None) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
         (values,), is_exact = self._labeller(States.of([self._game.get_state()]))

@@ -44,7 +44,7 @@ def row_taken_for_a_comment(key: yaml.Node, value: yaml.Node) -> int | None:
     if not isinstance(value, yaml.ScalarNode) or value.end_mark.line <= key.start_mark.line:
         return None
     text, widths = str(key.end_mark.buffer), set(map(len, value.value.split()))
-    for after in (key.end_mark.pointer + len(":"), value.end_mark.pointer):
+    for after in (key.end_mark.index + len(":"), value.end_mark.index):
         if (found := _WORD_AFTER_A_HASH.match(text, after)) and len(found[1]) in widths:
             return text.count("\n", 0, found.start(1)) + 1
     return None

@@ -9,8 +9,9 @@ import pytest
 
 from fox_agents import MCTS, as_mdp, load_agent
 from fox_agents.outfoxed.cautious import Cautious
-from fox_envs import FoxError, TextPolicy, text
+from fox_envs import FoxError, TextPolicy, load_rules, text
 from fox_train import evaluate
+from fox_train.evaluation.contest import Terms
 from support.fallible import Flaky
 
 RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
@@ -132,3 +133,17 @@ def test_the_command_knows_a_reader_by_its_name(fox, monkeypatch):
         (2, False),
         ("llm:it", False),
     ]
+
+
+def test_from_memory_games_that_were_played_on_a_teams_observations_are_not_reused(
+    tmp_path, monkeypatch
+):
+    def play():
+        rules, agents = load_rules(CASE, from_memory=True), {"first": function()}
+        return evaluate(rules, agents, partner="detective", games=8, regret=False, out=tmp_path)
+
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Terms, "seats_apart", False)
+        play()
+    with pytest.raises(FoxError, match="first have changed"):
+        play()

@@ -13,6 +13,7 @@ from fox_agents.solvers.resources import OnProgress
 from fox_envs import Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.threads import side_by_side
+from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRules, members_of
 from fox_train.evaluation.games import GameRunner, Illegal, Party, no_replies
 from fox_train.evaluation.journal import Journal, Played
@@ -57,6 +58,11 @@ class Terms:
     def seats(self) -> int:
         """Those that an agent takes in turn; one for a whole team."""
         return 1 if self.rival is None else int(self.rules.players)
+
+    @property
+    def seats_apart(self) -> bool:
+        """Whether each seat is shown answers of its own."""
+        return self.rival is not None and first_game(self.rules).hides_the_past
 
     @property
     def share(self) -> int:

@@ -107,7 +107,8 @@ def evaluate(
             entries, advice = [Entry(terms, policy) for policy in policies], []
             if folder is not None:
                 doubts = _doubts(terms, listed, policies, partner or opponent)
-                known = [Identity.of(*pair) for pair in zip(policies, names, strict=True)]
+                named = zip(policies, names, strict=True)
+                known = [Identity.of(*pair, terms.seats_apart) for pair in named]
                 refused: list[list[str]] = [[] for _ in doubts] if unchanged else doubts
                 opened = held.enter_context(journals(folder, terms, known, refused))
                 entries = [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]

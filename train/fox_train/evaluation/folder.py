@@ -42,7 +42,7 @@ class _Settings:
     @classmethod
     def of(cls, terms: Terms) -> Self:
         rules, judge = terms.rules, _judge(terms)
-        rival = None if terms.rival is None else Identity.of(terms.rival)
+        rival = None if terms.rival is None else Identity.of(terms.rival, None, terms.seats_apart)
         plain = terms.seed, terms.games, terms.illegal, terms.explain
         return cls(rules.to_dict(), rules.hash, rival, *plain, judge, [])
 

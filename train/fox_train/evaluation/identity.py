@@ -8,7 +8,7 @@ from fox_agents import MCTS
 from fox_agents.for_each import under
 from fox_agents.registry import agent_names, respelt
 from fox_envs import Policy, Rules, TextPolicy, text
-from fox_envs.engine.partners import Partners
+from fox_envs.engine.partners import Partners, taken_apart
 from fox_envs.engine.plan import Script
 from fox_envs.engine.scripted import script_of
 from fox_train.evaluation.live_model import ModelPolicy
@@ -21,8 +21,14 @@ class Identity:
     digest: str
 
     @classmethod
-    def of(cls, policy: Policy, name: str | None = None) -> Self:
-        return cls(policy.name if name is None else name, digest_of(_essence(policy)))
+    def of(cls, policy: Policy, name: str | None = None, seats_apart: bool = False) -> Self:
+        """`seats_apart` is for a game of memory with partners, which has its own observations."""
+        observes = any(
+            script_of(each) == Script.PYTHON and not each.reads_state
+            for each in taken_apart(policy)
+        )
+        essence = _essence(policy) + b" in one seat" * (seats_apart and observes)
+        return cls(policy.name if name is None else name, digest_of(essence))
 
 
 def digest_of(content: bytes) -> str:
@@ -72,9 +78,9 @@ def _essence(policy: Policy) -> bytes:
     label = identity if isinstance(identity, str) else policy.name
     if isinstance(policy, MCTS):
         guided = "" if policy.guide is None else f" guided {policy.explore}"
-        return f"mcts {policy.simulations}{guided}{identity or ''}".encode()
+        return f"mcts with even ties {policy.simulations}{guided}{identity or ''}".encode()
     if isinstance(policy, ModelPolicy) and (weights := _weights(policy)) is not None:
-        return weights
+        return weights + b" unmasked" * (not policy._view.masked)
     if isinstance(policy, TextPolicy):
         return ascii((label, text.VERSION, policy.retries, policy.events)).encode()
     return ascii(label).encode()
