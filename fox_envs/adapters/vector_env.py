@@ -100,7 +100,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         batch.observe(np.flatnonzero(~chosen), observations, masks)
         batch.row_rules.choose(rows, chosen_rules(options, "reset_mask"))
         self._seed_games(rows, [seeds[row] for row in rows.tolist()])
-        is_one = seed is not None and np.ndim(seed) == 0
+        is_one = seed is not None and np.array(seed, object).ndim == 0
         super().reset(seed=checked_number("seed", seed, lowest=0) if is_one else seeds[rows[0]])
         batch.reset(rows, observations, masks)
         self._steps[rows] = 0

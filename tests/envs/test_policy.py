@@ -143,9 +143,9 @@ def test_a_policys_luck_is_even_and_does_not_foretell_the_dice():
 
 @pytest.mark.parametrize("opponent", ["random", PythonRandom(), Restless()])
 def test_a_game_is_the_same_in_a_batch_of_any_size(opponent):
-    together = games_against(opponent, size=7, seed=20)
+    together = games_against(opponent, size=7, seed=range(20, 27))
     for slot in (0, 3, 6):
-        alone = games_against(opponent, size=1, seed=20 + slot)
+        alone = games_against(opponent, size=1, seed=[20 + slot])
         assert_same([result[0][0] for result in alone], [result[0][slot] for result in together])
 
 

@@ -176,7 +176,8 @@ def test_a_rating(blocks, leader, shares_dice, monkeypatch):
     chances, found = strengths[:, None] / (strengths[:, None] + strengths), []
     for _ in range(100):
         wins = (rng.random((2, blocks, *[1 if shares_dice else 3] * 2)) < chances).sum(axis=0)
-        standings = _standings(["leader", "b", "c"], 1.0 * wins, 2.0 - wins, 2 * blocks, 1)
+        names, replies = ["leader", "b", "c"], [None] * 3
+        standings = _standings(names, 1.0 * wins, 2.0 - wins, 2 * blocks, 1, replies)
         found += [each.ci95 for each in standings if each.agent == "leader"]
     assert_covers(found, 400 * math.log10(leader) * 2 / 3)
 

@@ -128,7 +128,7 @@ def test_stored_values_are_the_wrappers_and_say_if_they_are_exact(fox, rules, so
     envs = AddActionValues(gymnasium.make_vec(gymnasium_id(load_rules(rules)), 1, rules=rules))
     for episode in dataset:
         (stored,) = dataset.storage.get_episode_metadata([episode.id])
-        infos = [envs.reset(seed=int(stored["seed"]))[1]]
+        infos = [envs.reset(seed=[int(stored["seed"])])[1]]
         infos += [envs.step([action])[4] for action in episode.actions]
         expected = np.concatenate([info["action_values"] for info in infos])
         np.testing.assert_allclose(episode.infos["action_values"], expected, atol=1e-6)
