@@ -16,7 +16,6 @@ SCRIPTS = ("greedy", "lookahead", "detective", "planner")
 # Colours that stay apart in the common kinds of colour blindness.
 STYLES = {
     "quick": ("#d55e00", "o"),
-    "values": ("#e69f00", "s"),
     "strong-ppo": ("#0072b2", "D"),
     "maskable-ppo": ("#56b4e9", "^"),
     "stock-maskable-ppo": ("#555555", "v"),

@@ -4,10 +4,9 @@ rules:
   - outfoxed-hard
   - outfoxed
   - outfoxed-known-deck
-  - outfoxed-memory
   - fleeting-foxes-mini
   - fleeting-foxes-duel
   - fleeting-foxes
   - fleeting-foxes-long
 seeds: 5
-recipe: {evaluations: 4}
+recipe: {algorithm: maskable-ppo, evaluations: 4}

@@ -1,6 +1,6 @@
 rules: outfoxed-memory
 seeds: 5
-recipe: {evaluations: 4}
+recipe: {algorithm: maskable-ppo, evaluations: 4}
 grid:
   memory: [true, false]
   steps: [10_000_000, 14_000_000]

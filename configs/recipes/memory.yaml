@@ -1,5 +1,4 @@
-# MaskablePPO with a memory, for outfoxed-memory.
+# MaskablePPO with a memory, whether or not the rules hide the past.
 version: 1
+algorithm: maskable-ppo
 memory: true
-# With the default's ten million, a run can end before it stops guessing.
-steps: 14_000_000

@@ -35,7 +35,7 @@ seeds: 2
 recipe:
   steps: 1000
 grid:
-  algorithm: [dqn, values]
+  algorithm: [dqn, quick]
 """
 READERS = {
     "rules": load_rules,
@@ -122,7 +122,7 @@ def test_it_reads_as_the_clean_file_does(tmp_path, save):
         ("recipe", "seed: 1\nenvs: 100", 2, "should divide"),
         ("recipe", "seed: 1\nbuffer_size: 100", 2, "set the algorithm to dqn"),
         ("recipe", "memory: yes\nself_play: yes", 1, "cannot be combined"),
-        ("sweep", SWEEP.replace("algorithm: [dqn, values]", "envs: [100]"), 9, "should divide"),
+        ("sweep", SWEEP.replace("algorithm: [dqn, quick]", "envs: [100]"), 9, "should divide"),
         ("sweep", SWEEP.replace("  steps", "  <<: {}\n  steps"), 7, "write the keys out"),
         ("rules", RACE.replace("1000", "1,000"), 2, "a whole number"),
         ("rules", RACE.replace("5", "4"), 4, "must be plain"),
@@ -134,7 +134,7 @@ def test_it_reads_as_the_clean_file_does(tmp_path, save):
         ("sweep", SWEEP.replace("max_turns", "max_turn"), 4, "did you mean 'max_turns'?"),
         ("sweep", SWEEP.replace("seeds", "seed"), 5, "did you mean 'seeds'?"),
         ("sweep", SWEEP.replace("steps", "Step"), 7, "did you mean 'steps'?"),
-        ("sweep", SWEEP.replace("values", "value"), 9, "did you mean 'values'?"),
+        ("sweep", SWEEP.replace("quick", "quik"), 9, "did you mean 'quick'?"),
     ],
 )
 def test_what_is_ambiguous_names_the_file_the_line_and_the_fix(tmp_path, kind, text, line, fix):

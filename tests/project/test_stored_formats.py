@@ -20,7 +20,11 @@ from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.json_files import read_json
 from fox_train.reports.standard import StandardReport
-from fox_train.sweeps.plan import plan
+from fox_train.runs.defaults import first_defaults_for
+from fox_train.runs.recipe_files import stored_recipe
+from fox_train.runs.run_folder import describe_run
+from fox_train.sweeps.earlier_runs import placed
+from fox_train.sweeps.plan import Job, plan
 from support.datasets import assert_replays
 
 STORED = Path(__file__).parents[1] / "stored" / "1"
@@ -47,15 +51,23 @@ def test_a_recipe():
     assert written("recipe.yaml").items() <= recipe.to_dict().items()
 
 
-def test_a_sweep_finds_the_folders_of_its_runs():
-    assert [job.name for job in plan(STORED / "sweep.yaml")] == EXPECTED["sweep folders"]
+@pytest.mark.filterwarnings("ignore:quick has replaced values")
+def test_a_sweep_finds_the_folders_of_its_runs(tmp_path):
+    jobs = plan(STORED / "sweep.yaml")
+    for job, name in zip(jobs, EXPECTED["sweep folders"], strict=True):
+        defaults = first_defaults_for(job.rules, job.asked["algorithm"]).keys
+        describe_run(tmp_path / name, job.rules, stored_recipe(defaults | job.asked))
+        (tmp_path / name / "run.json").write_text('{"version": 1}')
+    assert [folder.name for folder in placed(jobs, tmp_path)] == EXPECTED["sweep folders"]
 
 
 @each("default recipes")
-def test_the_default_recipes_stay(name, expected):
-    """A sweep that gives few keys would otherwise train its finished runs again."""
-    jobs = plan({"rules": name, "grid": {"algorithm": list(expected)}})
-    assert {job.recipe.algorithm: job.name.split("-")[-2] for job in jobs} == expected
+def test_the_first_defaults_are_those_that_named_the_folders(name, expected):
+    rules = load_rules(name)
+    rival = {"opponent": "greedy"} if rules.game == "fleeting-foxes" else {}
+    for algorithm, digest in expected.items():
+        keys = first_defaults_for(rules, algorithm).keys | rival | {"algorithm": algorithm}
+        assert Job(rules, stored_recipe(keys)).name.split("-")[-2] == digest
 
 
 @each("legal actions")

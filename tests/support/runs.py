@@ -6,6 +6,5 @@ BRIEF = {
     "strong-ppo": _BRIEF | {"algorithm": "strong-ppo", "batch_size": 64, "net_arch": [8, 8]},
     "dqn": _BRIEF | {"algorithm": "dqn", "batch_size": 32, "buffer_size": 500},
     "q-learning": _BRIEF | {"algorithm": "q-learning", "max_states": 5000},
-    "values": _BRIEF | {"algorithm": "values", "net_arch": [8, 8]},
     "quick": _BRIEF | {"algorithm": "quick", "net_arch": [8, 8], "code_size": 4},
 }

@@ -67,8 +67,9 @@ def test_an_optuna_study_prunes_a_trial(tmp_path):
             if trial.should_prune():
                 raise optuna.TrialPruned
 
-        settings = {"learning_rate": trial.suggest_float("rate", 1e-9, 1e-2, log=True)}
-        settings |= {"algorithm": "values", "steps": 40_000, "envs": 256, "n_steps": 8}
+        rate = trial.suggest_float("rate", 1e-9, 1e-2, log=True)
+        settings = {"learning_rate": rate, "code_learning_rate": rate}
+        settings |= {"algorithm": "quick", "depth": 0, "steps": 40_000, "envs": 256, "n_steps": 8}
         settings |= {"evaluations": 4, "curve_games": 2000, "final_games": 100}
         run = train(RACE, settings, callback=report, out=tmp_path / str(trial.number))
         return run.evaluation.results[0].win_rate
@@ -106,8 +107,6 @@ def test_a_warm_start_begins_as_that_agent_and_learns_on(tmp_path, algorithm):
         ("strong-ppo", {}, "an agent of its own"),
         ("dqn", {"activation": "tanh"}, "starts from their values"),
         ("q-learning", {}, "starts from a QTable"),
-        ("values", {}, "one of its own agents"),
-        ("values", {"warm_start": "champion"}, "one of its own agents"),
         ("quick", {}, "one of its own agents"),
         ("quick", {"warm_start": "champion"}, r"set net_arch: \[128, 32\]"),
         ("quick", {"warm_start": "champion", "net_arch": [128, 32]}, "set code_size: 32"),

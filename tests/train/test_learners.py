@@ -24,8 +24,7 @@ QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
 @pytest.mark.parametrize(
     ("rules", "settings", "regret"),
     [
-        (RACE, {"algorithm": "values", "steps": 200_000, "envs": 256}, 0.02),
-        (CASE, {"algorithm": "values", "steps": 100_000, "envs": 128}, 0.005),
+        (RACE, {"algorithm": "quick", "steps": 200_000, "code_size": 0}, 0.02),
         (RACE, {"algorithm": "quick", "steps": 200_000}, 0.005),
         (CASE, {"algorithm": "quick", "steps": 50_000}, 0.005),
         (RACE, {"algorithm": "dqn", "steps": 100_000, "envs": 128}, 0.05),
@@ -78,7 +77,7 @@ def test_state_ids_are_dense_and_stable():
         ids(rows)
 
 
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "values", "quick"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "quick"])
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch):
     def refuse(*_):
@@ -144,7 +143,6 @@ def test_a_network_with_memory_sees_in_play_what_it_saw_in_training(tmp_path):
 @pytest.mark.parametrize(
     ("rules", "settings", "cause"),
     [
-        ("outfoxed-memory", {"algorithm": "values"}, "cannot play from_memory"),
         ("outfoxed-memory", {"algorithm": "quick"}, "cannot play from_memory"),
         ("outfoxed", {"algorithm": "quick", "depth": 1}, "depth"),
         (CASE, {"self_play": True}, "co-operative"),
@@ -174,7 +172,7 @@ def test_self_play_needs_no_baseline(tmp_path):
 
 
 @pytest.mark.parametrize("rules", [RACE, CASE])
-@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "dqn", "values", "quick"])
+@pytest.mark.parametrize("algorithm", ["maskable-ppo", "strong-ppo", "dqn", "quick"])
 @pytest.mark.parametrize("rate", [1e12, 1e20])
 def test_divergence_is_named(tmp_path, rules, algorithm, rate):
     with pytest.raises(FoxError, match="diverged; try a lower learning_rate"):
@@ -225,5 +223,5 @@ def test_the_value_learner_takes_an_opponent_that_edits_its_mask(tmp_path):
         action, mask[:] = mask.argmax(), 0
         return action
 
-    run = train(RACE, BRIEF["values"], steps=1, opponent=first, out=tmp_path, **QUIET)
+    run = train(RACE, BRIEF["quick"], steps=1, opponent=first, out=tmp_path, **QUIET)
     assert run.evaluation.opponent == "first"

@@ -13,14 +13,18 @@ from support.runs import BRIEF
 RACE = "fleeting-foxes-mini"
 
 
+def plain(rules):
+    return load_recipe(rules, algorithm="maskable-ppo")
+
+
 def test_a_recipe_follows_the_preset_that_the_user_started_from(tmp_path):
     (tmp_path / "mine.yaml").write_text(load_rules("outfoxed-memory").to_yaml())
     for start in ("Outfoxed-Memory", tmp_path / "mine.yaml", load_rules("outfoxed-memory")):
         rules = load_rules(start, players=3)
-        assert load_recipe(rules).ent_coef == 0.04
-        assert load_recipe(load_rules(rules, fox_steps=4)).ent_coef == 0.04
-    assert load_recipe(load_rules("outfoxed-mini", max_turns=499)).steps == 1_000_000
-    assert load_recipe(load_rules("outfoxed", from_memory=True)).ent_coef == 0.04
+        assert plain(rules).ent_coef == 0.04
+        assert plain(load_rules(rules, fox_steps=4)).ent_coef == 0.04
+    assert plain(load_rules("outfoxed-mini", max_turns=499)).steps == 1_000_000
+    assert plain(load_rules("outfoxed", from_memory=True)).ent_coef == 0.04
 
 
 def test_so_do_a_copy_and_an_environments_rules():
@@ -31,7 +35,7 @@ def test_so_do_a_copy_and_an_environments_rules():
         gymnasium.make_vec("fox/Outfoxed-v0", 2, **changed).rules,
         FoxParallelEnv(**changed).rules,
     ):
-        assert load_recipe(rules).steps == 1_000_000
+        assert plain(rules).steps == 1_000_000
 
 
 def test_where_rules_came_from_changes_nothing_else():
@@ -39,14 +43,14 @@ def test_where_rules_came_from_changes_nothing_else():
     written = load_rules(changed.to_dict())
     assert (changed, hash(changed), changed.hash) == (written, hash(written), written.hash)
     State(changed)
-    assert load_recipe(State(written).rules).ent_coef == load_recipe(written).ent_coef == 0.01
+    assert plain(State(written).rules).ent_coef == plain(written).ent_coef == 0.01
 
 
 def test_a_run_says_which_recipe_it_took_and_keeps_it(fox, tmp_path):
     brief = {"n_steps": 4, "steps": 1, "curve_games": 10, "final_games": 10}
     (tmp_path / "brief.yaml").write_text(json.dumps(brief))
     arguments = "outfoxed-mini", "--set", "max_turns=499", "--config", "brief.yaml", "--out", "run"
-    assert "the maskable-ppo recipe of outfoxed-mini" in fox("train", *arguments)[2]
+    assert "maskable-ppo, from its recipe for outfoxed-mini" in fox("train", *arguments)[2]
     facts = json.loads((tmp_path / "run/run.json").read_text())
     assert (facts["default_recipe"], facts["steps"]) == ("outfoxed-mini", 4 * 256)
 
@@ -84,7 +88,7 @@ def test_the_names_of_other_libraries_are_known(tmp_path, algorithm, line, advic
         ({"envs": 65536, "n_steps": 64}, "envs × n_steps"),
         ({"algorithm": "dqn", "batch_size": 1e10}, "batch_size"),
         ({"algorithm": "dqn", "buffer_size": 4e6}, "buffer_size"),
-        ({"algorithm": "values", "envs": 4e6, "n_steps": 1}, "envs"),
+        ({"algorithm": "quick", "envs": 4e6, "n_steps": 1}, "envs"),
         ({"net_arch": [4096] * 16}, "net_arch"),
         ({"final_games": 1e13}, "final_games"),
         ({"curve_games": 1e13}, "curve_games"),
@@ -119,8 +123,8 @@ def test_a_table_that_cannot_be_allocated_names_its_key(tmp_path, monkeypatch):
         train(RACE, BRIEF["q-learning"], out=tmp_path / "run")
 
 
-def test_a_file_keeps_a_name_that_was_shipped_later(tmp_path, monkeypatch):
+def test_a_shipped_name_comes_before_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "quick").write_text("algorithm: dqn")
     assert load_recipe("outfoxed", "quick").algorithm == "quick"
-    (tmp_path / "quick").write_text("steps: 99")
-    assert load_recipe("outfoxed", "quick").algorithm == "maskable-ppo"
+    assert load_recipe("outfoxed", "./quick").algorithm == "dqn"

@@ -53,7 +53,7 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
         ({"recipe": {"opponent": "os:getcwd"}}, "may not name code"),
         ({"seeds": 10_000, "grid": {"gamma": [1, 0.9]}}, "the limit is 10,000"),
         ({"recipe": {"opponent": "gredy"}}, "did you mean 'greedy'"),
-        ({"rules": "outfoxed-memory", "recipe": {"algorithm": "values"}}, "from.memory"),
+        ({"rules": "outfoxed-memory", "recipe": {"algorithm": "quick"}}, "from.memory"),
         ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
         ({"recipe": {"steps": 1}, "grid": {"steps": [2]}}, "under 'recipe' too"),
         ({"recipe": {"opponent": "pretrained"}}, "no pretrained agent"),

@@ -8,7 +8,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from fox_envs import Rules
 from fox_envs.catalog import LIST_KEY, game_names, game_type
 from fox_envs.settings.validation import Settings
-from fox_train.runs.recipe import ALGORITHMS, DEFAULT_ALGORITHM
+from fox_train.runs.migrations import UNNAMED_ALGORITHM
+from fox_train.runs.recipe import ALGORITHMS
 from fox_train.sweeps.plan import SweepFile
 
 Schema = dict[str, Any]
@@ -85,7 +86,7 @@ def _rules() -> Schema:
 
 
 def _recipe() -> Schema:
-    return _by("algorithm", dict(ALGORITHMS), DEFAULT_ALGORITHM)
+    return _by("algorithm", dict(ALGORITHMS), UNNAMED_ALGORITHM)
 
 
 def _sweep() -> Schema:

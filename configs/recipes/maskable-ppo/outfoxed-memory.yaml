@@ -2,7 +2,8 @@
 version: 1
 algorithm: maskable-ppo
 # Which cards to keep is a faint signal: with the smaller default, most runs settle for guessing.
-steps: 10_000_000
+# With ten million steps, a run can end before it stops guessing.
+steps: 14_000_000
 envs: 1024
 batch_size: 4096
 n_epochs: 3

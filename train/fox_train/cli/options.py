@@ -76,18 +76,21 @@ PartnerOption = Annotated[
 ]
 SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
+DetailsOption = Annotated[
+    bool, typer.Option("--details", help="Also print the other scripts, endings and differences.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 
 
 def rules_from(rules: str, settings: list[str] | None) -> Rules:
-    return load_rules(rules, **_overrides(settings))
+    return load_rules(rules, **overrides_from(settings))
 
 
 def any_rules_from(rules: str, settings: list[str] | None) -> AnyRules:
-    return load_any_rules(rules, **_overrides(settings))
+    return load_any_rules(rules, **overrides_from(settings))
 
 
-def _overrides(settings: list[str] | None) -> dict[str, Any]:
+def overrides_from(settings: list[str] | None) -> dict[str, Any]:
     overrides = {}
     for setting in settings or []:
         key, equals, value = (part.strip() for part in setting.partition("="))

@@ -1,5 +1,7 @@
 """`fox train`."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,15 +11,29 @@ import fox_train
 from fox_agents.system.terminal import console, printable
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError
+from fox_envs.catalog import game_names, game_type
+from fox_envs.errors import SettingError
+from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_sets import AnyRules
+from fox_envs.settings.documents import folded
 from fox_train.cli import options
+from fox_train.evaluation.evaluate import as_list
 from fox_train.evaluation.summary import print_evaluation
-from fox_train.runs.recipe import ALGORITHMS
+from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
+from fox_train.runs.recipe_keys import explain_as_a_rule
+
+_Keys = dict[str, Any]
 
 _ALGORITHM_HELP = (
     f"One of {', '.join(ALGORITHMS)}, an installed learner, or module:Class.  "
-    "[default: maskable-ppo]"
+    "[default: the best for the rules]"
 )
 _RESUME_HELP = "Go on with a run that was stopped. With --steps, extend a run in a new folder."
+_SET_HELP = "Override a rule or a key of the recipe. May be repeated."
+_MAY_NAME_CODE = ("algorithm", "partner", *AGENT_KEYS)
+_KEYS_OF_RESUMING = {"algorithm", "steps", "device", "opponent", "partner"}
+#: The other arguments of `train`.
+_NO_KEYS = ("rules", "recipe", "callback", "out", "progress")
 
 
 def train_command(
@@ -42,25 +58,51 @@ def train_command(
     ] = None,
     opponent: options.OpponentOption = None,
     partners: options.PartnerOption = None,
-    settings: options.SetOption = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help=_SET_HELP)
+    ] = None,
+    details: options.DetailsOption = False,
 ) -> None:
-    """Train an agent, and compare it with the baselines."""
-    given: dict[str, Any] = {"algorithm": algorithm, "steps": steps, "device": device}
-    shared = {key: value for key, value in given.items() if value is not None}
-    shared |= {"opponent": opponent, "partner": partners or None, "out": out, "progress": True}
-    named = [opponent, algorithm, warm_start, *(partners or [])]
-    with options.running_agents(named), options.explaining_interrupts():
+    """Train an agent, and compare it with the best script and with perfect play."""
+    flags: dict[str, Any] = {"algorithm": algorithm, "steps": steps, "seed": seed, "device": device}
+    flags |= {"opponent": opponent, "partner": partners or None, "warm_start": warm_start}
+    rule_keys, keys = _sorted_out(options.overrides_from(settings), flags)
+    named = [each for key in _MAY_NAME_CODE for each in as_list(keys.get(key, []))]
+    with options.running_agents(map(str, named)), options.explaining_interrupts():
         if resume is not None:
-            if rules or config or settings or warm_start or seed is not None:
+            if rules or config or rule_keys or keys.keys() - _KEYS_OF_RESUMING:
                 raise FoxError("--resume takes the rules and the recipe from its folder, alone")
-            run = fox_train.resume(resume, **shared)
+            run = fox_train.resume(resume, out=out, progress=True, **keys)
         elif rules is None:
             raise FoxError("give RULES to train on, or a run to --resume")
         else:
-            shared |= {} if seed is None else {"seed": seed}
-            loaded = options.any_rules_from(rules, settings)
-            run = fox_train.train(loaded, config, warm_start=warm_start, **shared)
+            loaded = load_any_rules(rules, **rule_keys)
+            with _offering_rules(loaded, keys):
+                run = fox_train.train(loaded, config, out=out, progress=True, **keys)
     output = console()
-    saved = "the agent and its" if isinstance(run.agent, TrainedAgent) else "the"
-    output.print(f"Saved {saved} learning curve in {printable(str(run.folder))}\n")
-    print_evaluation(run.evaluation, output)
+    print_evaluation(run.evaluation, output, details=details)
+    saved = "agent and its" if isinstance(run.agent, TrainedAgent) else "run's"
+    where = printable(str(run.folder))
+    output.print(f"\nSaved the {run.recipe.algorithm} {saved} learning curve in {where}")
+
+
+def _sorted_out(settings: _Keys, flags: _Keys) -> tuple[_Keys, _Keys]:
+    """The keys for the rules, and those for the recipe, which has all the others."""
+    known = {key for game in game_names() for key in game_type(game).rules_type.model_fields}
+    rule_keys, keys = {}, {key: value for key, value in flags.items() if value is not None}
+    for key, value in folded(settings).items():
+        if key in keys:
+            raise FoxError(f"--{key.replace('_', '-')} and --set {key} are both given; remove one")
+        if key in _NO_KEYS:
+            raise FoxError(f"--set {key} is neither a rule nor a key of a recipe")
+        (rule_keys if key in known - Recipe.model_fields.keys() else keys)[key] = value
+    return rule_keys, keys
+
+
+@contextlib.contextmanager
+def _offering_rules(rules: AnyRules, keys: _Keys) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        explain_as_a_rule(error, rules, keys)
+        raise

@@ -16,7 +16,7 @@ from fox_train.evaluation.evaluate import MAX_GAMES, evaluate
 from fox_train.evaluation.intervals import Interval, over_rule_sets, over_seeds, wilson
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import AgentResult, Estimate, Reference, narrower
-from fox_train.runs.methods import by_task_and_method, full_name
+from fox_train.runs.methods import by_task_and_method, full_names
 from fox_train.runs.rivals import is_code
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
 from fox_train.versions import processor, versions
@@ -129,9 +129,10 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
     for name, groups in by_task_and_method(finished_runs(paths)).items():
         first = next(iter(groups.values()))[0]
         best, baselines, best_of_each = _beside(first, games, seed, progress)
+        names = full_names(groups)
         methods = [
             Method(
-                full_name(runs[0]) or method,
+                names[method],
                 _steps(runs),
                 [_seed(run, best_of_each) for run in runs],
             )

@@ -11,6 +11,7 @@ from fox_envs import FoxError
 from fox_envs.errors import suggest
 from fox_envs.settings.validation import lower_case
 from fox_train.runs.learner import Learner
+from fox_train.runs.migrations import STORED_ALGORITHMS, SUCCESSORS
 from fox_train.runs.recipe import ALGORITHMS, Recipe
 
 AlgorithmLike: TypeAlias = str | type[Learner[Any]]
@@ -40,6 +41,8 @@ def load_algorithm(given: object) -> Algorithm:
         return _of_class(imported(text), text)
     if (name := lower_case(text)) in ALGORITHMS:
         return Algorithm(name, ALGORITHMS[name], None)
+    if name in STORED_ALGORITHMS:
+        raise FoxError(f"{SUCCESSORS[name]} has replaced {name}; use that algorithm")
     if name not in installed_learners():
         advice = suggest(name, [*ALGORITHMS, *installed_learners()])
         own = "" if advice.endswith("?") else ", or pass --algorithm module:Class"
@@ -56,7 +59,7 @@ def _of_class(learner: Any, called: str) -> Algorithm:
         raise FoxError(f"{called} is not a subclass of fox_train.Learner")
     if inspect.isabstract(learner):
         raise FoxError(f"{called} should define {', '.join(sorted(learner.__abstractmethods__))}")
-    if not _NAME.fullmatch(str(learner.name)) or learner.name in ALGORITHMS:
+    if not _NAME.fullmatch(str(learner.name)) or learner.name in STORED_ALGORITHMS:
         raise FoxError(
             f"{called} needs a name of its own, of up to 40 lower-case letters, digits and "
             f"dashes, not {learner.name!r}"

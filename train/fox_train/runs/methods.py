@@ -3,11 +3,10 @@
 import json
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from fox_train.runs.recipe import ALGORITHMS
-from fox_train.runs.recipe_files import load_recipe
+from fox_train.runs.migrations import STORED_ALGORITHMS
 from fox_train.runs.stored import StoredRun
 
 # These do not change what is learnt, or they belong to the task.
@@ -46,17 +45,32 @@ def by_task_and_method(runs: Sequence[StoredRun]) -> dict[str, dict[str, list[St
     return {task: dict(sorted(methods.items())) for task, methods in sorted(named.items())}
 
 
-def full_name(run: StoredRun) -> str | None:
-    """The algorithm, and where the recipe differs from its default, if we know that."""
-    if run.recipe.algorithm not in ALGORITHMS:
-        return None
-    default = _flat(load_recipe(run.rules, algorithm=run.recipe.algorithm).to_dict())
-    changes = (
-        _shown(key, value).removesuffix(" true")
-        for key, value in _settings(run).items()
-        if value != default.get(key) and key != ("steps",)
+def full_names(methods: Mapping[str, list[StoredRun]]) -> dict[str, str]:
+    """For one task's methods: the algorithm, and what each changed of the defaults of its day.
+
+    Those of our own learners that this leaves alike also get the keys in which they differ.
+    """
+    ours = {
+        name: run
+        for name, (run, *_) in methods.items()
+        if run.recipe.algorithm in STORED_ALGORITHMS
+    }
+    short = {name: _with_keys(run, run.changed_keys) for name, run in ours.items()}
+    names = {name: name for name in methods}
+    for name, run in ours.items():
+        alike = [_settings(ours[other]) for other in ours if short[other] == short[name]]
+        differing = [key[0] for each in alike for key, _ in each.items() ^ _settings(run).items()]
+        names[name] = _with_keys(run, [*run.changed_keys, *differing])
+    return names
+
+
+def _with_keys(run: StoredRun, keys: Collection[str]) -> str:
+    """What is no key of a recipe is always told, and the steps have a column of their own."""
+    untold = {"steps", *type(run.recipe).model_fields.keys() - {*keys}}
+    told = (each for each in _settings(run).items() if each[0][0] not in untold)
+    return ", ".join(
+        [run.recipe.algorithm, *(_shown(*each).removesuffix(" true") for each in told)]
     )
-    return ", ".join([run.recipe.algorithm, *changes])
 
 
 def _methods(runs: list[StoredRun]) -> list[tuple[_Settings, list[StoredRun]]]:
@@ -86,6 +100,7 @@ def _settings(run: StoredRun) -> _Settings:
         "stopped at": run.stopped_early and str(run.steps),
         "extended from": run.extended_from,
         "from weights": run.first_weights,
+        "continued by": run.continued_by,
     }
     values |= {key: value for key, value in course.items() if value}
     return _flat({key: value for key, value in values.items() if key not in _INCIDENTAL})

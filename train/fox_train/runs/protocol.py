@@ -1,7 +1,6 @@
 """The standard benchmark. Nothing here may change: other tasks or budgets are another version."""
 
 import functools
-import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,7 +58,4 @@ PROTOCOLS = _PROTOCOLS | {protocol.name: protocol for protocol in _PROTOCOLS.val
 
 
 def protocol_named(name: object) -> Protocol | None:
-    """A user's own sweep file of that name comes first."""
-    if not isinstance(name, str | os.PathLike) or os.path.isfile(name):  # noqa: PTH113 (Path.is_file can raise)
-        return None
-    return PROTOCOLS.get(lower_case(os.fspath(name)))
+    return PROTOCOLS.get(lower_case(str(name)))

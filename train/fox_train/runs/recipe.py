@@ -1,4 +1,7 @@
-"""Recipes: how to train, as validated settings."""
+"""Recipes: how to train, as validated settings.
+
+Stored runs rely on the keys' order and on their values here. A default changes in configs/recipes/.
+"""
 
 from types import NoneType
 from typing import Annotated, Any, Literal, Self, get_args
@@ -18,7 +21,6 @@ from fox_agents.trained.network import Activation
 from fox_envs.errors import FoxError, SettingError
 from fox_envs.settings.validation import LATER, Settings, Whole, lower_case, whole_number
 
-DEFAULT_ALGORITHM = "maskable-ppo"
 MAX_ROLLOUT = 1 << 22
 #: The keys that name one agent.
 AGENT_KEYS = ("opponent", "warm_start")
@@ -178,7 +180,9 @@ class BasePPORecipe(Recipe):
 class PPORecipe(BasePPORecipe):
     algorithm: Literal["maskable-ppo"] = "maskable-ppo"
     activation: _Activation = Field("relu", description="`relu` or `tanh`")
-    memory: bool = Field(False, description="Also see the highest that each value has been")
+    memory: bool = Field(
+        False, description="Also see each value's highest so far; on where the rules hide the past"
+    )
 
 
 class StrongPPORecipe(BasePPORecipe):
@@ -190,7 +194,7 @@ class StrongPPORecipe(BasePPORecipe):
     luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
 
 
-class _Exploring(Recipe):
+class ExploringRecipe(Recipe):
     exploration: Share = Field(0.3, description="The share of random moves at the start")
     final_exploration: Share = Field(0.05, description="The same at the end; it changes evenly")
 
@@ -199,7 +203,7 @@ class _Exploring(Recipe):
         return self.final_exploration + change * self.share_left(done)
 
 
-class DQNRecipe(_Exploring):
+class DQNRecipe(ExploringRecipe):
     algorithm: Literal["dqn"] = "dqn"
     batch_size: Count = Field(512, description="Steps in the update after each step of all games")
     buffer_size: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = Field(
@@ -212,7 +216,7 @@ class DQNRecipe(_Exploring):
     activation: _Activation = Field("relu", description="`relu` or `tanh`")
 
 
-class QLearningRecipe(_Exploring):
+class QLearningRecipe(ExploringRecipe):
     algorithm: Literal["q-learning"] = "q-learning"
     step_size: Annotated[float, LATER] = Field(
         1.0, gt=0, le=1, description="How far a value moves towards its first target"
@@ -225,16 +229,12 @@ class QLearningRecipe(_Exploring):
     )
 
 
-class ValueRecipe(_Exploring):
-    algorithm: Literal["values"] = "values"
+class QuickRecipe(ExploringRecipe):
+    algorithm: Literal["quick"] = "quick"
     learning_rate: Positive = Field(3e-3, description=_RATE)
     net_arch: Widths = Field((128, 32), min_length=1, max_length=16, description="Hidden layers")
-
-
-class QuickRecipe(ValueRecipe):
-    algorithm: Literal["quick"] = "quick"  # type: ignore[assignment]
-    code_size: Annotated[Whole, Field(ge=1, le=1024)] = Field(
-        32, description="Numbers that stand for each input"
+    code_size: Annotated[Whole, Field(ge=0, le=1024)] = Field(
+        32, description="Numbers that stand for each input; with 0, inputs share nothing"
     )
     code_learning_rate: Positive = Field(2e-3, description="The learning rate of those numbers")
     depth: Annotated[Whole, Field(ge=0)] = Field(
@@ -244,5 +244,5 @@ class QuickRecipe(ValueRecipe):
 
 ALGORITHMS: dict[str, type[Recipe]] = {
     each.model_fields["algorithm"].default: each
-    for each in (PPORecipe, StrongPPORecipe, DQNRecipe, QLearningRecipe, ValueRecipe, QuickRecipe)
+    for each in (StrongPPORecipe, PPORecipe, DQNRecipe, QLearningRecipe, QuickRecipe)
 }

@@ -2,44 +2,50 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from fox_agents.kits import kit_for
-from fox_agents.registry import agent_names, respelt, runs_code
-from fox_agents.shipped import SHIPPED, shipped_file
+from fox_agents.registry import check_name, respelt, runs_code
 from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError
-from fox_envs.catalog import starting_preset
 from fox_envs.errors import SettingError, suggest
 from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
 from fox_envs.settings.documents import Document, folded, inside, naming_source
-from fox_envs.settings.files import CONFIGS, parse_yaml, read_mapping, to_yaml
+from fox_envs.settings.files import parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
 from fox_train.evaluation.evaluate import MAX_GAMES
 from fox_train.runs.algorithms import load_algorithm
+from fox_train.runs.defaults import (
+    BEST_ALGORITHM,
+    RECIPES,
+    as_learnt,
+    best_algorithm,
+    defaults_for,
+    first_defaults_for,
+)
+from fox_train.runs.learner import Learner
+from fox_train.runs.migrations import STORED_ALGORITHMS, UNNAMED_ALGORITHM, with_successors
 from fox_train.runs.recipe import (
     AGENT_KEYS,
-    ALGORITHMS,
-    DEFAULT_ALGORITHM,
     ForeignRecipe,
     PPORecipe,
+    QuickRecipe,
     Recipe,
     StrongPPORecipe,
-    ValueRecipe,
 )
 from fox_train.runs.recipe_keys import check_keys
 
-_RECIPES = CONFIGS / "recipes"
 _TYPES = "use int, float, bool, str, a Literal of words, or a list or dict of one of them"
 
 RecipeLike: TypeAlias = Recipe | str | os.PathLike[str] | Mapping[str, Any]
 
 
 def recipe_names() -> list[str]:
-    return sorted(path.stem for path in _RECIPES.glob("*.yaml"))
+    return sorted(path.stem for path in RECIPES.glob("*.yaml"))
 
 
 def load_recipe(
@@ -48,7 +54,7 @@ def load_recipe(
     """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
 
     `recipe` is the name of a shipped recipe, a YAML path or a mapping. The keyword `algorithm` may
-    also be a `Learner` class, or `module:Class`.
+    also be a `Learner` class, or `module:Class`. With neither, it is the best for these rules.
     """
     given: Mapping[str, Any]
     if isinstance(recipe, Recipe):
@@ -61,9 +67,12 @@ def load_recipe(
         raise FoxError(f"{recipe!r} is not a recipe; a learner is passed as algorithm=")
     rules, overrides = load_any_rules(rules), folded(overrides)
     with naming_source(given, overridden=overrides):
-        values = folded(given) | overrides
+        written = {key: value for key, value in folded(given).items() if key not in overrides}
+        values = with_successors(written) | overrides
         check_version(values.get("version", 1))
-        named = values.get("algorithm", DEFAULT_ALGORITHM)
+        if recipe is None and "algorithm" not in values:
+            values["algorithm"] = best_algorithm(rules, values)
+        named = values.get("algorithm", UNNAMED_ALGORITHM)
         if "algorithm" not in overrides:
             refuse_code("algorithm", named)
         with inside("algorithm"):
@@ -72,7 +81,9 @@ def load_recipe(
         spelling = folded({key: key for key in kind.model_fields})
         values = {spelling.get(key, key): value for key, value in values.items()}
         check_keys(values, name, kind)
-        source, defaults = _default_recipe(rules, name)
+        defaults, source = (defaults_for if "algorithm" in values else first_defaults_for)(
+            rules, name
+        )
         found = kind.from_mapping(defaults | values | {"algorithm": name})
         found._learner = learner
         if isinstance(recipe, Recipe):
@@ -83,7 +94,7 @@ def load_recipe(
         agents = {key: respelt(getattr(found, key), rules) for key in AGENT_KEYS}
         partner = [respelt(each, rules) for each in found.partner]
         found = found.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
-        _check_fit(rules, found)
+        check_fit(rules, found)
         if learner is not None:
             _check_storable(found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
@@ -92,18 +103,33 @@ def load_recipe(
             "partner",
         }:
             check_before_training(rules, found)
+    if isinstance(given, Document) and "algorithm" not in values:
+        warn_of_no_algorithm(given.source_of([]))
     return found
 
 
-def stored_recipe(rules: AnyRules, values: Mapping[str, Any]) -> Recipe:
-    """A run's recipe, to report on. It runs no learner's code."""
-    if lower_case(values.get("algorithm", DEFAULT_ALGORITHM)) in list(ALGORITHMS):
-        return load_recipe(rules, values)
+def stored_recipe(values: Mapping[str, Any], learner: type[Learner[Any]] | None = None) -> Recipe:
+    """A run's recipe as it was written. That of another's learner is read without its code."""
     with naming_source(values):
-        if isinstance(values, Document) and "settings" in values and "envs" not in values:
+        if is_tracked(values):
             # A Tracker's settings have no schema to tell text from a number.
-            values = values | {"settings": values.with_quotes("settings")}
-        return ForeignRecipe.from_mapping(values)
+            quoted = (
+                {"settings": values.with_quotes("settings")} if isinstance(values, Document) else {}
+            )
+            return ForeignRecipe.from_mapping({**values, **quoted})
+        kind = STORED_ALGORITHMS.get(str(values.get("algorithm")), ForeignRecipe)
+        found = (learner.recipe_type if learner else kind).from_mapping(values)
+    found._learner = learner
+    return found
+
+
+def is_tracked(values: Mapping[str, Any]) -> bool:
+    return "settings" in values and "envs" not in values
+
+
+def warn_of_no_algorithm(file: object) -> None:
+    said = f"{file} names no algorithm, so it trains {UNNAMED_ALGORITHM} with the defaults of 0.1.0"
+    warnings.warn(f"{said}; name one, such as 'algorithm: {BEST_ALGORITHM}'", stacklevel=3)
 
 
 def refuse_code(key: str, value: object) -> None:
@@ -125,7 +151,6 @@ def check_before_training(rules: AnyRules, recipe: Recipe) -> None:
     check_games(recipe)
     if recipe.opponent and first_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
-    known = agent_names(rules)
     single = [(key, [getattr(recipe, key)]) for key in AGENT_KEYS]
     for key, names in (
         *single,
@@ -133,13 +158,8 @@ def check_before_training(rules: AnyRules, recipe: Recipe) -> None:
         ("partner", recipe.partner),
     ):
         for name in filter(None, names):
-            if name not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-                advice = suggest(name, known)
-                raise SettingError(f"no file, folder or agent named {name!r}; {advice}", key)
-            if name in SHIPPED:
-                with inside(key):
-                    for each in members_of(rules):
-                        shipped_file(name, each)
+            with inside(key):
+                check_name(name, rules)
 
 
 def _check_storable(recipe: Recipe) -> None:
@@ -152,7 +172,7 @@ def _check_storable(recipe: Recipe) -> None:
         raise SettingError(f"{key}: its type must read {value!r} back from text; {_TYPES}", key)
 
 
-def _check_fit(rules: AnyRules, recipe: Recipe) -> None:
+def check_fit(rules: AnyRules, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
     if recipe.self_play and first_game(rules).cooperative:
         raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
@@ -160,31 +180,29 @@ def _check_fit(rules: AnyRules, recipe: Recipe) -> None:
         raise SettingError(f"{rules.game} is not co-operative, so it takes no partner", "partner")
     if len(recipe.partner) not in (0, 1, others := rules.players - 1):
         raise SettingError(f"give one partner, or one for each of {others} seats", "partner")
-    if isinstance(recipe, ValueRecipe):
+    if isinstance(recipe, QuickRecipe):
         if isinstance(rules, RuleSets) or recipe.partner:
             raise SettingError(
-                f"{recipe.algorithm} learns one rule set without partners; use strong-ppo",
+                "quick learns one rule set without partners; use strong-ppo",
                 "algorithm",
             )
         if (values := kit_for(rules).values) is None:
-            raise SettingError(f"the value learner does not know {rules.game}", "algorithm")
+            raise SettingError(f"quick does not know {rules.game}", "algorithm")
         with inside("algorithm"):
             values.inputs_for(rules)
         with inside("depth"):
-            checked_number("depth", getattr(recipe, "depth", 0), 0, values.deepest)
+            checked_number("depth", recipe.depth, 0, values.deepest)
     if isinstance(recipe, StrongPPORecipe):
         with inside("algorithm"):
-            move_features(rules)
+            move_features(as_learnt(rules, recipe.algorithm))
     if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
         raise SettingError("self_play cannot be combined with memory", "memory")
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
-    # Users had files of these names before they were shipped.
-    is_own = recipe in ("quick", "strong-ppo") and Path(recipe).is_file()
-    if (recipe in recipe_names() and not is_own) or not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
-        if (shipped := lower_case(recipe)) in recipe_names():
-            return dict(read_mapping(_RECIPES / f"{shipped}.yaml"))
+    if (shipped := lower_case(recipe)) in recipe_names():
+        return dict(read_mapping(RECIPES / f"{shipped}.yaml"))
+    if not os.path.exists(recipe):  # noqa: PTH110 (Path.exists can raise)
         name = os.fspath(recipe)
         raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
     values = read_mapping(Path(recipe))
@@ -192,13 +210,3 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         for key in ("algorithm", "partner", *AGENT_KEYS):
             refuse_code(key, folded(values).get(key))
     return values
-
-
-def _default_recipe(rules: AnyRules, algorithm: str) -> tuple[str | None, dict[str, Any]]:
-    """The game's recipe, with that of the preset that the user started from on top."""
-    source, values = None, dict[str, Any]()
-    preset = None if isinstance(rules, RuleSets) else starting_preset(rules)
-    for name in dict.fromkeys([rules.game, preset or rules.game]):
-        if (path := _RECIPES / algorithm / f"{name}.yaml").exists():
-            source, values = name, values | read_mapping(path)
-    return source, values

@@ -64,7 +64,7 @@ def weights_digest(agents: Iterable[Policy | None]) -> str:
     return "".join(
         hashlib.sha256(tensor.tobytes()).hexdigest()
         for agent in taken_apart(*agents)
-        if isinstance(agent, TrainedAgent) and agent.name != "pretrained"
+        if isinstance(agent, TrainedAgent)
         for _, tensor in sorted(agent.tensors().items())
     )
 

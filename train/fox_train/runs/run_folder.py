@@ -12,6 +12,7 @@ from fox_envs.rule_sets import AnyRules, any_label
 from fox_envs.settings.documents import Document
 from fox_envs.settings.files import MAX_FILE_BYTES, read_mapping, to_yaml
 from fox_train.json_files import read_json, write_json
+from fox_train.runs.defaults import changed_keys, defaults_for
 from fox_train.runs.recipe import Recipe, TrackedRecipe
 
 #: Of the run file and the curve file.
@@ -98,7 +99,8 @@ def describe_run(folder: Path, rules: AnyRules, recipe: Recipe, **facts: Any) ->
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / RUN_FILE).exists():
-        note(folder, default_recipe=recipe.defaults_of, **facts)
+        changed = changed_keys(recipe, defaults_for(rules, recipe.algorithm))
+        note(folder, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
     for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.results import Estimate, Reference, RuleSetResult, narrower_over
 from fox_train.json_files import read_json
 from fox_train.runs.curve import Curve
+from fox_train.runs.defaults import changed_keys, first_defaults_for
 from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import stored_recipe
 from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RUN_FILE, read_rules
@@ -42,7 +43,15 @@ class Facts(BaseModel):
     stopped_early: bool = False
     extended_from: int = 0
     first_weights: str = ""
+    continued_by: str = ""
+    #: Release 0.1.0 did not write them.
+    changed_keys: list[str] | None = None
     evaluation: _Evaluation | None = None
+
+    def changes(self, rules: AnyRules, recipe: Recipe) -> list[str]:
+        if self.changed_keys is None:
+            return changed_keys(recipe, first_defaults_for(rules, recipe.algorithm))
+        return self.changed_keys
 
 
 @dataclass
@@ -74,6 +83,10 @@ class StoredRun:
     extended_from: int = 0
     #: A digest of the weights of a warm start, whose name may stand for others later.
     first_weights: str = ""
+    #: The learner that took over from the recipe's, which is no more.
+    continued_by: str = ""
+    #: Where the recipe differed from the default of its day.
+    changed_keys: list[str] = field(default_factory=list)
     #: Also of the closing evaluation: perfect play if it was known, each rule set of a list, and
     #: whether a game reached max_turns.
     reference: Reference | None = None
@@ -90,10 +103,8 @@ class StoredRun:
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
         rules, facts = load_any_rules(entry.rules), entry.facts
-        recipe, course = (
-            stored_recipe(rules, entry.recipe),
-            facts.model_dump(exclude={"evaluation"}),
-        )
+        recipe, course = stored_recipe(entry.recipe), facts.model_dump(exclude={"evaluation"})
+        course["changed_keys"] = facts.changes(rules, recipe)
         run = cls(folder, rules, recipe, entry.curve, win_rate=None, **course)
         if facts.evaluation is None:
             return run

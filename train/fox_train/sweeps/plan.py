@@ -1,6 +1,5 @@
 """A sweep file, and the runs that it asks for."""
 
-import difflib
 import itertools
 import math
 import os
@@ -14,7 +13,6 @@ from pydantic import Field, field_validator, model_validator
 from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import (
-    game_names,
     game_type,
     given_values,
     installed_games,
@@ -24,14 +22,16 @@ from fox_envs.catalog import (
 from fox_envs.errors import SettingError
 from fox_envs.rule_lists import any_rules_of, first_game, found_beside, load_any_rules
 from fox_envs.rule_sets import AnyRules, RuleSets
-from fox_envs.settings.documents import folded, inside, naming_source
+from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
 from fox_train.evaluation.evaluate import as_list
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
+from fox_train.runs.defaults import BEST_ALGORITHM, as_learnt
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
-from fox_train.runs.recipe import AGENT_KEYS, DEFAULT_ALGORITHM, Recipe
-from fox_train.runs.recipe_files import check_before_training, load_recipe
+from fox_train.runs.recipe import AGENT_KEYS, Recipe
+from fox_train.runs.recipe_files import check_before_training, load_recipe, warn_of_no_algorithm
+from fox_train.runs.recipe_keys import explain_as_a_rule
 from fox_train.runs.rivals import with_full_paths
 from fox_train.runs.run_folder import folder_label
 
@@ -95,6 +95,8 @@ class SweepFile(Settings):
 class Job(NamedTuple):
     rules: AnyRules
     recipe: Recipe
+    #: The keys that the sweep gave, as it wrote them.
+    asked: Mapping[str, Any] = {}
 
     @property
     def name(self) -> str:
@@ -112,14 +114,17 @@ def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job
         if given.setdefault(name, learner or name) != (learner or name):
             raise FoxError(f"two learners are called {name}; give one a name of its own")
     if (protocol := protocol_named(sweep)) is not None:
-        return _protocol_jobs(protocol, given or {DEFAULT_ALGORITHM: DEFAULT_ALGORITHM})
+        return _protocol_jobs(protocol, given or {BEST_ALGORITHM: BEST_ALGORITHM})
     if isinstance(sweep, Mapping):
         values, beside = sweep, Path()
     else:
         file = checked_path("a sweep that is no mapping", sweep)
         values, beside = read_mapping(file), file.parent
     with naming_source(values):
-        return _jobs(SweepFile.from_mapping(folded(values)), beside, given)
+        jobs = _jobs(SweepFile.from_mapping(folded(values)), beside, given)
+    if isinstance(values, Document) and "algorithm" not in jobs[0].asked:
+        warn_of_no_algorithm(sweep)
+    return jobs
 
 
 def _protocol_jobs(protocol: Protocol, given: dict[str, AlgorithmLike]) -> list[Job]:
@@ -193,9 +198,7 @@ def _job(
     try:
         recipe = load_recipe(rules, values)
     except SettingError as error:
-        key = str(error.where[0]) if error.where else ""
-        if key in varied and str(error).startswith(f"unknown key {key!r}"):
-            _explain_as_a_rule(key, rules, rule_keys)
+        explain_as_a_rule(error, rules, varied)
         if given and str(error).startswith("unknown key"):
             fix = f"every algorithm of a sweep needs its keys, so give {name} a sweep of its own"
             raise SettingError(f"{error} ({fix})", *error.where) from None
@@ -204,16 +207,7 @@ def _job(
         if any(runs_code(str(name)) for name in as_list(getattr(recipe, key))):
             raise SettingError("a sweep may not name code to run", key)
     check_before_training(rules, recipe)
-    return Job(rules, with_full_paths(recipe, rules))
-
-
-def _explain_as_a_rule(key: str, rules: AnyRules, rule_keys: set[str]) -> None:
-    """The recipe offers only the nearest of its own keys."""
-    built_in = (game_type(game).rules_type for game in {*game_names()} & {*preset_names()})
-    if any(key in kind.model_fields for kind in built_in):
-        raise SettingError(f"{key!r} is not a rule of {rules.game} that may vary", key)
-    if nearest := difflib.get_close_matches(key, rule_keys, n=1, cutoff=0.8):
-        raise SettingError(f"unknown key {key!r}; did you mean {nearest[0]!r}?", key)
+    return Job(as_learnt(rules, recipe.algorithm), with_full_paths(recipe, rules), values)
 
 
 def _rules(entry: str | dict[str, Any], beside: Path) -> AnyRules:

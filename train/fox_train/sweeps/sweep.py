@@ -16,13 +16,14 @@ from fox_train.reports.standard import StandardReport, keeping_to, measure_scale
 from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder
 from fox_train.runs.algorithms import AlgorithmLike
+from fox_train.runs.migrations import to_go_on_with
 from fox_train.runs.protocol import protocol_named
 from fox_train.runs.stored import StoredRun, is_finished
 from fox_train.sweeps import local, on_ray
+from fox_train.sweeps.earlier_runs import placed
 from fox_train.sweeps.errand import packed
 from fox_train.sweeps.plan import SweepLike, plan
-from fox_train.training import require_training_extra
-from fox_train.training.learners import needs_torch
+from fox_train.training.learners import require_libraries
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,13 @@ def sweep(
     workers = None if workers is None else checked_number("workers", workers, 1, MAX_THREADS)
     out, progress = checked_path("out", out), checked_flag("progress", progress)
     ray = ray if isinstance(ray, str) else checked_flag("ray", ray)
-    jobs = {out / job.name: job for job in plan(settings, algorithms)}
+    jobs = placed(plan(settings, algorithms), out)
     learners = {kind: packed(kind) for kind in {job.recipe.learner for job in jobs.values()}}
     if ray:
         require_extra("ray", "a sweep on Ray", ["ray"])
-    elif any(needs_torch(job.recipe) for job in jobs.values()):
-        require_training_extra()
+    else:
+        for job in jobs.values():
+            require_libraries(job.rules, to_go_on_with(job.recipe))
     # Before any run, so that each finds its tables in the cache.
     scales = measure_scales(progress) if (protocol := protocol_named(settings)) else []
     waiting, failed = {}, {}

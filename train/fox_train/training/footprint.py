@@ -15,7 +15,6 @@ from fox_train.runs.recipe import (
     QuickRecipe,
     Recipe,
     StrongPPORecipe,
-    ValueRecipe,
 )
 
 _FLOAT = 4
@@ -43,7 +42,7 @@ def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
         inputs += inputs * move_features(rules).needs_memory
     step = _FLOAT * inputs + actions
     parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
-    if not isinstance(recipe, BasePPORecipe | DQNRecipe | ValueRecipe):
+    if not isinstance(recipe, BasePPORecipe | DQNRecipe | QuickRecipe):
         # A table takes memory only as it fills, and another's learner knows its own needs.
         return parts
 
@@ -62,7 +61,7 @@ def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
         # The optimiser keeps square matrices for each layer, and the agent a row for each input.
         squares = sum(4 * width**2 for width in recipe.net_arch)
         parts["net_arch"] += copies * _FLOAT * (squares + seen.size * recipe.net_arch[0])
-        coded = seen.groups * recipe.code_size
+        coded = seen.groups * recipe.code_size or recipe.net_arch[0]
         parts["code_size"] = copies * _FLOAT * (seen.size * recipe.code_size + 2 * coded**2)
     if isinstance(recipe, BasePPORecipe):
         # SB3 copies a rollout to reorder it.

@@ -16,8 +16,9 @@ from fox_train.evaluation.summary import Evaluation, print_evaluation
 from fox_train.runs import rivals, run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
+from fox_train.runs.migrations import STORED_ALGORITHMS
 from fox_train.runs.plain_settings import plain_settings
-from fox_train.runs.recipe import ALGORITHMS, TrackedRecipe
+from fox_train.runs.recipe import TrackedRecipe
 from fox_train.runs.recipe_files import check_games
 from fox_train.training import require_training_extra
 from fox_train.training.recorder import Recorder
@@ -55,7 +56,7 @@ class Tracker:
     ) -> None:
         if not (isinstance(name, str) and name.strip() and len(name) <= _LONGEST_NAME):
             raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
-        if lower_case(name) in ALGORITHMS:
+        if lower_case(name) in STORED_ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
         self._rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
         self._progress = checked_flag("progress", progress)

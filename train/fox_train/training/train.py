@@ -12,19 +12,29 @@ from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
-from fox_envs.rule_lists import load_any_rules, rules_to_play
-from fox_envs.rule_sets import AnyRules, AnyRulesLike
+from fox_envs.rule_lists import any_rules_of, load_any_rules, rules_to_play
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.settings.documents import naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
-from fox_train.runs import rivals, run_folder
+from fox_train.runs import migrations, rivals, run_folder
 from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
-from fox_train.runs.recipe import ALGORITHMS, Recipe
-from fox_train.runs.recipe_files import RecipeLike, check_games, load_recipe
+from fox_train.runs.defaults import as_learnt, maker_of
+from fox_train.runs.recipe import Recipe
+from fox_train.runs.recipe_files import (
+    RecipeLike,
+    check_fit,
+    check_games,
+    is_tracked,
+    load_recipe,
+    stored_recipe,
+)
 from fox_train.runs.stored import is_finished, read_facts
+from fox_train.training.learners import require_libraries
 from fox_train.training.recorder import Recorder
 from fox_train.training.storable import storable
 from fox_train.training.trainer import Callback, Trainer
@@ -35,6 +45,7 @@ class Run:
     folder: Path
     agent: Any  # a Policy; that of our own learners has weights to save
     evaluation: Evaluation  # the agent first, then the baselines, on fresh games
+    recipe: Recipe  # with every key, such as the algorithm that it took
 
 
 def train(
@@ -43,7 +54,7 @@ def train(
     *,
     opponent: Entrant | None = None,
     partner: Entrant | Sequence[Entrant] | None = None,
-    observe_rules: bool = False,
+    observe_rules: bool | None = None,
     warm_start: Entrant | None = None,
     callback: Callback | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -52,23 +63,29 @@ def train(
 ) -> Run:
     """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword.
 
+    Without a recipe or an algorithm, it takes the best model-free learner for these rules.
     An agent that learns a family's training split is evaluated on its test split.
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
+    rules = _as_asked(rules, observe_rules)
     progress, target = checked_flag("progress", progress), _checked_out(out)
     # For now any name will do, so that the recipe is checked with partners.
     overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
+    first = None if warm_start is None else load_agent(storable(warm_start, rules), rules)
+    if recipe is None and first is not None and (maker := maker_of(first)):
+        overrides.setdefault("algorithm", maker)
     recipe = load_recipe(rules, recipe, **overrides)
+    rules = as_learnt(rules, recipe.algorithm)
     # Before the opponent is loaded, which may mean a long solve.
+    require_libraries(rules, recipe)
     check_games(recipe)
     run_folder.check_free(target, rules, may_resume=True)
     partner = list(recipe.partner) or None if partner is None else partner
     given = recipe.opponent or None if opponent is None else opponent
     rival = opposition(given, rules, progress, partner)
-    start = recipe.warm_start or None if warm_start is None else storable(warm_start, rules)
-    first = None if start is None else load_agent(start, rules)
+    if first is None and recipe.warm_start:
+        first = load_agent(recipe.warm_start, rules)
     names = rivals.stored_names(rival, opponent, partner, rules)
     names["warm_start"] = rivals.stored_name(first, warm_start, rules)
     recipe = rivals.with_full_paths(recipe, rules).model_copy(update=names)
@@ -76,10 +93,8 @@ def train(
     if first is not None:
         trainer.warm_start(first)
     with run_folder.started(target, rules, recipe) as folder:
-        if progress and recipe.defaults_of:
-            console(stderr=True).print(
-                f"Starting from the {recipe.algorithm} recipe of {recipe.defaults_of}"
-            )
+        if progress:
+            console(stderr=True).print(_opening(rules, recipe))
         return _finish(trainer, folder, callback, progress)
 
 
@@ -126,7 +141,22 @@ def resume(
     else:
         agent = _stopped(folder, rules, recipe, rival).agent()
     recorder = Recorder(folder, rules, recipe, rival, Curve(0, {}))
-    return Run(folder, agent, recorder.closing_comparison(agent, progress))
+    return Run(folder, agent, recorder.closing_comparison(agent, progress), recipe)
+
+
+def _as_asked(given: AnyRulesLike, observe_rules: bool | None) -> AnyRules:
+    """False leaves the rules' own key alone, but keeps the learner from setting it."""
+    rules = rules_to_play(given, False if observe_rules is None else observe_rules)
+    if observe_rules is None or not isinstance(rules, RuleSets) or rules.observe_rules:
+        return rules
+    return any_rules_of(rules.to_dict(), {"observe_rules": False})
+
+
+def _opening(rules: AnyRules, recipe: Recipe) -> str:
+    extras = {"observe_rules": rules.observe_rules, "memory": getattr(recipe, "memory", 0) is True}
+    source = f", from its recipe for {recipe.defaults_of}" * bool(recipe.defaults_of)
+    used = " and ".join(name for name, is_on in extras.items() if is_on)
+    return f"Training {recipe.algorithm}{f' with {used}' * bool(used)}{source}"
 
 
 def _check_callback(callback: object) -> None:
@@ -149,14 +179,18 @@ def _settings_in(
     rules = load_any_rules(run_folder.read_rules(folder))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     name = stored.get("algorithm")
-    if "settings" in stored and "envs" not in stored:
+    if is_tracked(stored):
         raise FoxError(f"{folder} was written by a Tracker, so only its own loop can train it")
     if algorithm is not None and (given := load_algorithm(algorithm).name) != name:
         raise FoxError(f"{folder} was trained by {name}, not {given}")
-    if algorithm is None and name not in [*ALGORITHMS, *installed_learners()]:
+    is_ours = name in list(migrations.STORED_ALGORITHMS)
+    if algorithm is None and not is_ours and name not in list(installed_learners()):
         raise FoxError(f"{folder} was trained by {name}; give it again: --algorithm module:Class")
-    overrides = {"algorithm": algorithm, "device": device}.items()
-    return rules, load_recipe(rules, stored, **{key: value for key, value in overrides if value})
+    recipe = stored_recipe(stored, None if is_ours else load_algorithm(algorithm or name).learner)
+    with naming_source(stored):
+        check_fit(rules, migrations.to_go_on_with(recipe))
+    migrations.refuse_lost_agent(folder, recipe)
+    return rules, recipe.model_copy(update={"device": device}) if device else recipe
 
 
 def _same_rival(
@@ -183,7 +217,11 @@ def _stopped(folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None
     curve = folder / run_folder.CURVE_FILE
     has_learnt = curve.exists() and any(point.steps for point in Curve.load(curve).points)
     has_learnt |= (folder / run_folder.RUN_FILE).exists() and read_facts(folder).extended_from > 0
-    if has_learnt or rivals.is_code(recipe.warm_start):
+    if (
+        has_learnt
+        or rivals.is_code(recipe.warm_start)
+        or recipe.warm_start == migrations.LOST_AGENT
+    ):
         raise FoxError(f"{path} is missing; to start this run again, move its folder away")
     trainer = Trainer(rules, recipe, rival)
     if recipe.warm_start:
@@ -195,7 +233,7 @@ def _longer(
     folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None, steps: int
 ) -> Trainer:
     saved = Checkpoint.load(folder / run_folder.CHECKPOINT_FILE)
-    longer = recipe.model_copy(update={"steps": steps})
+    longer = migrations.to_go_on_with(recipe).model_copy(update={"steps": steps})
     if longer.rollouts <= saved.rollouts:
         raise FoxError(
             f"{folder} has trained for {saved.rollouts * recipe.rollout:,} steps; to extend it, "
@@ -212,12 +250,11 @@ def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress:
     recorder = Recorder(folder, trainer.rules, recipe, trainer.rival, trainer.curve)
     try:
         with recorder, progress_bar(progress) as bar:
-            # A log has no bar, so it gets a line for each point.
-            trainer.run(recorder, bar, progress and bar.disable, callback)
+            trainer.run(recorder, bar, callback)
         agent = trainer.agent()
         agent.name = str(folder)
         facts = {"stopped_early": True} if trainer.done < recipe.rollouts else {}
-        return Run(folder, agent, recorder.finish(agent, trainer.cost, progress, **facts))
+        return Run(folder, agent, recorder.finish(agent, trainer.cost, progress, **facts), recipe)
     except (KeyboardInterrupt, OSError) as stop:
         own = " --algorithm module:Class" * (recipe.learner is not None)
         stop.add_note(f"to go on from the last checkpoint: fox train --resume {folder}{own}")

@@ -16,7 +16,7 @@ from fox_envs import FoxError, Policy
 from fox_envs.adapters.one_seat import policy_for
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRules
-from fox_train.runs import run_folder
+from fox_train.runs import migrations, run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point
 from fox_train.runs.recipe import Recipe
@@ -24,7 +24,7 @@ from fox_train.runs.recipe_files import check_games
 from fox_train.runs.rivals import weights_digest
 from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
-from fox_train.training.learners import learner_type
+from fox_train.training.learners import learner_type, require_libraries
 from fox_train.training.pool import Pool
 from fox_train.training.recorder import Recorder, Seeds, as_figures
 
@@ -60,9 +60,13 @@ class Trainer:
         self.rules, self.recipe, self.rival = rules, recipe, rival
         #: For the run file.
         self.facts: dict[str, str] = {}
-        kind = learner_type(recipe)
+        current = migrations.to_go_on_with(recipe)
+        if current is not recipe:
+            self.facts["continued_by"] = current.algorithm
+        require_libraries(rules, current)
+        kind = learner_type(current)
         check_games(recipe)
-        require_room(rules, recipe)
+        require_room(rules, current)
         baselines = [load_agent(name, rules) for name in recipe.pool_baselines if recipe.self_play]
         around = {"before": rules.hash, "after": weights_digest([rival, *baselines])}
         self._run = recipe.digest("device", **around)
@@ -84,9 +88,12 @@ class Trainer:
         if self.done:
             # Games in progress are not stored, and a resumed run must not repeat its first ones.
             seed = np.random.SeedSequence([seed, self.done]).generate_state(1).item()
-        self.learner = kind(rules, recipe, self._pool or rival, seed)
+        self.learner = kind(rules, current, self._pool or rival, seed)
         if saved is not None:
-            self.learner.restore(dict(saved.learner))
+            if agent := migrations.values_agent(rules, saved_under or recipe, saved.learner):
+                self.learner.warm_start(agent)
+            else:
+                self.learner.restore(dict(saved.learner))
         elif self._pool is not None:
             self._pool.check_member(self.agent())
 
@@ -102,9 +109,7 @@ class Trainer:
     def agent(self) -> Policy:
         return policy_for(self.learner.agent(), self.rules)
 
-    def run(
-        self, recorder: Recorder, bar: Progress, prints_lines: bool, callback: Callback | None
-    ) -> None:
+    def run(self, recorder: Recorder, bar: Progress, callback: Callback | None) -> None:
         """Train to the end, or until the callback says stop. Ctrl-C first saves a checkpoint."""
         recipe, logs = self.recipe, dict[str, float]()
         run_folder.note(recorder.folder, **self.facts)
@@ -122,8 +127,6 @@ class Trainer:
                     if self.done in points:
                         point = recorder.add_point(self.steps, self.cost, agent := self.agent())
                         bar.update(task, description=str(point))
-                        if prints_lines:
-                            bar.console.print(f"{point} after {self.cost.seconds:.0f} s")
                     bar.update(task, completed=self.done)
                     is_due = time.perf_counter() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                     if (stops := interrupted.is_set()) or is_due or self.done in points:

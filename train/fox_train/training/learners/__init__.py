@@ -1,10 +1,15 @@
 """Our own learning algorithms."""
 
+import contextlib
 import pkgutil
 from typing import Any
 
+from fox_envs import FoxError
+from fox_envs.extras import MissingExtraError
+from fox_envs.rule_sets import AnyRules
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe, QuickRecipe, Recipe
+from fox_train.runs.recipe_files import load_recipe
 from fox_train.training import require_training_extra
 
 _CLASSES = {
@@ -12,18 +17,22 @@ _CLASSES = {
     "strong-ppo": "strong_ppo:StrongPPOLearner",
     "dqn": "dqn:DQNLearner",
     "q-learning": "q_learning:QLearner",
-    "values": "values:ValueLearner",
     "quick": "quick:QuickLearner",
 }
 
 
-def needs_torch(recipe: Recipe) -> bool:
-    return recipe.learner is None and not isinstance(recipe, QLearningRecipe | QuickRecipe)
+def require_libraries(rules: AnyRules, recipe: Recipe) -> None:
+    try:
+        if recipe.learner is None and not isinstance(recipe, QLearningRecipe | QuickRecipe):
+            require_training_extra()
+    except MissingExtraError as error:
+        with contextlib.suppress(FoxError):
+            load_recipe(rules, algorithm="quick", partner=recipe.partner)
+            error.args = (f"{error}; or train without it: --algorithm quick",)
+        raise
 
 
 def learner_type(recipe: Recipe) -> type[Learner[Any]]:
-    if needs_torch(recipe):
-        require_training_extra()
     found: type[Learner[Any]] = recipe.learner or pkgutil.resolve_name(
         f"{__name__}.{_CLASSES[recipe.algorithm]}"
     )

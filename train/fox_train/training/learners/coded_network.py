@@ -2,6 +2,7 @@
 
 Each input has a short *code*, the sum of a row for each of its traits. A group's codes are added
 up, and the groups lie side by side. So what one fox teaches serves for the foxes at other places.
+With a `code_size` of 0 nothing is shared: each input has a whole row of the first layer.
 """
 
 import itertools
@@ -23,7 +24,9 @@ class CodedNetwork:
     def __init__(
         self, inputs: Inputs, code_size: int, hidden: tuple[int, ...], rng: Generator
     ) -> None:
-        self._traits, self._groups = inputs.traits(), inputs.groups
+        self._traits, self._groups, self._shares = inputs.traits(), inputs.groups, code_size > 0
+        if not self._shares:
+            self._traits, self._groups, code_size = np.arange(inputs.size)[:, None], 1, hidden[0]
         shape = self._traits.max() + 1, code_size
         self.table = _FIRST_CODE_SPREAD * rng.standard_normal(shape, np.float32)
         if self._traits.shape[1] > 1:  # an input that is seldom met is known by its shared traits
@@ -34,14 +37,17 @@ class CodedNetwork:
             self.matrices.append(rng.standard_normal((size + 1, units), np.float32) / size**0.5)
             self.matrices[-1][-1] = 0
 
-    def codes(self) -> Floats:
-        codes: Floats = self.table[self._traits.T].sum(axis=0)
-        return codes
+    def codes(self) -> Floats | None:
+        return self.table[self._traits.T].sum(axis=0) if self._shares else None
 
     def layers(self) -> list[Layer]:
-        return [Layer(matrix[:-1].copy().T, matrix[-1].copy()) for matrix in self.matrices]
+        first, *rest = (Layer(matrix[:-1].copy().T, matrix[-1].copy()) for matrix in self.matrices)
+        return [first if self._shares else Layer(first.weight @ self.table.T, first.bias), *rest]
 
-    def load(self, codes: Floats, layers: Sequence[Layer]) -> None:
+    def load(self, codes: Floats | None, layers: Sequence[Layer]) -> None:
+        if codes is None:
+            (weight, bias), *rest = layers
+            codes, layers = weight.T, [Layer(np.eye(len(bias), dtype=np.float32), bias), *rest]
         self.table[:] = 0
         self.table[self._traits[:, 0]] = codes
         for matrix, (weight, bias) in zip(self.matrices, layers, strict=True):

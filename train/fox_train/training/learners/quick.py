@@ -1,26 +1,34 @@
-"""The quick learner: the value learner's practice, with a network and optimiser made for it."""
+"""The value learner: a network, fitted to the targets of a game's `Practice`."""
 
 import numpy as np
 
+from fox_agents.kits import kit_for
 from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.sparse_network import SparseNetwork, chances
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.trained.values import LearntValues
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
+from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QuickRecipe
 from fox_train.training.learners.coded_network import CodedNetwork
-from fox_train.training.learners.practising import Practising
 from fox_train.training.learners.soap import Soap
+from fox_train.training.pool import Pool
 
 _WARM_UP_STEPS = 50
 
 
-class QuickLearner(Practising[QuickRecipe]):
+class QuickLearner(Learner[QuickRecipe]):
     def setup(self) -> None:
         recipe, rng = self.recipe, np.random.default_rng(self.seed)
-        self._begin_practice(rng)
-        self._network = CodedNetwork(self._inputs, recipe.code_size, recipe.net_arch, rng)
+        rules, rival, kit = self.rules, self.opponent, kit_for(self.rules)
+        if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
+            raise FoxError(f"quick cannot foresee {rival.name}, which has a memory")
+        assert kit.values is not None
+        assert kit.practice is not None
+        self._kind, inputs = kit.values, kit.values.inputs_for(rules)
+        self._practice = kit.practice(rules, rival, recipe.envs, rng)
+        self._network = CodedNetwork(inputs, recipe.code_size, recipe.net_arch, rng)
         self._optimisers = [
             Soap(self._network.table, is_table=True),
             *map(Soap, self._network.matrices),
@@ -32,7 +40,9 @@ class QuickLearner(Practising[QuickRecipe]):
         self._share_left = self.recipe.share_left(done)
         # Working the codes into one table takes as long as an update, so a rollout shares it.
         self._teacher = SparseNetwork(self._network.layers(), self._network.codes())
-        return self._practise(done)
+        exploration = self.recipe.exploration_after(done)
+        errors = [self._practice.step(self, exploration) for _ in range(self.recipe.n_steps)]
+        return {"train/error": float(np.mean(errors))}
 
     def agent(self) -> LearntValues:
         layers, codes = self._network.layers(), self._network.codes()
@@ -46,11 +56,13 @@ class QuickLearner(Practising[QuickRecipe]):
             array[:] = take_tensor(state, name, array.dtype.type, array.shape)
 
     def warm_start(self, agent: Policy) -> None:
-        own = self._own_agent(agent)
-        assert own.codes is not None
-        if own.codes.shape[1] != self.recipe.code_size:
-            raise FoxError(f"to start from {agent.name}, set code_size: {own.codes.shape[1]}")
-        self._network.load(own.codes, own.layers)
+        if not isinstance(agent, self._kind):
+            raise FoxError(f"quick starts from one of its own agents, not from {agent.name}")
+        if (widths := [len(layer.bias) for layer in agent.layers[:-1]]) != [*self.recipe.net_arch]:
+            raise FoxError(f"to start from {agent.name}, set net_arch: {widths}")
+        if (size := 0 if agent.codes is None else agent.codes.shape[1]) != self.recipe.code_size:
+            raise FoxError(f"to start from {agent.name}, set code_size: {size}")
+        self._network.load(agent.codes, agent.layers)
 
     def network(self) -> SparseNetwork:
         return self._teacher
@@ -67,9 +79,6 @@ class QuickLearner(Practising[QuickRecipe]):
             optimiser.step(gradient, rate * share, updates)
         self._updates += 1
         return error
-
-    def _could_have_made(self, agent: LearntValues) -> bool:
-        return agent.codes is not None
 
     def _arrays(self) -> Tensors:
         return {"updates": self._updates} | {

@@ -1,4 +1,0 @@
-# On top of outfoxed.yaml.
-version: 1
-algorithm: values
-steps: 200_000

@@ -1,0 +1,20 @@
+version: 1
+algorithm: values
+steps: 1024
+seed: 0
+opponent: ''
+device: cpu
+envs: 16
+n_steps: 8
+evaluations: 2
+curve_games: 100
+final_games: 200
+self_play: false
+snapshots: 100
+pool_size: 8
+pool_baselines: [random]
+latest_share: 0.5
+exploration: 0.15
+final_exploration: 0.05
+learning_rate: 0.003
+net_arch: [4, 3]

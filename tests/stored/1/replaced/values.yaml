@@ -1,0 +1,3 @@
+rules: outfoxed-mini
+seeds: 1
+recipe: {algorithm: values, steps: 1024, envs: 16, n_steps: 8, evaluations: 2, curve_games: 100, final_games: 200, net_arch: [2]}

@@ -1,0 +1,94 @@
+"""The learner and the keys that a run takes where the user names none."""
+
+import contextlib
+import functools
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from fox_agents import Network, QTable
+from fox_agents.trained.move_scorer import MoveScorer, move_features
+from fox_agents.trained.values import LearntValues
+from fox_envs import FoxError, Policy
+from fox_envs.catalog import starting_preset
+from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_sets import AnyRules, RuleSets, members_of
+from fox_envs.settings.files import CONFIGS, read_mapping
+from fox_train.runs.migrations import STORED_ALGORITHMS
+from fox_train.runs.recipe import PPORecipe, Recipe, StrongPPORecipe
+
+RECIPES = CONFIGS / "recipes"
+BEST_ALGORITHM = "strong-ppo"
+_PLAIN_ALGORITHM = "maskable-ppo"
+_PLAIN_KEYS = PPORecipe.model_fields.keys() - StrongPPORecipe.model_fields.keys()
+_MAKERS = {
+    MoveScorer: BEST_ALGORITHM,
+    Network: _PLAIN_ALGORITHM,
+    QTable: "q-learning",
+    LearntValues: "quick",
+}
+
+
+class Defaults(NamedTuple):
+    keys: dict[str, Any]
+    #: The preset or game whose recipe it is, if there is one.
+    source: str | None
+
+
+def best_algorithm(rules: AnyRules, keys: Collection[str] = ()) -> str:
+    """The best model-free learner that can play these rules, and has these keys."""
+    if _PLAIN_KEYS.isdisjoint(keys):
+        with contextlib.suppress(FoxError):
+            move_features(as_learnt(rules, BEST_ALGORITHM))
+            return BEST_ALGORITHM
+    return _PLAIN_ALGORITHM
+
+
+def maker_of(agent: Policy) -> str | None:
+    """The algorithm that can go on from this agent's weights."""
+    return next((name for kind, name in _MAKERS.items() if isinstance(agent, kind)), None)
+
+
+def as_learnt(rules: AnyRules, algorithm: str) -> AnyRules:
+    """Scoring moves under a list takes `observe_rules`, so it is on unless the user has set it."""
+    needs_them = algorithm == BEST_ALGORITHM and isinstance(rules, RuleSets)
+    if needs_them and "observe_rules" not in members_of(rules)[0].model_fields_set:
+        return load_any_rules(rules, observe_rules=True)
+    return rules
+
+
+def defaults_for(rules: AnyRules, algorithm: str) -> Defaults:
+    files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rules))
+    keys, source = _layered({path.stem: read_mapping(path) for path in files if path.exists()})
+    if algorithm == _PLAIN_ALGORITHM and first_game(rules).hides_the_past:
+        keys["memory"] = True
+    return Defaults(keys, source)
+
+
+def first_defaults_for(rules: AnyRules, algorithm: str) -> Defaults:
+    """Those of release 0.1.0."""
+    recipes = _first_recipes().get(algorithm, {})
+    return _layered({name: recipes[name] for name in _sources(rules) if name in recipes})
+
+
+def changed_keys(recipe: Recipe, defaults: Defaults) -> list[str]:
+    """Where it differs from the default. That of another's learner is not ours to know."""
+    if (kind := STORED_ALGORITHMS.get(recipe.algorithm)) is None:
+        return []
+    default = kind.from_mapping(defaults.keys).to_dict()
+    return [key for key, value in recipe.to_dict().items() if value != default.get(key)]
+
+
+def _sources(rules: AnyRules) -> list[str]:
+    """The game, and then the preset that the user started from."""
+    preset = None if isinstance(rules, RuleSets) else starting_preset(rules)
+    return [rules.game, preset or rules.game]
+
+
+def _layered(recipes: dict[str, Any]) -> Defaults:
+    keys = {key: value for recipe in recipes.values() for key, value in recipe.items()}
+    return Defaults(keys, next(reversed(recipes), None))
+
+
+@functools.cache
+def _first_recipes() -> dict[str, Any]:
+    return read_mapping(CONFIGS / "recipes-0.1.0.yaml")

@@ -1,0 +1,96 @@
+"""What stored recipes and checkpoints may name, and this release has replaced."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from fox_agents.kits import kit_for
+from fox_agents.trained.tensors import Tensors, take_tensor
+from fox_agents.weights import weights_files
+from fox_envs import FoxError, Policy
+from fox_envs.arrays import Floats
+from fox_envs.rule_lists import first_game
+from fox_envs.rule_sets import AnyRules
+from fox_envs.settings.validation import lower_case
+from fox_train.runs.recipe import (
+    AGENT_KEYS,
+    ALGORITHMS,
+    ExploringRecipe,
+    Positive,
+    QuickRecipe,
+    Recipe,
+    Widths,
+)
+
+#: What a recipe of format 1 trains if it names no algorithm.
+UNNAMED_ALGORITHM = "maskable-ppo"
+#: The shipped agents of release 0.1.0, whose weights are gone.
+LOST_AGENT = "pretrained"
+SUCCESSORS = {"values": "quick", LOST_AGENT: "champion"}
+
+
+class ValuesRecipe(ExploringRecipe):
+    algorithm: Literal["values"] = "values"
+    learning_rate: Positive = 3e-3
+    net_arch: Widths = Field((128, 32), min_length=1, max_length=16)
+
+
+STORED_ALGORITHMS = ALGORITHMS | {"values": ValuesRecipe}
+
+
+def with_successors(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's keys, for a new run."""
+
+    def successor(given: Any, old: str) -> Any:
+        if isinstance(given, list | tuple):
+            return [successor(each, old) for each in given]
+        if not isinstance(given, str) or lower_case(given) != old:
+            return given
+        new = SUCCESSORS[old]
+        warnings.warn(f"{new} has replaced {old}, and takes its place in new runs", stacklevel=1)
+        return new
+
+    replaced = dict.fromkeys((*AGENT_KEYS, "partner", "pool_baselines"), LOST_AGENT)
+    replaced["algorithm"] = "values"
+    return {
+        key: successor(at, replaced[key]) if key in replaced else at for key, at in values.items()
+    }
+
+
+def refuse_lost_agent(folder: Path, recipe: Recipe) -> None:
+    """Beside its successor it would be another run, with a curve that is half of each."""
+    if LOST_AGENT in (recipe.opponent, *recipe.partner, *recipe.pool_baselines * recipe.self_play):
+        start = f" --warm-start {folder}" * bool(weights_files(folder))
+        raise FoxError(
+            f"{folder} was trained with {LOST_AGENT}, which champion has replaced; to go on with "
+            f"champion in a new run: fox train {folder / 'rules.yaml'} "
+            f"--config {folder / 'recipe.yaml'}{start}"
+        )
+
+
+def to_go_on_with(recipe: Recipe) -> Recipe:
+    """Without codes, `quick` has the very network of a `values` run."""
+    if not isinstance(recipe, ValuesRecipe):
+        return recipe
+    own = {"algorithm": "quick", "code_size": 0, "code_learning_rate": recipe.learning_rate}
+    return QuickRecipe.from_mapping(recipe.to_dict() | own)
+
+
+def values_agent(rules: AnyRules, recipe: Recipe, state: Tensors) -> Policy | None:
+    """The agent in a checkpoint, if it was the `values` learner that wrote it."""
+
+    def stored(name: str) -> Floats:
+        return take_tensor(state, f"weights.{name}", np.float32)
+
+    if not isinstance(recipe, ValuesRecipe) or "weights.first.weight" not in state:
+        return None
+    layers = [(stored("first.weight").T, np.zeros(recipe.net_arch[0], np.float32))]
+    for place in range(1, 2 * len(recipe.net_arch), 2):
+        layers.append((stored(f"rest.{place}.weight"), stored(f"rest.{place}.bias")))
+    kind = kit_for(only := first_game(rules).rules).values
+    assert kind is not None
+    return kind(only, layers)
