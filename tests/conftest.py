@@ -12,9 +12,19 @@ pytest.register_assert_rewrite("support")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Solved tables never come from, or go to, the user's own cache."""
+    """Solved tables never come from, or go to, the user's own cache. Workers share theirs."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FOX_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FOX_CACHE_DIR", str(folder / "solved"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stopped_clock():
+    """Otherwise a slow machine would add lines of progress to what a command writes."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("fox_agents.system.terminal.clock", lambda: 0.0)
         yield
 
 

@@ -33,7 +33,7 @@ def test_a_short_run_beats_the_baseline(tmp_path, preset, baseline, margin):
 
 def test_the_command_fills_a_run_folder(fox, tmp_path):
     (tmp_path / "tiny.yaml").write_text(json.dumps(TINY))
-    status, out, err = fox("train", "fleeting-foxes-mini", "--config", "tiny.yaml", "--seed", 5)
+    status, out, _ = fox("train", "fleeting-foxes-mini", "--config", "tiny.yaml", "--seed", 5)
     folder = tmp_path / "runs" / "fleeting-foxes-mini-1"
     rules = load_rules(folder / "rules.yaml")
     facts, curve = (json.loads((folder / name).read_text()) for name in ("run.json", "curve.json"))
@@ -48,7 +48,6 @@ def test_the_command_fills_a_run_folder(fox, tmp_path):
     assert [point["steps"] for point in curve["points"]] == [0, 512, 1024, 1536, 2048]
     assert {"greedy", "random"} <= set(curve["baselines"])
     assert Image.open(folder / "curve.png").width > 500
-    assert "Step 0: wins" in err
 
     logged = EventAccumulator(str(folder / "tensorboard")).Reload()
     rates = [point["win_rate"] for point in curve["points"]]

@@ -2,6 +2,7 @@
 
 import contextlib
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,6 +11,13 @@ from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 _UNBOUNDED_WIDTH = 10_000
+# Shorter work writes nothing to a log.
+_QUIET_SECONDS = 10
+# Some CI services end a job that is silent for ten minutes.
+_LONGEST_SILENCE = 300
+_SECONDS_BETWEEN_LOOKS = 1.0
+
+clock: Callable[[], float] = time.monotonic
 
 
 def printable(text: str) -> str:
@@ -24,7 +32,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def progress_bar(shown: bool) -> Progress:
-    """A bar on stderr, which appears only in a terminal or a notebook."""
+    """On stderr: a bar in a terminal or a notebook, and otherwise a plain line now and then."""
     errors = console(stderr=True)
     bar = Progress(
         TextColumn("{task.description}", markup=False),
@@ -34,11 +42,77 @@ def progress_bar(shown: bool) -> Progress:
         console=errors,
         transient=True,
         redirect_stdout=False,
-        disable=not (shown and (errors.is_terminal or errors.is_jupyter)),
+        disable=not shown,
     )
     if errors.is_jupyter:
         bar.live = _InNotebook(bar)
+    # FORCE_COLOR, which CI often sets, makes Rich take a log for a terminal.
+    elif not (errors.is_interactive and errors.file.isatty()):
+        bar = _Logged(errors, shown)
     return bar
+
+
+class _Spell:
+    """Work without a long pause. One command may have many bars, in a row or nested."""
+
+    def __init__(self) -> None:
+        self._began = self._due = 0.0
+        self._active: float | None = None
+        self._lock = threading.Lock()
+
+    def join(self) -> None:
+        with self._lock:
+            now = clock()
+            if self._active is None or now - self._active > _QUIET_SECONDS:
+                self._began, self._due = now, now + _QUIET_SECONDS
+            self._active = now
+
+    def due(self) -> float | None:
+        """The seconds so far, if it is time for a line. Lines get rarer as the work goes on."""
+        with self._lock:
+            self._active = now = clock()
+            if now < self._due:
+                return None
+            seconds = now - self._began
+            self._due = now + min(max(seconds / 4, _QUIET_SECONDS), _LONGEST_SILENCE)
+            return seconds
+
+
+_spell = _Spell()
+
+
+class _Logged(Progress):
+    """Lines for a file or a pipe. A thread keeps them coming while one step takes long."""
+
+    def __init__(self, errors: Console, shown: bool) -> None:
+        super().__init__(console=errors, disable=True)
+        self._shown, self._ended = shown, threading.Event()
+
+    def start(self) -> None:
+        if self._shown:
+            _spell.join()
+            threading.Thread(target=self._keep_telling, daemon=True).start()
+
+    def stop(self) -> None:
+        self._ended.set()
+
+    def update(self, *task: Any, **changes: Any) -> None:
+        super().update(*task, **changes)
+        self._tell()
+
+    def _tell(self) -> None:
+        tasks = [task for task in self.tasks if task.visible and not task.finished]
+        if self._shown and tasks and (seconds := _spell.due()) is not None:
+            task = tasks[-1]
+            spent = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+            line = f"{printable(task.description)} ({int(task.percentage)}% done after {spent})"
+            # A reader that has gone away should not cost the work.
+            with contextlib.suppress(OSError, ValueError):
+                print(line, file=self.console.file, flush=True)
+
+    def _keep_telling(self) -> None:
+        while not self._ended.wait(_SECONDS_BETWEEN_LOOKS):
+            self._tell()
 
 
 class _InNotebook(Live):
