@@ -26,7 +26,7 @@ def learning(model: MaskablePPO) -> Workload:
 
 
 def main() -> None:
-    recipe = load_recipe(RULES)
+    recipe = load_recipe(RULES, algorithm="maskable-ppo")
     assert isinstance(recipe, PPORecipe)
     network = {"net_arch": list(recipe.net_arch), "activation_fn": ACTIVATIONS[recipe.activation]}
     with one_core():

@@ -41,7 +41,7 @@ def test_eval_json_is_alone_on_stdout_and_equals_the_function(fox):
 
 
 def test_eval_table_shows_the_figures(fox):
-    _, out, _ = fox("eval", "outfoxed-memory", "--agent", "detective", "--agent", "random")
+    _, out, _ = fox("eval", "outfoxed-memory", "--agent=detective", "--agent=random", "--details")
     expected = evaluate("outfoxed-memory", ["detective", "random"])
     for text in (
         "detective (perfect recall)",

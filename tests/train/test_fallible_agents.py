@@ -103,7 +103,7 @@ def test_the_command_shows_the_others_and_every_traceback(fox, faulty, capsys):
 def test_the_command_counts_forfeits_only_when_asked(fox, faulty):
     line = "eval", CASE, "--agent", "faulty:chats", "--agent", "detective", "--games", 8
     status, printed, errors = fox(*line)
-    assert (status, "detective" in printed, "faulty:chats" in printed) == (2, True, False)
+    assert (status, "detective" in printed, "\nfaulty:chats" in printed) == (2, True, False)
     assert "an action is an integer" in errors
     status, printed, _ = fox(*line, "--illegal", "forfeit")
     assert (status, "forfeit" in printed) == (0, True)
@@ -162,7 +162,7 @@ def test_the_csv_has_each_judged_games_regret(tmp_path, monkeypatch):
     assert regrets[24:] == [""] * 16
     less_luck = evaluation.reference.value - np.mean(list(map(float, regrets[:24])))
     assert less_luck == evaluation.results[0].adjusted.win_rate
-    evaluate("fleeting-foxes", "random", games=4, explain=1, csv=file)
+    evaluate("outfoxed", "random", games=4, explain=1, csv=file)
     assert {row["regret"] for row in rows_of(file)} == {""}
 
 

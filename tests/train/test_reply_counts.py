@@ -22,6 +22,10 @@ def stammering(given, calls=None, **arguments):
     return TextPolicy(reply, name="model", **arguments)
 
 
+def told(given):
+    return "{unreadable} of {total} replies unreadable, {empty} of them empty.".format(**given)
+
+
 @pytest.mark.parametrize(
     ("rules", "role"),
     [
@@ -40,7 +44,9 @@ def test_a_result_counts_the_replies(rules, role, monkeypatch):
     counted, absent = ("replies", "others_replies")[:: 1 if role == "agents" else -1]
     assert (result[counted], result[absent]) == (given, None)
     assert given["total"] > given["unreadable"] > given["empty"] > 0
-    assert str(evaluation).split()[-3:] == [str(count) for count in given.values()]
+    assert told(given) in str(evaluation)
+    counts = [str(count) for count in given.values()]
+    assert counts in [line.split()[-3:] for line in evaluation.details().splitlines()]
 
 
 def test_a_tournament_counts_a_readers_replies_in_all_its_seats():
@@ -48,7 +54,7 @@ def test_a_tournament_counts_a_readers_replies_in_all_its_seats():
     found = tournament("fleeting-foxes-mini", [stammering(given), "greedy", "random"], games=4)
     counted = {each["agent"]: each["replies"] for each in found.to_dict()["standings"]}
     assert counted == {"model": given, "greedy": None, "random": None}
-    assert str(found).split()[-3:] == [str(count) for count in given.values()]
+    assert f"model: {told(given)}" in str(found)
 
 
 def test_only_readers_have_counts():

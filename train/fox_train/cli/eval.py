@@ -2,23 +2,25 @@
 
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, cast
 
 import typer
 
-from fox_agents.registry import baseline_names, load_agent, runs_code
-from fox_agents.solvers.cache import identity_of
+from fox_agents.registry import baseline_names, respelt, runs_code
 from fox_agents.system.terminal import console, printable
-from fox_envs import Rules
-from fox_envs.rule_sets import RuleSets
+from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
+from fox_train.evaluation.answer import script_names
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.summary import Evaluation, print_evaluation
+from fox_train.evaluation.tables import as_typed
 
 _MISTAKES_LISTED = 10
+_SOLVE_HELP = "Solve the rules for the regret, however long that takes."
 _OUT_HELP = "Keep the games here as they end. The same command goes on after a stop."
 _UNCHANGED_HELP = "Your code plays as it did when its games in --out were played."
 _ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lose that game."
@@ -34,17 +36,22 @@ def eval_command(
     explain: Annotated[
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,
+    solve: Annotated[bool, typer.Option("--solve", help=_SOLVE_HELP)] = False,
     csv: options.CsvOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
     unchanged: Annotated[bool, typer.Option("--unchanged", help=_UNCHANGED_HELP)] = False,
     illegal: Annotated[str, typer.Option(metavar="raise|forfeit", help=_ILLEGAL_HELP)] = "raise",
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
+    details: options.DetailsOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Compare agents on the same games, with 95% intervals."""
+    """Show each agent's win rate and regret, beside the best script."""
     loaded = options.any_rules_from(rules, settings)
-    agents = agents or baseline_names(loaded)
+    agents, name = agents or baseline_names(loaded), as_typed(rules, settings)
+    # What is kept or explained is about the agents that were named, and no others.
+    if not (as_json or csv or out or explain):
+        agents = [*agents, *_scripts_beside(agents, [opponent or "", *(partners or [])], loaded)]
     advice = [] if out else ["with --out DIR, an evaluation can go on"]
     try:
         named = [*agents, opponent, *(partners or [])]
@@ -57,6 +64,7 @@ def eval_command(
                 games=games,
                 seed=seed,
                 explain=explain * _MISTAKES_LISTED,
+                solve=solve,
                 csv=csv,
                 out=out,
                 unchanged=unchanged,
@@ -67,47 +75,35 @@ def eval_command(
     except BaseException as error:
         if isinstance(rest := getattr(error, "evaluation", None), Evaluation):
             if rest.results:
-                _show(rest, as_json)
+                _show(replace(rest, name=name), details, as_json)
             # The first is the error itself.
             for failure in rest.failures[1:]:
                 print(f"fox: {printable(failure.headline(rest.others))}", file=sys.stderr)
                 print(*map(printable, failure.traceback.splitlines()), sep="\n", file=sys.stderr)
         raise
-    _show(evaluation, as_json)
+    _show(replace(evaluation, name=name), details, as_json)
     if not as_json:
-        for note in _notes(evaluation, opponent, explain):
+        for note in _notes(evaluation, explain):
             console(stderr=True).print(f"\n{note}")
 
 
-def _show(evaluation: Evaluation, as_json: bool) -> None:
+def _scripts_beside(agents: list[str], others: list[str], rules: AnyRules) -> list[str]:
+    """The baselines, unless a script was named, or the other seats may be slow or cost money."""
+    scripts = script_names(rules)
+    has_script = any(respelt(agent, rules) in scripts for agent in agents)
+    is_costly = any(runs_code(each) or respelt(each, rules) == "mcts" for each in others)
+    return [] if has_script or is_costly else baseline_names(rules)
+
+
+def _show(evaluation: Evaluation, details: bool, as_json: bool) -> None:
     if as_json:
         options.print_json(evaluation.to_dict())
     else:
-        print_evaluation(evaluation, console())
+        print_evaluation(evaluation, console(), details)
 
 
-def _notes(evaluation: Evaluation, opponent: str | None, explain: bool) -> Iterator[str]:
+def _notes(evaluation: Evaluation, explain: bool) -> Iterator[str]:
     if explain:
         for result in evaluation.results:
             if not result.costliest:
                 yield f"No mistakes of {printable(result.agent)} were found."
-    if evaluation.basis:
-        yield printable(evaluation.basis)
-    if evaluation.partner and (best := evaluation.reference) and best.kind == "upper_bound":
-        yield "No best response to these partners is at hand, so a whole perfect team bounds it."
-    if evaluation.reference is not None or evaluation.others == "mcts":
-        return
-    advice = "For the regret against perfect play, "
-    if isinstance(evaluation.rules, RuleSets):
-        # Code may have a memory, which no solver can allow for.
-        if not runs_code(opponent or ""):
-            yield f"{advice}add --agent optimal, which solves them all."
-    elif opponent and not _is_cacheable(opponent, evaluation.rules):
-        yield f"{advice}add --agent optimal, which solves the game."
-    else:
-        also = " and this opponent" if opponent else " and partners" * bool(evaluation.partner)
-        yield f"{advice}first run fox solve on these rules{also}."
-
-
-def _is_cacheable(opponent: str, rules: Rules) -> bool:
-    return not runs_code(opponent) and identity_of(load_agent(opponent, rules)) is not None

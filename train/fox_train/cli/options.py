@@ -77,7 +77,7 @@ PartnerOption = Annotated[
 SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 DetailsOption = Annotated[
-    bool, typer.Option("--details", help="Also print the other scripts, endings and differences.")
+    bool, typer.Option("--details", help="Also print seats, endings and every pair's difference.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, alone on stdout.")]
 

@@ -1,7 +1,6 @@
 """`fox sweep`."""
 
 from pathlib import Path
-from statistics import fmean
 from typing import Annotated
 
 import typer
@@ -9,11 +8,10 @@ import typer
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_train.cli import options
+from fox_train.cli.sweep_tables import print_tasks
 from fox_train.evaluation.tables import table
 from fox_train.reports import standard_page
-from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.run_folder import RUNS
-from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.sweep import sweep
 
 SOME_FAILED = 1
@@ -48,28 +46,17 @@ def sweep_command(
         found = sweep(
             file, out, algorithms=algorithms, workers=workers, ray=address or ray, progress=True
         )
-    console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}\n")
     if found.report is None:
-        groups = by_task_and_method([StoredRun.load(folder) for folder in found.finished])
-        rows = [
-            [runs[0].title, method, *_figures(runs)]
-            for methods in groups.values()
-            for method, runs in methods.items()
-        ]
-        console().print(table(["task", "method", "runs", "mean win rate", "range"], rows, names=2))
+        print_tasks(found.finished, console())
     else:
         # Turned on its side, to fit a terminal.
         headings, rows = standard_page.rows_of(found.report)
         names, *figures = zip(["", *headings[1:]], *rows, strict=True)
         console().print(table(names, figures))
         written = printable(str(out / f"{standard_page.STEM}.md"))
-        console().print(f"\n{standard_page.key_of(found.report)} The report is {written}")
+        console().print(f"\n{standard_page.key_of(found.report)} The report is {written}\n")
+    console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}")
     for folder, reason in found.failed.items():
         console(stderr=True).print(printable(f"fox: {folder} failed: {reason}"))
     if found.failed:
         raise typer.Exit(SOME_FAILED)
-
-
-def _figures(runs: list[StoredRun]) -> list[str]:
-    rates = [run.win_rate or 0.0 for run in runs]
-    return [str(len(rates)), f"{fmean(rates):.2%}", f"{100 * min(rates):.2f} to {max(rates):.2%}"]

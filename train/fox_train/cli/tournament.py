@@ -1,11 +1,13 @@
 """`fox tournament`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fox_agents.registry import baseline_names
 from fox_agents.system.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES
+from fox_train.evaluation.tables import as_typed
 from fox_train.evaluation.tournament import Tournament, tournament
 
 
@@ -29,13 +31,13 @@ def tournament_command(
             )
     except BaseException as error:
         if isinstance(played := getattr(error, "tournament", None), Tournament):
-            _show(played, as_json)
+            _show(played, as_typed(rules, settings), as_json)
         raise
-    _show(found, as_json)
+    _show(found, as_typed(rules, settings), as_json)
 
 
-def _show(found: Tournament, as_json: bool) -> None:
+def _show(found: Tournament, name: str, as_json: bool) -> None:
     if as_json:
         options.print_json(found.to_dict())
     else:
-        found.print(console())
+        replace(found, name=name).print(console())

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,6 +20,7 @@ from fox_envs.settings.documents import folded
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import as_list
 from fox_train.evaluation.summary import print_evaluation
+from fox_train.evaluation.tables import as_typed
 from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
 from fox_train.runs.recipe_keys import explain_as_a_rule
 
@@ -80,7 +82,8 @@ def train_command(
             with _offering_rules(loaded, keys):
                 run = fox_train.train(loaded, config, out=out, progress=True, **keys)
     output = console()
-    print_evaluation(run.evaluation, output, details=details)
+    name = as_typed(rules, [f"{key}={value}" for key, value in rule_keys.items()])
+    print_evaluation(replace(run.evaluation, name=name), output, details=details)
     saved = "agent and its" if isinstance(run.agent, TrainedAgent) else "run's"
     where = printable(str(run.folder))
     output.print(f"\nSaved the {run.recipe.algorithm} {saved} learning curve in {where}")

@@ -2,25 +2,18 @@
 
 import dataclasses
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from rich.console import Console
-from rich.table import Table
 
 from fox_agents.system.terminal import printable
 from fox_envs.rule_sets import AnyRules
-from fox_train.evaluation.intervals import Interval
+from fox_train.evaluation import answer
+from fox_train.evaluation.details import detail_tables
 from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference, Replies
-from fox_train.evaluation.tables import (
-    as_text,
-    recall_label,
-    rounded_up,
-    seat_headings,
-    table,
-    title,
-)
+from fox_train.evaluation.tables import as_text, print_paragraph, title
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -39,6 +32,12 @@ class Evaluation:
     #: The agents that have no result. Only the evaluation that comes with an error has any.
     failures: list[Failure] = field(default_factory=list)
     partner: str | None = None
+    #: The rules as the user typed them, if that is known.
+    name: str = field(default="", compare=False)
+    #: Whether it closes a run that its callback ended.
+    stopped_early: bool = False
+    #: Why an agent has no regret, and which command gives it.
+    no_regret: str = ""
 
     @property
     def others(self) -> str | None:
@@ -54,84 +53,70 @@ class Evaluation:
             "partner": self.partner,
             "seed": self.seed,
             "reference": None if self.reference is None else dataclasses.asdict(self.reference),
+            "no_regret": self.no_regret,
+            "basis": self.basis,
             "results": [dataclasses.asdict(result) for result in self.results],
             "differences": [dataclasses.asdict(difference) for difference in self.differences],
             "failures": [dataclasses.asdict(failure) for failure in self.failures],
             "versions": versions(),
         }
 
-    def __str__(self) -> str:
+    def details(self) -> str:
+        """What `fox eval --details` prints."""
+        return as_text(lambda console: print_evaluation(self, console, details=True))
+
+    def __repr__(self) -> str:
         return as_text(lambda console: print_evaluation(self, console))
 
 
-def print_evaluation(evaluation: Evaluation, console: Console) -> None:
-    results = evaluation.results
+def print_evaluation(evaluation: Evaluation, console: Console, details: bool = False) -> None:
+    """The answer and all that bears on it. `details` adds the other tables below."""
+    rules, results = evaluation.rules, evaluation.results
+    heading = title(rules, evaluation.name)
+    heading += f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
+    heading += f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
     if not results:
-        console.print(f"{title(evaluation.rules)}: no agent finished its games")
+        console.print(f"{heading}: no agent finished its games")
         return
-    against = f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
-    against += f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
-    console.print(
-        f"{title(evaluation.rules)}: "
-        f"{results[0].games:,} games each{against}, seed {evaluation.seed}"
-    )
-    tables = [_win_rates(results)]
-    if evaluation.reference is not None:
-        tables.append(_regrets(results, evaluation.reference))
-    tables.append(_endings(results))
-    if any(result.replies or result.others_replies for result in results):
-        tables.append(_replies(evaluation))
-    if evaluation.differences:
-        tables.append(_differences(evaluation))
-    for each in tables:
-        console.print()
-        console.print(each)
+    console.print(f"{heading}: {results[0].games:,} games" + " each" * (len(results) > 1) + "\n")
+    scripts = answer.script_names(rules)
+    agents = [each for each in results if each.agent not in scripts]
+    ranked = sorted(results, key=answer.best_estimate, reverse=True)
+    rows = map(answer.row_of, agents + [each for each in ranked if each.agent in scripts])
+    console.print(answer.answer_table("agent", rows, evaluation.reference))
+    compared = answer.comparisons(results, evaluation.differences, scripts)
+    print_paragraph([*compared, *_caveats(evaluation)], console)
+    if details:
+        for each in detail_tables(results, evaluation.differences, _replies(evaluation)):
+            console.print()
+            console.print(each)
+        about = f"{rules.game}, {rules.players} players, rules {rules.hash}, seed {evaluation.seed}"
+        print_paragraph([about], console)
     for result in results:
         _print_mistakes(result, console)
+    print_paragraph([evaluation.basis] * bool(evaluation.basis), console)
 
 
-def _label(result: AgentResult) -> str:
-    return recall_label(result.agent, result.perfect_recall)
+def _caveats(evaluation: Evaluation) -> Iterator[str]:
+    """What changes the meaning of a figure."""
+    if (best := evaluation.reference) is not None:
+        yield from answer.about_regret(best, evaluation.results, bool(evaluation.partner))
+    yield from answer.about_endings(evaluation.results)
+    if evaluation.no_regret:
+        yield evaluation.no_regret
+    yield from answer.about_replies(_replies(evaluation))
+    for failure in evaluation.failures:
+        yield f"Left out: {failure.headline(evaluation.others)}."
+    if evaluation.stopped_early:
+        yield "Training was stopped early."
 
 
-def _span(interval: Interval) -> str:
-    return f"{100 * interval[0]:.2f} to {interval[1]:.2%}"
-
-
-def _win_rates(results: list[AgentResult]) -> Table:
-    seats = seat_headings(results[0].by_seat)
-    return table(
-        ["agent", "win rate", "95% interval", *seats],
-        (
-            [
-                _label(result),
-                f"{result.win_rate:.2%}",
-                _span(result.ci95),
-                *(f"{rate:.1%}" for rate in result.by_seat[: len(seats)]),
-            ]
-            for result in results
-        ),
-    )
-
-
-def _regrets(results: list[AgentResult], reference: Reference) -> Table:
-    best = recall_label("perfect play", reference.perfect_recall)
-    if reference.kind == "upper_bound":
-        headings = [f"{best}: at most {rounded_up(reference.value)}", "regret at most"]
-    else:
-        headings = [f"{best}: {'' if reference.exact else 'about '}{reference.value:.2%}", "regret"]
-    headings += ["95% interval" + " over rule sets" * (len(results[0].by_rule_set) > 1)]
-    if any(result.adjusted for result in results):
-        headings += ["win rate less luck"]
-    rows = []
-    for result in results:
-        rows.append([_label(result)])
-        if result.regret is not None and result.regret_ci95 is not None:
-            low, high = (f"{100 * end:z.2f}" for end in result.regret_ci95)
-            rows[-1] += [f"{100 * result.regret:z.2f}", f"{low} to {high}"]
-        if result.adjusted is not None:
-            rows[-1].append(f"{result.adjusted.win_rate:.2%}")
-    return table(headings, rows)
+def _replies(evaluation: Evaluation) -> list[tuple[str, Replies | None]]:
+    beside = "against" if evaluation.opponent else "beside"
+    return [(each.agent, each.replies) for each in evaluation.results] + [
+        (f"{evaluation.others}, {beside} {each.agent}", each.others_replies)
+        for each in evaluation.results
+    ]
 
 
 def _print_mistakes(result: AgentResult, console: Console) -> None:
@@ -150,51 +135,3 @@ def _print_mistakes(result: AgentResult, console: Console) -> None:
 def _under(result: AgentResult, game: int) -> str:
     count = len(result.by_rule_set)
     return f", under rule set {game * count // result.games}" if count else ""
-
-
-def _endings(results: list[AgentResult]) -> Table:
-    losses = [
-        ending
-        for ending in results[0].outcomes
-        if ending != "win" and any(result.outcomes[ending] for result in results)
-    ]
-    return table(
-        ["games not won", *(ending.replace("_", " ") for ending in losses)],
-        ([each.agent, *(f"{each.outcomes[ending]:.2%}" for ending in losses)] for each in results),
-    )
-
-
-def _replies(evaluation: Evaluation) -> Table:
-    beside = "against" if evaluation.opponent else "beside"
-    counted = [(each.agent, each.replies) for each in evaluation.results] + [
-        (f"{evaluation.others}, {beside} {each.agent}", each.others_replies)
-        for each in evaluation.results
-    ]
-    return replies_table(counted)
-
-
-def replies_table(counted: Iterable[tuple[str, Replies | None]]) -> Table:
-    return table(
-        ["in words", "replies", "unreadable", "of those, empty"],
-        (
-            [name, *(f"{count:,}" for count in dataclasses.astuple(replies))]
-            for name, replies in counted
-            if replies is not None
-        ),
-    )
-
-
-def _differences(evaluation: Evaluation) -> Table:
-    return table(
-        ["on the same games", "versus", "points", "95% interval"],
-        (
-            [
-                each.agent,
-                each.versus,
-                f"{100 * each.difference:+.2f}",
-                f"{100 * each.ci95[0]:+.2f} to {100 * each.ci95[1]:+.2f}",
-            ]
-            for each in evaluation.differences
-        ),
-        names=2,
-    )

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.records import Ending
 from fox_envs.engine.threads import checked_threads
 from fox_envs.settings.validation import checked_number
+from fox_train.evaluation.answer import about_replies
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
@@ -24,8 +25,7 @@ from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.outputs import write_each
 from fox_train.evaluation.ratings import rating_intervals, ratings
 from fox_train.evaluation.results import Replies
-from fox_train.evaluation.summary import replies_table
-from fox_train.evaluation.tables import as_text, table, title
+from fox_train.evaluation.tables import as_text, as_typed, fits, print_paragraph, table, title
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -38,10 +38,13 @@ class Cell:
     win_rate: float
     ci95: Interval
 
-    def __str__(self) -> str:
+    @property
+    def margin(self) -> float:
         """To the farther end, since the interval is lopsided near 0 and 1."""
-        margin = max(self.ci95[1] - self.win_rate, self.win_rate - self.ci95[0])
-        return f"{100 * self.win_rate:.1f} ± {100 * margin:.1f}"
+        return max(self.ci95[1] - self.win_rate, self.win_rate - self.ci95[0])
+
+    def __str__(self) -> str:
+        return f"{100 * self.win_rate:.1f} ± {100 * self.margin:.1f}"
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,8 @@ class Tournament:
     seed: int
     #: The best first.
     standings: list[Standing]
+    #: The rules as the user typed them, if that is known.
+    name: str = field(default="", compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `fox tournament --json` prints."""
@@ -77,8 +82,8 @@ class Tournament:
 
     def print(self, console: Console) -> None:
         places = range(1, len(self.standings) + 1)
-        console.print(f"{title(self.rules)}: {self.games:,} games a pairing, seed {self.seed}\n")
-        rows = (
+        console.print(f"{title(self.rules, self.name)}: {self.games:,} games a pairing\n")
+        rows = [
             [
                 f"{place}. {each.agent}",
                 f"{each.rating:+z.0f}",
@@ -86,14 +91,30 @@ class Tournament:
                 *map(str, each.against),
             ]
             for place, each in zip(places, self.standings, strict=True)
-        )
-        against = (f"% won against {place}" for place in places)
-        console.print(table(["agent", "rating", "95% interval", *against], rows))
-        if any(each.replies for each in self.standings):
+        ]
+        against = [f"% won against {place}" for place in places]
+        headings = ["agent", "rating", "95% interval"]
+        whole = table([*headings, *against], rows)
+        if fits(whole, console):
+            console.print(whole)
+        else:
+            console.print(table(headings, (row[:3] for row in rows)))
             console.print()
-            console.print(replies_table((each.agent, each.replies) for each in self.standings))
+            rates = ([row[0], *(cell.partition(" ")[0] for cell in row[3:])] for row in rows)
+            console.print(table(["% won against", *map(str, places)], rates))
+            margin = max(cell.margin for each in self.standings for cell in each.against)
+            console.print(f"Each is ± {100 * margin:.1f} or less.")
+        replies = about_replies((each.agent, each.replies) for each in self.standings)
+        print_paragraph([self._winner(), *replies], console)
 
-    def __str__(self) -> str:
+    def _winner(self) -> str:
+        first, second = self.standings[:2]
+        if first.ci95[0] > second.ci95[1]:
+            lead = first.rating - second.rating
+            return f"{first.agent} is the best, and rates {lead:.0f} above {second.agent}."
+        return f"{first.agent} rates highest, but its interval overlaps that of {second.agent}."
+
+    def __repr__(self) -> str:
         return as_text(self.print)
 
 
@@ -139,7 +160,7 @@ def tournament(
     own, opposing = np.moveaxis(np.array(replies), 2, 0)
     given = list(map(Replies.of, own.sum(axis=0) + opposing.sum(axis=1)))
     standings = _standings(names, wins, losses, games, seats - 1, given)
-    found = Tournament(game.rules, games, seed, standings)
+    found = Tournament(game.rules, games, seed, standings, as_typed(rules))
     if csv is not None:
         rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
         for error in write_each([lambda: write_csv(csv, logs[0].columns, rows)]):

@@ -95,11 +95,11 @@ class Recorder:
         curve.points.append(point)
         return point
 
-    def closing_comparison(self, agent: Entrant, progress: bool) -> Evaluation:
+    def closing_comparison(self, agent: Entrant, progress: bool, stopped_early: bool) -> Evaluation:
         baselines = {name: name for name in baseline_names(self.rules)}
         # A folder may have a baseline's name.
         name = f"./{self.folder}" if str(self.folder) in baselines else str(self.folder)
-        return evaluate(
+        evaluation = evaluate(
             self._judged_on,
             {name: agent, **baselines},
             opponent=self.rival,
@@ -107,9 +107,10 @@ class Recorder:
             seed=self._seeds.final,
             progress=progress,
         )
+        return replace(evaluation, stopped_early=stopped_early)
 
     def finish(self, agent: Entrant, cost: Cost, progress: bool, **facts: bool) -> Evaluation:
-        evaluation = self.closing_comparison(agent, progress)
+        evaluation = self.closing_comparison(agent, progress, facts.get("stopped_early", False))
         draw_curves([StoredRun.load(self.folder)], self.folder / run_folder.PICTURE_FILE)
         spent = {name: round(seconds, 2) for name, seconds in asdict(cost).items()}
         ending = {"steps": self.curve.points[-1].steps, **spent, **facts}

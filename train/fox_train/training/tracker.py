@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition
 from fox_train.evaluation.summary import Evaluation, print_evaluation
+from fox_train.evaluation.tables import as_typed
 from fox_train.runs import rivals, run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
@@ -59,6 +61,7 @@ class Tracker:
         if lower_case(name) in STORED_ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
         self._rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
+        self._typed = as_typed(rules)
         self._progress = checked_flag("progress", progress)
         self._out = None if out is None else checked_path("out", out)
         games = {"curve_games": curve_games, "final_games": final_games}
@@ -92,7 +95,8 @@ class Tracker:
             if kind is None and not recorder.curve.points:
                 raise FoxError(f"no agent was recorded in {self.folder}; call record(steps, agent)")
             if kind is None:
-                self.evaluation = recorder.finish(self._agent, self._cost, self._progress)
+                closing = recorder.finish(self._agent, self._cost, self._progress)
+                self.evaluation = replace(closing, name=self._typed)
                 if self._progress:
                     print_evaluation(self.evaluation, console())
 

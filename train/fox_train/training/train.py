@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_train.evaluation.evaluate import Entrant, as_list, opposition
 from fox_train.evaluation.summary import Evaluation
+from fox_train.evaluation.tables import as_typed
 from fox_train.runs import migrations, rivals, run_folder
 from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
 from fox_train.runs.checkpoint import Checkpoint
@@ -68,7 +69,7 @@ def train(
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    rules = _as_asked(rules, observe_rules)
+    typed, rules = as_typed(rules), _as_asked(rules, observe_rules)
     progress, target = checked_flag("progress", progress), _checked_out(out)
     # For now any name will do, so that the recipe is checked with partners.
     overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
@@ -95,7 +96,8 @@ def train(
     with run_folder.started(target, rules, recipe) as folder:
         if progress:
             console(stderr=True).print(_opening(rules, recipe))
-        return _finish(trainer, folder, callback, progress)
+        run = _finish(trainer, folder, callback, progress)
+    return replace(run, evaluation=replace(run.evaluation, name=typed))
 
 
 def resume(
@@ -141,7 +143,8 @@ def resume(
     else:
         agent = _stopped(folder, rules, recipe, rival).agent()
     recorder = Recorder(folder, rules, recipe, rival, Curve(0, {}))
-    return Run(folder, agent, recorder.closing_comparison(agent, progress), recipe)
+    closing = recorder.closing_comparison(agent, progress, read_facts(folder).stopped_early)
+    return Run(folder, agent, closing, recipe)
 
 
 def _as_asked(given: AnyRulesLike, observe_rules: bool | None) -> AnyRules:
