@@ -52,6 +52,7 @@ class Header(Settings):
         if self.kind not in kinds:
             raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")
         agent = kinds[self.kind].from_tensors(rules, unused, dict(self))
+        agent.deterministic = self.deterministic
         if unused:
             raise FoxError(f"unexpected tensor {min(unused)!r}")
         return agent

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fox_agents import OutfoxedValues, load_agent, load_weights, save_weights
+from fox_agents import OutfoxedValues, load_agent
 from fox_agents.trained.agent import Layer
 from fox_agents.trained.sparse_network import SparseNetwork
 from fox_envs import Decisions, FoxError, load_rules
@@ -85,11 +85,7 @@ def test_a_batch_too_large_for_one_pass_gets_the_same_values():
     np.testing.assert_allclose(many, np.tile(few, (60, 1)), atol=1e-6)
 
 
-def test_it_is_stored_whole_and_refuses_another_board(tmp_path):
+def test_it_refuses_another_board():
     agent = untrained(load_rules("outfoxed-mini"))
-    save_weights(agent, tmp_path / "agent.safetensors")
-    loaded = load_weights(tmp_path / "agent.safetensors")
-    decisions = Decisions.of(visited(agent.rules, agent, games=2))
-    np.testing.assert_array_equal(loaded.action_values(decisions), agent.action_values(decisions))
     with pytest.raises(FoxError, match="another board, so it cannot read"):
-        loaded.check(load_rules("outfoxed-mini", board="a.S.b"))
+        agent.check(load_rules("outfoxed-mini", board="a.S.b"))

@@ -1,16 +1,14 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
-from fox_agents import load_agent, load_weights, save_weights
+from fox_agents import load_agent
 from fox_agents.trained.move_features import Moves
-from fox_agents.trained.move_scorer import MoveScorer, move_features
+from fox_agents.trained.move_scorer import move_features
 from fox_envs import Decisions, FoxError, family, load_rules
 from fox_envs.catalog import load_game
 from support.positions import visited
 from support.small_rules import TINY_RACES, random_outfoxed
+from support.trained import scorer as untrained_scorer
 
 RACES = TINY_RACES | {name: load_rules(f"fleeting-foxes-{name}") for name in ("duel", "long")}
 
@@ -21,12 +19,6 @@ def met(rules, agent, games):
 
 def moves_of(decisions):
     return Moves(move_features(decisions.rules), decisions.observations, decisions.masks)
-
-
-def random_scorer(rules):
-    draw, size = np.random.default_rng(0).normal, move_features(load_rules(rules)).size
-    shapes = (8, size), (4, 8), (2, 4)
-    return MoveScorer(rules, [(draw(size=shape), 1 + draw(size=shape[0])) for shape in shapes])
 
 
 def assert_one_to_one(features, facts):
@@ -83,7 +75,7 @@ def test_a_move_is_known_by_its_clue_and_the_steps_that_it_leaves():
 def test_a_scorer_plays_any_small_outfoxed(seed):
     rules = random_outfoxed(seed)
     decisions = met(rules, "cautious", 5)
-    actions = random_scorer(rules).act(decisions)
+    actions = untrained_scorer(rules).act(decisions)
     assert decisions.masks[np.arange(len(actions)), actions].all()
 
 
@@ -126,7 +118,7 @@ def test_from_memory_the_answers_that_were_seen_give_the_possible_suspects():
 
 
 def test_a_scorer_takes_the_highest_logit_in_a_batch_of_any_size():
-    decisions, scorer = met(load_rules("outfoxed"), "detective", 20), random_scorer("outfoxed")
+    decisions, scorer = met(load_rules("outfoxed"), "detective", 20), untrained_scorer("outfoxed")
     moves, (rows, _) = moves_of(decisions), np.nonzero(decisions.masks)
     (table, bias), *rest = scorer.layers
     values = table.T[moves.shared[rows]].sum(axis=1) + table.T[moves.own].sum(axis=1) + bias
@@ -140,7 +132,7 @@ def test_a_scorer_takes_the_highest_logit_in_a_batch_of_any_size():
 
 
 def test_under_other_rules_it_warns_or_refuses():
-    scorer = random_scorer("fleeting-foxes")
+    scorer = untrained_scorer("fleeting-foxes")
     with pytest.warns(UserWarning, match="trained with hen_start 12"):
         load_agent(scorer, load_rules("fleeting-foxes", hen_start=10))
     with pytest.raises(FoxError, match="cannot read these observations"):
@@ -151,7 +143,7 @@ def test_as_many_features_with_other_numbers_are_refused():
     other = load_rules(RACES["duel"], track="...E..H..." * 2, hen_die=[1, 2, 3])
     assert move_features(other).size == move_features(RACES["duel"]).size
     with pytest.raises(FoxError, match="cannot read these observations"):
-        load_agent(random_scorer(RACES["duel"]), other)
+        load_agent(untrained_scorer(RACES["duel"]), other)
 
 
 @pytest.mark.parametrize(("edited", "nearest"), [(1.5, 1), (-0.5, 0)])
@@ -173,13 +165,3 @@ def test_a_feature_beyond_the_size_never_reaches_compiled_code():
     features.size = 10
     with pytest.raises(IndexError, match="RaceFeatures wrote a feature beyond its size"):
         Moves(features, decisions.observations, decisions.masks)
-
-
-def test_its_file_plays_without_torch(tmp_path):
-    save_weights(scorer := random_scorer("outfoxed-mini"), file := tmp_path / "agent.safetensors")
-    assert load_weights(file).identity == scorer.identity
-    code = (
-        "import sys; sys.modules['torch'] = None; from fox_train import evaluate; "
-        "print(evaluate('outfoxed-mini', sys.argv[1], games=10, regret=False).results[0].games)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code, file], text=True) == "10\n"

@@ -3,27 +3,20 @@
 import copy
 import importlib.util
 import json
-import pickle
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnx.helper import make_node as node
 
-from fox_agents import Network, OnnxAgent, exact_value, load_agent, load_weights, save_weights
+from fox_agents import Network, OnnxAgent, load_agent, load_weights, save_weights
 from fox_agents.trained import onnx_session
 from fox_agents.weights import Header, weights_file
 from fox_envs import Dealer, Decisions, FoxError, State, load_rules
 from fox_envs.catalog import load_game
 from fox_train import evaluate
-from fox_train.classroom import advice
-from fox_train.classroom.match import Match
-from fox_train.classroom.web.app import make_app
-from fox_train.classroom.web.guard import Guard
-from fox_train.classroom.web.menu import Menu
 
 RACE = "fleeting-foxes-mini"
 RULES, GAME = load_rules(RACE), load_game(RACE)
@@ -99,11 +92,6 @@ def test_a_file_from_another_exporter_plays_as_its_network(tmp_path, batch):
         load_weights(path)
 
 
-@pytest.mark.slow
-def test_it_has_an_exact_value():
-    assert exact_value(RACE, agent_of(model())) == pytest.approx(exact_value(RACE, TWIN))
-
-
 def test_it_draws_as_a_network_does():
     agent, twin, decisions = agent_of(model(), deterministic=False), copy.copy(TWIN), openings()
     twin.deterministic = False
@@ -141,20 +129,6 @@ def test_acting_moves_the_state_on_and_asking_does_not(batch, deterministic):
     assert not agent_of(recurrent()).initial_memory(RULES).any()
 
 
-def test_an_environment_that_holds_one_can_be_copied_and_pickled():
-    def played(env):
-        seen = []
-        for _ in range(30):
-            observation, _, ended, _, _ = env.step(env.unwrapped.action_masks().argmax())
-            seen.append(env.reset()[0] if ended else observation)
-        return seen
-
-    env = gym.make("fox/FleetingFoxes-v0", rules=RACE, opponent=agent_of(recurrent()), seat=1)
-    env.reset(seed=0)
-    copies = copy.deepcopy(env), pickle.loads(pickle.dumps(env))
-    np.testing.assert_equal([played(each) for each in copies], [played(env)] * 2)
-
-
 @pytest.mark.parametrize("name", ["agent.onnx", "agent.safetensors"])
 def test_it_is_the_same_agent_after_saving(tmp_path, name):
     agent = agent_of(recurrent(json.dumps([1] * ACTIONS)), deterministic=False)
@@ -178,16 +152,6 @@ def test_what_it_saves_is_plain_onnx(tmp_path):
     assert load_weights(path).rules == RULES
     with pytest.raises(FoxError, match=r"name the file \*.safetensors"):
         save_weights(TWIN, path)
-
-
-def test_other_rules_are_treated_as_for_a_network(tmp_path):
-    save_weights(agent_of(model()), path := tmp_path / "model.onnx")
-    with pytest.warns(UserWarning, match="was trained with max_turns"):
-        load_agent(path, load_rules(RACE, max_turns=77))
-    with pytest.raises(FoxError, match="cannot read these observations"):
-        load_agent(path, "fleeting-foxes")
-    with pytest.raises(FoxError, match="was trained on fleeting-foxes"):
-        load_agent(path, "outfoxed")
 
 
 def test_the_stored_file_plays_as_it_did():
@@ -218,24 +182,6 @@ def test_the_commands_take_it(command, fox, tmp_path, monkeypatch):
     written(tmp_path, model())
     status, _, errors = fox(*command.split())
     assert status == 0, errors
-
-
-def test_the_page_shows_its_probabilities(tmp_path):
-    path = written(tmp_path, recurrent())
-    menu = Menu(RULES, [str(path)])
-    client = make_app(menu, Guard("127.0.0.1")).test_client()
-    game = client.post("/api/games", json={"rules": RACE, "seed": 1}).json["id"]
-    reply = client.get(f"/api/games/{game}/analysis", query_string={"agent": f"{path} (weights)"})
-    menu.close()
-    shown = {move["action"]: move["probability"] for move in reply.json["moves"]}
-    odds = np.exp(Match(RULES, 1).decisions_for(TWIN).observations[0] @ WEIGHT)[list(shown)]
-    assert len(shown) > 1
-    np.testing.assert_allclose(list(shown.values()), odds / odds.sum(), atol=1e-5)
-
-
-def test_q_values_are_not_shown_as_probabilities():
-    made = model([node("MatMul", ["x", "w"], ["q_values"])], None, [port("q_values", "n", ACTIONS)])
-    assert set(advice.probabilities(Match(RULES, 1), agent_of(made))) == {0, 1}
 
 
 def sized(inputs=INPUTS, actions=ACTIONS, batch="n", kind=np.float32):

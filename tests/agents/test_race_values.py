@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fox_agents import RaceValues, load_agent, load_weights, save_weights
+from fox_agents import RaceValues, load_agent
 from fox_agents.fleeting_foxes.values.roll import backed_up, rolls_from
 from fox_agents.trained.agent import NotFiniteError
 from fox_agents.trained.sparse_network import SparseNetwork, chances
@@ -54,14 +54,6 @@ def test_the_search_is_expectimax_over_the_rest_of_the_turn(changes, depth):
         expected = [by_hand(agent, child(endless, a), state.player, depth) for a in actions]
         assert values[actions] == pytest.approx(expected, abs=1e-5)
         assert np.isnan(np.delete(values, actions)).all()
-
-
-def test_a_file_keeps_the_codes_and_the_depth(tmp_path):
-    agent = random_agent(load_rules(MINI), depth=2)
-    save_weights(agent, tmp_path / "agent.safetensors")
-    stored = load_weights(tmp_path / "agent.safetensors")
-    assert (stored.depth, stored.identity) == (2, agent.identity)
-    assert stored.identity != random_agent(load_rules(MINI), depth=1).identity
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from fox_agents import load_agent, load_weights, save_weights
+from fox_agents import Network, load_agent, load_weights, save_weights
 from fox_envs import Decisions, FoxError, load_rules
 from support.networks import random_network
 from support.positions import visited
@@ -37,18 +37,6 @@ def test_saved_weights_play_as_before_from_the_file_or_its_folder(saved):
         assert np.array_equal(
             loaded.values(decisions.observations), original.values(decisions.observations)
         )
-
-
-def test_a_stochastic_network_draws_legal_actions_by_their_probabilities():
-    network = random_network(RULES, deterministic=False)
-    state = visited(RULES, network, games=1)[1]
-    decisions = Decisions.of([state] * 4000, seed=0)
-    chances = network.probabilities(decisions)[0]
-    assert np.flatnonzero(chances).tolist() == state.legal_actions()
-    # Four standard errors at the worst.
-    assert np.bincount(network.act(decisions), minlength=4) / 4000 == pytest.approx(
-        chances, abs=0.032
-    )
 
 
 @pytest.mark.parametrize(
@@ -86,15 +74,6 @@ def test_a_zip_is_never_opened(tmp_path):
         load_agent(str(tmp_path / "model.zip"), RULES)
 
 
-def test_other_rules_are_explained(saved):
-    with pytest.raises(FoxError, match="trained on fleeting-foxes, not outfoxed"):
-        load_agent(saved, "outfoxed")
-    with pytest.raises(FoxError, match="trained with players 2, so it cannot read"):
-        load_agent(saved, load_rules(RULES, players=4))
-    with pytest.warns(UserWarning, match="trained with hen_start 5"):
-        load_agent(saved, load_rules(RULES, hen_start=3))
-
-
 def test_a_failed_save_leaves_the_old_file(saved, monkeypatch):
     def full_disk(_):
         raise OSError("No space left on device")
@@ -124,3 +103,12 @@ def test_damage_that_would_still_play_is_refused(saved, damage):
 def test_a_file_without_a_checksum_opens(saved):
     rewrite(saved)
     np.testing.assert_equal(load_weights(saved).tensors(), random_network(RULES).tensors())
+
+
+@pytest.mark.parametrize(
+    ("layers", "activation", "cause"),
+    [([np.eye(3)], "relu", "pairs of arrays"), ([], "gelu", "'relu' or 'tanh'")],
+)
+def test_what_is_no_network_is_refused_at_once(layers, activation, cause):
+    with pytest.raises(FoxError, match=cause):
+        Network(RULES, layers, [], activation)

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from fox_agents.trained.tensors import Tensors, take_tensor
-from fox_envs import FoxError, Policy, Rules
-from fox_envs.arrays import Floats
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Bools, Floats, Ints
 from fox_envs.catalog import load_game
 from fox_envs.settings.rules import observing
 
@@ -27,19 +27,60 @@ def check_outputs(outputs: Floats) -> None:
         raise NotFiniteError("the network's outputs overflow; its training has diverged")
 
 
+def softmax(logits: Floats) -> Floats:
+    logits = logits.astype(np.float64)
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return shares
+
+
+def evenly(choices: Bools) -> Floats:
+    shares: Floats = choices / choices.sum(axis=1, keepdims=True)
+    return shares
+
+
 class TrainedAgent(Policy, ABC):
+    """It takes its best action, or draws from its `preferences` if `deterministic` is false.
+
+    No kind changes as it plays, so each says that it is `thread_safe`, which is never inherited.
+    """
+
     #: What a weights file calls this class.
     kind: ClassVar[str]
     #: Of the file that a run folder keeps it in.
     suffix: ClassVar[str] = ".safetensors"
     rules: Rules
+    deterministic: bool = True
+
+    @abstractmethod
+    def best_actions(self, decisions: Decisions) -> Ints: ...
+
+    @abstractmethod
+    def preferences(self, decisions: Decisions) -> Floats:
+        """The probabilities that it learnt. One that learnt values likes its best actions alike."""
+
+    @property
+    def has_logits(self) -> bool:
+        """As against values, which rank the actions but are no chances of taking them."""
+        return False
+
+    def act(self, decisions: Decisions) -> Ints:
+        return self.best_actions(decisions) if self.deterministic else Policy.act(self, decisions)
+
+    def probabilities(self, decisions: Decisions) -> Floats:
+        if self.deterministic:
+            return self.certainly(self.best_actions(decisions), decisions)
+        return self.preferences(decisions)
 
     @abstractmethod
     def tensors(self) -> Tensors: ...
 
     def options(self) -> dict[str, Any]:
-        """What else a weights file must say, as keys of its header."""
-        return {}
+        """What else a weights file must say, as keys of its header.
+
+        Evaluation folders store an `identity`, so a new key is left out while it has its default.
+        """
+        return {} if self.deterministic else {"deterministic": False}
 
     @classmethod
     @abstractmethod

@@ -1,10 +1,11 @@
 """From a network's logits to its play."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.agent import TrainedAgent, softmax
 from fox_agents.trained.substitutes import with_substitutes
 from fox_envs import Decisions, FoxError
 from fox_envs.arrays import Bools, Floats, Ints
@@ -12,7 +13,7 @@ from fox_envs.settings.validation import checked_flag
 
 
 class LogitAgent(TrainedAgent):
-    """It takes its likeliest action, or draws one if `deterministic` is false.
+    """A network with an output for every action.
 
     If it is `masked`, it chooses among the legal actions. If not, it chooses among all, and an
     illegal one is replaced as it was in the environment that it learnt in.
@@ -26,25 +27,26 @@ class LogitAgent(TrainedAgent):
         self.masked = checked_flag("masked", masked)
 
     def options(self) -> dict[str, Any]:
-        """Only where they are not the default, so that files and identities stay as they are."""
-        return {key: False for key in ("deterministic", "masked") if not getattr(self, key)}
+        return super().options() | ({} if self.masked else {"masked": False})
 
     def choices(self, masks: Any) -> Bools:
         """The actions that it chooses among."""
         choices: Bools = (masks != 0) | (not self.masked)
         return choices
 
+    @abstractmethod
+    def _logits_of_choices(self, decisions: Decisions) -> Floats:
+        """With −inf outside its `choices`."""
+
     def _likeliest(self, logits: Floats, decisions: Decisions) -> Ints:
-        """Here and below, `logits` are −inf outside its `choices`."""
         actions: Ints = logits.argmax(axis=1)
         return actions if self.masked else with_substitutes(actions, decisions)
 
-    def _chances(self, logits: Floats, decisions: Decisions) -> Floats:
-        if self.deterministic:
-            return self.certainly(self._likeliest(logits, decisions), decisions)
-        logits = logits.astype(np.float64)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    def best_actions(self, decisions: Decisions) -> Ints:
+        return self._likeliest(self._logits_of_choices(decisions), decisions)
+
+    def preferences(self, decisions: Decisions) -> Floats:
+        shares = softmax(self._logits_of_choices(decisions))
         if not self.masked:
             is_illegal = decisions.masks == 0
             strayed = shares.sum(axis=1, where=is_illegal)

@@ -1,6 +1,6 @@
 """One network that scores each legal move from its features, as a policy."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from fox_agents.trained.agent import (
     check_outputs,
     checked_layers,
     layer_tensors,
+    softmax,
     take_layers,
 )
 from fox_agents.trained.blas import one_blas_thread
@@ -40,9 +41,10 @@ def move_features(rules: AnyRules) -> MoveFeatures:
 
 
 class MoveScorer(TrainedAgent):
-    """Takes the legal move with the highest logit."""
+    """Gives each legal move a logit."""
 
     kind = name = "move-scorer"
+    thread_safe = True
 
     def __init__(self, rules: AnyRulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
         self.rules = first_game(rules).rules
@@ -52,7 +54,25 @@ class MoveScorer(TrainedAgent):
             raise FoxError("the scorer network should have a hidden layer")
         self._table = np.ascontiguousarray(self.layers[0].weight.T)
 
-    def act(self, decisions: Decisions) -> Ints:
+    @property
+    def has_logits(self) -> bool:
+        return True
+
+    @one_blas_thread()
+    def best_actions(self, decisions: Decisions) -> Ints:
+        actions = np.empty(len(decisions), np.int64)
+        for rows, moves in self._moves(decisions):
+            actions[rows], _ = moves.best(self.logits(moves))
+        return actions
+
+    @one_blas_thread()
+    def preferences(self, decisions: Decisions) -> Floats:
+        logits = np.full(decisions.masks.shape, -np.inf)
+        for rows, moves in self._moves(decisions):
+            logits[rows][decisions.masks[rows] != 0] = self.logits(moves)
+        return softmax(logits)
+
+    def _moves(self, decisions: Decisions) -> Iterator[tuple[slice, Moves]]:
         features = self._features
         if decisions.rules != self.rules:
             if not self.reads_alike(decisions.rules):
@@ -62,13 +82,9 @@ class MoveScorer(TrainedAgent):
         observations, masks = decisions.observations_for(self.rules), decisions.masks
         if features.needs_memory:
             observations = with_memory(observations, decisions)
-        actions = np.empty(len(decisions), np.int64)
-        with one_blas_thread():
-            for start in range(0, len(actions), _ROWS_AT_ONCE):
-                rows = slice(start, start + _ROWS_AT_ONCE)
-                moves = Moves(features, observations[rows], masks[rows])
-                actions[rows], _ = moves.best(self.logits(moves))
-        return actions
+        for start in range(0, len(decisions), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            yield rows, Moves(features, observations[rows], masks[rows])
 
     @np.errstate(over="ignore", invalid="ignore")
     def logits(self, moves: Moves) -> Floats:

@@ -16,7 +16,7 @@ from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.logit_agent import LogitAgent
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
-from fox_envs.arrays import Floats, Ints, Observations
+from fox_envs.arrays import Floats, Observations
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_flag
@@ -48,6 +48,7 @@ class Network(LogitAgent):
     """
 
     kind = "network"
+    thread_safe = True
 
     def __init__(
         self,
@@ -71,13 +72,10 @@ class Network(LogitAgent):
         self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
         self.activation = activation
 
-    def act(self, decisions: Decisions) -> Ints:
-        if not self.deterministic:
-            return super().act(decisions)
-        return self._likeliest(self._logits_of_choices(decisions), decisions)
-
-    def probabilities(self, decisions: Decisions) -> Floats:
-        return self._chances(self._logits_of_choices(decisions), decisions)
+    @property
+    def has_logits(self) -> bool:
+        """One without a critic may be a DQN's."""
+        return bool(self.value_layers)
 
     def logits(self, inputs: Observations) -> Floats:
         """Of every action, legal or not."""
@@ -102,7 +100,7 @@ class Network(LogitAgent):
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
-        flags = {key: options[key] for key in ("memory", "deterministic", "masked")}
+        flags = {key: options[key] for key in ("memory", "masked")}
         return cls(rules, policy, value, options["activation"], **flags)
 
     def _logits_of_choices(self, decisions: Decisions) -> Floats:

@@ -24,6 +24,7 @@ class OnnxAgent(LogitAgent):
 
     kind = "onnx"
     suffix = ".onnx"
+    thread_safe = True
 
     def __init__(
         self,
@@ -46,7 +47,6 @@ class OnnxAgent(LogitAgent):
 
     @property
     def has_logits(self) -> bool:
-        """As against Q-values, which rank the actions but are no chances."""
         return self.session.scores != Q_VALUES
 
     def act(self, decisions: Decisions) -> Ints:
@@ -59,9 +59,9 @@ class OnnxAgent(LogitAgent):
             decisions.memory[:] = state[0]
         return actions
 
-    def probabilities(self, decisions: Decisions) -> Floats:
-        scores = self._outputs(decisions)[0] if self.deterministic else self.logits(decisions)
-        return self._chances(scores, decisions)
+    def best_actions(self, decisions: Decisions) -> Ints:
+        # Logits and probabilities rank the actions alike, so it need not find out which these are.
+        return self._likeliest(self._outputs(decisions)[0], decisions)
 
     def logits(self, decisions: Decisions) -> Floats:
         """With −inf outside its `choices`. Of a model that gives probabilities, their logs."""
@@ -82,7 +82,10 @@ class OnnxAgent(LogitAgent):
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         model = take_tensor(tensors, "model", np.uint8).tobytes()
-        return cls(rules, model, deterministic=options["deterministic"], masked=options["masked"])
+        return cls(rules, model, masked=options["masked"])
+
+    def _logits_of_choices(self, decisions: Decisions) -> Floats:
+        return self.logits(decisions)
 
     @functools.cached_property
     def _gives_probabilities(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fox_agents.trained.agent import TrainedAgent
+from fox_agents.trained.agent import TrainedAgent, evenly
 from fox_agents.trained.state_ids import keys_of
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
@@ -50,9 +50,13 @@ class QTable(TrainedAgent):
         values: Floats = self.values[rows] * (self.keys[rows] == keys)[:, None]
         return values
 
-    def act(self, decisions: Decisions) -> Ints:
-        actions: Ints = np.where(decisions.masks, self.returns(decisions), -np.inf).argmax(axis=1)
+    def best_actions(self, decisions: Decisions) -> Ints:
+        actions: Ints = self._legal_returns(decisions).argmax(axis=1)
         return actions
 
-    def probabilities(self, decisions: Decisions) -> Floats:
-        return self.certainly(self.act(decisions), decisions)
+    def preferences(self, decisions: Decisions) -> Floats:
+        returns = self._legal_returns(decisions)
+        return evenly(returns == returns.max(axis=1, keepdims=True))
+
+    def _legal_returns(self, decisions: Decisions) -> Floats:
+        return np.where(decisions.masks, self.returns(decisions), -np.inf)

@@ -10,12 +10,13 @@ from fox_agents.trained.agent import (
     NotFiniteError,
     TrainedAgent,
     checked_layers,
+    evenly,
     layer_tensors,
     take_layers,
 )
 from fox_agents.trained.sparse_network import SparseNetwork
 from fox_agents.trained.tensors import Tensors, take_tensor
-from fox_agents.value_policy import ValuePolicy
+from fox_agents.value_policy import TIE, ValuePolicy
 from fox_envs import Decisions, FoxError, Rules, load_rules
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import RulesLike
@@ -55,9 +56,6 @@ class Practice(Protocol):
 
 
 class LearntValues(TrainedAgent, ValuePolicy, ABC):
-    name = "values"
-    thread_safe = True
-
     #: The most that `depth` may be.
     deepest: ClassVar[int] = 0
 
@@ -91,12 +89,23 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
             self.check(decisions.rules)
         return self._values(decisions)
 
+    def best_actions(self, decisions: Decisions) -> Ints:
+        return ValuePolicy.act(self, decisions)
+
+    def preferences(self, decisions: Decisions) -> Floats:
+        values = self.action_values(decisions)
+        chosen = np.arange(len(values)), self.choose(decisions, values)
+        # Beside a sure win, moves that only put it off are not as good.
+        as_good = (values >= values[chosen][:, None] - TIE) & (values[chosen] < 1 - TIE)[:, None]
+        as_good[chosen] = True
+        return evenly(as_good)
+
     def tensors(self) -> Tensors:
         codes = {} if self.codes is None else {"codes": self.codes}
         return layer_tensors("value", self.layers) | codes
 
     def options(self) -> dict[str, Any]:
-        return {"depth": self.depth} if self.depth else {}
+        return ({"depth": self.depth} if self.depth else {}) | super().options()
 
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:

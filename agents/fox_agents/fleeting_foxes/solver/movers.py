@@ -95,7 +95,7 @@ def _choices(grid: Grid, policy: Policy, seat: int, report: OnProgress) -> Ints 
     """None if the policy turns out to mix its actions somewhere."""
     choices = np.zeros(choices_shape(grid), np.int8)
     for place, positions, decisions in _all_decisions(grid, policy, seat, report):
-        if type(policy) in (BaselinePolicy, Lookahead, RaceValues):
+        if type(policy) in (BaselinePolicy, Lookahead):
             choices[place][positions] = policy.act(decisions)
         elif is_mixed(chances := action_chances(policy, decisions)):
             return None

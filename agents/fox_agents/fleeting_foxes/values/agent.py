@@ -22,6 +22,7 @@ class RaceValues(LearntValues):
     """
 
     kind = "race-values"
+    thread_safe = True
     deepest = 4
 
     @staticmethod

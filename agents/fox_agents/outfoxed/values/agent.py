@@ -16,6 +16,7 @@ class OutfoxedValues(LearntValues):
     """Looks one turn ahead with the known odds, and lets the network rate where that ends."""
 
     kind = "case-values"
+    thread_safe = True
 
     @staticmethod
     @functools.lru_cache(maxsize=32)
