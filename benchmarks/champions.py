@@ -3,7 +3,8 @@
     python benchmarks/champions.py                 # all of them, in about half a core-hour
     python benchmarks/champions.py outfoxed-hard   # only these presets'
 
-Each is the quick learner, given more steps and a wider network.
+Each is the quick learner, given more steps and a wider network. That learner reads the state, so the
+game of memory has strong-ppo, which sees only what a player is shown.
 """
 
 import sys
@@ -27,6 +28,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
     "outfoxed-hard": _OUTFOXED,
     "outfoxed": _OUTFOXED,
     "outfoxed-known-deck": _OUTFOXED,
+    "outfoxed-memory": {"algorithm": "strong-ppo", "steps": 8_000_000, "net_arch": [64, 32]},
     "outfoxed-mini": {"steps": 300_000},
 }
 _UNSCORED = {"evaluations": 1, "curve_games": 100, "final_games": 100}
@@ -37,10 +39,10 @@ def main(*presets: str) -> None:
         recipe = {"algorithm": "quick", **SETTINGS[preset], **_UNSCORED}
         with tempfile.TemporaryDirectory() as scratch:
             agent = train(preset, recipe, out=scratch).agent
-        folder = kit_for(load_rules(preset)).shipped
+        folder = kit_for(load_rules(preset)).champions
         assert folder is not None
         assert isinstance(agent, TrainedAgent)
-        save_weights(agent, folder / "champion" / f"{preset}.safetensors")
+        save_weights(agent, folder / f"{preset}.safetensors")
 
 
 if __name__ == "__main__":

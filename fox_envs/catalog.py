@@ -177,9 +177,15 @@ def game_type(name: object) -> type[Game[Any]]:
 
 
 def names_a_file(name: str, folder: Path = Path()) -> bool:
-    """A preset or a game comes before a file of the same name."""
-    is_file = bool(name) and os.path.exists(folder / name)  # noqa: PTH110 (Path.exists can raise)
-    return is_file and name not in preset_names() + game_names()
+    """A built-in name, in any letter case, comes before a file of that name, which is `./NAME`."""
+    if not name or not os.path.exists(folder / name):  # noqa: PTH110 (Path.exists can raise)
+        return False
+    spelt = lower_case(name)
+    return spelt not in preset_names() + game_names() and not _is_split(spelt)
+
+
+def _is_split(name: str) -> bool:
+    return name.partition(":")[0].strip() in FAMILIES
 
 
 def given_values(rules: object) -> Mapping[str, Any]:
@@ -205,7 +211,7 @@ def given_values(rules: object) -> Mapping[str, Any]:
         return dict(read_mapping(_PRESETS / f"{name}.yaml"))
     if name in game_names():
         return {"game": name}
-    if name.partition(":")[0].strip() in FAMILIES:
+    if _is_split(name):
         return {LIST_KEY: name}
     known = dict.fromkeys(preset_names() + game_names() + [f"{each}:test" for each in FAMILIES])
     raise FoxError(f"no preset or file named {rules!r}; {suggest(name, known)}")

@@ -23,7 +23,6 @@ __all__ = [
     "MCTS",
     "MDP",
     "AddActionValues",
-    "CaseValues",
     "Network",
     "OnnxAgent",
     "OutfoxedValues",
@@ -45,8 +44,6 @@ __all__ = [
     "solve_equilibrium",
     "with_substitutes",
 ]
-
-CaseValues = OutfoxedValues  # its first name
 
 register_kit("outfoxed", "fox_agents.outfoxed.kit:KIT")
 register_kit("fleeting-foxes", "fox_agents.fleeting_foxes.kit:KIT")

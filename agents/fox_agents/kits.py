@@ -45,8 +45,8 @@ class Kit:
     baselines: Callable[[Any], Sequence[str]] = lambda rules: ()
     #: Stronger ones that need no solve and no long search.
     strong: Sequence[str] = ()
-    #: The folder whose `pretrained/` and `champion/` hold a weights file for some presets.
-    shipped: Path | None = None
+    #: The folder that holds the weights of `champion`, as PRESET.safetensors.
+    champions: Path | None = None
     solver: Solver[Any] = field(default_factory=Solver)
     #: The best source of action values that needs no long solve, against an opponent if it can.
     estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once

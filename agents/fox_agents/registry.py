@@ -5,15 +5,17 @@ import functools
 import importlib
 import os
 import re
+import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from fox_agents.for_each import ForEach, Kept, under
 from fox_agents.kits import kit_for
 from fox_agents.mcts.policy import MCTS
-from fox_agents.shipped import SHIPPED, is_shipped, load_shipped
+from fox_agents.shipped import CHAMPION, champion_file, has_champion, load_champion
 from fox_agents.system.terminal import reporting
-from fox_agents.weights import load_weights
+from fox_agents.weights import load_weights, weights_files
 from fox_envs import FoxError, Policy, Rules, TextPolicy
 from fox_envs.adapters.one_seat import others_for, policy_for
 from fox_envs.engine.partners import taken_apart
@@ -21,8 +23,8 @@ from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
 from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
-from fox_envs.settings.validation import checked_flag
+from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
+from fox_envs.settings.validation import checked_flag, lower_case
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
 PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
@@ -30,17 +32,17 @@ PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
 _DESCRIPTIONS = {
     "random": "Picks any legal move, each as likely as the next.",
     "mcts": "Tries each move in many imagined games, and takes the one that did best.",
-    "pretrained": "Strong: a network that learnt this game by playing it.",
-    "champion": "The strongest network that we have trained for these rules.",
+    CHAMPION: "The strongest network that we have trained for these rules.",
     "optimal": "Perfect play, looked up in a table of every position. It may have to solve first.",
 }
 # For those whose class does not tell how they play.
 _MANNERS = {
     "mcts": "tries each move in many imagined games, and takes the one that did best",
-    "pretrained": "is a strong network that learnt this game by playing it",
-    "champion": "is a very strong network that learnt this game by playing it",
+    CHAMPION: "is a very strong network that learnt this game by playing it",
     "equilibrium": "plays the best reply to players who all play as it does",
 }
+#: Names that stored runs and records may hold, each with the agent that took its place.
+REPLACED = {"pretrained": CHAMPION}
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -59,8 +61,7 @@ def baseline_names(rules: AnyRulesLike) -> list[str]:
 def standard_names(rules: AnyRulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
     game = first_game(rules := load_any_rules(rules))
-    is_one = not isinstance(rules, RuleSets)
-    shipped = ["pretrained"] * (is_one and is_shipped("pretrained", game.rules))
+    shipped = [CHAMPION] * (not isinstance(rules, RuleSets) and has_champion(game.rules))
     return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
 
 
@@ -82,18 +83,19 @@ def load_agent(
     `agent` is a built-in name, a run folder, a weights or ONNX file, `module:callable`, a `Policy`
     or a function `f(observation, mask) -> action`. `optimal` is the best response to `opponent` or
     `partner`. It and `equilibrium` solve the game if it is not cached, with a bar if `progress` is
-    set.
+    set. A built-in name comes before a file of that name, which is `./NAME`.
     """
     game = first_game(rules := load_any_rules(rules))
     progress = checked_flag("progress", progress)
-    if isinstance(agent, str) and not os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
+    if isinstance(agent, str):
+        _warn_of_hidden_run(agent, game.rules)
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent, game.rules)
     elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
         others = load_opponent(opponent, rules, partner=partner, progress=progress)
         agent = _made(functools.partial(_solved, agent, others, progress), rules)
-    elif isinstance(agent, str) and respelt(agent, game.rules) in _factories(game.rules):
+    elif isinstance(agent, str) and agent in _factories(game.rules):
         agent = _made(functools.partial(_built_in, agent), rules)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
@@ -114,10 +116,24 @@ def load_opponent(
 
 def respelt(agent: str, rules: AnyRulesLike) -> str:
     """A built-in name in its own letter case. Any other name stays as it is."""
-    if os.path.exists(agent):  # noqa: PTH110 (Path.exists can raise)
-        # Users had run folders of this name before it was built in.
-        return f"./{agent}" if agent == "champion" else agent
-    return agent.lower() if agent.lower() in agent_names(rules) else agent
+    name: str = lower_case(agent)
+    return name if name in agent_names(rules) else agent
+
+
+def check_name(name: str, rules: AnyRules) -> None:
+    """Raise unless it is a path, or a built-in agent that plays these rules. It loads nothing."""
+    known, spelt = agent_names(rules), lower_case(name)
+    if spelt in REPLACED:
+        raise FoxError(
+            f"there is no longer an agent named {name!r}; {REPLACED[spelt]!r} has replaced it"
+        )
+    if spelt == CHAMPION:
+        for each in members_of(rules):
+            champion_file(each)
+    elif spelt not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
+        raise FoxError(
+            f"no file, folder or {rules.game} agent named {name!r}; {suggest(name, known)}"
+        )
 
 
 def runs_code(agent: str) -> bool:
@@ -126,8 +142,12 @@ def runs_code(agent: str) -> bool:
 
 
 def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
-    shipped = {name: functools.partial(load_shipped, name) for name in SHIPPED}
-    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), **shipped}
+    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), CHAMPION: load_champion}
+
+
+def _warn_of_hidden_run(name: str, rules: Rules) -> None:
+    if lower_case(name) in agent_names(rules) and weights_files(Path(name)):
+        warnings.warn(f"{name} is the built-in agent; for the run, write ./{name}", stacklevel=3)
 
 
 def _made(make: Callable[[Rules], Policy], rules: AnyRules) -> Policy:
@@ -139,7 +159,7 @@ def _made(make: Callable[[Rules], Policy], rules: AnyRules) -> Policy:
 
 
 def _built_in(name: str, rules: Rules) -> Policy:
-    policy = _factories(rules)[respelt(name, rules)](rules)
+    policy = _factories(rules)[name](rules)
     policy.name, policy.manner = name, _MANNERS.get(name, policy.manner)
     return policy
 
@@ -165,16 +185,13 @@ def _perfect_manner(others: Policy | None) -> str:
 
 
 def _named(name: str, rules: Rules) -> Policy:
-    if os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-        return load_weights(name, rules)
-    if runs_code(name):
+    if runs_code(name) and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
         if not (isinstance(policy, TextPolicy) and policy.is_named):
             policy.name = name
         return policy
-    raise FoxError(
-        f"no file, folder or {rules.game} agent named {name!r}; {suggest(name, agent_names(rules))}"
-    )
+    check_name(name, rules)
+    return load_weights(name, rules)
 
 
 def imported(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The shipped agents: under each name, a weights file for each of some presets."""
+"""The shipped agent, `champion`: a weights file for each preset."""
 
 from pathlib import Path
 
@@ -8,28 +8,30 @@ from fox_agents.value_policy import solved_form
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import equal_preset
+from fox_envs.settings.rules import observing
 
-SHIPPED = ("pretrained", "champion")
-
-
-def _files(name: str, rules: Rules) -> dict[str, Path]:
-    folder = kit_for(rules).shipped
-    return {path.stem: path for path in folder.glob(f"{name}/*.safetensors")} if folder else {}
+CHAMPION = "champion"
 
 
-def is_shipped(name: str, rules: Rules) -> bool:
-    return equal_preset(solved_form(rules)) in _files(name, rules)
+def _files(rules: Rules) -> dict[str, Path]:
+    folder = kit_for(rules).champions
+    return {path.stem: path for path in folder.glob("*.safetensors")} if folder else {}
 
 
-def shipped_file(name: str, rules: Rules) -> Path:
-    files = _files(name, rules)
+def has_champion(rules: Rules) -> bool:
+    return equal_preset(solved_form(rules)) in _files(rules)
+
+
+def champion_file(rules: Rules) -> Path:
+    files = _files(rules)
     if (preset := equal_preset(solved_form(rules))) is None or preset not in files:
         others = f", only for {', '.join(sorted(files))}" if files else ""
-        raise FoxError(f"there is no {name} agent for these rules{others}")
+        raise FoxError(f"there is no {CHAMPION} agent for these rules{others}")
     return files[preset]
 
 
-def load_shipped(name: str, rules: Rules) -> TrainedAgent:
-    agent = load_weights(shipped_file(name, rules))
-    agent.name, agent.rules = name, rules
+def load_champion(rules: Rules) -> TrainedAgent:
+    agent = load_weights(champion_file(rules))
+    # It takes any `max_turns` without a warning, but must go on observing as it learnt to.
+    agent.name, agent.rules = CHAMPION, observing(rules, agent.rules.observe_rules)
     return agent

@@ -11,9 +11,9 @@ from support.positions import visited
 @pytest.mark.parametrize(
     ("preset", "agent"),
     [
-        ("outfoxed-expert", "pretrained"),
-        ("outfoxed-hard", "pretrained"),
-        ("outfoxed", "pretrained"),
+        ("outfoxed-expert", "champion"),
+        ("outfoxed-hard", "champion"),
+        ("outfoxed", "champion"),
         ("outfoxed", "planner"),
         ("outfoxed-known-deck", "planner"),
         ("outfoxed-mini", "optimal"),

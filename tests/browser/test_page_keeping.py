@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from fox_train.classroom.match import Match
 from support.page import changing, fill_in, listed, logged, play, settled, start, was_refused
+from support.records import AGAINST_PRETRAINED
 
 
 @pytest.fixture
@@ -46,6 +47,18 @@ def test_a_loaded_game_has_its_moves_and_its_seats(page, tmp_path):
     with changing(page):
         page.click("#start")
     assert logged(page) == played
+
+
+def test_loading_says_who_can_no_longer_hold_a_seat(page):
+    page.set_input_files("#file", AGAINST_PRETRAINED)
+    expect(page.locator("#setup-about")).to_contain_text("'pretrained', which champion has")
+    expect(page.locator("#seat-1")).to_have_value("person")
+    page.photograph()
+    page.select_option("#seat-1", "champion")
+    with changing(page):
+        page.click("#start")
+    expect(page.locator("#log li").nth(9)).to_be_attached()
+    assert logged(page)[:7] == Match.load(AGAINST_PRETRAINED).lines()
 
 
 def test_load_and_then_cancel_keeps_the_game(page, race, tmp_path):

@@ -106,3 +106,11 @@ def test_a_preset_survives_a_yaml_file(preset, tmp_path):
 def test_any_rules_survive_yaml(values):
     rules = load_rules(values)
     assert load_rules(parse_yaml(rules.to_yaml(), "text")) == rules
+
+
+@pytest.mark.parametrize("name", ["outfoxed-mini", "Outfoxed-Mini", "OUTFOXED"])
+def test_a_built_in_name_comes_before_a_file_of_that_name(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("game: fleeting-foxes\n", encoding="utf-8")
+    assert load_rules(name).game == "outfoxed"
+    assert load_rules(f"./{name}").game == "fleeting-foxes"

@@ -9,7 +9,7 @@ from fox_agents.fleeting_foxes.track_features import TrackFeatures
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.fleeting_foxes.values.practice import RacePractice
 from fox_agents.kits import Estimator, Kit
-from fox_agents.shipped import is_shipped, load_shipped
+from fox_agents.shipped import has_champion, load_champion
 from fox_envs import Policy, Rules
 from fox_envs.catalog import load_game
 from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
@@ -19,11 +19,11 @@ def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
     # Fitting lookahead's chances takes many games, so it is done only against the quick scripts.
     if opponent is None or type(opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
         opponent = BaselinePolicy(load_game(rules))
-    # The shipped agents estimate far better than a script, but know only the baseline.
-    if type(opponent) is BaselinePolicy and is_shipped("pretrained", rules):
-        shipped = load_shipped("pretrained", rules)
-        assert isinstance(shipped, RaceValues)
-        return Estimator(shipped, opponent)
+    # The champion estimates far better than a script, but knows only the baseline.
+    if type(opponent) is BaselinePolicy and has_champion(rules):
+        champion = load_champion(rules)
+        assert isinstance(champion, RaceValues)
+        return Estimator(champion, opponent)
     return Estimator(Lookahead(rules, opponent), opponent)
 
 
@@ -34,7 +34,7 @@ KIT = Kit(
         "lookahead": "Strong: it looks two dice ahead before it gives one away.",
     },
     baselines=lambda rules: ["lookahead"],
-    shipped=Path(__file__).parent,
+    champions=Path(__file__).with_name("champion"),
     solver=RaceSolver(),
     estimator=_estimator,
     move_features=lambda rules: (TrackFeatures if rules.observe_rules else RaceFeatures)(rules),

@@ -25,7 +25,7 @@ KIT = Kit(
     },
     baselines=lambda rules: ["forgetful"] * rules.from_memory + ["cautious"],
     strong=["planner"],
-    shipped=Path(__file__).parent,
+    champions=Path(__file__).with_name("champion"),
     solver=OutfoxedSolver(),
     estimator=lambda rules, opponent: Estimator(Planner(rules), None),
     move_features=CaseFeatures,

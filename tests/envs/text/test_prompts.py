@@ -53,7 +53,7 @@ def section(prompt, heading):
 
 @pytest.mark.parametrize("rules", [RACE, CASE])
 def test_each_built_in_agent_is_described_in_its_own_way(rules):
-    names = [name for name in agent_names(rules) if name not in ("pretrained", "champion")]
+    names = agent_names(rules)
     role = "opponent" if rules == RACE else "partner"
     for played in (rules, [rules]):
         envs = (FoxTextEnv(played, seat=0, **{role: load_agent(name, played)}) for name in names)

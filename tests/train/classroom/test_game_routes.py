@@ -12,6 +12,7 @@ from fox_train.classroom.web import menu as menus
 from fox_train.classroom.web.app import make_app
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.offer import Guest
+from support.records import AGAINST_PRETRAINED
 from support.routes import act, start
 
 
@@ -23,29 +24,6 @@ def full_chart(client, view):
     while (reply := analysis(client, view).json)["charting"]:
         pass
     return reply
-
-
-def test_the_replies_keep_the_keys_of_the_first_release(client):
-    view = start(client, "fleeting-foxes-mini", seed=1, seats=["random"] * 2).json
-    offer, advice = client.get("/api/menu").json["rules"][0], full_chart(client, view)
-    shown = [
-        (offer, "name game seats agents"),
-        (view, "id revision rules origin seats agents team player over awaits_person can_undo"),
-        (view, "status panels moves log"),
-        (view["panels"][0], "svg size targets"),
-        (view["panels"][0]["targets"][0], "action area"),
-        (view["moves"][0], "number action name"),
-        (advice, "revision exact basis solving moves deductions chart won review"),
-        (advice["moves"][0], "action win_chance probability"),
-        (advice["chart"][0], "move seat chance"),
-    ]
-    while not view["over"]:
-        view = act(client, view, "step").json
-    slip = analysis(client, view).json["review"][0]
-    then = client.get(f"/api/games/{view['id']}?move={slip['move']}").json
-    assert {slip["chosen"], slip["best"]} <= {move["name"] for move in then["moves"]}
-    shown.append((slip, "move seat chosen best loss"))
-    assert [set(keys.split()) - set(reply) for reply, keys in shown] == [set()] * len(shown)
 
 
 def test_every_table_on_offer_starts_and_has_a_strong_agent(client):
@@ -84,7 +62,28 @@ def test_a_record_names_its_seats_but_only_those_on_offer_are_taken(client):
     record = client.get(f"/api/games/{view['id']}/record").json
     assert start(client, record=json.dumps(record)).json["seats"] == ["planner", "person"]
     strangers = json.dumps(record | {"seats": ["os:getcwd", "cautious", "random"]})
-    assert start(client, record=strangers).json["seats"] == ["person", "cautious"]
+    view = start(client, record=strangers).json
+    assert view["seats"] == ["person", "cautious"]
+    assert view["missing"] == "Player 0 was 'os:getcwd', which is not on offer."
+
+
+def test_no_agent_takes_the_seat_of_one_that_was_replaced_unasked(client):
+    record = AGAINST_PRETRAINED.read_text(encoding="utf-8")
+    view = start(client, record=record).json
+    assert (view["seats"], view["moves_made"]) == (["person"] * 2, 6)
+    assert view["missing"] == "Player 1 was 'pretrained', which champion has replaced."
+    chosen = start(client, record=record, seats=["person", "champion"]).json
+    assert (chosen["log"], chosen["missing"]) == (view["log"], "")
+    assert client.get(f"/api/games/{chosen['id']}/record").json["seats"] == chosen["seats"]
+
+
+def test_a_review_words_its_moves_as_their_buttons_do(client):
+    view = start(client, "fleeting-foxes-mini", seed=1, seats=["random"] * 2).json
+    while not view["over"]:
+        view = act(client, view, "step").json
+    slip = analysis(client, view).json["review"][0]
+    then = client.get(f"/api/games/{view['id']}?move={slip['move']}").json
+    assert len({slip["chosen"], slip["best"]} & {move["words"] for move in then["moves"]}) == 2
 
 
 def test_an_earlier_position_is_shown_and_analysed_but_not_played(client):
@@ -105,8 +104,9 @@ def test_the_chart_has_the_chances_of_those_seated(client, monkeypatch, seats):
     view = start(client, "fleeting-foxes-mini", seed=1, seats=seats).json
     chances = [point["chance"] for point in full_chart(client, view)["chart"]]
 
-    agents, wins, games = [load_agent(name, view["rules"]) for name in seats], [0, 0], 1000
-    opening = Match(load_rules(view["rules"]), 1).record(new_seed=0)
+    rules = load_rules("fleeting-foxes-mini")
+    agents, wins, games = [load_agent(name, rules) for name in seats], [0, 0], 1000
+    opening = Match(rules, 1).record(new_seed=0)
     for seed in range(games):
         match = Match.of_record(opening.model_copy(update={"seed": seed}))
         match.play_out(agents)
@@ -152,4 +152,4 @@ def test_a_review_lists_peoples_moves_first():
     rules = load_rules("fleeting-foxes-mini")
     (match := Match(rules, 3)).play_out([load_agent("random", rules)] * 2)
     values = load_agent("lookahead", rules)
-    assert [review(match, values, first=[seat])[0].seat for seat in (0, 1)] == [0, 1]
+    assert [review(match, values, first=[seat])[0].before.player for seat in (0, 1)] == [0, 1]

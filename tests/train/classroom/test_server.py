@@ -149,7 +149,7 @@ def test_replies_are_the_same_whoever_the_thief_is_and_whatever_dice_come(client
         monkeypatch.setattr("secrets.randbelow", lambda limit, seed=match.seed: seed)
         view = start(client).json
         analysis = client.get(f"/api/games/{view['id']}/analysis?agent=random").json
-        shown = [analysis["deductions"], [move["probability"] for move in analysis["moves"]]]
+        shown = [analysis["deductions"], [move["probabilities"] for move in analysis["moves"]]]
         monkeypatch.setattr("secrets.randbelow", lambda limit: 0)
         record = client.get(f"/api/games/{view['id']}/record").json
         replies.append([view | {"id": ""}, shown, record])
@@ -199,8 +199,8 @@ def test_estimates_come_at_once_and_turn_exact(menu, client, monkeypatch):
         estimated = client.get(path).json
     advisor().wait(None)
     exact = client.get(path).json
-    assert (estimated["exact"], exact["exact"]) == (False, True)
-    assert estimated["basis"].startswith("estimated by lookahead")
+    assert estimated["basis"].startswith("estimated by champion")
+    assert exact["basis"].startswith("exact")
 
     match, optimal = Match(load_rules("fleeting-foxes-mini"), 1), advisor().optimal
     best = max(exact["moves"], key=lambda move: move["win_chance"])
@@ -312,7 +312,7 @@ def test_all_play_on_while_a_records_chances_are_made(menu, client, monkeypatch)
 
         assert gate.send(others).result(PATIENCE) == [1, 1, 1]
     assert chances.result().json["basis"].startswith("estimated by planner")
-    assert chances.result().json["revision"] == 1
+    assert chances.result().json["chart"][-1]["move"] == 2
 
 
 def test_records_take_turns_and_no_game_waits_for_them(client, monkeypatch):

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_train.classroom.match import Match
 from support.names import OTHER, ZOE, marked_up_rules
+from support.records import AGAINST_PRETRAINED
 
 
 @pytest.fixture
@@ -61,6 +63,33 @@ def test_a_saved_game_goes_on(play):
     _, first = play(["search", "save half.json", "quit", "1"], "outfoxed", "--seed=1")
     _, second = play(["1"], "half.json")
     assert second.lines()[:-1] == first.lines()
+
+
+def test_a_saved_game_goes_on_against_the_same_agent(play):
+    seats = "--seat=human", "--seat=Lookahead"
+    _, whole = play(["0", "1", "2", "3"] * 2, "fleeting-foxes-duel", "--seed=1", *seats)
+    Path("game.json").unlink()
+    whole.until(2).save(Path("start.json"))
+    printed, again = play(["2", "3", "0", "1", "2", "3"], "start.json")
+    assert "Player 0 is a person. Player 1 is lookahead." in printed
+    assert (again.lines(), again.seats) == (whole.lines(), ("person", "lookahead"))
+
+
+@pytest.mark.parametrize("name", ["pretrained", "os:getcwd", "runs/mine"])
+def test_a_record_goes_on_against_another_agent_only_when_told(fox, play, name):
+    text = AGAINST_PRETRAINED.read_text(encoding="utf-8").replace("pretrained", name)
+    Path("old.json").write_text(text, encoding="utf-8")
+    status, _, error = fox("play", "old.json")
+    assert status != 0
+    assert f"Player 1 was {name!r}" in error
+    assert ("champion has replaced" in error) == (name == "pretrained")
+    assert play([], "old.json", "--seat=human", "--seat=champion")[1].seats[1] == "champion"
+
+
+def test_a_record_that_names_a_replaced_agent_replays_whole(fox):
+    assert "  6. " in fox("replay", AGAINST_PRETRAINED)[1]
+    assert fox("replay", AGAINST_PRETRAINED, "--out=copy.json")[0] == 0
+    assert Path("copy.json").read_bytes() == AGAINST_PRETRAINED.read_bytes()
 
 
 def test_the_rules_are_told_first_and_when_asked_for(play):

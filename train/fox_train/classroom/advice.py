@@ -1,20 +1,19 @@
 """The win chance of each move: estimated at once, and exact when a solve has ended."""
 
-import copy
 import threading
 from collections.abc import Callable, Container
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fox_agents import Network, OnnxAgent, Solution, ValuePolicy
+from fox_agents import Solution, ValuePolicy
 from fox_agents.kits import kit_for
 from fox_agents.registry import load_opponent
 from fox_agents.solvers.resources import OnProgress
-from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_agents.trained.agent import TrainedAgent
+from fox_envs import Decisions, FoxError, Policy, Rules, State
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
-from fox_envs.text.move_names import in_words
 from fox_train.classroom.match import Match
 from fox_train.evaluation.judge import Weighing
 
@@ -27,14 +26,15 @@ _LEAST_LOSS = 0.001
 
 class Slip(NamedTuple):
     move: int
-    seat: int
-    #: The turn, and what there was to decide.
-    position: str
-    chosen: str
-    best: str
+    before: State
+    chosen: int
+    best: int
     loss: float
-    #: Those two moves, as the page's buttons put them.
-    in_words: list[str]
+
+    @property
+    def position(self) -> str:
+        """The turn, and what there was to decide."""
+        return str(self.before).partition("\n")[0]
 
 
 class _StoppedError(Exception):
@@ -125,14 +125,12 @@ def move_values(match: Match, values: ValuePolicy) -> tuple[Floats, int]:
 
 def probabilities(match: Match, policy: Policy) -> Floats:
     """For a network of logits, those that it learnt, although it plays its likeliest action."""
-    asked = policy
-    if (isinstance(policy, Network) and policy.value_layers) or (
-        isinstance(policy, OnnxAgent) and policy.has_logits
-    ):
-        asked = copy.copy(policy)
-        asked.deterministic = False
     decisions = match.decisions_for(policy)
-    found = asked.probabilities(decisions)
+    found: Floats | None
+    if isinstance(policy, TrainedAgent) and policy.has_logits:
+        found = policy.preferences(decisions)
+    else:
+        found = policy.probabilities(decisions)
     if found is None:
         found = Policy.certainly(np.array([match.choice_of(policy)]), decisions)
     shares: Floats = np.asarray(found, float)[0] / np.sum(found)
@@ -148,11 +146,8 @@ def review(match: Match, values: ValuePolicy, first: Container[int] = ()) -> lis
     losses = weighing.after(weighing.best) - weighing.after(actions)
     costly = [at for at, loss in enumerate(losses) if loss >= _LEAST_LOSS]
     costly.sort(key=lambda at: (match.moves[at].before.player not in first, -losses[at]))
-    slips = []
-    for at in costly[:_MISTAKES_LISTED]:
-        state = match.moves[at].before
-        both = int(actions[at]), int(weighing.best[at])
-        chosen, best = map(state.action_name, both)
-        position, words = str(state).partition("\n")[0], [in_words(state, each) for each in both]
-        slips.append(Slip(at + 1, state.player, position, chosen, best, float(losses[at]), words))
-    return slips
+    return [
+        Slip(at + 1, move.before, move.action, int(weighing.best[at]), float(losses[at]))
+        for at in costly[:_MISTAKES_LISTED]
+        for move in [match.moves[at]]
+    ]

@@ -52,6 +52,8 @@ class Match:
         # The given outcomes and their names, by turn and place in it, to come again after an undo.
         self._saved_luck: dict[tuple[int, int], tuple[int, str]] = {}
         self._own_files: set[Path] = set()
+        #: Who plays, by name, if that is known.
+        self.seats: tuple[str, ...] = ()
         self.opening: list[Event] = []
         self.state = self._deal(State(rules), self.opening)
         self.moves: list[Move] = []
@@ -69,6 +71,7 @@ class Match:
                 "remove 'rules_hash' to play its actions under them anyway"
             )
         match = cls(rules, record.seed, record.game, record.outcomes)
+        match.seats = record.seats
         for number, action in enumerate(record.actions, start=1):
             try:
                 match.play(action)
@@ -122,6 +125,7 @@ class Match:
             game=self._game_number,
             actions=[move.action for move in self.moves],
             outcomes=self._given if new_seed is None else self._dealt,
+            seats=self.seats,
         )
 
     def save(self, path: Path) -> None:

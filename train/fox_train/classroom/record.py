@@ -1,17 +1,20 @@
 """A game as a file: its rules, its seed and its actions, from which all else follows."""
 
 import json
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from fox_agents.registry import REPLACED
 from fox_envs import FoxError
 from fox_envs.engine.chance import LAST_GAME
 from fox_envs.settings.validation import LATER, Settings, Whole, check_version
 
 MAX_RECORD_BYTES = 256 * 1024
 MAX_ACTIONS = 10_000
+PERSON = "person"
 
 
 class GameRecord(Settings):
@@ -24,7 +27,7 @@ class GameRecord(Settings):
     actions: list[Whole] = Field(max_length=MAX_ACTIONS)
     #: Chance's first moves, if they did not come from this seed.
     outcomes: list[Whole] = Field(default_factory=list)
-    #: Who played, by their names on the page. They are only ever looked up in a server's menu.
+    #: Who played. A name is only ever looked up among those on offer, and never opened or run.
     seats: Annotated[tuple[str, ...], LATER] = Field(default=(), max_length=8)
 
     @classmethod
@@ -54,6 +57,22 @@ class GameRecord(Settings):
         values = self.to_dict().items()
         lines = (f'  "{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in values)
         return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def reseated(
+    held: Sequence[str], usual: Sequence[str], offered: Container[str]
+) -> tuple[list[str], str]:
+    """Who holds the seats of a saved game, and a sentence on each holder who is not on offer.
+
+    A person takes such a seat, so that no other agent plays on in its place unasked.
+    """
+    seats, missing = [*held, *usual[len(held) :]][: len(usual)], []
+    for seat, name in enumerate(seats):
+        if name != PERSON and name not in offered:
+            fate = f"{REPLACED[name]} has replaced" if name in REPLACED else "is not on offer"
+            missing.append(f"Player {seat} was {name[:80]!r}, which {fate}.")
+            seats[seat] = PERSON
+    return seats, " ".join(missing)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -29,7 +29,11 @@ class Terminal:
     def play(self) -> None:
         match = self._match
         self._say_rules()
-        self._say(f"{_HELP}\n\n{match.lines()[-1]}")
+        self._say(f"{_HELP}\n")
+        if not match.state.is_over:
+            names = [printable(each.name) if each else "a person" for each in self._seats]
+            self._say(" ".join(f"Player {seat} is {name}." for seat, name in enumerate(names)))
+        self._say(match.lines()[-1])
         try:
             while not match.state.is_over:
                 if (policy := self._seats[match.state.player]) is not None:
@@ -118,9 +122,10 @@ class Terminal:
             values = self._advisor.values
             if mistakes := review(self._match, values):
                 self._say(f"\nThe costliest moves ({self._advisor.basis(values)}):")
-            for _, _, position, chosen, best, loss, _ in mistakes:
-                lost = f"lost {100 * loss:.1f} points"
-                self._say(f"  {position}. '{chosen}' {lost}; '{best}' was best")
+            for slip in mistakes:
+                chosen, best = map(slip.before.action_name, (slip.chosen, slip.best))
+                lost = f"lost {100 * slip.loss:.1f} points"
+                self._say(f"  {slip.position}. '{chosen}' {lost}; '{best}' was best")
 
     def _say(self, text: str) -> None:
         self._console.print(text, soft_wrap=True)

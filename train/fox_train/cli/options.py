@@ -13,7 +13,8 @@ import typer
 
 from fox_agents.registry import runs_code
 from fox_agents.system.terminal import printable
-from fox_envs import FoxError, Rules, load_rules, preset_names
+from fox_envs import FoxError, Rules, load_rules
+from fox_envs.catalog import names_a_file
 from fox_envs.rule_lists import load_any_rules
 from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.files import parse_yaml
@@ -104,7 +105,7 @@ def overrides_from(settings: list[str] | None) -> dict[str, Any]:
 
 def is_record(name: str) -> bool:
     """Rules may be JSON too, but only a record has actions."""
-    if name in preset_names() or not os.path.isfile(name):  # noqa: PTH113 (Path.is_file can raise)
+    if not names_a_file(name) or not os.path.isfile(name):  # noqa: PTH113 (Path.is_file can raise)
         return False
     with Path(name).open("rb") as file:
         # Without its zero bytes, UTF-16 reads as ASCII.

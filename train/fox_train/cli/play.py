@@ -8,17 +8,19 @@ from typing import Annotated
 
 import typer
 
-from fox_agents import load_agent
+from fox_agents import agent_names, load_agent
+from fox_agents.registry import respelt
 from fox_agents.system.terminal import console
 from fox_envs import FoxError
 from fox_train.classroom.match import Match
+from fox_train.classroom.record import PERSON, reseated
 from fox_train.classroom.terminal import Terminal
 from fox_train.cli import options
 
-PERSON = "human"
+_HUMAN = "human"
 _SEAT_HELP = (
-    f"'{PERSON}' or an agent, once for each seat in order; the last one holds the rest.  "
-    "[default: you against the baseline, or you as the whole team]"
+    f"'{_HUMAN}' or an agent, once for each seat in order; the last one holds the rest.  "
+    "[default: those of a record, you against the baseline, or you as the whole team]"
 )
 
 
@@ -41,18 +43,15 @@ def play_command(
         raise FoxError("a record has its own rules and seed, so it takes no others")
     else:
         match = Match.load(Path(rules))
-    game, players = match.state.game, match.rules.players
-    seats = seats or [PERSON, PERSON if game.cooperative else game.baseline]
-    seats = [PERSON if name.lower() == PERSON else name for name in seats]
-    if len(seats) > players:
-        raise FoxError(f"these rules have {players} seats, not {len(seats)}")
+    holders = _holders(match, seats or [])
     if out is not None and (out.suffix.lower() != ".json" or not out.parent.is_dir()):
         raise FoxError(f"{out}: --out takes a .json file in a folder that exists")
-    with options.running_agents(seats):
+    with options.running_agents(holders):
         agents = {
-            name: load_agent(name, match.rules, progress=True) for name in {*seats} - {PERSON}
+            name: load_agent(name, match.rules, progress=True) for name in {*holders} - {PERSON}
         }
-    holders = seats + seats[-1:] * (players - len(seats))
+    if not match.state.is_over:
+        match.seats = tuple(holders)
     if out is not None:
         # Any trouble with the file shows now, and not after the game.
         match.save(out)
@@ -64,3 +63,19 @@ def play_command(
         if out is not None:
             match.save(out)
     console().print(f"\nThat was {match.origin}.")
+
+
+def _holders(match: Match, given: list[str]) -> list[str]:
+    game, players = match.state.game, match.rules.players
+    if len(given) > players:
+        raise FoxError(f"these rules have {players} seats, not {len(given)}")
+    if given:
+        seats = [PERSON if name.lower() == _HUMAN else respelt(name, match.rules) for name in given]
+        return seats + seats[-1:] * (players - len(seats))
+    if match.state.is_over:
+        return [PERSON] * players
+    usual = [PERSON, *[PERSON if game.cooperative else game.baseline] * (players - 1)]
+    seats, missing = reseated(match.seats, usual, agent_names(match.rules))
+    if missing:
+        raise FoxError(f"{missing} To go on, name each seat's holder with --seat")
+    return seats

@@ -9,7 +9,8 @@ from fox_envs.arrays import Ints
 from fox_envs.engine.player import checked_actions
 from fox_train.classroom.forecast import FEWEST_GAMES, Forecast, margin_in_points
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.offer import PERSON, using
+from fox_train.classroom.record import PERSON
+from fox_train.classroom.web.offer import using
 from fox_train.classroom.web.tables import Table
 from fox_train.evaluation.judge import Weighing
 

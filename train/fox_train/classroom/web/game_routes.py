@@ -12,11 +12,10 @@ from fox_envs import FoxError
 from fox_envs.settings.validation import Settings, Whole
 from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.match import Match
-from fox_train.classroom.record import GameRecord
+from fox_train.classroom.record import GameRecord, reseated
 from fox_train.classroom.web import replies
 from fox_train.classroom.web.chart import chart
 from fox_train.classroom.web.menu import Menu
-from fox_train.classroom.web.offer import PERSON
 from fox_train.classroom.web.requests import body, number
 from fox_train.classroom.web.tables import Table, Tables
 
@@ -70,8 +69,7 @@ def game_routes(menu: Menu) -> Blueprint:
     @api.post("/preview")
     def preview() -> Any:
         """What starting this game would give. It changes nothing."""
-        table = _new_table(menu, tables, body(_NewGame))
-        return replies.setting(table.offer, table.seats)
+        return replies.setting(_new_table(menu, tables, body(_NewGame)))
 
     @api.post("/games")
     def start() -> Any:
@@ -112,12 +110,11 @@ def game_routes(menu: Menu) -> Blueprint:
         # The game can go on while all of this is being made.
         policies, advisor = list(map(table.offer.agent, names)), table.offer.advisor()
         with table.lock:
-            revision = table.revision
             whole, chosen = table.match_at(None), table.match_at(number("move"))
         # Read in this order, an ended solve is never shown with the estimates as final.
         progress, values = advisor.progress, advisor.values
         return (
-            {"revision": revision, "solving": progress}
+            {"solving": progress}
             | replies.analysis(chosen, advisor, values, policies)
             | chart(table, whole, values)
             | replies.ending(whole, values, table.people)
@@ -127,8 +124,7 @@ def game_routes(menu: Menu) -> Blueprint:
     def record(table: Table) -> Any:
         saving = {"Content-Disposition": f"attachment; filename={table.match.rules.game}.json"}
         new_seed = None if table.may_tell_seed else secrets.randbelow(_SEEDS)
-        saved = table.match.record(new_seed).model_copy(update={"seats": table.seats})
-        return Response(saved.to_json(), 200, saving, "application/json")
+        return Response(table.match.record(new_seed).to_json(), 200, saving, "application/json")
 
     return api
 
@@ -138,10 +134,8 @@ def _new_table(menu: Menu, tables: Tables, wish: _NewGame) -> Table:
         with (first := tables[wish.copies]).lock:
             return Table(first.match.until(), first.offer, first.seats, first.tells_seed)
     seed = secrets.randbelow(_SEEDS) if wish.seed is None else wish.seed
-    held: dict[int, str] = {}
     if wish.record is not None:
-        record = GameRecord.parse(wish.record.removeprefix("\ufeff"))
-        match, held = menu.match_of(record), dict(enumerate(record.seats))
+        match = menu.match_of(GameRecord.parse(wish.record.removeprefix("\ufeff")))
     elif wish.run is not None:
         match = Match(LESSONS[menu.trainings[wish.run].plan.lesson].rules, seed)
     else:
@@ -149,9 +143,8 @@ def _new_table(menu: Menu, tables: Tables, wish: _NewGame) -> Table:
     offer = menu.offer_for(match.rules)
     if wish.run is not None and wish.record is None:
         offer = offer.with_learner(menu.trainings.as_guest(menu.trainings[wish.run]))
-    seats = [
-        held[seat] if held.get(seat) in (PERSON, *offer.names) else usual
-        for seat, usual in enumerate(offer.usual_seats)
-    ]
     tells_seed = wish.seed is not None or wish.record is not None
-    return Table(match, offer, seats if wish.seats is None else wish.seats, tells_seed)
+    if wish.seats is not None:
+        return Table(match, offer, wish.seats, tells_seed)
+    seats, missing = reseated(match.seats, offer.usual_seats, offer.names)
+    return Table(match, offer, seats, tells_seed, missing)

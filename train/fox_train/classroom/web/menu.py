@@ -94,8 +94,6 @@ def _listing(name: str, offer: Offer) -> dict[str, Any]:
         "title": game.title or rules.game,
         "label": own_name.capitalize() if preset else f"Your rules {own_name}",
         "description": preset_description(preset) if preset else "From the command line.",
-        "seats": offer.usual_seats,
-        "agents": offer.names,
         "options": [
             {
                 "key": option.key,

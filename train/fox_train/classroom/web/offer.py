@@ -13,18 +13,18 @@ from typing import NamedTuple, Self, TypeVar
 from fox_agents import Solution, ValuePolicy, load_agent
 from fox_agents.kits import kit_for
 from fox_agents.registry import agent_description, standard_names
-from fox_agents.shipped import is_shipped
+from fox_agents.shipped import CHAMPION
 from fox_agents.solvers.resources import OnProgress, TooLargeError
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import load_game
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
+from fox_train.classroom.record import PERSON
 from fox_train.classroom.web.shelf import Shelf
 from fox_train.classroom.web.worker import Worker
 
 Agent = TypeVar("Agent", bound=Policy | None)
 
-PERSON = "person"
 LEARNER = "learner"
 
 _agent_locks: weakref.WeakKeyDictionary[Policy, threading.Lock] = weakref.WeakKeyDictionary()
@@ -57,8 +57,7 @@ class Offer:
         self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
         kit = kit_for(rules)
         may_solve = workshop.solver is not None and kit.solver.is_within_reach(rules)
-        strongest = ["champion"] * is_shipped("champion", rules) + ["optimal"] * may_solve
-        self.names = [*standard_names(rules), "mcts", *strongest, *self._guests]
+        self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
         #: It moves for a person who asks.
         self.strong = next(iter(kit.strong or kit.baselines(rules)), load_game(rules).baseline)
 
@@ -105,7 +104,7 @@ class Offer:
             if advisor.progress is None and advisor.optimal is None:
                 raise FoxError("there is too little memory to solve this game")
             return advisor.optimal
-        is_strong = name == "champion" or name in kit_for(self.rules).strong
+        is_strong = name == CHAMPION or name in kit_for(self.rules).strong
         return self._strong(name) if is_strong else self._quick(name)
 
     def _quick(self, name: str) -> Policy:

@@ -8,27 +8,27 @@ import numpy as np
 from fox_agents import ValuePolicy
 from fox_agents.value_policy import TIE
 from fox_envs import Policy, Rules, State
-from fox_envs.catalog import load_game, rules_label
+from fox_envs.catalog import load_game
 from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import framed, layers
 from fox_envs.engine.records import first_record
-from fox_envs.text.move_names import numbered_moves
+from fox_envs.text.move_names import in_words, numbered_moves
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.offer import Offer, using
+from fox_train.classroom.web.offer import using
 from fox_train.classroom.web.tables import Table
 
 
-def setting(offer: Offer, seats: Sequence[str]) -> dict[str, Any]:
+def setting(table: Table) -> dict[str, Any]:
     """What is the same all through a game."""
-    game = load_game(offer.rules)
+    offer, game = table.offer, table.match.state.game
     return {
-        "rules": rules_label(offer.rules),
         "title": game.title or offer.rules.game,
         "variant": ", ".join(_options_in_words(offer.rules)),
         "rules_in_words": list(game.rules_in_words()),
         "team": game.cooperative,
-        "seats": seats,
+        "seats": table.seats,
+        "missing": table.missing,
         "agents": offer.names,
         "strong": offer.strong,
         "about": offer.about(),
@@ -43,7 +43,7 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
     drawn = [layers(panel) for panel in scene.panels]
     people = table.people
     from_memory = state.game.hides_the_past and not table.match.state.is_over
-    return setting(table.offer, table.seats) | {
+    return setting(table) | {
         "id": table.id,
         "revision": table.revision,
         "origin": match.origin if table.may_tell_seed else None,
@@ -102,18 +102,15 @@ def analysis(
         as_good = (wins >= wins[best] - TIE) & (wins[best] < 1 - TIE)
         shares = [None if policy is None else _shares(match, policy) for policy in policies]
         for action in state.legal_actions():
-            own = [None if each is None else each[action] for each in shares]
             moves.append(
                 {
                     "action": action,
                     "win_chance": float(wins[action].clip(0, 1)),
                     "best": action == best or bool(as_good[action]),
-                    "probability": own[0] if own else None,
-                    "probabilities": own,
+                    "probabilities": [None if each is None else each[action] for each in shares],
                 }
             )
     return {
-        "exact": values.exact,
         "basis": f"{advisor.basis(values)}. {advice.proviso(values)}",
         "moves": moves,
         "deductions": "" if state.is_over else state.game.deductions(first_record(state.record)),
@@ -124,7 +121,17 @@ def ending(match: Match, values: ValuePolicy, people: Sequence[int]) -> dict[str
     if not match.state.is_over:
         return {"won": None, "review": None}
     with using(values):
-        review = [each._asdict() for each in advice.review(match, values, people)]
+        slips = advice.review(match, values, people)
+    review = [
+        {
+            "move": slip.move,
+            "position": slip.position,
+            "chosen": in_words(slip.before, slip.chosen),
+            "best": in_words(slip.before, slip.best),
+            "loss": slip.loss,
+        }
+        for slip in slips
+    ]
     return {"won": [reward > 0 for reward in match.state.rewards()], "review": review}
 
 

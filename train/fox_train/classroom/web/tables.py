@@ -10,7 +10,8 @@ from werkzeug.exceptions import Conflict, NotFound, TooManyRequests
 from fox_envs import FoxError
 from fox_train.classroom.forecast import Forecast
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.offer import PERSON, Offer, using
+from fox_train.classroom.record import PERSON
+from fox_train.classroom.web.offer import Offer, using
 
 MAX_GAMES = 200
 _IDLE_SECONDS = 30 * 60
@@ -22,12 +23,17 @@ _SHARED_MOVES = 20_000
 class Table:
     """Hold its `lock` to read or change its game."""
 
-    def __init__(self, match: Match, offer: Offer, seats: Sequence[str], tells_seed: bool) -> None:
+    def __init__(
+        self, match: Match, offer: Offer, seats: Sequence[str], tells_seed: bool, missing: str = ""
+    ) -> None:
         if len(seats) != match.rules.players:
             raise FoxError(f"these rules have {match.rules.players} seats, not {len(seats)}")
         for name in {*seats} - {PERSON}:
             offer.check(name)
         self.match, self.offer, self.seats, self.tells_seed = match, offer, list(seats), tells_seed
+        match.seats = tuple(seats)
+        #: Says who held seats in the saved game, but cannot here.
+        self.missing = missing
         self.id = secrets.token_urlsafe(16)
         #: Counts every change, so that a move made on an old view of the game is refused.
         self.revision = 0

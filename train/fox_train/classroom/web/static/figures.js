@@ -69,7 +69,7 @@ function showComparison(view, analysis, onChoice) {
 }
 
 function reviewEntries(review) {
-  const entries = review.map(({ move, position, in_words: [chosen, best], loss }) => {
+  const entries = review.map(({ move, position, chosen, best, loss }) => {
     const lost = html("strong", {}, `lost ${(100 * loss).toFixed(1)} points`);
     return button({ "data-move": move }, null, `${position}. “${chosen}” `, lost, `; “${best}” was best.`);
   });

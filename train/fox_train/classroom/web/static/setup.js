@@ -48,6 +48,7 @@ export async function askForSeats(source, title) {
   preview = null;
   showSeats(setting, setting.seats);
   open(title, `${setting.title}, ${setting.variant}. It takes the place of the game on this page.`, () => ({ ...source, seats: holders() }));
+  if (setting.missing) byId("setup-about").append(html("strong", {}, `${setting.missing} Choose who plays on.`));
 }
 
 function showPresets(wish) {
