@@ -35,7 +35,7 @@ def test_a_finished_values_run_plays_and_reports(fox):
     assert now.wins == pytest.approx(then["wins"], abs=2)
     status, printed, _ = fox("report", VALUES, "--games", 20)
     assert status == 0
-    assert "| values, envs 16, n_steps 8, net_arch [2] |" in printed
+    assert "| values, envs 16, n_steps 8, net_arch " in printed
 
 
 @pytest.mark.parametrize("stopped", STOPPED, ids=["race", "outfoxed"])

@@ -14,7 +14,7 @@ from fox_train.sweeps.plan import plan
 from support.runs import BRIEF
 
 RACE = "fleeting-foxes-mini"
-LIST = [load_rules(RACE), load_rules(RACE, hen_start=4)]
+LIST = [load_rules(RACE), load_rules(RACE, max_turns=99)]
 SHORT = {"steps": 128, "envs": 16, "n_steps": 8, "curve_games": 10, "final_games": 10}
 SHORT_PPO = SHORT | {"batch_size": 64}
 SETS = [f"--set={key}={value}" for key, value in SHORT_PPO.items()]
@@ -52,7 +52,7 @@ def test_a_list_is_observed_unless_the_user_says_no(tmp_path):
     assert taken(LIST, "bare") == ("strong-ppo", True)
     assert taken(LIST, "keyword", observe_rules=False) == ("maskable-ppo", False)
     assert taken(LIST, "plain", algorithm="maskable-ppo") == ("maskable-ppo", False)
-    for rules in (LIST, "race-tracks:train:2"):
+    for rules in ([RACE, LIST[1].to_dict()], "race-tracks:train:2"):
         blind = load_any_rules(rules, observe_rules=False)
         assert load_recipe(rules).algorithm == "strong-ppo"
         assert load_recipe(blind).algorithm == "maskable-ppo"
