@@ -11,7 +11,7 @@ PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install demo lint test slow browser notebooks packaging interop $(TRAINERS) lowest newest \
-	docs gifs bench results language-model
+	docs gifs bench optima results language-model
 
 install: $(INSTALLED)
 
@@ -21,8 +21,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/fox solve fleeting-foxes-duel
-	$(BIN)/fox train fleeting-foxes-duel --config strong-ppo
+	$(BIN)/fox train fleeting-foxes-duel
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -73,8 +72,8 @@ docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
 
 gifs: $(INSTALLED)
-	$(BIN)/fox replay outfoxed-expert --agent pretrained --seed 1 --width 800 --out docs/outfoxed.gif
-	$(BIN)/fox replay fleeting-foxes-duel --agent pretrained --seed 2 --width 800 --out docs/fleeting-foxes.gif
+	$(BIN)/fox replay outfoxed-expert --agent champion --seed 1 --width 800 --out docs/outfoxed.gif
+	$(BIN)/fox replay fleeting-foxes-duel --agent champion --seed 2 --width 800 --out docs/fleeting-foxes.gif
 
 $(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
@@ -89,12 +88,13 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 
+# PRESETS names those to solve again, as in: make optima PRESETS=outfoxed-mini
+optima: $(INSTALLED)
+	$(BIN)/python benchmarks/optima.py $(PRESETS)
+
 # TRAIN names learners, or sweeps in benchmarks/sweeps/, to train again, as in: make results TRAIN=dqn
-results: $(INSTALLED)
+results: optima
 	$(BIN)/python benchmarks/learning.py $(TRAIN)
-	$(BIN)/fox solve outfoxed --detail 7
-	$(BIN)/fox solve outfoxed-known-deck --detail 7
-	for preset in configs/rules/*.yaml; do $(BIN)/fox solve $$preset || exit; done
 	$(BIN)/fox report benchmarks/runs.json --games 100_000 --json > $(VENV)/report.json
 	cp $(VENV)/report.json benchmarks/learning.json
 	$(BIN)/python benchmarks/regret_chart.py

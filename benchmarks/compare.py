@@ -80,7 +80,9 @@ def everyone() -> dict[str, Workload]:
 def evaluating(rules: Rules) -> Workload:
     """Counts games, as does `looping`."""
     baseline = load_game(rules).baseline
-    return Workload(lambda: evaluate(rules, baseline, games=100_000, threads=1).results[0].games)
+    return Workload(
+        lambda: evaluate(rules, baseline, games=100_000, regret=False, threads=1).results[0].games
+    )
 
 
 def looping(rules: Rules) -> Workload:

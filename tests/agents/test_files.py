@@ -110,7 +110,7 @@ def test_only_our_own_drafts_are_removed(tmp_path):
     os.utime(old, (0, 0))
     (link := folder / ".link.fox-0123abcd.tmp").symlink_to(elsewhere)
     kept = [folder / ".notes.0123abcd.tmp", folder / ".file.tmp"]
-    for each in (*kept, folder / ".file.0123abcd.tmp", elsewhere / "draft"):
+    for each in (*kept, elsewhere / "draft"):
         each.touch()
     write_atomically(folder / "file", b"")
     assert set(folder.iterdir()) == {*kept, new, link, folder / "file"}

@@ -84,12 +84,13 @@ def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
     assert packages == {"fox_envs", "fox_agents", "fox_train"}
     assert {f"{package}/py.typed" for package in packages} < names
     assert "fox_train/classroom/web/static/index.html" in names
+    assert sum(name.startswith("fox_agents/solvers/optima/") for name in names) == 10
 
 
 def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source, tmp_path):
     installed = Installation(tmp_path, wheel)
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
-    found = json.loads(installed.fox("eval fleeting-foxes-duel --agent pretrained --json").stdout)
+    found = json.loads(installed.fox("eval fleeting-foxes-duel --agent champion --json").stdout)
     assert found["results"][0]["win_rate"] > 0.7
     assert json.loads(installed.fox("solve fleeting-foxes-mini --json").stdout)["exact"]
     cup = installed.fox("tournament fleeting-foxes-mini --games 100 --json").stdout

@@ -30,7 +30,8 @@ GAMES = 400_000
     ],
 )
 def test_detective_matches_the_independent_model(preset, changes, reference):
-    (result,) = evaluate(load_rules(preset, **changes), "detective", games=GAMES).results
+    rules = load_rules(preset, **changes)
+    (result,) = evaluate(rules, "detective", games=GAMES, regret=False).results
     assert result.win_rate == pytest.approx(reference, abs=tolerance(reference, GAMES, 2e6))
     assert result.by_seat == [result.win_rate]
     assert result.perfect_recall == (preset == "outfoxed-memory")
@@ -41,7 +42,7 @@ def test_detective_matches_the_independent_model(preset, changes, reference):
     [("fleeting-foxes-duel", [0.41598, 0.54587]), ("fleeting-foxes-mini", [0.13265, 0.74956])],
 )
 def test_greedy_matches_the_independent_solver(preset, by_seat):
-    (result,) = evaluate(preset, "greedy", games=GAMES).results
+    (result,) = evaluate(preset, "greedy", games=GAMES, regret=False).results
     assert result.by_seat == pytest.approx(by_seat, abs=tolerance(0.5, GAMES / 2))
 
 
@@ -64,7 +65,8 @@ def test_counts_equal_the_same_games_played_by_hand():
 
 
 def test_games_that_end_before_a_seat_plays_are_counted():
-    (result,) = evaluate(load_rules("fleeting-foxes", hen_start=1), "greedy", games=4000).results
+    rules = load_rules("fleeting-foxes", hen_start=1)
+    (result,) = evaluate(rules, "greedy", games=4000, regret=False).results
     assert result.games == 4000
     assert result.by_seat[0] == pytest.approx(0.5, abs=tolerance(0.5, 1000))
     assert result.by_seat[1] == pytest.approx(0.5, abs=tolerance(0.5, 1000))

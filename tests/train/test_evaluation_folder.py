@@ -73,7 +73,7 @@ def test_the_threads_may_change(first, then, tmp_path, monkeypatch):
 
 def test_a_networks_estimates_do_not_depend_on_the_batches(monkeypatch):
     def mistakes():
-        evaluation = evaluate("fleeting-foxes", "random", games=40, explain=10)
+        evaluation = evaluate("fleeting-foxes-long", "random", games=40, explain=10)
         return evaluation.results[0].costliest
 
     whole = mistakes()
@@ -269,7 +269,7 @@ def test_a_folder_of_something_else_is_left_alone(tmp_path):
 
 
 def test_a_start_that_was_cut_short_is_no_obstacle(tmp_path):
-    (tmp_path / ".evaluation.json.0a1b2c3d.tmp").write_text("{")
+    (tmp_path / ".evaluation.json.fox-0a1b2c3d.tmp").mkdir()
     with locked(tmp_path), pytest.raises(InUseError):
         evaluate(RACE, "random", games=8, out=tmp_path)
     assert evaluate(RACE, "random", games=8, out=tmp_path).results[0].games == 8

@@ -6,7 +6,7 @@ import pytest
 from fox_agents import AddActionValues, exact_value, load_agent, solve
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import gymnasium_id
-from fox_train import export
+from fox_train import evaluate, export
 from support.adapters import Restless
 from support.datasets import assert_replays
 from support.names import marked_up_rules
@@ -219,10 +219,23 @@ def test_the_top_score_is_the_mean_return_of_perfect_episodes(changes, kind):
     assert abs(2 * solve(rules).value - 1 - returns.mean()) > four_errors
 
 
+@pytest.mark.parametrize(
+    ("preset", "kind"), [("outfoxed", "upper_bound"), ("fleeting-foxes-long", "optimum")]
+)
+def test_a_dear_presets_top_score_is_the_shipped_figure(preset, kind, empty_cache):
+    name = export(preset, "random", games=2, reference_games=100)
+    highest = about(minari.load_dataset(name))["reference_scores"]["max"]
+    best = evaluate(preset, "random", games=4).reference
+    assert (highest["kind"], highest["score"]) == (kind, pytest.approx(2 * best.value - 1))
+    assert not empty_cache.exists()
+
+
 def test_unsolved_rules_get_estimates_that_no_seed_changes():
+    rules = load_rules("outfoxed", max_turns=99)
+
     def scores(seed):
         name = f"a-v{seed}"
-        export("outfoxed", "random", games=2, seed=seed, name=name, reference_games=100)
+        export(rules, "random", games=2, seed=seed, name=name, reference_games=100)
         return about(minari.load_dataset(name))["reference_scores"]
 
     first = scores(0)

@@ -82,21 +82,21 @@ def test_a_regret_lies_within_its_interval_and_perfect_recall_is_labelled(fox):
 
 
 def test_explain_says_when_an_agent_judges_itself(fox, empty_cache):
-    _, _, err = fox("eval", "fleeting-foxes", "--agent=pretrained", "--games", 40, "--explain")
-    assert "No mistakes of pretrained" in err
-    assert "misses its own" in err
-    assert "if it plays on and the others play greedy." in " ".join(err.split())
+    _, out, err = fox("eval", "fleeting-foxes-long", "--agent=champion", "--games", 40, "--explain")
+    assert "No mistakes of champion" in err
+    assert "misses its own" in out
+    assert "if it plays on and the others play greedy." in out
 
 
 def test_explain_says_when_its_estimates_assume_another_opponent(fox, empty_cache):
     arguments = "--agent=random", "--opponent=mcts", "--games=2", "--explain"
-    _, _, err = fox("eval", "fleeting-foxes-duel", *arguments)
-    assert "the others play greedy, not mcts." in " ".join(err.split())
+    _, out, _ = fox("eval", "fleeting-foxes-duel", *arguments)
+    assert "the others play greedy, not mcts." in out
 
 
 @pytest.mark.slow
 def test_explain_estimates_against_the_opponent_that_is_played(empty_cache):
-    rules, values = load_rules("fleeting-foxes-duel"), []
+    rules, values = load_rules("fleeting-foxes-long"), []
     for opponent in ("greedy", "random"):
         results = evaluate(rules, "lookahead", opponent=opponent, games=200, explain=10).results
         values.append(results[0].costliest)
@@ -150,12 +150,10 @@ def test_explain_prints_the_position_and_both_moves(fox):
     assert "(exact)" in out
 
 
-@pytest.mark.parametrize("preset", ["outfoxed", "fleeting-foxes"])
+@pytest.mark.parametrize("preset", ["outfoxed", "fleeting-foxes-long"])
 def test_eval_starts_no_long_solve_and_labels_estimates(preset, fox, empty_cache):
-    _, out, err = fox("eval", preset, "--agent", "random", "--games", 40, "--explain")
+    _, out, _ = fox("eval", preset, "--agent", "random", "--games", 40, "--explain")
     assert "(estimated)" in out
-    assert "regret" not in out
-    assert "fox solve" in err
     assert not empty_cache.exists()
 
 

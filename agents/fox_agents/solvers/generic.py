@@ -2,17 +2,21 @@
 
 import contextlib
 import functools
+import math
+import warnings
 from collections.abc import Iterable, Sequence
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from fox_agents.solvers.cache import CacheEntry, identity_of
+from fox_agents.solvers.effort import A_MOMENT, BRIEF, QUICK, Work
 from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, Merge, keys_of
 from fox_agents.solvers.listed_policy import ListedPolicy
-from fox_agents.solvers.memoryless import action_chances, plays_by_chance
+from fox_agents.solvers.memoryless import HasMemoryError, action_chances, plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
-from fox_agents.solvers.solution import Solution
+from fox_agents.solvers.shipped import shipped_solution
+from fox_agents.solvers.solution import Solution, tightest
 from fox_agents.solvers.stalling import moves_to_an_ending
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Policy, Rules
@@ -29,10 +33,10 @@ Rival: TypeAlias = Policy | None
 
 VERSION = 2
 # About a second's worth of positions, and a few minutes'.
-_QUICK = 50_000
+_A_SECOND = 50_000
 MOST_POSITIONS = 2_500_000
-#: How many times as long as a moment each rule set of a list may take to solve.
-PATIENCE_IN_A_LIST = 10
+# They are listed once to count them and again to solve, so this many take about half a minute.
+_MOST_COUNTED = 500_000
 
 
 class Solver(Generic[RulesT]):
@@ -53,32 +57,66 @@ class Solver(Generic[RulesT]):
     def bound(self, rules: RulesT, detail: int, report: OnProgress) -> Solution:
         raise FoxError(f"detail is for a bound, and the solver of {rules.game} proves none")
 
-    def at_hand(
-        self, rules: RulesT, opponent: Rival, report: OnProgress, patience: int = 1
-    ) -> Solution | None:
-        """The optimum or a bound, if one is cached or takes about `patience` seconds at most."""
-        if (entry := self._entry(rules, opponent)) is None:
+    def known(self, rules: RulesT, opponent: Rival) -> Solution | None:
+        """The tightest figures that are shipped, or were proved before. They have no policy."""
+        shipped = shipped_solution(rules, opponent)
+        if shipped is not None and shipped.kind == "optimum":
+            return shipped
+        entry = self._entry(rules, opponent)
+        if entry is None or (tables := entry.load()) is None:
+            return shipped
+        return Solution.of_tables(rules, "optimum", tables, opponent=opponent and opponent.name)
+
+    def quick(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Work | None:
+        """What is solved unasked. The user's code is not asked about every position unasked."""
+        if self._entry(rules, opponent) is None:
             return None
-        if (tables := entry.load()) is not None:
-            return self._solution(rules, opponent, tables)
-        is_quick = self._is_quick(rules, opponent, patience)
-        return self.optimum(rules, opponent, report) if is_quick else None
+        seconds = self._seconds(rules, opponent, QUICK, report)
+        solve = functools.partial(self.optimum, rules, opponent)
+        return Work(seconds, solve) if seconds <= QUICK else None
+
+    def unasked(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+        """What is `quick`, or what is `known` if that is tighter.
+
+        So whether it has a policy does not depend on the cache.
+        """
+        found = None
+        if (work := self.quick(rules, opponent, report)) is not None:
+            try:
+                with contextlib.suppress(HasMemoryError):
+                    found = work.run(report)
+            except TooLargeError as error:
+                warnings.warn(f"the rules were not solved: {error}", stacklevel=2)
+        if found is not None and found.kind == "optimum":
+            return found
+        return tightest(found, self.known(rules, opponent))
+
+    def figures(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+        """Those of `unasked`, sooner, for a caller that needs no policy."""
+        found = self.known(rules, opponent)
+        return found if found and found.kind == "optimum" else self.unasked(rules, opponent, report)
+
+    def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+        """The optimum, if it is cached or takes only a moment."""
+        if (entry := self._entry(rules, opponent)) is not None:
+            with contextlib.suppress(TooLargeError):
+                if self._seconds(rules, opponent, A_MOMENT, report) <= A_MOMENT or entry.load():
+                    return self.optimum(rules, opponent, report)
+        return None
 
     def within_reach(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
-        """The optimum, if it is cached or takes a few minutes at most against this opponent."""
+        """The optimum, if it takes a few minutes at most against this opponent."""
         # Any opponent but a script is asked about every position, which could take hours.
         is_scripted = opponent is None or script_of(opponent) != Script.PYTHON
         with contextlib.suppress(FoxError):
-            found = self.at_hand(rules, opponent, report)
-            if found is not None and found.policy is not None:
-                return found
-            fits = self.is_within_reach(rules) if is_scripted else self._is_quick(rules, opponent)
-            return self.optimum(rules, opponent, report) if fits else None
+            fits = is_scripted and self.is_within_reach(rules)
+            if fits or self._seconds(rules, opponent, BRIEF, report) <= BRIEF:
+                return self.optimum(rules, opponent, report)
         return None
 
     def is_within_reach(self, rules: RulesT) -> bool:
         """Whether the optimum against the reference baseline takes a few minutes at most."""
-        return _is_small(rules)
+        return math.isfinite(_few_positions(rules))
 
     def policy_value(
         self, rules: RulesT, policy: Policy, opponent: Rival, report: OnProgress
@@ -109,6 +147,10 @@ class Solver(Generic[RulesT]):
         """About how many decisions `merge` leaves, if that is known without listing them."""
         return None
 
+    def version_of(self, solution: Solution) -> str:
+        """Of the code that finds such a solution. It changes when the figures may."""
+        return str(self._version(cast(RulesT, solution.rules)))
+
     def _entry(self, rules: RulesT, opponent: Rival) -> CacheEntry | None:
         identity = "nobody" if opponent is None else identity_of(opponent)
         problem = f"best response to {identity}"
@@ -118,8 +160,17 @@ class Solver(Generic[RulesT]):
         """With the game's source, since its author may change the rules in it."""
         return f"{VERSION} {kernel_cache.digest([type(load_game(rules))])}"
 
-    def _is_quick(self, rules: RulesT, opponent: Rival, patience: int = 1) -> bool:
-        return _is_small(rules, patience)
+    def _seconds(
+        self, rules: RulesT, opponent: Rival, patience: float, report: OnProgress
+    ) -> float:
+        """About how long `optimum` takes. Past `patience`, any larger number will do."""
+        positions = _few_positions(rules)
+        if math.isinf(positions) and patience > A_MOMENT:
+            entry = CacheEntry(rules, f"positions up to {_MOST_COUNTED}", self._version(rules))
+            positions = entry.load_or_build(
+                lambda: {"count": np.array([_positions(rules, _MOST_COUNTED, report)])}
+            )["count"].item()
+        return positions / _A_SECOND
 
     def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
         name, policy = opponent and opponent.name, ListedPolicy(rules, tables, opponent is not None)
@@ -197,11 +248,16 @@ def _require_rivals(rules: Rules) -> None:
         raise FoxError(f"{rules.game} is co-operative, so it has no equilibrium or exploitability")
 
 
-@functools.lru_cache(maxsize=32)
-def _is_small(rules: Rules, patience: int = 1) -> bool:
+@functools.lru_cache(maxsize=256)
+def _few_positions(rules: Rules) -> float:
+    return _positions(rules, _A_SECOND, silent)
+
+
+def _positions(rules: Rules, most: int, report: OnProgress) -> float:
+    """Infinite if there are more than that."""
     with contextlib.suppress(TooLargeError):
-        return bool(whole_graph(rules, None, silent, patience * _QUICK))
-    return False
+        return float(min(whole_graph(rules, None, report, most).size, most))
+    return math.inf
 
 
 def whole_graph(

@@ -13,9 +13,13 @@ class HasMemoryError(FoxError):
     """A policy whose play no position decides."""
 
 
+def has_memory(policy: Policy, rules: Rules) -> bool:
+    return policy.reads_story or policy.initial_memory(rules) is not None
+
+
 def plays_by_chance(policy: Policy, rules: Rules) -> bool:
     """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
-    if policy.reads_story or policy.initial_memory(rules) is not None:
+    if has_memory(policy, rules):
         raise HasMemoryError(f"{policy.name} has a memory, so its exact value cannot be worked out")
     return is_mixed(action_chances(policy, Decisions.of(_sample_states(rules), seed=0)))
 

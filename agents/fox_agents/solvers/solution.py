@@ -1,5 +1,6 @@
 """What a solver found."""
 
+import math
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, Self, TypeAlias
@@ -54,3 +55,13 @@ class Solution:
     @property
     def exact(self) -> bool:
         return self.converged and self.kind != "upper_bound"
+
+
+def tightest(*solutions: Solution | None) -> Solution | None:
+    """The first of those that say most about perfect play. Rounding does not decide."""
+
+    def rank(each: Solution) -> tuple[bool, float]:
+        # A bound without a detail is a whole team's optimum.
+        return each.kind == "optimum", each.detail or math.inf
+
+    return max(filter(None, solutions), key=rank, default=None)

@@ -69,16 +69,11 @@ def draft_of(target: Path) -> Iterator[Path]:
 
 
 def _remove_abandoned_drafts(target: Path) -> None:
-    # Version 0.1.0 left bare files. Those of other names could be another program's.
-    bare = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{8}}\.tmp")
     names = []
     with contextlib.suppress(OSError):
         names = os.listdir(target.parent)  # noqa: PTH208 (a Path for each of thousands is slow)
     for name in names:
-        if bare.fullmatch(name):
-            with contextlib.suppress(OSError):
-                target.with_name(name).unlink()
-        elif _DESK.fullmatch(name):
+        if _DESK.fullmatch(name):
             with contextlib.suppress(InUseError, OSError, NotImplementedError):
                 _clear_away(target.with_name(name))
 

@@ -11,7 +11,6 @@ from fox_agents.outfoxed.solver.knowledge import Deductions
 from fox_agents.outfoxed.solver.regions import RegionMap, divisions
 from fox_agents.outfoxed.solver.routes import ExactMap
 from fox_agents.solvers import resources
-from fox_agents.solvers.resources import silent
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
 from support.small_rules import random_outfoxed, spread_outfoxed
@@ -37,8 +36,8 @@ def value(game, board):
     return sweep.opening_value(knowledge[0], first[-1], board.opening)
 
 
-def at_hand(rules):
-    return kit_for(rules).solver.at_hand(rules, None, silent)
+def known(rules):
+    return kit_for(rules).solver.known(rules, None)
 
 
 def sweeps(rules):
@@ -132,20 +131,20 @@ def test_tables_wider_than_a_run_are_swept_whole():
 
 def test_the_tightest_cached_bound_is_used(empty_cache, monkeypatch):
     monkeypatch.setattr(bound, "_USUAL_ROUTES", 300)
-    assert at_hand(WIDE) is None
+    assert known(WIDE) is None
     loose = solve(WIDE, detail=1)
-    assert at_hand(WIDE) == loose
+    assert known(WIDE) == loose
     assert solve(WIDE).detail == 2
     tight = solve(WIDE, detail=3)
-    assert at_hand(WIDE) == solve(WIDE) == tight
+    assert known(WIDE) == solve(WIDE) == tight
     assert solve(WIDE, detail=1) == loose
 
 
 def test_a_bound_serves_the_same_rules_with_fewer_lives(empty_cache):
     fewer, more = (load_rules(WIDE, track_length=steps) for steps in (7, 15))
     alone = solve(fewer)
-    assert at_hand(more) is None
-    assert solve(more).value > alone.value == at_hand(fewer).value
+    assert known(more) is None
+    assert solve(more).value > alone.value == known(fewer).value
     assert not sweeps(load_rules(WIDE, track_length=20, fox_steps=5, from_memory=True))
     assert sweeps(load_rules(fewer, accuse_unseen=True))
 

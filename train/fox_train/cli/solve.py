@@ -8,6 +8,7 @@ from rich.console import Console
 import fox_agents
 from fox_agents import Solution
 from fox_agents.registry import load_opponent
+from fox_agents.solvers.shipped import shipped_solution
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
@@ -120,6 +121,10 @@ def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
         )
     for verdict in dict.fromkeys(map(_verdict, listed)):
         output.print(verdict)
+    shipped, detail = shipped_solution(rules, None), listed[-1]["detail"]
+    if detail and shipped is not None and (shipped.detail or 0) > detail:
+        most = rounded_up(shipped.value)
+        output.print(f"The shipped bound, of detail {shipped.detail}, is tighter: at most {most}.")
 
 
 def _row(facts: dict[str, Any], seats: int) -> list[str]:

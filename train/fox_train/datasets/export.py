@@ -98,10 +98,9 @@ def export(
             draft.mkdir()
             spec = _spec(game.rules, rival)
             storage = MinariStorage.new(draft / _DATA, env_spec=spec, **_spaces(game))
-        solved = scores = None
-        if action_values is True or reference_games:
-            solved = kit_for(game.rules).solver.within_reach(game.rules, rival, report)
+        scores = None
         if action_values is True:
+            solved = kit_for(game.rules).solver.within_reach(game.rules, rival, report)
             judge = best_values(game.rules, rival, solved)
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
@@ -110,8 +109,7 @@ def export(
             with naming(folder):
                 add_episodes(storage, [EpisodeBuffer(**each) for each in episodes])
         if reference_games:
-            report("Finding the reference scores", 0)
-            scores = reference_scores(game, rival, solved, reference_games)
+            scores = reference_scores(game, rival, reference_games, report)
         with naming(folder):
             storage.update_metadata(_metadata(name, game.rules, policy, seed, judge, scores))
             move_into_place(draft, folder)

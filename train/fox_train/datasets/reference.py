@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fox_agents import Solution
-from fox_agents.kits import best_values
+from fox_agents.kits import best_values, kit_for
 from fox_agents.solvers.cache import identity_of
+from fox_agents.solvers.resources import OnProgress
+from fox_agents.solvers.shipped import shipped_solution
 from fox_agents.value_policy import is_cut_short
 from fox_envs import FoxError, Policy, States
 from fox_envs.arrays import Bools, Floats
@@ -20,6 +22,7 @@ from fox_envs.engine.scripted import RandomPolicy
 
 REFERENCE_GAMES = 12_000
 _AT_ONCE = 3000
+_ACTIVITY = "Finding the reference scores"
 
 
 class _Sample(NamedTuple):
@@ -42,22 +45,27 @@ def can_sample_unasked(opponent: Policy | None) -> bool:
 
 
 def reference_scores(
-    game: Game[Any], opponent: Policy | None, solved: Solution | None, games: int
+    game: Game[Any], opponent: Policy | None, games: int, report: OnProgress
 ) -> dict[str, dict[str, Any]] | None:
     """`min` and `max`, each with its `score` and `kind`. None if nothing is known to beat `random`.
 
     They do not depend on the dataset's agent or seed.
     """
-    random = RandomPolicy()
+    report(_ACTIVITY, 0)
+    rules, solver, random = game.rules, kit_for(game.rules).solver, RandomPolicy()
     sample = _sampled(game, random, opponent, games)
     lowest, highest = sample.score(random), None
-    may_truncate = is_cut_short(game.rules) or 0 in sample.returns
-    if solved is not None and solved.converged and not may_truncate:
-        highest = _solved_score(solved, sample)
+    may_truncate = is_cut_short(rules) or 0 in sample.returns
+    shipped = None if may_truncate else shipped_solution(rules, opponent)
+    solved = None if shipped else solver.within_reach(rules, opponent, report)
+    figures = None if may_truncate else solved or solver.figures(rules, opponent, report)
+    if figures is not None and figures.converged:
+        highest = _solved_score(figures, sample)
     else:
+        report(_ACTIVITY, 0.5)
         best = None
         with contextlib.suppress(FoxError):  # a game need not have an estimator
-            best = best_values(game.rules, opponent, solved).values
+            best = best_values(rules, opponent, solved).values
         if best is not None:
             highest = _sampled(game, best, opponent, games).score(best)
     if highest is None or highest["score"] <= lowest["score"]:
@@ -72,7 +80,7 @@ def _solved_score(solved: Solution, sample: _Sample) -> dict[str, Any]:
     score = (2 * solved.value - 1 - float(returns[~is_episode].sum()) / len(returns)) / share
     error = np.where(is_episode, score, returns).std() / (share * math.sqrt(len(returns)))
     about = {"standard_error": float(error) * (share < 1), "perfect_recall": solved.perfect_recall}
-    return {"kind": "optimum", "score": min(score, 1.0), **about}
+    return {"kind": solved.kind, "score": min(score, 1.0), **about}
 
 
 def _sampled(game: Game[Any], agent: Policy, opponent: Policy | None, games: int) -> _Sample:

@@ -20,16 +20,19 @@ from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.failures import carrying, failures_of, noting_failures, with_results
-from fox_train.evaluation.folder import RESULT_FILE, SAY_UNCHANGED, journals
+from fox_train.evaluation.folder import RESULT_FILE, SAY_UNCHANGED, journals, stored_agents
 from fox_train.evaluation.game_log import GameLog, write_csv
 from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.identity import Identity, is_recognisable
 from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.live_model import Model, ModelPolicy
+from fox_train.evaluation.no_regret import why_no_regret
 from fox_train.evaluation.outputs import checked_outputs, write_each
-from fox_train.evaluation.references import References
+from fox_train.evaluation.references import References, Solving
+from fox_train.evaluation.replaced import Replaced, or_replaced
 from fox_train.evaluation.results import AgentResult, Replies, RuleSetResult
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
+from fox_train.evaluation.tables import as_typed
 from fox_train.evaluation.tally import Tally
 from fox_train.json_files import write_json
 
@@ -49,6 +52,7 @@ def evaluate(
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     regret: bool = True,
+    solve: bool = False,
     explain: int = 0,
     csv: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -61,9 +65,10 @@ def evaluate(
 
     An agent is anything that `fox_agents.load_agent` takes, or a live MaskablePPO model; a mapping
     gives them names. `games` is rounded up to a multiple of the number of seats. `regret` compares
-    them with perfect play if that is cached or quick to find, and `explain` lists that many of each
-    agent's costliest decisions. `csv` gets a row for each game. The results do not depend on
-    `threads`, by default one a core.
+    them with perfect play, which is shipped for the presets, and is solved if that takes up to
+    about half a minute, or however long with `solve`. `explain` lists that many of each agent's
+    costliest decisions. `csv` gets a row for each game. The results do not depend on `threads`, by
+    default one a core.
 
     In a co-operative game, `partner` holds all the other seats, or a list has one for each. A list
     of rules shares the games evenly, and `observe_rules` shows them to functions and policies.
@@ -73,6 +78,7 @@ def evaluate(
     illegal move ends that game. If an agent raises, the others play to the end, and its exception
     is then raised with their results as its `evaluation`. So is the error of a file that fails.
     """
+    typed = as_typed(rules)
     rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
     rule_sets = len(rules) if isinstance(rules, RuleSets) else 1
     if illegal not in get_args(Illegal):
@@ -83,20 +89,27 @@ def evaluate(
     games = checked_number("games", games, 1, MAX_GAMES)
     threads = checked_threads(threads)
     regret, progress = checked_flag("regret", regret), checked_flag("progress", progress)
+    if checked_flag("solve", solve) and not (regret or explain):
+        raise FoxError("solve is for the regret or explain, and neither is asked for")
     if checked_flag("unchanged", unchanged) and out is None:
         raise FoxError("unchanged is about the games in a folder, so it needs out")
     csv_file, folder = checked_outputs(csv, out)
+    if folder is not None:
+        stored = stored_agents(folder)
+        listed = [(name, or_replaced(agent, stored)) for name, agent in listed]
     rival = opposition(opponent, rules, progress, partner)
     games += -games % (rule_sets * (1 if rival is None else rules.players))
 
-    solves = any(_is_optimal(agent, rules) for _, agent in listed)
-    references = References(rules, rival, solves=solves, regret=regret, explain=explain)
+    solving: Solving = "best_known" if solve else "unasked"
+    if any(_is_optimal(agent, rules) for _, agent in listed):
+        solving = "optimum"
+    references = References(rules, rival, solving, regret=regret, explain=explain)
 
     def optimal() -> Policy:
         with reporting(progress) as references.report:
             return references.optimal()
 
-    names, policies = entrants(agents, rules, optimal, progress)
+    names, policies = _loaded(listed, rules, optimal, progress)
     others = None if rival is None else rival.name
     terms = Terms(rules, rival, seed, games, illegal, references, explain, lets_forfeit=True)
     tally = Tally(terms, len(listed), any(map(terms.forfeits, policies)))
@@ -107,8 +120,7 @@ def evaluate(
             entries, advice = [Entry(terms, policy) for policy in policies], []
             if folder is not None:
                 doubts = _doubts(terms, listed, policies, partner or opponent)
-                named = zip(policies, names, strict=True)
-                known = [Identity.of(*pair, terms.seats_apart) for pair in named]
+                known = [_identity(terms, *pair) for pair in zip(policies, names, strict=True)]
                 refused: list[list[str]] = [[] for _ in doubts] if unchanged else doubts
                 opened = held.enter_context(journals(folder, terms, known, refused))
                 entries = [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
@@ -123,16 +135,20 @@ def evaluate(
 
         finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
         findings = references.findings() if finished else []
+        results = [_result(terms, tally, at, name, entries[at]) for at, name in finished.items()]
+        best = references.mean() if finished or rule_sets == 1 else None
         evaluation = Evaluation(
             rules,
             None if isinstance(rival, Partners) else others,
             seed,
-            [_result(terms, tally, at, name, entries[at]) for at, name in finished.items()],
+            results,
             tally.differences(finished),
-            references.mean() if finished or rule_sets == 1 else None,
+            best,
             next((found.basis for found in findings if found.basis), ""),
             failures_of(names, entries),
             others if isinstance(rival, Partners) else None,
+            name=typed,
+            no_regret=why_no_regret(rules, rival, best, results) if regret and results else "",
         )
         writers: list[Callable[[], None]] = []
         if folder is not None and not evaluation.failures:
@@ -156,6 +172,12 @@ def evaluate(
                 stacklevel=2,
             )
     return evaluation
+
+
+def _identity(terms: Terms, policy: Policy, name: str) -> Identity:
+    if isinstance(policy, Replaced):
+        return Identity(name, policy.identity)
+    return Identity.of(policy, name, terms.seats_apart)
 
 
 def _doubts(
@@ -211,7 +233,15 @@ def entrants(
     progress: bool,
 ) -> tuple[list[str], list[Policy]]:
     """Names and policies. `optimal` makes the agent of that name, if it is given."""
-    listed = _listed(agents)
+    return _loaded(_listed(agents), rules, optimal, progress)
+
+
+def _loaded(
+    listed: list[tuple[str | None, Entrant]],
+    rules: AnyRules,
+    optimal: Callable[[], Policy] | None,
+    progress: bool,
+) -> tuple[list[str], list[Policy]]:
     # Those that may have to solve come last, so that a mistake in another is told at once.
     order = sorted(range(len(listed)), key=lambda at: _solves(listed[at][1], rules))
     loaded = {at: _policy(listed[at][1], rules, optimal, progress) for at in order}

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +13,11 @@ from fox_agents.system.files import LOCK_FILE, check_writable, locked
 from fox_envs import FoxError
 from fox_envs.catalog import game_type
 from fox_envs.engine.words import listed
-from fox_envs.rule_sets import RuleSets
+from fox_envs.rule_sets import RuleSets, members_of
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.identity import Identity, digest_of
 from fox_train.evaluation.journal import Journal
+from fox_train.evaluation.no_regret import SAY_SOLVE
 from fox_train.json_files import read_json, write_json
 
 #: Of the settings file and the journals.
@@ -66,7 +68,10 @@ def _judge(terms: Terms) -> Identity | None:
     if not isinstance(terms.rules, RuleSets):
         return None if (judge := terms.judge_of(0)) is None else Identity.of(judge)
     findings = [] if terms.references is None else terms.references.findings()
-    exact = [found.has_exact_table for found in findings]
+    return _tables_for([found.has_exact_table for found in findings])
+
+
+def _tables_for(exact: list[bool]) -> Identity:
     return Identity(f"tables for {sum(exact)} rule sets", digest_of(bytes(exact)))
 
 
@@ -77,6 +82,11 @@ def prepare_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         check_writable(folder / RESULT_FILE)
+
+
+def stored_agents(folder: Path) -> list[Identity]:
+    file = folder / SETTINGS_FILE
+    return read_json(file, _Settings, FORMAT_VERSION).agents if file.exists() else []
 
 
 def is_folders_own(name: str) -> bool:
@@ -103,6 +113,7 @@ def journals(
         if (folder / SETTINGS_FILE).exists():
             stored = read_json(folder / SETTINGS_FILE, _Settings, FORMAT_VERSION)
             _require_same(folder, stored, settings)
+            _keep_to_its_judge(folder, stored.judge, terms)
         known = _joined(folder, [] if stored is None else stored.agents, agents)
         paths = [_journal_file(folder, known.index(agent)) for agent in agents]
         reused = (each for each, path in zip(doubts, paths, strict=True) if _has_games(path))
@@ -112,7 +123,7 @@ def journals(
                 f"that name; to go on, {SAY_UNCHANGED}, or else choose a new folder"
             )
         if stored is None or known != stored.agents:
-            described = dataclasses.asdict(dataclasses.replace(settings, agents=known))
+            described = dataclasses.asdict(dataclasses.replace(stored or settings, agents=known))
             write_json(folder / SETTINGS_FILE, described, FORMAT_VERSION)
         yield [Journal(path) for path in paths]
 
@@ -127,7 +138,7 @@ def _has_games(journal: Path) -> bool:
 
 def _is_unused(folder: Path) -> bool:
     """Whether it holds nothing but what a start leaves when it is cut short."""
-    left_over = (LOCK_FILE, f".{SETTINGS_FILE}.*.tmp", ".*.fox-*.tmp")
+    left_over = LOCK_FILE, ".*.fox-*.tmp"
     return folder.is_dir() and all(any(map(path.match, left_over)) for path in folder.iterdir())
 
 
@@ -137,16 +148,31 @@ def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:
             f"{folder} holds an evaluation with {'; '.join(changes)}; "
             "give its settings again, or choose a new folder"
         )
-    # The judge follows from those, so it is named only when it alone differs. Perfect play is
-    # one judge, though its table's last digits depend on the solver's version.
-    is_perfect = all(each and each.name == "optimal" for each in (then.judge, now.judge))
-    if then.judge != now.judge and not is_perfect:
-        fix = "solve the game again"
-        if then.judge is None or (now.judge is not None and now.judge.name == "optimal"):
-            fix = "set FOX_CACHE_DIR to an empty folder if the game has been solved since"
+
+
+def _keep_to_its_judge(folder: Path, then: Identity | None, terms: Terms) -> None:
+    """Losses by a table and by an estimator must not be added up."""
+    now, everywhere = _judge(terms), _tables_for([True] * len(members_of(terms.rules)))
+
+    def is_perfect(judge: Identity | None) -> bool:
+        """Perfect play is one judge, though its last digits depend on the solver's version."""
+        return judge is not None and (judge.name == "optimal" or judge == everywhere)
+
+    if then == now or (is_perfect(then) and is_perfect(now)):
+        return
+    if is_perfect(then):
         raise FoxError(
-            f"{folder} holds an evaluation with {_changed('judge', then.judge, now.judge)}; "
-            f"to go on, ask for the regret as before and {fix}, or choose a new folder"
+            f"{folder} holds an evaluation with {_changed('judge', then, now)}; "
+            f"to go on, ask for the regret and {SAY_SOLVE}, or choose a new folder"
+        )
+    assert terms.references is not None
+    terms.references.judge_without_tables()
+    # Estimates decide only which mistakes are listed, so no other figure is at stake.
+    if terms.explain and (now := _judge(terms)) != then:
+        warnings.warn(
+            f"the costliest decisions in {folder} were estimated by {_changed('judge', then, now)}"
+            ", which estimates those of any new games",
+            stacklevel=2,
         )
 
 

@@ -57,7 +57,8 @@ def _section(task: Task) -> str:
     headings = _HEADINGS.copy()
     if any(len(each.regrets) > 1 for each in task.baselines):
         headings[headings.index("Regret") + 1] += " over rule sets"
-    return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(headings, padded)}"
+    note = f"\n{as_markdown(task.no_regret)}\n" * bool(task.no_regret)
+    return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(headings, padded)}{note}"
 
 
 def _row(name: str, entry: Baseline | Method, best: Reference | None) -> list[str]:

@@ -18,9 +18,8 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from fox_agents import Solution
 from fox_agents.kits import kit_for
 from fox_agents.registry import agent_names, load_opponent
-from fox_agents.solvers.resources import silent
 from fox_agents.system.files import atomic_file
-from fox_agents.system.terminal import printable
+from fox_agents.system.terminal import printable, reporting
 from fox_envs import FoxError
 from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.intervals import over_seeds
@@ -132,13 +131,16 @@ def _draw_references(axes: Axes, run: StoredRun) -> None:
 
 
 def _known_best(run: StoredRun) -> Solution | None:
-    """Only for built-in scripts: loading any other opponent could run code, or start a solve."""
+    """Only for built-in opponents: loading another could run code, or start a long solve."""
     opponent = run.recipe.opponent or None
     if isinstance(run.rules, RuleSets) or run.recipe.partner:
         return None
     if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
         return None
-    return kit_for(run.rules).solver.at_hand(run.rules, load_opponent(opponent, run.rules), silent)
+    with reporting(True) as report:
+        return kit_for(run.rules).solver.figures(
+            run.rules, load_opponent(opponent, run.rules), report
+        )
 
 
 def picture_format(path: Path) -> str:

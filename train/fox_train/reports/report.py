@@ -14,6 +14,7 @@ from fox_envs.rule_sets import RuleSets, held_out
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.evaluate import MAX_GAMES, evaluate
 from fox_train.evaluation.intervals import Interval, over_rule_sets, over_seeds, wilson
+from fox_train.evaluation.no_regret import CUT_SHORT
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import AgentResult, Estimate, Reference, narrower
 from fox_train.runs.methods import by_task_and_method, full_names
@@ -110,6 +111,8 @@ class Task:
     baselines: list[Baseline]
     methods: list[Method]
     title: str = ""
+    #: Why an agent has no regret, and which command gives it.
+    no_regret: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
     tasks = []
     for name, groups in by_task_and_method(finished_runs(paths)).items():
         first = next(iter(groups.values()))[0]
-        best, baselines, best_of_each = _beside(first, games, seed, progress)
+        best, baselines, best_of_each, why = _beside(first, games, seed, progress)
         names = full_names(groups)
         methods = [
             Method(
@@ -139,16 +142,18 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
             for method, runs in groups.items()
         ]
         methods.sort(key=lambda method: (method.name, method.steps))
-        tasks.append(Task(name, first.rules.hash, best, baselines, methods, first.title))
+        is_cut_short = any(run.truncated for runs in groups.values() for run in runs)
+        why = why or CUT_SHORT * is_cut_short
+        tasks.append(Task(name, first.rules.hash, best, baselines, methods, first.title, why))
     return Report(games, seed, processor(), versions(), tasks)
 
 
 def _beside(
     run: StoredRun, games: int, seed: int, progress: bool
-) -> tuple[Reference | None, list[Baseline], list[float]]:
+) -> tuple[Reference | None, list[Baseline], list[float], str]:
     """Perfect play and the built-in agents, if the run's opponent is still to be had.
 
-    For a list of rules, also what perfect play wins under each.
+    For a list of rules, also what perfect play wins under each. Last, why there is no regret.
     """
     rules, opponent, partner = held_out(run.rules), run.recipe.opponent, run.recipe.partner
     try:
@@ -158,15 +163,15 @@ def _beside(
         rival = load_opponent(opponent or None, rules, partner=partner or None, progress=progress)
     except FoxError as error:
         warnings.warn(f"{run.folder} is shown without baselines: {error}", stacklevel=2)
-        return None, [], []
+        return None, [], [], f"There is no regret without the run's other players: {error}."
     played = evaluate(
         rules, standard_names(rules), opponent=rival, games=games, seed=seed, progress=progress
     )
     best_of_each = []
     if played.reference is not None and isinstance(rules, RuleSets):
-        findings = References(rules, rival, solves=False, regret=True, explain=0).findings()
+        findings = References(rules, rival).findings()
         best_of_each = [each.reference.value for each in findings if each.reference is not None]
-    return played.reference, list(map(_baseline, played.results)), best_of_each
+    return played.reference, list(map(_baseline, played.results)), best_of_each, played.no_regret
 
 
 def _baseline(result: AgentResult) -> Baseline:

@@ -12,6 +12,7 @@ import numpy as np
 
 from fox_agents import solve
 from fox_agents.registry import load_opponent
+from fox_agents.solvers.shipped import shipped_solution
 from fox_envs import FoxError
 from fox_envs.arrays import Floats
 from fox_envs.rule_sets import RuleSets, held_out
@@ -74,7 +75,7 @@ def shipped_file(protocol: Protocol) -> Path:
 
 
 def measure_scales(progress: bool) -> list[Scale]:
-    """The first call solves the games, which takes some minutes."""
+    """The first call solves the held-out rule sets, which takes a minute or two."""
     return [_scale(task, progress) for task in TASKS]
 
 
@@ -138,8 +139,11 @@ def iqm_interval(scores: Floats, least_margin: float = 0) -> Interval:
 def _scale(task: Task, progress: bool) -> Scale:
     rules = held_out(task.rules)
     if isinstance(rules, RuleSets):
-        best: Any = evaluate(rules, "random", games=1, progress=progress).reference
-    else:
+        best: Any = evaluate(rules, "random", games=1, solve=True, progress=progress).reference
+    # A task's bound never changes, even if a tighter one is shipped or proved.
+    elif not (best := shipped_solution(rules, load_opponent(None, rules))) or (
+        best.detail != task.detail
+    ):
         best = solve(rules, detail=task.detail, progress=progress)
     (random,) = evaluate(rules, "random", games=RANDOM_GAMES, regret=False).results
     return Scale(task.name, task.rules.hash, random.win_rate, best.value, best.exact)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fox_agents.fleeting_foxes.solver.effort import seconds_to_solve
 from fox_agents.fleeting_foxes.solver.grid import Grid
 from fox_agents.fleeting_foxes.solver.iteration import Values, equilibrium_values, seat_values
 from fox_agents.fleeting_foxes.solver.kernels import Rule
@@ -30,9 +31,7 @@ from fox_envs.arrays import Records
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 
 VERSION = 3
-# Opponents that we know solve in about a second on a grid of this many positions and die faces.
-_QUICK = 100_000
-# And in a minute or two on this many.
+# Opponents that we know solve in a minute or two on a grid of this many positions and die faces.
 _BEARABLE = 50_000_000
 _BEST = Mover(Rule.BEST)
 
@@ -59,9 +58,11 @@ class RaceSolver(Solver[RaceRules]):
     def _version(self, rules: RaceRules) -> int:
         return VERSION
 
-    def _is_quick(self, rules: RaceRules, opponent: Rival, patience: int = 1) -> bool:
-        grid = Grid(rules, opponent is not None and is_symmetric(opponent))
-        return bool(grid.size * len(grid.faces) <= patience * _QUICK)
+    def _seconds(
+        self, rules: RaceRules, opponent: Rival, patience: float, report: OnProgress
+    ) -> float:
+        assert opponent is not None
+        return seconds_to_solve(rules, opponent)
 
     def is_within_reach(self, rules: RaceRules) -> bool:
         grid = Grid(rules)

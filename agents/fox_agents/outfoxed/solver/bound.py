@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from fox_agents.outfoxed.solver.sweep import (
     values_by_lives,
 )
 from fox_agents.solvers.cache import CacheEntry
+from fox_agents.solvers.effort import BRIEF, OVERHEAD, QUICK, Work
 from fox_agents.solvers.resources import OnProgress, available_memory, require_memory
 from fox_agents.solvers.solution import Solution
 from fox_agents.trained.tensors import Tensors
@@ -30,6 +32,10 @@ _USUAL_ROUTES = 50_000
 _BYTES_A_NODE = 800
 _BYTES_A_MOVE = 16
 _BYTES_A_LISTED_MOVE = 100
+# Seconds to merge one state of knowledge, and to sweep one value for one life.
+_MERGING, _SWEEPING = 1e-5, 1e-8
+#: More states of knowledge than this leave no time for a quick bound.
+MOST_QUICK_NODES = (QUICK - BRIEF) / _MERGING
 _ACTIVITY = "Proving a bound"
 
 
@@ -47,8 +53,26 @@ class Bounds:
 
     def usual(self, report: OnProgress) -> Solution:
         """With the most detail that is quick and fits in memory, or more if that is cached."""
-        details = range(2, len(self._boards) + 1)
-        detail = max(itertools.takewhile(self._is_affordable, details), default=1)
+        return self._at_least(self._most_detail(self._is_affordable), report)
+
+    def quick(self) -> Work | None:
+        """With the most detail that sweeps in seconds, or more if that is cached."""
+
+        def run(report: OnProgress) -> Solution:
+            if "classes" not in self._stored:
+                report(_ACTIVITY, 0)
+            return self._at_least(self._most_detail(self._is_brief), report)
+
+        # Before merging, which is itself the work, there are only the larger numbers to go by.
+        sizes = self._deductions.sizes
+        least, most = (self._seconds(detail, sizes) for detail in (1, len(self._boards)))
+        seconds = OVERHEAD + _MERGING * sum(sizes) + max(least, min(most, BRIEF))
+        return Work(seconds, run) if seconds <= QUICK else None
+
+    def _most_detail(self, is_allowed: Callable[[int], bool]) -> int:
+        return max(itertools.takewhile(is_allowed, range(2, len(self._boards) + 1)), default=1)
+
+    def _at_least(self, detail: int, report: OnProgress) -> Solution:
         found = _tightest(self._rules, self._stored, least=detail)
         return found or self.with_detail(detail, report)
 
@@ -86,23 +110,33 @@ class Bounds:
         return [len(layer.guess) for layer in self._knowledge]
 
     def _is_affordable(self, detail: int) -> bool:
+        values = self._values(detail, self._classes)
         return (
             max(self._routes(detail)) <= _USUAL_ROUTES
-            and self._values(detail) * max(self._lives / _USUAL_LIVES, 1) <= _USUAL_VALUES
+            and values * max(self._lives / _USUAL_LIVES, 1) <= _USUAL_VALUES
             and self._memory(detail) <= available_memory()
         )
 
-    def _routes(self, detail: int) -> list[int]:
-        return [self._boards[detail - 1].most_nodes(clues) for clues in range(len(self._classes))]
+    def _is_brief(self, detail: int) -> bool:
+        is_listable = max(self._routes(detail)) <= _USUAL_ROUTES
+        return is_listable and self._seconds(detail, self._classes) <= BRIEF
 
-    def _values(self, detail: int) -> int:
-        return sum(a * b for a, b in zip(self._classes, self._routes(detail), strict=True))
+    def _seconds(self, detail: int, nodes: Sequence[int]) -> float:
+        return _SWEEPING * self._lives * self._values(detail, nodes)
+
+    def _routes(self, detail: int) -> list[int]:
+        layers = range(len(self._deductions.sizes))
+        return [self._boards[detail - 1].most_nodes(clues) for clues in layers]
+
+    def _values(self, detail: int, nodes: Sequence[int]) -> int:
+        return sum(a * b for a, b in zip(nodes, self._routes(detail), strict=True))
 
     def _memory(self, detail: int) -> int:
         routes = self._routes(detail)
         moves = (detail + 1) * (_BYTES_A_MOVE * sum(routes) + _BYTES_A_LISTED_MOVE * max(routes))
         knowledge = _BYTES_A_NODE * sum(self._deductions.sizes)
-        return 4 * self._values(detail) + knowledge + moves + scratch_bytes(max(routes))
+        tables = 4 * self._values(detail, self._classes)
+        return tables + knowledge + moves + scratch_bytes(max(routes))
 
 
 def _entry(rules: OutfoxedRules) -> CacheEntry:
