@@ -1,7 +1,7 @@
 import nbformat
 from nbclient import NotebookClient
 
-EVALUATE = "fox_train.evaluate('fleeting-foxes-mini', 'greedy', games=1000, progress={});"
+EVALUATE = "found = fox_train.evaluate('fleeting-foxes-mini', 'greedy', games=1000, progress={})"
 TRAIN = (
     "fox_train.train('outfoxed-mini', algorithm='q-learning', steps=4096, envs=64, evaluations=2, "
     "curve_games=99, final_games=99, progress=True);"
@@ -10,16 +10,20 @@ TRAIN = (
 
 def test_progress_shows_in_a_real_kernel_without_ipywidgets(tmp_path):
     start = "import sys; sys.modules['ipywidgets'] = None; import fox_train"
-    cells = [start, EVALUATE.format(False), EVALUATE.format(True), TRAIN]
+    cells = [start, EVALUATE.format(False), EVALUATE.format(True), TRAIN, "found"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     # A first start also says on stderr that it is compiling.
     _, quiet, *shown = (
         [output.data["text/html"] for output in cell.outputs if "data" in output]
-        for cell in notebook.cells
+        for cell in notebook.cells[:-1]
+    )
+    (displayed,) = notebook.cells[-1].outputs
+    assert displayed.data["text/plain"].startswith(
+        "fleeting-foxes-mini against greedy: 1,000 games"
     )
     assert quiet == []
     for outputs in shown:
-        bars = [each for each in outputs if "Starting from the q-learning recipe" not in each]
+        bars = [each for each in outputs if "from its recipe" not in each]
         assert 1 <= len(bars) <= 4
         assert all("100%" in bar for bar in bars)

@@ -55,7 +55,7 @@ def _print_task(methods: Mapping[str, Sequence[StoredRun]], console: Console) ->
     seeds = " or ".join(map(str, counts)) + " seed" + "s" * (counts != [1])
     console.print(f"{printable(runs[0].title)}: {seeds}\n")
     rows = (
-        answer.Row(each.name, each.win_rate, each.ci95, best and each.regret(best))
+        answer.Row(each.name, each.win_rate, each.ci95, each.regret(best) if best else None)
         for each in [*learnt, script]
     )
     console.print(answer.answer_table("method", rows, best))

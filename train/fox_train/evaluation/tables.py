@@ -67,7 +67,9 @@ def print_paragraph(sentences: Iterable[str], console: Console) -> None:
 def as_text(printing: Callable[[Console], None]) -> str:
     """With plain rules, since the caller may print it in an encoding such as cp1252."""
     text = io.StringIO()
-    printing(Console(file=text, width=200, markup=False, emoji=False, force_jupyter=False))
+    # A notebook sets FORCE_COLOR, which would put control codes in the text.
+    plain: dict[str, Any] = {"force_jupyter": False, "force_terminal": False, "color_system": None}
+    printing(Console(file=text, width=200, markup=False, emoji=False, **plain))
     return text.getvalue().replace(box.SIMPLE_HEAD.head_row_horizontal, "-").rstrip()
 
 
