@@ -1,6 +1,7 @@
 """The toy game in examples/pig gets everything from the engine, which does not know of it."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from fox_agents import (
     solve,
     solve_equilibrium,
 )
+from fox_agents.solvers import generic
 from fox_envs import FoxError, State, catalog, load_rules
 from fox_train import evaluate, sweep, train
 from fox_train.classroom.match import Match
@@ -181,6 +183,19 @@ def test_the_plain_command_finds_it(tmp_path):
 
 def test_the_advice_on_an_opponent_that_is_never_cached_works(fox):
     line = ["eval", "pig", "--set=players=2", "--set=goal=10", "--opponent=chasing", "--games=50"]
-    assert "--agent optimal" in fox(*line, "--agent=steady")[2]
+    assert "--solve" in fox(*line, "--agent=steady")[1]
     assert "--agent optimal" in fox(*line, "--agent=steady", "--explain")[2]
-    assert fox(*line, "--agent=steady", "--agent=optimal", "--explain")[0] == 0
+    for more in "--solve", "--agent=optimal":
+        assert "Regret is in points" in fox(*line, "--agent=steady", more, "--explain")[1]
+
+
+def test_rules_that_take_more_than_a_moment_are_counted_once(empty_cache, monkeypatch):
+    def reference(most):
+        monkeypatch.setattr(generic, "_MOST_COUNTED", most)
+        return evaluate(load_rules("pig", players=2, goal=11), "random", games=2).reference
+
+    monkeypatch.setattr(generic, "_few_positions", lambda rules: math.inf)
+    assert reference(10) is None
+    assert reference(10**5).exact
+    monkeypatch.setattr(generic, "_positions", None)
+    assert reference(10**5).exact

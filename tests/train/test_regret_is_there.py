@@ -146,9 +146,11 @@ def test_a_quick_bound_is_proved_unasked_and_only_a_tighter_one_changes_it(
     monkeypatch.setattr(bound, "_USUAL_ROUTES", 300)
     unasked = best()
     assert kit_for(WIDE).solver.known(WIDE, None).detail == 2
-    solve(WIDE, detail=1)
-    assert best() == unasked
-    assert solve(WIDE, detail=3).value == best() < unasked
+    # Every detail gives the same bound here, so the cache is given figures that can be told apart.
+    entry = bound._entry(WIDE)
+    for detail, expected in (1, unasked), (3, 0.25):
+        entry.store(entry.load() | {f"detail {detail}": np.full(2, 0.25)})
+        assert best() == expected
 
 
 @pytest.mark.parametrize(("detail", "is_used"), [(6, False), (7, False), (8, True)])
@@ -279,3 +281,11 @@ def test_games_against_pretrained_are_not_joined_to_those_against_champion(tmp_p
         evaluate("fleeting-foxes-duel", "greedy", opponent="champion", games=8, out=folder)
     stored = STORED / "evaluation-against-pretrained" / "result.json"
     assert (folder / "result.json").read_bytes() == stored.read_bytes()
+
+
+@pytest.mark.slow
+def test_the_duel_is_solved_unasked_and_judged():
+    (result,) = evaluate("fleeting-foxes-duel", "greedy", games=2000).results
+    assert result.adjusted.games == 2000
+    # From the independent solver's 48.09%, within four standard errors.
+    assert result.regret == pytest.approx(0.74134 - 0.48093, abs=0.015)

@@ -83,7 +83,8 @@ def test_a_run_whose_opponent_is_gone_is_shown_without_baselines(fox, runs, tmp_
     (tmp_path / "rival").unlink()
     status, printed, err = fox("report", "run", runs[0].folder, "--games", 200, "--json")
     race, case = json.loads(printed)["tasks"]
-    assert (status, race["baselines"], len(case["baselines"])) == (0, [], 4)
+    assert (status, race["baselines"], len(case["baselines"])) == (0, [], 5)
+    assert "There is no regret" in race["no_regret"]
     assert race["methods"][0]["seeds"][0]["games"] == 10
     assert "run is shown without baselines" in err
 
