@@ -2,6 +2,7 @@
 
     python benchmarks/calibration.py            # every preset; rewrites calibration.json
     python benchmarks/calibration.py PRESET...  # only these, and writes nothing
+    python benchmarks/calibration.py --missing  # only the estimators that calibration.json lacks
 
 Positions come from the estimator's own games, and from games with some random moves. In each, a
 move is made, the estimator plays on, and the result is set against the figure shown for that move.
@@ -19,7 +20,7 @@ import numpy as np
 from fox_agents import ValuePolicy, load_agent
 from fox_agents.kits import kit_for
 from fox_agents.playouts import Playouts
-from fox_agents.registry import load_opponent, standard_names
+from fox_agents.registry import baseline_names, load_opponent, standard_names
 from fox_envs import Decisions, Policy, Rules, load_rules, preset_names
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import load_game
@@ -39,11 +40,13 @@ ROWS_AT_ONCE = 8192
 
 
 def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Policy | None]]:
-    """All that can be shown under these rules, each with the opponent that it assumes."""
+    """All that can be shown under these rules or others like them, each with its opponent."""
     baseline = load_opponent(None, rules)
-    for name in standard_names(rules):
-        if isinstance(agent := load_agent(name, rules), ValuePolicy):
+    usual = kit_for(rules).estimator(rules, baseline)
+    for name in baseline_names(rules):
+        if isinstance(agent := load_agent(name, rules), ValuePolicy) and name != usual.values.name:
             yield agent, baseline
+    yield usual
     for name in [] if baseline is None else standard_names(rules):
         opponent = load_agent(name, rules)
         estimator = kit_for(rules).estimator(rules, opponent)
@@ -85,16 +88,19 @@ def _moves(
     return np.concatenate(actions), np.concatenate(shown)
 
 
-def main(presets: list[str]) -> int:
-    results, missed = [], False
+def main(arguments: list[str]) -> int:
+    presets, results, missed = [each for each in arguments if each != "--missing"], [], False
+    stored = json.loads(STORED.read_bytes())["results"] if "--missing" in arguments else []
     for preset in presets or preset_names():
         for estimator, opponent in estimators(load_rules(preset)):
-            found = list(tenths(estimator, opponent, GAMES[opponent is None]))
+            names = {"estimator": estimator.name, "opponent": opponent and opponent.name}
+            about = {"preset": preset, **names}
+            kept = [each["tenths"] for each in stored if about.items() <= each.items()]
+            found = kept[0] if kept else list(tenths(estimator, opponent, GAMES[opponent is None]))
             worst = max(found, key=lambda each: abs(each["shown"] - each["won"]))
             misses = abs(worst["shown"] - worst["won"]) > LIMIT
             missed |= misses
-            names = {"estimator": estimator.name, "opponent": opponent and opponent.name}
-            results.append({"preset": preset, **names, "tenths": found})
+            results.append({**about, "tenths": found})
             print(
                 f"{preset:20} {estimator.name:11} {names['opponent'] or '':11} worst: "
                 f"{worst['shown']:6.1%} won {worst['won']:6.1%} ({worst['moves']} moves)"

@@ -31,9 +31,9 @@ SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibrat
         ("fleeting-foxes-long", "b797b3000f322f1f", 8265),
     ],
 )
-def test_lookahead_plays_as_its_first_version_did_and_fits_nothing(
-    preset, digest, wins, monkeypatch
-):
+def test_lookahead_plays_as_its_identity_says_and_fits_nothing(preset, digest, wins, monkeypatch):
+    """Solved tables and evaluation folders are kept under it, so other play needs another."""
+    assert Lookahead.identity == "lookahead 1"
     monkeypatch.delattr(Calibration, "by_play")
     rules = load_rules(preset)
     lookahead = load_agent("lookahead", rules)
@@ -91,7 +91,7 @@ def test_the_shipped_agent_estimates_only_against_the_opponent_that_it_knows():
         kit_for(rules).estimator(rules, load_agent(opponent, rules)).values.name
         for opponent in ("greedy", "random", "mcts")
     ]
-    assert names == ["pretrained", "lookahead", "pretrained"]
+    assert names == ["champion", "lookahead", "champion"]
 
 
 @pytest.mark.slow
@@ -103,6 +103,10 @@ def test_the_script_fails_on_scores_that_are_not_chances(monkeypatch, capsys):
 
 def test_the_stored_figures_cover_every_preset_and_hold():
     results = json.loads(SCRIPT["STORED"].read_text(encoding="utf-8"))["results"]
-    assert {each["preset"] for each in results} == set(preset_names())
+    assert [(each["preset"], each["estimator"], each["opponent"]) for each in results] == [
+        (preset, estimator.name, opponent and opponent.name)
+        for preset in preset_names()
+        for estimator, opponent in SCRIPT["estimators"](load_rules(preset))
+    ]
     tenths = [tenth for each in results for tenth in each["tenths"]]
     assert max(abs(each["shown"] - each["won"]) for each in tenths) <= 0.05

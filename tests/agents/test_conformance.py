@@ -253,6 +253,7 @@ def test_its_dataset_holds_its_probabilities(agent, drawing, tmp_path):
             assert (taken == 1).all() if each.deterministic else (taken > 0).all()
 
 
+@pytest.mark.slow
 def test_it_plays_without_torch(files):
     code = (
         "import sys; sys.modules['torch'] = None; from fox_agents import load_weights; "
