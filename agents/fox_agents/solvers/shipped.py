@@ -19,7 +19,7 @@ def shipped_solution(rules: Rules, others: Policy | None) -> Solution | None:
     if (found := _records().get(_key(rules, others))) is None:
         return None
     figures = {name: found[name] for name in _FIGURES}
-    return Solution(rules, opponent=others and others.name, **figures)
+    return Solution(rules, opponent=None if others is None else others.name, **figures)
 
 
 def record_of(solution: Solution, others: Policy | None, solver_version: str) -> dict[str, Any]:

@@ -33,10 +33,11 @@ _LIFETIMES = 9
 
 def seconds_to_solve(rules: RaceRules, opponent: Policy) -> float:
     grid = Grid(rules, is_symmetric(opponent))
-    swept = seats_to_value(grid, [opponent]) * grid.size * len(grid.faces) * _turns(rules)
+    swept: float = seats_to_value(grid, [opponent]) * grid.size * len(grid.faces)
     asked = seats_to_tabulate(grid, opponent) * math.prod(choices_shape(grid))
     unknown = _ASKING_A_SEARCH if isinstance(opponent, LearntValues) else _ASKING_A_NETWORK
-    return OVERHEAD + _SWEEPING * swept + _ASKING.get(type(opponent), unknown) * asked
+    asking = _ASKING.get(type(opponent), unknown)
+    return OVERHEAD + _SWEEPING * swept * _turns(rules) + asking * asked
 
 
 def _turns(rules: RaceRules) -> float:
