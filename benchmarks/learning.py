@@ -40,7 +40,7 @@ def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark"
     runs = {run["name"]: run for run in stored if run["name"] in planned}
     # The page names a learner by how it differs from today's default.
     for name, run in runs.items():
-        rules, recipe, _ = planned[name]
+        rules, recipe = planned[name].rules, planned[name].recipe
         run["facts"]["changed_keys"] = changed_keys(recipe, defaults_for(rules, recipe.algorithm))
     save(runs, archive)
     for name, path in sweeps.items():

@@ -43,7 +43,7 @@ def main() -> None:
     gain = ratio(rates["ours"], rates["stock"])
     figures = {
         "steps_a_second": {name: results.rounded(Spread.of(each)) for name, each in rates.items()},
-        "ratios": [results.comparison("Outfoxed!, fox train", "stock MaskablePPO", gain)],
+        "ratios": [results.comparison("Outfoxed!, maskable-ppo", "stock MaskablePPO", gain)],
     }
     results.save("training", figures, ("torch", "stable-baselines3", "sb3-contrib"))
 

@@ -5,9 +5,5 @@ rules:
   - outfoxed-expert
   - outfoxed-hard
   - outfoxed
-  - outfoxed-memory
-  - fleeting-foxes-mini
-  - fleeting-foxes
-  - fleeting-foxes-long
 seeds: 5
 recipe: {algorithm: strong-ppo, evaluations: 4, curve_games: 2000, final_games: 50_000}

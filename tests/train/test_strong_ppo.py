@@ -83,7 +83,7 @@ def test_a_truncated_game_returns_nothing():
 @pytest.mark.parametrize(
     ("rules", "changes", "error", "advice"),
     [
-        ("race-tracks:train:5", {}, FoxError, "observe_rules"),
+        ("race-tracks:train:5", {"observe_rules": False}, FoxError, "observe_rules"),
         ("outfoxed", {"memory": True}, FoxError, "set the algorithm to maskable-ppo"),
         ("outfoxed", {"ent_coef": "lin_0.1"}, FoxError, "falls evenly to 0 already"),
         ("outfoxed", {"net_arch": []}, FoxError, "net_arch"),
@@ -97,7 +97,7 @@ def test_a_truncated_game_returns_nothing():
 )
 def test_what_it_cannot_train_leaves_no_folder(tmp_path, rules, changes, error, advice):
     with pytest.raises(error, match=advice):
-        train(rules, SETTINGS | changes, out=tmp_path / "run")
+        train(rules, out=tmp_path / "run", **SETTINGS | changes)
     assert not (tmp_path / "run").exists()
 
 

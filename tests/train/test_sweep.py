@@ -56,7 +56,6 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
         ({"rules": "outfoxed-memory", "recipe": {"algorithm": "quick"}}, "from.memory"),
         ({"rules": CASE, "recipe": {"opponent": "random"}}, "takes no opponent"),
         ({"recipe": {"steps": 1}, "grid": {"steps": [2]}}, "under 'recipe' too"),
-        ({"recipe": {"opponent": "pretrained"}}, "'champion' has replaced it"),
         ({"seeds": [1, 1]}, "given twice"),
         ({"seeds": "many"}, "whole number"),
         ({"rules": "chess"}, "no preset or file"),

@@ -92,7 +92,8 @@ def train_command(
 def _sorted_out(settings: _Keys, flags: _Keys) -> tuple[_Keys, _Keys]:
     """The keys for the rules, and those for the recipe, which has all the others."""
     known = {key for game in game_names() for key in game_type(game).rules_type.model_fields}
-    rule_keys, keys = {}, {key: value for key, value in flags.items() if value is not None}
+    rule_keys: _Keys = {}
+    keys = {key: value for key, value in flags.items() if value is not None}
     for key, value in folded(settings).items():
         if key in keys:
             raise FoxError(f"--{key.replace('_', '-')} and --set {key} are both given; remove one")

@@ -35,7 +35,7 @@ def _begun(job: Job, folders: list[Path]) -> Job:
             continue
         with contextlib.suppress(FoxError, OSError):
             stored = stored_recipe(read_mapping(folder / RECIPE_FILE))
-            then = job._replace(recipe=with_full_paths(stored.model_copy(update=asked), job.rules))
+            then = Job(job.rules, with_full_paths(stored.model_copy(update=asked), job.rules))
             changed = read_facts(folder).changes(job.rules, stored)
             if then.name == folder.name and {*changed} <= {*asked, "device"}:
                 return then

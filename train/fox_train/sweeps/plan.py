@@ -5,8 +5,9 @@ import math
 import os
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeAlias
+from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
@@ -92,11 +93,12 @@ class SweepFile(Settings):
         return list(range(checked_number("their number", seeds, 1, MAX_RUNS)))
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True)
+class Job:
     rules: AnyRules
     recipe: Recipe
     #: The keys that the sweep gave, as it wrote them.
-    asked: Mapping[str, Any] = {}
+    asked: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:

@@ -1,0 +1,3 @@
+rules: [outfoxed-memory, fleeting-foxes-mini, fleeting-foxes, fleeting-foxes-long]
+seeds: 5
+recipe: {algorithm: strong-ppo}
