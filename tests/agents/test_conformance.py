@@ -267,7 +267,7 @@ def test_it_plays_without_torch(files):
 @pytest.mark.slow
 def test_it_has_an_exact_value_unless_it_has_a_memory(drawing):
     if drawing.initial_memory(drawing.rules) is not None:
-        with pytest.raises(FoxError, match="has a memory"):
+        with pytest.raises(FoxError, match=r"has a memory|positions exactly needs"):
             exact_value(drawing.rules, drawing)
         return
     if getattr(drawing, "depth", 0) > 1:

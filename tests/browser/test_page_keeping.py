@@ -49,7 +49,7 @@ def test_a_loaded_game_has_its_moves_and_its_seats(page, tmp_path):
     assert logged(page) == played
 
 
-def test_loading_says_who_can_no_longer_hold_a_seat(page):
+def test_loading_says_who_can_no_longer_hold_a_seat(page, tmp_path):
     page.set_input_files("#file", AGAINST_PRETRAINED)
     expect(page.locator("#setup-about")).to_contain_text("'pretrained', which champion has")
     expect(page.locator("#seat-1")).to_have_value("person")
@@ -57,8 +57,8 @@ def test_loading_says_who_can_no_longer_hold_a_seat(page):
     page.select_option("#seat-1", "champion")
     with changing(page):
         page.click("#start")
-    expect(page.locator("#log li").nth(9)).to_be_attached()
-    assert logged(page)[:7] == Match.load(AGAINST_PRETRAINED).lines()
+    assert logged(page) == Match.load(AGAINST_PRETRAINED).lines()
+    assert Match.load(save(page, tmp_path)).seats == ("person", "champion")
 
 
 def test_load_and_then_cancel_keeps_the_game(page, race, tmp_path):
