@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from fox_agents.kits import kit_for
+from fox_agents.registry import REPLACED
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
@@ -30,7 +31,7 @@ from fox_train.runs.recipe import (
 UNNAMED_ALGORITHM = "maskable-ppo"
 #: The shipped agents of release 0.1.0, whose weights are gone.
 LOST_AGENT = "pretrained"
-SUCCESSORS = {"values": "quick", LOST_AGENT: "champion"}
+SUCCESSORS = {"values": "quick", **REPLACED}
 
 
 class ValuesRecipe(ExploringRecipe):

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 class Draws(TorchFunctionMode):
     """As a context, it also serves this thread's initialisers of weights.
 
-    They give what the global generators would after SB3's seeding, so seeded runs stay as they are.
+    They give what the global generators would after SB3's seeding, so a model starts as SB3's own.
     """
 
     def __init__(self, seed: int) -> None:
