@@ -5,24 +5,44 @@ python examples/language_model.py --model path/to/folder --rules outfoxed-mini -
 """
 
 import argparse
+import re
 from collections.abc import Callable
+from typing import Any
 
-from transformers import pipeline
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import fox_envs
 import fox_train
 
 
 def chat(model: str) -> Callable[[str], str]:
-    generate = pipeline("text-generation", model, dtype="float32")
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    network = AutoModelForCausalLM.from_pretrained(model, dtype="float32")
 
     def reply(prompt: str) -> str:
-        # With its reply begun for it, a model needs only three more tokens.
-        begun = {"role": "assistant", "content": "Answer: number"}
-        messages = [{"role": "user", "content": prompt}, begun]
-        (output,) = generate(messages, max_new_tokens=3, do_sample=False)
-        text: str = output["generated_text"][-1]["content"]
-        return text
+        """So small a model keeps to no format, so it only completes an answer that is listed."""
+        messages = [
+            {"role": "user", "content": prompt},
+            {"role": "assistant", "content": "Answer:"},
+        ]
+        given = tokenizer.apply_chat_template(
+            messages, continue_final_message=True, return_dict=True, return_tensors="pt"
+        )
+        start = given["input_ids"].shape[1]
+        numbers = re.findall(r"^(\d+)\. ", prompt.rpartition("Legal moves:")[2], re.MULTILINE)
+        answers = [
+            [*tokenizer.encode(f" {number}", add_special_tokens=False), tokenizer.eos_token_id]
+            for number in numbers
+        ]
+
+        def may_follow(_: int, tokens: Any) -> list[int]:
+            said = tokens[start:].tolist()
+            return [each[len(said)] for each in answers if each[: len(said)] == said]
+
+        (tokens,) = network.generate(
+            **given, max_new_tokens=8, do_sample=False, prefix_allowed_tokens_fn=may_follow
+        )
+        return f"Answer:{tokenizer.decode(tokens[start:], skip_special_tokens=True)}"
 
     return reply
 
