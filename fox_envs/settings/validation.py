@@ -152,6 +152,7 @@ def _first_problem(error: ValidationError, model: type[BaseModel]) -> SettingErr
         cause = "is missing"
     else:
         wanted = problem["msg"].removeprefix("Input ").replace("valid tuple", "list")
+        wanted = wanted.partition(", unable to ")[0]
         cause = f"{wanted}, not {reprlib.repr(problem['input'])}"
     where = ", ".join(f"entry {part + 1}" if isinstance(part, int) else part for part in location)
     return SettingError(

@@ -41,12 +41,14 @@ def test_a_finished_values_run_plays_and_reports(fox):
 @pytest.mark.parametrize("stopped", STOPPED, ids=["race", "outfoxed"])
 def test_a_stopped_values_run_goes_on_from_its_very_network(stopped, tmp_path, monkeypatch):
     monkeypatch.setattr("fox_train.training.learners.soap.Soap.step", lambda *_: None)
-    run = resume(shutil.copytree(stopped, tmp_path / "run"))
+    with pytest.warns(UserWarning, match="quick has replaced values, and goes on"):
+        run = resume(shutil.copytree(stopped, tmp_path / "run"))
     np.testing.assert_equal(run.agent.tensors(), load_weights(stopped).tensors())
     assert (run.folder / "recipe.yaml").read_text() == (stopped / "recipe.yaml").read_text()
     assert label(run.folder).endswith(", continued by quick")
 
 
+@pytest.mark.filterwarnings("ignore:quick has replaced values")
 def test_it_learns_on_and_can_be_extended(tmp_path):
     folder = shutil.copytree(STOPPED[0], tmp_path / "run")
     early = resume(folder, steps=2048, out=tmp_path / "early")

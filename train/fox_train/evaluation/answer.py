@@ -73,6 +73,7 @@ def about_regret(
         yield "It is judged move by move, so it leaves out the luck that a win rate has."
     if len(results[0].by_rule_set) > 1:
         yield "Its interval is over rule sets, so it allows for others like these."
+        yield "The other intervals are over games, and hold for these rule sets alone."
 
 
 def about_replies(counted: Iterable[tuple[str, Replies | None]]) -> Iterator[str]:
@@ -80,6 +81,8 @@ def about_replies(counted: Iterable[tuple[str, Replies | None]]) -> Iterator[str
         if replies is not None and replies.unreadable:
             empty = f", {replies.empty:,} of them empty" * bool(replies.empty)
             yield f"{name}: {replies.unreadable:,} of {replies.total:,} replies unreadable{empty}."
+            if replies.unreadable == replies.total:
+                yield 'A reply is read if its last line is "Answer: N".'
 
 
 def about_endings(results: Iterable[AgentResult]) -> Iterator[str]:

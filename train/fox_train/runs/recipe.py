@@ -55,7 +55,9 @@ class Recipe(Settings):
     """The keys of every algorithm. Those that SB3 has too keep its names."""
 
     algorithm: str
-    steps: Count = Field(1_000_000, description="Steps to learn from, in whole rollouts")
+    steps: Count = Field(
+        1_000_000, description="Steps to learn from, rounded down to whole rollouts"
+    )
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
     opponent: Annotated[str, BeforeValidator(_empty_if_null)] = Field(
         "", description="Who holds the other seats; empty for the default"

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,6 +93,8 @@ class Trainer:
         if saved is not None:
             if agent := migrations.values_agent(rules, saved_under or recipe, saved.learner):
                 self.learner.warm_start(agent)
+                went_on = "quick has replaced values, and goes on from its network"
+                warnings.warn(f"{went_on} with a new optimiser", stacklevel=1)
             else:
                 self.learner.restore(dict(saved.learner))
         elif self._pool is not None:
