@@ -3,8 +3,8 @@
     python benchmarks/champions.py                 # all of them, in about half a core-hour
     python benchmarks/champions.py outfoxed-hard   # only these presets'
 
-Each is the quick learner, given more steps and a wider network. That learner reads the state, so the
-game of memory has strong-ppo, which sees only what a player is shown.
+Each is the quick learner, given more steps and a wider network. That learner reads the state, so
+the game of memory has strong-ppo, which sees only what a player is shown.
 """
 
 import sys
