@@ -21,7 +21,7 @@ def test_a_later_key_changes_a_digest_only_when_it_is_set():
     assert later.hash == later.model_copy(update={"laps": "1"}).hash == rules.hash
     assert later.model_copy(update={"laps": 2}).hash != rules.hash
 
-    recipe = load_recipe(rules)
+    recipe = load_recipe(rules, algorithm="maskable-ppo")
     later = LaterRecipe.from_mapping(recipe.to_dict())
     assert later.model_copy(update={"layers": [8]}).digest("seed") == recipe.digest("seed")
     assert later.model_copy(update={"layers": [9]}).digest("seed") != recipe.digest("seed")

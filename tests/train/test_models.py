@@ -115,7 +115,7 @@ def test_the_lean_policy_samples_the_stock_distribution(stock_and_lean, decision
 
 
 def test_an_update_has_the_stock_losses_and_weights(preset):
-    recipe = load_recipe(preset, envs=16, n_steps=16, batch_size=64, steps=256)
+    recipe = load_recipe(preset, algorithm="maskable-ppo", envs=16, n_steps=16, batch_size=64)
     lean = make_model(recipe, FoxVecEnv(preset, 16), 0)
     network = {"net_arch": list(recipe.net_arch), "activation_fn": torch.nn.ReLU}
     stock = MaskablePPO("MlpPolicy", lean.env, policy_kwargs=network, **settings(recipe))
