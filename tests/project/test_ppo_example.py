@@ -66,7 +66,7 @@ def assert_its_file_plays_the_same_games(module, folder, env_id, rules):
     command = [sys.executable, "-c", WITHOUT_TORCH, folder, env_id, str(GAMES), str(STEPS)]
     played = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     envs = gym.make_vec(env_id, GAMES, rules=rules, autoreset_mode="SameStep", illegal="raise")
-    (seen, infos), state, finished = envs.reset(seed=0), None, 0
+    (seen, infos), state, finished = envs.reset(seed=range(GAMES)), None, 0
     for theirs, actions in played:
         logits, _, state = module(torch.tensor(seen), state)
         logits = np.where(infos["action_mask"], logits, -np.inf)
