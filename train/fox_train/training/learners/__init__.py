@@ -28,7 +28,8 @@ def require_libraries(rules: AnyRules, recipe: Recipe) -> None:
     except MissingExtraError as error:
         with contextlib.suppress(FoxError):
             load_recipe(rules, algorithm="quick", partner=recipe.partner)
-            error.args = (f"{error}; or train without it: --algorithm quick",)
+            # The command to copy stays last.
+            error.args = (f"--algorithm quick needs no torch, but other {error}",)
         raise
 
 
