@@ -140,6 +140,7 @@ def test_a_list_of_rules():
     assert (len(rule_sets), rule_sets.hash) == (3, EXPECTED["list hash"])
 
 
+@pytest.mark.slow
 @each("later runs")
 def test_a_run_on_many_rule_sets_or_beside_partners(name, expected, tmp_path):
     folder = shutil.copytree(STORED / name, tmp_path / "run")
