@@ -58,11 +58,16 @@ def baseline_names(rules: AnyRulesLike) -> list[str]:
     return [game.baseline, *kit_for(game.rules).baselines(game.rules), "random"]
 
 
+def script_names(rules: AnyRulesLike) -> list[str]:
+    """The baselines, and the stronger agents that were not learnt."""
+    return [*baseline_names(rules), *kit_for(first_game(rules).rules).strong]
+
+
 def standard_names(rules: AnyRulesLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
     game = first_game(rules := load_any_rules(rules))
     shipped = [CHAMPION] * (not isinstance(rules, RuleSets) and has_champion(game.rules))
-    return [*baseline_names(rules), *kit_for(game.rules).strong, *shipped]
+    return [*script_names(rules), *shipped]
 
 
 def agent_description(name: str, rules: Rules) -> str:

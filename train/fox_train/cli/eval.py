@@ -8,12 +8,11 @@ from typing import Annotated, cast
 
 import typer
 
-from fox_agents.registry import baseline_names, respelt, runs_code
+from fox_agents.registry import baseline_names, respelt, runs_code, script_names
 from fox_agents.system.terminal import console, printable
 from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
-from fox_train.evaluation.answer import script_names
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.summary import Evaluation, print_evaluation

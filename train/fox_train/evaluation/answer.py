@@ -5,10 +5,6 @@ from typing import NamedTuple, TypeAlias
 
 from rich.table import Table
 
-from fox_agents.kits import kit_for
-from fox_agents.registry import baseline_names
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import AgentResult, Difference, Reference, Replies, narrower
 from fox_train.evaluation.tables import recall_label, rounded_up, span, table
@@ -24,10 +20,6 @@ class Row(NamedTuple):
     win_rate: float
     ci95: Interval
     regret: Figure | None
-
-
-def script_names(rules: AnyRules) -> list[str]:
-    return [*baseline_names(rules), *kit_for(first_game(rules).rules).strong]
 
 
 def label(result: AgentResult) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
+from fox_agents.registry import script_names
 from fox_agents.system.terminal import printable
 from fox_envs.rule_sets import AnyRules
 from fox_train.evaluation import answer
@@ -79,7 +80,7 @@ def print_evaluation(evaluation: Evaluation, console: Console, details: bool = F
         console.print(f"{heading}: no agent finished its games")
         return
     console.print(f"{heading}: {results[0].games:,} games" + " each" * (len(results) > 1) + "\n")
-    scripts = answer.script_names(rules)
+    scripts = script_names(rules)
     agents = [each for each in results if each.agent not in scripts]
     ranked = sorted(results, key=answer.best_estimate, reverse=True)
     rows = map(answer.row_of, agents + [each for each in ranked if each.agent in scripts])

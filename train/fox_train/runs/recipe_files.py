@@ -81,9 +81,8 @@ def load_recipe(
         spelling = folded({key: key for key in kind.model_fields})
         values = {spelling.get(key, key): value for key, value in values.items()}
         check_keys(values, name, kind)
-        defaults, source = (defaults_for if "algorithm" in values else first_defaults_for)(
-            rules, name
-        )
+        look_up = defaults_for if "algorithm" in values else first_defaults_for
+        defaults, source = look_up(rules, name)
         found = kind.from_mapping(defaults | values | {"algorithm": name})
         found._learner = learner
         if isinstance(recipe, Recipe):
@@ -112,11 +111,10 @@ def stored_recipe(values: Mapping[str, Any], learner: type[Learner[Any]] | None 
     """A run's recipe as it was written. That of another's learner is read without its code."""
     with naming_source(values):
         if is_tracked(values):
-            # A Tracker's settings have no schema to tell text from a number.
-            quoted = (
-                {"settings": values.with_quotes("settings")} if isinstance(values, Document) else {}
-            )
-            return ForeignRecipe.from_mapping({**values, **quoted})
+            if isinstance(values, Document):
+                # A Tracker's settings have no schema to tell text from a number.
+                values = values | {"settings": values.with_quotes("settings")}
+            return ForeignRecipe.from_mapping(values)
         kind = STORED_ALGORITHMS.get(str(values.get("algorithm")), ForeignRecipe)
         found = (learner.recipe_type if learner else kind).from_mapping(values)
     found._learner = learner
