@@ -18,12 +18,13 @@ from typing import Any
 import numpy as np
 
 from fox_agents import ValuePolicy, load_agent
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import best_values
 from fox_agents.playouts import Playouts
-from fox_agents.registry import baseline_names, load_opponent, standard_names
-from fox_envs import Decisions, Policy, Rules, load_rules, preset_names
+from fox_agents.registry import baseline_names, load_task, standard_names
+from fox_envs import Decisions, Rules, load_rules, preset_names
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import load_game
+from fox_envs.task import Task
 
 FORMAT_VERSION = 1
 STORED = Path(__file__).with_suffix(".json")
@@ -39,29 +40,27 @@ FEWEST_MOVES = 30
 ROWS_AT_ONCE = 8192
 
 
-def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Policy | None]]:
-    """All that can be shown under these rules or others like them, each with its opponent."""
-    baseline = load_opponent(None, rules)
-    usual = kit_for(rules).estimator(rules, baseline)
+def estimators(rules: Rules) -> Iterator[tuple[ValuePolicy, Task[Any]]]:
+    """All that can be shown under these rules or others like them, each with its task."""
+    task = load_task(rules)
+    usual = best_values(task, None).values
     for name in baseline_names(rules):
-        if isinstance(agent := load_agent(name, rules), ValuePolicy) and name != usual.values.name:
-            yield agent, baseline
-    yield usual
-    for name in [] if baseline is None else standard_names(rules):
-        opponent = load_agent(name, rules)
-        estimator = kit_for(rules).estimator(rules, opponent)
-        if estimator.opponent is opponent and name != load_game(rules).baseline:
-            yield estimator
+        if isinstance(agent := load_agent(name, rules), ValuePolicy) and name != usual.name:
+            yield agent, task
+    yield usual, task
+    for name in [] if not task.others else standard_names(rules):
+        estimator = best_values(other := load_task(rules, name), None)
+        if estimator.others == other.others and name != task.game.baseline:
+            yield estimator.values, other
 
 
 def tenths(
     estimator: ValuePolicy,
-    opponent: Policy | None,
+    task: Task[Any],
     games: int,
     playouts_each: int = PLAYOUTS,
 ) -> Iterator[dict[str, Any]]:
-    game = load_game(estimator.rules)
-    playouts = Playouts(game, opponent, SEED)
+    playouts = Playouts(task, SEED)
     for moves, strays_before, strays_at in (("best", 0.0, 0.0), ("any", STRAYS, 1.0)):
         records = playouts.positions(playouts.straying(estimator.act, strays_before), games)
         actions, shown = _moves(estimator, records, playouts, strays_at)
@@ -92,11 +91,11 @@ def main(arguments: list[str]) -> int:
     presets, results, missed = [each for each in arguments if each != "--missing"], [], False
     stored = json.loads(STORED.read_bytes())["results"] if "--missing" in arguments else []
     for preset in presets or preset_names():
-        for estimator, opponent in estimators(load_rules(preset)):
-            names = {"estimator": estimator.name, "opponent": opponent and opponent.name}
+        for estimator, task in estimators(load_rules(preset)):
+            names = {"estimator": estimator.name, "opponent": task.others.name}
             about = {"preset": preset, **names}
             kept = [each["tenths"] for each in stored if about.items() <= each.items()]
-            found = kept[0] if kept else list(tenths(estimator, opponent, GAMES[opponent is None]))
+            found = kept[0] if kept else list(tenths(estimator, task, GAMES[not task.others]))
             worst = max(found, key=lambda each: abs(each["shown"] - each["won"]))
             misses = abs(worst["shown"] - worst["won"]) > LIMIT
             missed |= misses

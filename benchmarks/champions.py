@@ -12,7 +12,7 @@ import tempfile
 from typing import Any
 
 from fox_agents import save_weights
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import load_rules
 from fox_train import train
@@ -39,7 +39,7 @@ def main(*presets: str) -> None:
         recipe = {"algorithm": "quick", **SETTINGS[preset], **_UNSCORED}
         with tempfile.TemporaryDirectory() as scratch:
             agent = train(preset, recipe, out=scratch).agent
-        folder = kit_for(load_rules(preset)).champions
+        folder = game_agents(load_rules(preset)).champions
         assert folder is not None
         assert isinstance(agent, TrainedAgent)
         save_weights(agent, folder / f"{preset}.safetensors")

@@ -7,12 +7,11 @@ import argparse
 import json
 from typing import Any
 
-from fox_agents.kits import kit_for
-from fox_agents.registry import load_opponent
+from fox_agents.game_agents import solver_for
+from fox_agents.registry import load_task
 from fox_agents.solvers.shipped import FOLDER, record_of
 from fox_agents.system.files import write_atomically
 from fox_agents.system.terminal import reporting
-from fox_envs import load_rules
 from fox_envs.catalog import preset_names
 
 # One more would take about three times the memory.
@@ -21,14 +20,13 @@ DETAIL = 7
 
 def solved(preset: str) -> dict[str, Any]:
     """The optimum or, where the solver can only prove a bound, that."""
-    rules = load_rules(preset)
-    solver, others = kit_for(rules).solver, load_opponent(None, rules)
+    solver = solver_for(task := load_task(preset))
     with reporting(True) as report:
-        if others is None and not solver.is_within_reach(rules):
-            found = solver.bound(rules, DETAIL, report)
+        if not task.others and not solver.is_within_reach():
+            found = solver.bound(DETAIL, report)
         else:
-            found = solver.optimum(rules, others, report)
-    return record_of(found, others, solver.version_of(found))
+            found = solver.optimum(report)
+    return record_of(found, task, solver.version_of(found))
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from fox_envs import load_rules
 from fox_envs.adapters.text_env import FoxTextEnv
 from fox_envs.catalog import load_game
 from fox_envs.engine.layout import Layout
-from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_train import Recipe, load_recipe
 from fox_train.json_files import read_json
 from fox_train.reports import standard_page
@@ -45,7 +45,7 @@ def observation(preset: str) -> str:
 
 def observed_rules(split: str) -> str:
     plain = first_game(split).layout
-    return _fields(first_game(load_any_rules(split, observe_rules=True)).layout, len(plain.fields))
+    return _fields(first_game(load_rule_sets(split, observe_rules=True)).layout, len(plain.fields))
 
 
 def _fields(layout: Layout, first: int = 0) -> str:

@@ -14,7 +14,6 @@ import gymnasium
 import pettingzoo
 from gymnasium.envs.registration import get_env_id, parse_env_id
 
-from fox_envs import text
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError, RulesError, SettingError, suggest
 from fox_envs.settings.documents import folded, naming_source
@@ -31,9 +30,9 @@ _gymnasium_ids: dict[str, str] = {}
 FAMILIES: dict[str, str] = {}
 #: The key of a mapping that holds many rule sets.
 LIST_KEY = "rule_sets"
-_ONLY_ONE = (
-    "this takes one rule set, not a list; environments, training, evaluation and sweeps take many"
-)
+ONLY_ONE = "this takes one rule set, not a list"
+#: Rises with any change to prompts or to how replies are read, and the text ids rise with it.
+TEXT_VERSION = 1
 
 
 def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_id: str) -> None:
@@ -48,7 +47,7 @@ def register_game(name: str, entry_point: str, *, gymnasium_id: str, pettingzoo_
         kwargs={"game": name},
     )
     namespace, stem, version = parse_env_id(gymnasium_id)
-    text_id = get_env_id(namespace, f"{stem}Text", (version or 0) + text.VERSION)
+    text_id = get_env_id(namespace, f"{stem}Text", (version or 0) + TEXT_VERSION)
     gymnasium.register(text_id, f"{adapters}.text_env:FoxTextEnv", kwargs={"game": name})
     for kind, adapter in (
         ("aec", "aec_env:FoxAECEnv"),
@@ -144,7 +143,7 @@ def rules_of(values: Mapping[str, Any], overrides: Mapping[str, Any] | None = No
     merged = {**given, **(overrides or {})}
     check_version(merged.get("version", 1))
     if LIST_KEY in merged:
-        raise FoxError(_ONLY_ONE)
+        raise FoxError(ONLY_ONE)
     name = lower_case(merged.get("game"))
     if name is None and (typos := difflib.get_close_matches("game", merged, n=1, cutoff=0.7)):
         raise SettingError(f"unknown key {typos[0]!r}; did you mean 'game'?", typos[0])

@@ -12,6 +12,8 @@ from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
+from fox_envs.identity import Identity, is_ours
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.rules import Rules, observing
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import Dealer, State
@@ -73,7 +75,9 @@ class Decisions:
         if dealer is None:
             return cls(many.game, many.records, np.random.default_rng(seed).random(len(many)))
         luck = np.array([dealer.luck(state) for state in many])
-        return cls(many.game, many.records, luck, np.full(len(many), dealer.game, np.int64))
+        decisions = cls(many.game, many.records, luck, np.full(len(many), dealer.game, np.int64))
+        decisions.lots = np.full(len(many), dealer.lot())
+        return decisions
 
     @classmethod
     def of_records(cls, game: Game[Any], records: Records) -> Self:
@@ -88,8 +92,24 @@ class Decisions:
     def masks(self) -> Masks:
         return States.of_records(self.game, self.records).action_masks()
 
+    @functools.cached_property
+    def lots(self) -> Floats:
+        """A number in [0, 1) for each row, which stays the same through its game."""
+        # Where no game led here: low digits, so that the policy's use of `random` is not biased.
+        return self.random * 2**20 % 1
+
     def __len__(self) -> int:
         return len(self.records)
+
+    def take(self, rows: Ints) -> Self:
+        """Copies of some rows, to hand to another policy, without this one's memory."""
+        some = type(self)(self.game, self.records.take(rows), self.random[rows], self.games[rows])
+        some.lots, some.replies = self.lots[rows], self.replies
+        if self.stories is not None:
+            some.stories = [list(self.stories[row]) for row in rows]
+        if self.others is not None:
+            some.others = [dict(self.others[row]) for row in rows]
+        return some
 
     @property
     def rules(self) -> Rules:
@@ -175,6 +195,28 @@ class Policy:
         """As `check`, where meeting rules that it did not learn is the point."""
         for rules in rule_sets:
             self.check(rules)
+
+    def ready_for(self, rule_sets: RuleSets) -> "Policy":
+        """What takes its seat in a task, once it has accepted these rules."""
+        if rule_sets.is_list:
+            self.check_all(rule_sets.members)
+        else:
+            self.check(rule_sets.first)
+        return self
+
+    def under(self, rules: Rules) -> "Policy":
+        """The policy that plays for it under one rule set, which a solver may know."""
+        return self
+
+    def identify(self) -> Identity:
+        """By its `identity`, if it has such a string, or else by its name alone."""
+        if not isinstance(label := getattr(self, "identity", None), str):
+            return Identity(ascii(self.name).encode())
+        if is_ours(type(self)):
+            return Identity(ascii(label).encode(), True, label)
+        # One that a user's subclass inherits from ours says nothing of the subclass.
+        theirs = [self, *(kind for kind in type(self).__mro__ if not is_ours(kind))]
+        return Identity(ascii(label).encode(), any("identity" in vars(each) for each in theirs))
 
     @staticmethod
     def certainly(actions: Ints, decisions: Decisions) -> Floats:

@@ -1,5 +1,6 @@
-"""From a user's `rules` argument to one rule set, or to a list of them."""
+"""From a user's `rules` argument to its `RuleSets`."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,39 +18,52 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.shapes import require_same_shape
 from fox_envs.errors import FoxError, RulesError, SettingError
 from fox_envs.families import Split
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
+from fox_envs.rule_sets import RuleSets, RuleSetsLike
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import check_version, checked_flag
 
 
-def load_any_rules(rules: AnyRulesLike | None = None, /, **overrides: Any) -> AnyRules:
+def load_rule_sets(rules: RuleSetsLike | None = None, /, **overrides: Any) -> RuleSets:
     """As `load_rules`, but a list or a family's split is taken too. A list of one is that one."""
-    if isinstance(rules, Rules):
-        return load_rules(rules, **overrides)
-    if isinstance(rules, RuleSets) and _changes_nothing(rules.members[0], overrides):
+    if isinstance(rules, RuleSets) and _changes_nothing(rules.first, overrides):
         return rules
+    if isinstance(rules, RuleSets) and not rules.is_list:
+        rules = rules.first
+    if isinstance(rules, Rules):
+        return RuleSets([load_rules(rules, **overrides)])
     try:
         values = given_values(rules)
         with naming_source(values, overridden=(overrides := folded(overrides))):
             beside = values.folder if isinstance(values, Document) else Path()
-            return any_rules_of(values, overrides, beside)
+            loaded = rule_sets_of(values, overrides, beside)
     except FoxError as error:
         raise RulesError(str(error)) from None
+    if name := _name_of(rules):
+        changes = ", ".join(f"{key}={value}" for key, value in overrides.items())
+        loaded.typed = name + f" with {changes}" * bool(changes)
+    return loaded
 
 
-def rules_to_play(rules: AnyRulesLike, observe_rules: bool) -> AnyRules:
+def rules_to_play(rules: RuleSetsLike, observe_rules: bool) -> RuleSets:
     """A function's `observe_rules=False` is its default, so it leaves the rules' own key alone."""
-    is_shown = checked_flag("observe_rules", observe_rules)
-    return load_any_rules(rules, **{"observe_rules": True} if is_shown else {})
+    if not checked_flag("observe_rules", observe_rules):
+        return load_rule_sets(rules)
+    shown = load_rule_sets(rules, observe_rules=True)
+    shown.typed = getattr(rules, "typed", _name_of(rules))
+    return shown
 
 
-def any_rules_of(
+def _name_of(rules: object) -> str:
+    return os.fspath(rules) if isinstance(rules, str | os.PathLike) else ""
+
+
+def rule_sets_of(
     values: Mapping[str, Any], overrides: Mapping[str, Any], beside: Path = Path()
-) -> AnyRules:
+) -> RuleSets:
     """Its faults are `SettingError`s, for the caller to find in a file in the folder `beside`."""
     if LIST_KEY not in (shared := folded(values)):
-        return overridden(values, overrides)
+        return RuleSets([overridden(values, overrides)])
     check_version(shared.get("version", 1))
     entries = shared.pop(LIST_KEY)
     if isinstance(entries, str):
@@ -69,10 +83,8 @@ def any_rules_of(
             if is_own or not where or where[0] not in {**shared, **overrides}:
                 where = (LIST_KEY, place, *where)
             raise SettingError(f"rule set {place}: {error}", *where) from None
-    if len(members) == 1:
-        return members[0]
     first = load_game(members[0])
-    for place, rules in enumerate(members):
+    for place, rules in enumerate(members[1:], start=1):
         with inside(LIST_KEY, place):
             # Not through `load_game`, whose few places are for the games in play.
             require_same_shape(first, game_type(rules.game)(rules), f"rule sets 0 and {place}")
@@ -88,7 +100,7 @@ def _unfolded(entry: Any, beside: Path) -> Iterable[Any]:
     """A split in a list stands for its members."""
     entry = found_beside(entry, beside)
     if isinstance(entry, str) and ":" in entry and not names_a_file(entry):
-        entry = load_any_rules(entry)
+        entry = load_rule_sets(entry)
     return entry if isinstance(entry, RuleSets) else [entry]
 
 
@@ -109,6 +121,5 @@ def _changes_nothing(rules: Rules, overrides: Mapping[str, Any]) -> bool:
     )
 
 
-def first_game(rules: AnyRulesLike | None) -> Game[Any]:
-    """For what all the rule sets of a list share: the game, its seats and its spaces."""
-    return load_game(members_of(load_any_rules(rules))[0])
+def first_game(rules: RuleSetsLike | None) -> Game[Any]:
+    return load_rule_sets(rules).first_game

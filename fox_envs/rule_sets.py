@@ -1,4 +1,4 @@
-"""Many rule sets that stand where one does."""
+"""The rule sets of a task: one, a list, or a family's split."""
 
 import functools
 import hashlib
@@ -8,12 +8,15 @@ from typing import Any, TypeAlias, overload
 
 from fox_envs.catalog import (
     LIST_KEY,
+    ONLY_ONE,
     RulesLike,
+    load_game,
     load_rules,
     overridden,
     rules_label,
 )
-from fox_envs.errors import FoxError
+from fox_envs.engine.game import Game
+from fox_envs.errors import FoxError, RulesError
 from fox_envs.families import TEST, Split
 from fox_envs.settings.files import to_yaml
 from fox_envs.settings.rules import Rules
@@ -23,7 +26,7 @@ _SAMPLE = 32
 
 
 class RuleSets(Sequence[Rules]):
-    """Rule sets of one game and one shape. A key that all share is an attribute, as of `Rules`."""
+    """Of one game and one shape. A lone rule set keeps its own hash, label and keys."""
 
     def __init__(
         self,
@@ -35,6 +38,8 @@ class RuleSets(Sequence[Rules]):
         self.members = tuple(members)
         #: What they are of a family, if the user named them so, and the keys put on top.
         self.split, self._overrides = split, dict(overrides or {})
+        #: What the user called them, if that was a name or a path.
+        self.typed = ""
 
     @classmethod
     def of_split(cls, split: Split, overrides: Mapping[str, Any]) -> "RuleSets":
@@ -47,8 +52,30 @@ class RuleSets(Sequence[Rules]):
         return cls(changed, split, spelt)
 
     @property
+    def first(self) -> Rules:
+        return self.members[0]
+
+    @property
+    def first_game(self) -> Game[Any]:
+        """For what they all share: the seats, the spaces and the ways to end."""
+        return load_game(self.first)
+
+    @property
+    def is_list(self) -> bool:
+        return self.split is not None or len(self.members) > 1
+
+    @property
     def is_endless(self) -> bool:
         return self.split is not None and self.split.is_endless
+
+    def only(self) -> Rules:
+        if self.is_list:
+            raise RulesError(ONLY_ONE)
+        return self.first
+
+    def for_users(self) -> "Rules | RuleList":
+        """What a `rules` attribute holds."""
+        return RuleList(self.members, self.split, self._overrides) if self.is_list else self.first
 
     def page(self, first: int, count: int) -> list[Rules]:
         """A run of an endless split."""
@@ -60,26 +87,34 @@ class RuleSets(Sequence[Rules]):
         """What an agent that learnt these is judged on: a family's test split, or else these."""
         if self.split is None or self.split.part == TEST:
             return self
-        return self.of_split(Split(self.split.family, TEST), self._overrides)
+        twin = self.of_split(Split(self.split.family, TEST), self._overrides)
+        twin.typed = self.typed
+        return twin
 
     @functools.cached_property
     def hash(self) -> str:
+        if not self.is_list:
+            return self.first.hash
         hashes = [rules.hash for rules in self.members] + ["endless"] * self.is_endless
         return hashlib.sha256(" ".join(hashes).encode()).hexdigest()[:16]
 
     @property
     def label(self) -> str:
         """With a hash, unless a split's name and `observe_rules` say it all."""
+        if not self.is_list:
+            return rules_label(self.first)
         if self.split is None:
-            return f"{self.members[0].game}-{len(self)}-rule-sets-{self.hash[:8]}"
+            return f"{self.first.game}-{len(self)}-rule-sets-{self.hash[:8]}"
         if self._overrides.keys() - {"observe_rules"}:
             return f"{self.split}-{self.hash[:8]}"
-        return f"{self.split}" + "-observed" * self.members[0].observe_rules
+        return f"{self.split}" + "-observed" * self.first.observe_rules
 
     def to_dict(self) -> dict[str, Any]:
         """As JSON values that load as the same list. The keys that all share stand once."""
+        if not self.is_list:
+            return self.first.to_dict()
         if self.split is not None:
-            about = {"version": 1, "game": self.members[0].game}
+            about = {"version": 1, "game": self.first.game}
             return {**about, **self._overrides, LIST_KEY: str(self.split)}
         keys = [rules.to_dict() for rules in self.members]
         # By their text, because the order of a mapping's keys can matter.
@@ -94,30 +129,21 @@ class RuleSets(Sequence[Rules]):
     def to_yaml(self) -> str:
         return to_yaml(self.to_dict())
 
-    def __getattr__(self, key: str) -> Any:
-        if key.startswith("_") or key == "members":
-            raise AttributeError(key)
-        first, *others = (getattr(rules, key) for rules in self.members)
-        if any(other != first for other in others):
-            raise AttributeError(f"these rule sets differ in {key}")
-        vars(self)[key] = first  # so that a long list is gone through once
-        return first
-
     def __len__(self) -> int:
-        return len(self._listed())
+        return len(self.require_an_end())
 
     def __bool__(self) -> bool:
         return True
 
     def __iter__(self) -> Iterator[Rules]:
-        return iter(self._listed())
+        return iter(self.require_an_end())
 
     @overload
     def __getitem__(self, place: int) -> Rules: ...
     @overload
     def __getitem__(self, place: slice) -> Sequence[Rules]: ...
     def __getitem__(self, place: int | slice) -> Rules | Sequence[Rules]:
-        return self._listed()[place]
+        return self.require_an_end()[place]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, RuleSets) and self.hash == other.hash
@@ -128,7 +154,8 @@ class RuleSets(Sequence[Rules]):
     def __repr__(self) -> str:
         return f"<RuleSets: {self.label}>"
 
-    def _listed(self) -> tuple[Rules, ...]:
+    def require_an_end(self) -> tuple[Rules, ...]:
+        """All the members."""
         if self.is_endless:
             assert self.split is not None
             raise FoxError(
@@ -138,17 +165,17 @@ class RuleSets(Sequence[Rules]):
         return self.members
 
 
-AnyRules: TypeAlias = Rules | RuleSets
-AnyRulesLike: TypeAlias = RulesLike | Sequence[RulesLike]
+class RuleList(RuleSets):
+    """A list as users get it: a key that all its rule sets share is an attribute."""
+
+    def __getattr__(self, key: str) -> Any:
+        if key.startswith("_") or key == "members":
+            raise AttributeError(key)
+        first, *others = (getattr(rules, key) for rules in self.members)
+        if any(other != first for other in others):
+            raise AttributeError(f"these rule sets differ in {key}")
+        vars(self)[key] = first  # so that a long list is gone through once
+        return first
 
 
-def members_of(rules: AnyRules) -> tuple[Rules, ...]:
-    return rules.members if isinstance(rules, RuleSets) else (rules,)
-
-
-def held_out(rules: AnyRules) -> AnyRules:
-    return rules.held_out() if isinstance(rules, RuleSets) else rules
-
-
-def any_label(rules: AnyRules) -> str:
-    return rules.label if isinstance(rules, RuleSets) else rules_label(rules)
+RuleSetsLike: TypeAlias = RulesLike | Sequence[RulesLike]

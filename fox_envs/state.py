@@ -11,12 +11,12 @@ from fox_envs.drawing.scene import Scene
 from fox_envs.drawing.svg import to_svg
 from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import one_action
-from fox_envs.engine.chance import FIRST_EVALUATION_GAME, LAST_GAME, seed_word
+from fox_envs.engine.chance import FIRST_EVALUATION_GAME, LAST_GAME, game_key, lot, seed_word
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
-from fox_envs.engine.saved_state import read_state, write_state
 from fox_envs.engine.successors import chances_of, position_keys
 from fox_envs.errors import FoxError, IllegalActionError
+from fox_envs.saved_state import read_state, write_state
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_flag, checked_number
 
@@ -234,6 +234,11 @@ class Dealer:
         """The `Decisions.random` that a policy gets at this point of the game."""
         luck = position_kernels.dealt_luck.of(type(state.game))
         return luck(state.record, self._seed, self._game_number)
+
+    def lot(self, place: int = 0) -> float:
+        """The `Decisions.lots` of this game, for the agent or by `Others.place_of`."""
+        with np.errstate(over="ignore"):
+            return lot(game_key(self._seed, self._game_number), place)
 
     def _dealt(self, state: State) -> int:
         dealt = position_kernels.dealt_outcome.of(type(state.game))

@@ -2,10 +2,11 @@
 
 from fox_agents.advantage_wrapper import PayAdvantage
 from fox_agents.fleeting_foxes.values.agent import RaceValues
-from fox_agents.kits import register_kit
+from fox_agents.game_agents import register_agents
 from fox_agents.mcts.policy import MCTS
 from fox_agents.mdp.table import MDP
 from fox_agents.outfoxed.values.agent import OutfoxedValues
+from fox_agents.pool import Pool
 from fox_agents.registry import agent_names, load_agent
 from fox_agents.solvers.resources import TooLargeError
 from fox_agents.solvers.solution import Solution
@@ -27,6 +28,7 @@ __all__ = [
     "OnnxAgent",
     "OutfoxedValues",
     "PayAdvantage",
+    "Pool",
     "QTable",
     "RaceValues",
     "Solution",
@@ -45,5 +47,5 @@ __all__ = [
     "with_substitutes",
 ]
 
-register_kit("outfoxed", "fox_agents.outfoxed.kit:KIT")
-register_kit("fleeting-foxes", "fox_agents.fleeting_foxes.kit:KIT")
+register_agents("outfoxed", "fox_agents.outfoxed.agents:AGENTS")
+register_agents("fleeting-foxes", "fox_agents.fleeting_foxes.agents:AGENTS")

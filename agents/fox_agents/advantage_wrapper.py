@@ -42,8 +42,7 @@ class PayAdvantage(gymnasium.Wrapper[str, Any, str, Any], gymnasium.utils.Record
             self, policy=policy, progress=progress, _disable_deepcopy=True
         )
         super().__init__(env)
-        self._game, self._labeller = game, Labeller(game.opponent, policy, progress)
-        self._labeller.prepare(game.rules)
+        self._game, self._labeller = game, Labeller(game.task, policy, progress)
 
     def step(self, action: str | None) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
         (values,), is_exact = self._labeller(States.of([self._game.get_state()]))

@@ -13,7 +13,7 @@ from fox_agents.solvers.resources import available_memory
 from fox_agents.system.sizes import size_of
 from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.partners import Partners
+from fox_envs.task import Task
 
 T = TypeVar("T")
 
@@ -56,7 +56,7 @@ class Kept(Generic[T]):
 def _lent_to(make: Callable[..., object]) -> list[object]:
     """An opponent or a user's model is there whether or not anything is kept."""
     given = list(make.args) if isinstance(make, functools.partial) else []
-    return given + [each for team in given if isinstance(team, Partners) for each in team.members]
+    return given + [each for task in given if isinstance(task, Task) for each in task.others]
 
 
 def _size_within(room: int, borrowed: list[object], entry: object) -> int:
@@ -67,8 +67,11 @@ class ForEach(Policy):
     """Makes one for each rule set when it first plays there."""
 
     def __init__(self, made: Kept[Policy], first: Rules) -> None:
-        self.under, one = made, made(first)
+        self._made, one = made, made(first)
         self.name, self.reads_state, self.thread_safe = one.name, one.reads_state, one.thread_safe
+
+    def under(self, rules: Rules) -> Policy:
+        return self._made(rules)
 
     def act(self, decisions: Decisions) -> Ints:
         return self.under(decisions.rules).act(decisions)
@@ -84,10 +87,3 @@ class ForEach(Policy):
 
     def check_all(self, rule_sets: Iterable[Rules]) -> None:
         """Making them all now could mean solving them all twice."""
-
-
-def under(others: Policy | None, rules: Rules) -> Policy | None:
-    """The opponent or the partners as they are for one rule set, which a solver may know."""
-    if isinstance(others, Partners):
-        return Partners([under(each, rules) or each for each in others.members], rules.players)
-    return others.under(rules) if isinstance(others, ForEach) else others

@@ -10,21 +10,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fox_agents.for_each import ForEach, Kept, under
-from fox_agents.kits import kit_for
+from fox_agents.for_each import ForEach, Kept
+from fox_agents.game_agents import game_agents, solver_for
 from fox_agents.mcts.policy import MCTS
+from fox_agents.pool import Pool
 from fox_agents.shipped import CHAMPION, champion_file, has_champion, load_champion
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights, weights_files
 from fox_envs import FoxError, Policy, Rules, TextPolicy
-from fox_envs.adapters.one_seat import others_for, policy_for
-from fox_envs.engine.partners import taken_apart
-from fox_envs.engine.scripted import unchecked_policy
 from fox_envs.errors import suggest
 from fox_envs.policy import PolicyLike
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets, members_of
+from fox_envs.rule_lists import first_game, load_rule_sets
+from fox_envs.rule_sets import RuleSets, RuleSetsLike
+from fox_envs.scripted import unchecked_policy
 from fox_envs.settings.validation import checked_flag, lower_case
+from fox_envs.task import Others, Task, TaskLike, make_task, policy_for
 
 AgentLike: TypeAlias = PolicyLike | os.PathLike[str]
 PartnerLike: TypeAlias = AgentLike | Sequence[AgentLike]
@@ -46,38 +46,43 @@ REPLACED = {"pretrained": CHAMPION}
 _MODULE_AND_CALLABLE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
-def agent_names(rules: AnyRulesLike) -> list[str]:
+def agent_names(rules: RuleSetsLike) -> list[str]:
     """The built-in agents that play this game."""
     game = first_game(rules)
-    return ["random", game.baseline, *_factories(game.rules), *kit_for(game.rules).solver.agents]
+    return [
+        "random",
+        game.baseline,
+        *_factories(game.rules),
+        *game_agents(game.rules).solver.agents,
+    ]
 
 
-def baseline_names(rules: AnyRulesLike) -> list[str]:
+def baseline_names(rules: RuleSetsLike) -> list[str]:
     """The scripted agents that a trained one is shown beside, the reference baseline first."""
     game = first_game(rules)
-    return [game.baseline, *kit_for(game.rules).baselines(game.rules), "random"]
+    return [game.baseline, *game_agents(game.rules).baselines(game.rules), "random"]
 
 
-def script_names(rules: AnyRulesLike) -> list[str]:
+def script_names(rules: RuleSetsLike) -> list[str]:
     """The baselines, and the stronger agents that were not learnt."""
-    return [*baseline_names(rules), *kit_for(first_game(rules).rules).strong]
+    return [*baseline_names(rules), *game_agents(first_game(rules).rules).strong]
 
 
-def standard_names(rules: AnyRulesLike) -> list[str]:
+def standard_names(rules: RuleSetsLike) -> list[str]:
     """The baselines, and the stronger agents that need no solve and no long search."""
-    game = first_game(rules := load_any_rules(rules))
-    shipped = [CHAMPION] * (not isinstance(rules, RuleSets) and has_champion(game.rules))
-    return [*script_names(rules), *shipped]
+    rule_sets = load_rule_sets(rules)
+    shipped = [CHAMPION] * (not rule_sets.is_list and has_champion(rule_sets.first))
+    return [*script_names(rule_sets), *shipped]
 
 
 def agent_description(name: str, rules: Rules) -> str:
     """Empty unless it is built in."""
-    return {**_DESCRIPTIONS, **kit_for(rules).descriptions}.get(name, "")
+    return {**_DESCRIPTIONS, **game_agents(rules).descriptions}.get(name, "")
 
 
 def load_agent(
     agent: AgentLike,
-    rules: AnyRulesLike,
+    rules: TaskLike,
     *,
     opponent: AgentLike | None = None,
     partner: PartnerLike | None = None,
@@ -85,69 +90,83 @@ def load_agent(
 ) -> Policy:
     """A policy for these rules, or for every rule set of a list.
 
-    `agent` is a built-in name, a run folder, a weights or ONNX file, `module:callable`, a `Policy`
-    or a function `f(observation, mask) -> action`. `optimal` is the best response to `opponent` or
-    `partner`. It and `equilibrium` solve the game if it is not cached, with a bar if `progress` is
-    set. A built-in name comes before a file of that name, which is `./NAME`.
+    `agent` is a built-in name, a run folder, a weights or ONNX file, `module:callable`,
+    `pool:A,B`, a `Policy` or a function `f(observation, mask) -> action`. `optimal` is the best
+    response to `opponent` or `partner`. It and `equilibrium` solve the game if it is not cached,
+    with a bar if `progress` is set. A built-in name comes before a file of that name, which is
+    `./NAME`.
     """
-    game = first_game(rules := load_any_rules(rules))
+    rule_sets = rules.rule_sets if isinstance(rules, Task) else load_rule_sets(rules)
+    game = rule_sets.first_game
     progress = checked_flag("progress", progress)
     if isinstance(agent, str):
         _warn_of_hidden_run(agent, game.rules)
         agent = respelt(agent, game.rules)
     if isinstance(agent, os.PathLike):
         agent = load_weights(agent, game.rules)
-    elif isinstance(agent, str) and agent in kit_for(game.rules).solver.agents:
-        others = load_opponent(opponent, rules, partner=partner, progress=progress)
-        agent = _made(functools.partial(_solved, agent, others, progress), rules)
+    elif isinstance(agent, str) and agent in game_agents(game.rules).solver.agents:
+        task = load_task(rules, opponent, partner, progress=progress)
+        agent = _made(functools.partial(_solved, agent, task, progress), rule_sets)
     elif isinstance(agent, str) and agent in _factories(game.rules):
-        agent = _made(functools.partial(_built_in, agent), rules)
+        agent = _made(functools.partial(_built_in, agent), rule_sets)
     elif isinstance(agent, str) and agent not in ("random", game.baseline):
         agent = _named(agent, game.rules)
-    return policy_for(agent, rules)
+    return policy_for(agent, rule_sets)
 
 
-def load_opponent(
-    opponent: AgentLike | None,
-    rules: AnyRulesLike,
-    *,
+def load_task(
+    rules: TaskLike,
+    opponent: AgentLike | None = None,
     partner: PartnerLike | None = None,
+    *,
     progress: bool = False,
-) -> Policy | None:
-    """The policy for the other seats, if anyone holds them."""
-    load = functools.partial(load_agent, progress=progress)
-    return others_for(load_any_rules(rules), opponent, partner, load)
+) -> Task[Any]:
+    """The others may be anything that `load_agent` takes."""
+    return make_task(rules, opponent, partner, functools.partial(load_agent, progress=progress))
 
 
-def respelt(agent: str, rules: AnyRulesLike) -> str:
+def respelt(agent: str, rules: RuleSetsLike) -> str:
     """A built-in name in its own letter case. Any other name stays as it is."""
     name: str = lower_case(agent)
     return name if name in agent_names(rules) else agent
 
 
-def check_name(name: str, rules: AnyRules) -> None:
+def check_name(name: str, rule_sets: RuleSets) -> None:
     """Raise unless it is a path, or a built-in agent that plays these rules. It loads nothing."""
-    known, spelt = agent_names(rules), lower_case(name)
+    if (pool := pool_named(name)) is not None:
+        for member in pool.given:
+            check_name(member, rule_sets)
+        return
+    known, spelt = agent_names(rule_sets), lower_case(name)
     if spelt in REPLACED:
         raise FoxError(
             f"there is no longer an agent named {name!r}; {REPLACED[spelt]!r} has replaced it"
         )
     if spelt == CHAMPION:
-        for each in members_of(rules):
+        for each in rule_sets.members:
             champion_file(each)
     elif spelt not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         raise FoxError(
-            f"no file, folder or {rules.game} agent named {name!r}; {suggest(name, known)}"
+            f"no file, folder or {rule_sets.first.game} agent named {name!r}; {suggest(name, known)}"
         )
 
 
 def runs_code(agent: str) -> bool:
     """Whether loading this agent would import a module."""
-    return bool(_MODULE_AND_CALLABLE.fullmatch(agent))
+    return any(map(_MODULE_AND_CALLABLE.fullmatch, names_in(agent)))
+
+
+def names_in(agent: str) -> Sequence[str]:
+    """A pool's members, or else the name itself."""
+    return [agent] if (pool := pool_named(agent)) is None else pool.given
+
+
+def pool_named(name: str) -> Pool | None:
+    return None if os.path.exists(name) else Pool.named(name)  # noqa: PTH110 (as above)
 
 
 def _factories(rules: Rules) -> dict[str, Callable[[Any], Policy]]:
-    return {**kit_for(rules).agents, "mcts": lambda rules: MCTS(), CHAMPION: load_champion}
+    return {**game_agents(rules).agents, "mcts": lambda rules: MCTS(), CHAMPION: load_champion}
 
 
 def _warn_of_hidden_run(name: str, rules: Rules) -> None:
@@ -155,11 +174,11 @@ def _warn_of_hidden_run(name: str, rules: Rules) -> None:
         warnings.warn(f"{name} is the built-in agent; for the run, write ./{name}", stacklevel=3)
 
 
-def _made(make: Callable[[Rules], Policy], rules: AnyRules) -> Policy:
-    if not isinstance(rules, RuleSets):
-        return make(rules)
-    each = ForEach(Kept(make), rules.members[0])
-    each.manner = each.under(rules.members[0]).manner
+def _made(make: Callable[[Rules], Policy], rule_sets: RuleSets) -> Policy:
+    if not rule_sets.is_list:
+        return make(rule_sets.first)
+    each = ForEach(Kept(make), rule_sets.first)
+    each.manner = each.under(rule_sets.first).manner
     return each
 
 
@@ -169,33 +188,35 @@ def _built_in(name: str, rules: Rules) -> Policy:
     return policy
 
 
-def _solved(name: str, others: Policy | None, progress: bool, rules: Rules) -> Policy:
+def _solved(name: str, task: Task[Any], progress: bool, rules: Rules) -> Policy:
     with reporting(progress) as report:
         if name == "equilibrium":
-            solution = kit_for(rules).solver.equilibrium(rules, report)
+            solution = solver_for(Task.of(rules)).equilibrium(report)
         else:
-            solution = kit_for(rules).solver.optimum(rules, under(others, rules), report)
+            solution = solver_for(task.under(rules)).optimum(report)
     assert solution.policy is not None
-    solution.policy.manner = _MANNERS.get(name) or _perfect_manner(others)
+    solution.policy.manner = _MANNERS.get(name) or _perfect_manner(task.others)
     return solution.policy
 
 
-def _perfect_manner(others: Policy | None) -> str:
-    if others is None:
+def _perfect_manner(others: Others) -> str:
+    if not others:
         return "plays perfectly, as if its partners did too"
-    (manner, *differing) = {each.manner for each in taken_apart(others)}
+    (manner, *differing) = {each.manner for each in others}
     if differing or not manner:
         return "plays the best reply to other players, whose ways are not known"
     return f"plays perfectly, but assumes of each other player that it {manner}"
 
 
 def _named(name: str, rules: Rules) -> Policy:
+    if (pool := pool_named(name)) is not None:
+        return pool
     if runs_code(name) and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
         policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
         if not (isinstance(policy, TextPolicy) and policy.is_named):
             policy.name = name
         return policy
-    check_name(name, rules)
+    check_name(name, RuleSets([rules]))
     return load_weights(name, rules)
 
 

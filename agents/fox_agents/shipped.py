@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.value_policy import solved_form
 from fox_agents.weights import load_weights
@@ -14,7 +14,7 @@ CHAMPION = "champion"
 
 
 def _files(rules: Rules) -> dict[str, Path]:
-    folder = kit_for(rules).champions
+    folder = game_agents(rules).champions
     return {path.stem: path for path in folder.glob("*.safetensors")} if folder else {}
 
 

@@ -2,14 +2,15 @@
 
 import warnings
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import solver_for
 from fox_agents.mdp.table import MDP
-from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_opponent
+from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
 from fox_agents.solvers.solution import Solution
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import RulesLike
 from fox_envs.extras import require_extra
+from fox_envs.task import Task
 
 
 def solve(
@@ -24,6 +25,7 @@ def solve(
 
     Where Outfoxed! is too large for that, it is an upper bound, and `exact` is false. `detail`
     asks for the whole team's bound in any case: the more detail, the tighter and the costlier.
+    With a `Pool` it is a bound too: the mean of the best responses to its members.
     """
     rules = load_rules(rules)
     if detail is not None:
@@ -32,17 +34,17 @@ def solve(
                 "detail is for the bound on a whole team, so it takes no opponent or partner"
             )
         with reporting(progress) as report:
-            return kit_for(rules).solver.bound(rules, detail, report)
-    rival = load_opponent(opponent, rules, partner=partner, progress=progress)
+            return solver_for(Task.of(rules)).bound(detail, report)
+    task = load_task(rules, opponent, partner, progress=progress)
     with reporting(progress) as report:
-        return kit_for(rules).solver.best_known(rules, rival, report)
+        return solver_for(task).best_known(report)
 
 
 def solve_equilibrium(rules: RulesLike, *, progress: bool = False) -> Solution:
     """One policy for all seats of a race, with its measured exploitability."""
     rules = load_rules(rules)
     with reporting(progress) as report:
-        return kit_for(rules).solver.equilibrium(rules, report)
+        return solver_for(Task.of(rules)).equilibrium(report)
 
 
 def exact_value(
@@ -55,10 +57,10 @@ def exact_value(
 ) -> Solution:
     """The win chance of a memoryless agent, by seat."""
     rules = load_rules(rules)
-    rival = load_opponent(opponent, rules, partner=partner, progress=progress)
-    policy = load_agent(agent, rules, opponent=rival, progress=progress)
+    task = load_task(rules, opponent, partner, progress=progress)
+    policy = load_agent(agent, task, progress=progress)
     with reporting(progress) as report:
-        return kit_for(rules).solver.policy_value(rules, policy, rival, report)
+        return solver_for(task).policy_value(policy, report)
 
 
 def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False) -> float:
@@ -66,7 +68,7 @@ def exploitability(rules: RulesLike, agent: AgentLike, *, progress: bool = False
     rules = load_rules(rules)
     policy = load_agent(agent, rules, progress=progress)
     with reporting(progress) as report:
-        found = kit_for(rules).solver.self_play(rules, policy, report)
+        found = solver_for(Task.of(rules)).self_play(policy, report)
     if not found.converged:
         warnings.warn(
             f"the exploitability is not exact; its sweeps ended at residual {found.residual:.1e}",
@@ -85,9 +87,8 @@ def as_mdp(rules: RulesLike, opponent: AgentLike | None = None, *, progress: boo
     from fox_agents.mdp.building import build, require_small
 
     rules = load_rules(rules)
-    solver = kit_for(rules).solver
     # First against the baseline, because loading another opponent may solve the game.
-    require_small(solver, rules, load_opponent(None, rules))
-    rival = load_opponent(opponent, rules, progress=progress)
+    require_small(solver_for(load_task(rules)))
+    task = load_task(rules, opponent, progress=progress)
     with reporting(progress) as report:
-        return build(solver, rules, rival, report)
+        return build(solver_for(task), report)

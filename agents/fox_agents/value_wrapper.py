@@ -46,9 +46,9 @@ class AddActionValues(VectorWrapper):
         _refuse_changed_actions(env)
         super().__init__(env)
         self._games, self._pays_advantage = games, checked_flag("pay_advantage", pay_advantage)
-        self._labeller = Labeller(games.opponent, policy, progress)
+        self._labeller = Labeller(games.task, policy, progress)
         #: Where the values come from; in a list, those of its first rule set.
-        self.policy = self._labeller.prepare(games.rules)
+        self.policy = self._labeller.first.values
         #: The positions that were last shown, and their values.
         self._shown: tuple[list[object], Floats] | None = None
 

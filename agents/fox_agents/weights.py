@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.trained.move_scorer import MoveScorer
 from fox_agents.trained.network import Activation, Network
@@ -47,7 +47,7 @@ class Header(Settings):
                 f"made for observations of -v{self.observation_version}, "
                 f"but this release has -v{version}"
             )
-        known = Network, MoveScorer, OnnxAgent, QTable, kit_for(rules).values
+        known = Network, MoveScorer, OnnxAgent, QTable, game_agents(rules).values
         kinds = {each.kind: each for each in known if each}
         if self.kind not in kinds:
             raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fox_agents.kits import Kit
+from fox_agents.game_agents import GameAgents
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints
 from pig.records import HOLD, ROLL
@@ -19,4 +19,6 @@ class Chasing(Policy):
         return np.where(pots >= 20 + behind // 2, HOLD, ROLL)
 
 
-KIT = Kit(agents={"chasing": lambda rules: Chasing()}, baselines=lambda rules: ["chasing"])
+AGENTS = GameAgents(
+    agents={"chasing": lambda rules: Chasing()}, baselines=lambda rules: ["chasing"]
+)

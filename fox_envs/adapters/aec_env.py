@@ -12,13 +12,14 @@ from fox_envs.adapters.arguments import checked_limit, chosen_rules
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Observations
 from fox_envs.engine.actions import one_action
-from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.layout import Layout
 from fox_envs.engine.records import first_record
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.playing.batch import Batch, IllegalMode
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State, view_of
+from fox_envs.task import Task
 
 
 class FoxAECEnv(AECEnv):  # type: ignore[misc]
@@ -31,7 +32,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: RuleSetsLike | None = None,
         *,
         illegal: IllegalMode = "substitute",
         max_cycles: int | None = None,
@@ -40,8 +41,9 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         **overrides: Any,
     ) -> None:
         super().__init__()
-        self.rules = load_any_rules(rules, **overrides)
-        game = first_game(self.rules)
+        task = Task[Any](load_rule_sets(rules, **overrides))
+        self.rules = task.rule_sets.for_users()
+        game = task.game
         name = f"{game.rules.game.replace('-', '_')}_v{game.version}"
         self.metadata = {**render_metadata(), "name": name, "is_parallelizable": False}
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
@@ -59,7 +61,7 @@ class FoxAECEnv(AECEnv):  # type: ignore[misc]
         }
         self.state_space = Layout([*game.layout.fields, *game.recall_fields()]).space()
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._batch = Batch(self.rules, 1, illegal=illegal, seats_apart=True)
+        self._batch = Batch(task, 1, illegal=illegal, seats_apart=True)
         self._outputs = self._batch.new_outputs()
         self._action = np.zeros(1, np.int64)
         self._was_reset = False

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fox_envs.engine.chance import spread
-from fox_envs.engine.row_rules import AS_BEFORE
 from fox_envs.errors import FoxError
+from fox_envs.playing.row_rules import AS_BEFORE
 from fox_envs.settings.validation import checked_number
 
 # PettingZoo's checkers send the first to every environment. Minari passes on its own.

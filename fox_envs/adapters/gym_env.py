@@ -9,18 +9,15 @@ from gymnasium import spaces
 
 from fox_envs.adapters.arguments import chosen_rules
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
-from fox_envs.adapters.one_seat import PartnersLike, one_seat_batch, others_for
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Masks, Observations
 from fox_envs.engine.actions import one_action
-from fox_envs.engine.batch import IllegalMode
-from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.records import Ending
+from fox_envs.playing.batch import Batch, IllegalMode
 from fox_envs.policy import PolicyLike
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State
+from fox_envs.task import PartnersLike, TaskLike, make_task
 
 
 class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
@@ -34,7 +31,7 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: TaskLike | None = None,
         *,
         opponent: PolicyLike | None = None,
         partner: PartnersLike | None = None,
@@ -44,15 +41,14 @@ class FoxEnv(GymnasiumBase, gymnasium.Env[Observations, Any]):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = load_any_rules(rules, **overrides)
-        game = first_game(self.rules)
+        self.task = make_task(rules, opponent, partner, **overrides)
+        self.rules, game = self.task.rule_sets.for_users(), self.task.game
         self.outcome_names = tuple(game.ending_names)
         self.metadata = copy.deepcopy(self.metadata)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self.observation_space = game.layout.space()
         self.action_space = spaces.Discrete(game.action_count)
-        self.opponent = others_for(self.rules, opponent, partner)
-        self._batch = one_seat_batch(self.rules, 1, self.opponent, seat, illegal, AfterEnd.WAIT)
+        self._batch = Batch.of_environment(self.task, 1, seat, illegal=illegal)
         self._action = np.zeros(1, np.int64)
         self._numeric_infos = checked_flag("numeric_infos", numeric_infos)
 

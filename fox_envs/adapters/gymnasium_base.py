@@ -13,11 +13,11 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import seeding
 
 from fox_envs.arrays import Ints
-from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import Script
-from fox_envs.engine.scripted import script_of
+from fox_envs.playing.batch import Batch
 from fox_envs.policy import Policy
 from fox_envs.rule_sets import RuleSets
+from fox_envs.scripted import script_of
 from fox_envs.settings.rules import Rules
 
 _SEED_BITS = 63

@@ -10,14 +10,15 @@ from gymnasium import spaces
 from fox_envs.adapters.arguments import chosen_rules, seeds_of
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import many_actions
-from fox_envs.engine.batch import Batch, IllegalMode
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.engine.search_kernels import write_rewards
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.playing.batch import Batch, IllegalMode
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.states import States
+from fox_envs.task import Task
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class MultiAgentVectorEnv:
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: RuleSetsLike | None = None,
         num_envs: int = 1,
         *,
         illegal: IllegalMode = "substitute",
@@ -58,13 +59,14 @@ class MultiAgentVectorEnv:
         threads: int | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = load_any_rules(rules, **overrides)
-        game, size = first_game(self.rules), checked_number("num_envs", num_envs, lowest=1)
+        task = Task[Any](load_rule_sets(rules, **overrides))
+        self.rules = task.rule_sets.for_users()
+        game, size = task.game, checked_number("num_envs", num_envs, lowest=1)
         self.num_envs = size
         self.single_observation_space = game.layout.space()
         self.single_action_space = spaces.Discrete(game.action_count)
         self._batch = Batch(
-            self.rules,
+            task,
             size,
             after_end=AfterEnd.DEAL_AT_ONCE,
             illegal=illegal,
@@ -116,7 +118,10 @@ class MultiAgentVectorEnv:
         observations, masks = self._batch.new_outputs()
         seats, final_seats = np.empty((2, size), np.int64)
         terminated, truncated, illegal = np.empty((3, size), np.bool_)
-        rewards, final = np.empty((size, self.rules.players)), np.zeros(observations.shape, "f4")
+        rewards, final = (
+            np.empty((size, self._batch.game.rules.players)),
+            np.zeros(observations.shape, "f4"),
+        )
         flags = terminated, truncated, illegal
         return Step(observations, masks, seats, rewards, *flags, final, final_seats)
 

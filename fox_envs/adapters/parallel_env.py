@@ -11,7 +11,7 @@ from fox_envs.adapters.aec_env import FoxAECEnv
 from fox_envs.adapters.arguments import checked_limit, chosen_rules
 from fox_envs.arrays import Observations
 from fox_envs.errors import IllegalActionError
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.state import State
 
 ByAgent = dict[str, Any]
@@ -26,7 +26,7 @@ class FoxParallelEnv(ParallelEnv):  # type: ignore[misc]
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: RuleSetsLike | None = None,
         *,
         max_cycles: int | None = None,
         numeric_infos: bool = False,

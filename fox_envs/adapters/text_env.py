@@ -10,9 +10,8 @@ from gymnasium.vector.utils import create_shared_memory
 
 from fox_envs.adapters.gym_env import FoxEnv
 from fox_envs.arrays import Masks, Observations
-from fox_envs.engine.partners import taken_apart
 from fox_envs.errors import FoxError, IllegalActionError
-from fox_envs.rule_sets import AnyRulesLike, members_of
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.text.prompt import MAX_CHARACTERS, characters, prompt
@@ -57,7 +56,7 @@ class FoxTextEnv(FoxEnv):
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: RuleSetsLike | None = None,
         *,
         retries: int = 1,
         events: int | None = None,
@@ -70,8 +69,8 @@ class FoxTextEnv(FoxEnv):
         super().__init__(rules, **arguments)
         self._batch.keep_stories()
         self._start_counting()
-        manners = (each.manner for each in taken_apart(self.opponent))
-        charset = characters(members_of(self.rules), manners)
+        manners = (each.manner for each in self.task.others)
+        charset = characters(self.task.rule_sets.members, manners)
         self.observation_space: Any = _Prompts(MAX_CHARACTERS, charset=charset)
         self.action_space = _Replies()
 

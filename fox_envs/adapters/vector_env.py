@@ -10,22 +10,20 @@ from gymnasium.vector.utils import batch_space
 
 from fox_envs.adapters.arguments import checked_limit, chosen_rules, seeds_of
 from fox_envs.adapters.gymnasium_base import GymnasiumBase
-from fox_envs.adapters.one_seat import PartnersLike, one_seat_batch, others_for
 from fox_envs.adapters.rendering import Renderer, render_metadata
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import many_actions
-from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.chance import spread
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd, Stage
 from fox_envs.engine.records import Ending
 from fox_envs.errors import FoxError
+from fox_envs.playing.batch import Batch, IllegalMode
 from fox_envs.policy import PolicyLike
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRulesLike
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.state import State
 from fox_envs.states import States
+from fox_envs.task import PartnersLike, TaskLike, make_task
 
 _AFTER_END = {
     AutoresetMode.NEXT_STEP: AfterEnd.DEAL_NEXT_STEP,
@@ -45,7 +43,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: AnyRulesLike | None = None,
+        rules: TaskLike | None = None,
         *,
         opponent: PolicyLike | None = None,
         partner: PartnersLike | None = None,
@@ -60,17 +58,16 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = load_any_rules(rules, **overrides)
-        game = first_game(self.rules)
+        self.task = make_task(rules, opponent, partner, **overrides)
+        self.rules, game = self.task.rule_sets.for_users(), self.task.game
         try:
             self.autoreset_mode = AutoresetMode(autoreset_mode)
         except ValueError:
             modes = ", ".join(mode.value for mode in AutoresetMode)
             raise FoxError(f"autoreset_mode is one of {modes}, not {autoreset_mode!r}") from None
         after_end = _AFTER_END[self.autoreset_mode]
-        self.opponent = others = others_for(self.rules, opponent, partner)
-        self._batch = one_seat_batch(
-            self.rules, num_envs, others, seat, illegal, after_end, threads
+        self._batch = Batch.of_environment(
+            self.task, num_envs, seat, illegal=illegal, after_end=after_end, threads=threads
         )
         self._shared_outputs = None if checked_flag("copy", copy) else self._batch.new_outputs()
         self._step_limit = checked_limit("max_episode_steps", max_episode_steps)

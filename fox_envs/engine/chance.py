@@ -22,7 +22,7 @@ LAST_GAME = (1 << 63) - 1
 class Purpose(IntEnum):
     """What a random number is for. A game numbers its own purposes from `FIRST_OF_GAME`."""
 
-    SEAT = 0  # and, at the next counter, the rule set
+    SEAT = 0  # and, at the next counters, the rule set and the lots
     POLICY = 1
     FIRST_OF_GAME = 2
 
@@ -65,6 +65,12 @@ def _random_word(key: np.uint64, purpose: int, counter: int) -> np.uint64:
 def uniform(key: np.uint64, purpose: int, counter: int) -> float:
     """A number in [0, 1)."""
     return float(np.int64(_random_word(key, purpose, counter) >> np.uint64(11))) / (1 << 53)
+
+
+@compiled
+def lot(key: np.uint64, place: int) -> float:
+    """The `Decisions.lots` of a game, for the policy in this place."""
+    return uniform(key, Purpose.SEAT, 2 + place)
 
 
 @compiled

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import has, signed, unsigned
-from fox_envs.engine.chance import Purpose, below, game_key
+from fox_envs.engine.chance import Purpose, below, game_key, lot
 from fox_envs.engine.compiler import compiled, kernel, separate
 from fox_envs.engine.lanes import SHORT_LIST, short_list
 from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
@@ -122,9 +122,12 @@ def _observe(
 
 
 @kernel
-def write_policy_luck(states: Records, slots: Records, rows: Ints, luck: Floats) -> None:
+def write_policy_luck(
+    states: Records, slots: Records, rows: Ints, place: int, luck: Floats, lots: Floats
+) -> None:
     for index in range(len(rows)):
-        luck[index] = policy_luck(states[rows[index]], slots[rows[index]].key)
+        key = slots[rows[index]].key
+        luck[index], lots[index] = policy_luck(states[rows[index]], key), lot(key, place)
 
 
 @separate

@@ -14,9 +14,11 @@ from typing import Any
 import numpy as np
 
 from fox_envs.arrays import Ints
-from fox_envs.engine.player import NO_ACTION
-from fox_envs.engine.stories import recap
+from fox_envs.catalog import TEXT_VERSION
 from fox_envs.errors import FoxError
+from fox_envs.identity import Identity
+from fox_envs.playing.player import NO_ACTION
+from fox_envs.playing.stories import recap
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.validation import checked_number
 from fox_envs.text.prompt import prompt
@@ -56,6 +58,11 @@ class TextPolicy(Policy):
         self.events = None if events is None else checked_number("events", events, lowest=0)
         # A story tells again what the table no longer shows.
         self.reads_state = self.events != 0
+
+    def identify(self) -> Identity:
+        label = own if isinstance(own := getattr(self, "identity", None), str) else self.name
+        essence = ascii((label, TEXT_VERSION, self.retries, self.events)).encode()
+        return Identity(essence, self.is_named or super().identify().is_sure)
 
     def act(self, decisions: Decisions) -> Ints:
         ask, rows = functools.partial(self._ask, decisions), range(len(decisions))

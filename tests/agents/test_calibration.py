@@ -11,7 +11,7 @@ import pytest
 from fox_agents import load_agent
 from fox_agents.fleeting_foxes.lookahead.calibration import Calibration
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.playouts import Playouts
 from fox_envs import Decisions, load_rules, preset_names
 from fox_envs.catalog import load_game
@@ -54,7 +54,9 @@ def test_lookahead_plays_as_its_identity_says_and_fits_nothing(preset, digest, w
 )
 def test_the_estimates_of_a_race_come_true(rules, opponent):
     rival = load_agent(opponent, rules)
-    found = list(SCRIPT["tenths"](kit_for(rules).estimator(rules, rival).values, rival, games=2000))
+    found = list(
+        SCRIPT["tenths"](game_agents(rules).estimator(rules, rival).values, rival, games=2000)
+    )
     assert len(found) >= 12
     assert max(abs(each["shown"] - each["won"]) for each in found) < 0.05
 
@@ -88,7 +90,7 @@ def test_playouts_win_as_often_as_the_exact_values_say(preset, opponent):
 def test_the_shipped_agent_estimates_only_against_the_opponent_that_it_knows():
     rules = load_rules("fleeting-foxes-duel")
     names = [
-        kit_for(rules).estimator(rules, load_agent(opponent, rules)).values.name
+        game_agents(rules).estimator(rules, load_agent(opponent, rules)).values.name
         for opponent in ("greedy", "random", "mcts")
     ]
     assert names == ["champion", "lookahead", "champion"]

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from fox_envs import RulesError, family
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 
 FAMILIES = ["race-tracks", "outfoxed-boards"]
 
@@ -27,14 +27,14 @@ def kind(rules):
     ],
 )
 def test_the_splits_never_change(split, expected):
-    assert load_any_rules(split).hash == expected
+    assert load_rule_sets(split).hash == expected
 
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_no_held_out_track_or_board_is_trained_on(name):
     held_out = family(name, "test")
     assert len({rules.hash for rules in held_out}) == 100
-    far_on = load_any_rules(f"{name}:train").page(1 << 50, 200)
+    far_on = load_rule_sets(f"{name}:train").page(1 << 50, 200)
     trained = {kind(rules) for rules in [*family(name, "train", 600), *far_on]}
     assert len(trained) > 150
     assert not trained & {kind(rules) for rules in held_out}
@@ -43,7 +43,7 @@ def test_no_held_out_track_or_board_is_trained_on(name):
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_shorter_list_starts_a_longer_one(name):
     assert family(name, "train", 10) == family(name, "train", 30)[:10]
-    assert family(name, "test", 10) == list(load_any_rules(f"{name.upper()}:Test:10"))
+    assert family(name, "test", 10) == list(load_rule_sets(f"{name.upper()}:Test:10"))
 
 
 def test_keywords_change_every_member():

@@ -11,10 +11,10 @@ from gymnasium.error import ResetNeeded
 
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, State
 from fox_envs.catalog import load_game
-from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import Script, Slot
-from fox_envs.engine.player import Player
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy, script_of
+from fox_envs.playing.batch import Batch
+from fox_envs.playing.player import Player
+from fox_envs.scripted import BaselinePolicy, RandomPolicy, script_of
 from support.adapters import Restless, arrays_in, assert_same, first_legal, make_gym, make_vector
 
 RACE = "fleeting-foxes"

@@ -15,7 +15,7 @@ import yaml
 from fox_agents import load_weights
 from fox_agents.trained.tensors import read_tensors
 from fox_envs import FoxError, State, load_rules
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.json_files import read_json
@@ -136,7 +136,7 @@ def test_an_archive(tmp_path):
 
 
 def test_a_list_of_rules():
-    rule_sets = load_any_rules(STORED / "rule-sets.yaml")
+    rule_sets = load_rule_sets(STORED / "rule-sets.yaml")
     assert (len(rule_sets), rule_sets.hash) == (3, EXPECTED["list hash"])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fox_envs import Policy
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 
 
 class Flaky(Policy):

@@ -2,8 +2,9 @@
 
 import random
 
-from fox_envs import Decisions, State
 from fox_envs.adapters.one_seat import policy_for
+
+from fox_envs import Decisions, State
 
 
 def legal(state):

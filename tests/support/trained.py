@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from fox_agents import Network, OnnxAgent, QTable, load_agent
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.move_scorer import MoveScorer, move_features
 from fox_agents.trained.state_ids import keys_of
 from fox_envs import Decisions, load_rules
@@ -44,7 +44,7 @@ def table(rules):
 
 def values(rules, code_size=None, depth=0):
     """`quick` makes them with codes, and runs of `values` stored them without."""
-    kind = kit_for(rules).values
+    kind = game_agents(rules).values
     inputs = kind.inputs_for(rules)
     if code_size is None:
         return kind(rules, layers(inputs.size, 8, inputs.outputs))

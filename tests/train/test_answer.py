@@ -11,7 +11,7 @@ import pytest
 from rich.console import Console
 
 from fox_envs import load_rules
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_train import evaluate, tournament, train
 from fox_train.cli.sweep_tables import print_tasks
 from fox_train.evaluation.results import AgentResult, Difference, Reference
@@ -71,7 +71,7 @@ def test_rules_without_a_name_are_told_by_their_preset_or_family():
     assert title(load_rules(CASE)) == CASE
     assert title(changed) == f"{CASE} with players=3, track_length=9"
     assert title(load_rules(changed.to_dict())) == title(changed)
-    held_out = load_any_rules("race-tracks:test:2")
+    held_out = load_rule_sets("race-tracks:test:2")
     assert title(held_out) == "race-tracks:test:2 (2 rule sets)"
     assert title(held_out, "mine.yaml") == "mine.yaml (2 rule sets of race-tracks:test:2)"
 

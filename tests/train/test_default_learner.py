@@ -5,9 +5,9 @@ import importlib.util
 
 import pytest
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_envs import FoxError, load_rules, preset_names
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_train import load_recipe, train
 from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.plan import plan
@@ -34,8 +34,8 @@ def test_the_plain_learner_remembers_wherever_the_rules_hide_the_past():
 
 
 def test_a_game_without_move_features_takes_the_plain_learner(monkeypatch):
-    kit = dataclasses.replace(kit_for(load_rules(RACE)), move_features=None)
-    monkeypatch.setattr("fox_agents.trained.move_scorer.kit_for", lambda _: kit)
+    kit = dataclasses.replace(game_agents(load_rules(RACE)), move_features=None)
+    monkeypatch.setattr("fox_agents.trained.move_scorer.game_agents", lambda _: kit)
     assert load_recipe(RACE).algorithm == load_recipe(LIST).algorithm == "maskable-ppo"
 
 
@@ -53,7 +53,7 @@ def test_a_list_is_observed_unless_the_user_says_no(tmp_path):
     assert taken(LIST, "keyword", observe_rules=False) == ("maskable-ppo", False)
     assert taken(LIST, "plain", algorithm="maskable-ppo") == ("maskable-ppo", False)
     for rules in ([RACE, LIST[1].to_dict()], "race-tracks:train:2"):
-        blind = load_any_rules(rules, observe_rules=False)
+        blind = load_rule_sets(rules, observe_rules=False)
         assert load_recipe(rules).algorithm == "strong-ppo"
         assert load_recipe(blind).algorithm == "maskable-ppo"
     (job,) = plan({"rules": [LIST], "recipe": {"algorithm": "strong-ppo"}})

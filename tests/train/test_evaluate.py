@@ -7,7 +7,7 @@ import pytest
 
 from fox_agents import load_agent
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, State, load_rules
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 from fox_train import evaluate
 from fox_train.evaluation import contest
 from support.sampling import tolerance

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fox_train.evaluation.identity import Identity
 
 from fox_agents import MCTS, Network, save_weights
 from fox_agents.system.files import InUseError, locked
@@ -18,7 +19,6 @@ from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
 from fox_train import evaluate
 from fox_train.evaluation import contest, games, pace
-from fox_train.evaluation.identity import Identity
 from support.fallible import Cheat, Flaky
 
 RACE = "fleeting-foxes-mini"
@@ -85,7 +85,7 @@ def test_a_networks_estimates_do_not_depend_on_the_batches(monkeypatch):
 AGENT = """
 import os, sys
 from fox_envs import Policy
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 
 class Hangs(Policy):
     def act(self, decisions):

@@ -7,7 +7,7 @@ import torch
 
 from fox_agents import StateIds, exact_value, load_agent, load_weights, solve
 from fox_envs import Decisions, FoxError, Policy, load_rules
-from fox_envs.engine.scripted import BaselinePolicy
+from fox_envs.scripted import BaselinePolicy
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, train
 from fox_train.training.learners.dqn import DQNLearner
 from fox_train.training.pool import Pool

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fox_envs import Dealer, Decisions, Policy, State, load_rules
-from fox_envs.engine.memory import blank_memory
+from fox_envs.playing.memory import blank_memory
 from fox_train import evaluate
 from fox_train.classroom.match import Match
 from fox_train.evaluation import contest

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.sparse_network import SparseNetwork
 from fox_envs import load_rules
 from fox_train.training.learners.coded_network import CodedNetwork
@@ -14,7 +14,7 @@ from fox_train.training.learners.soap import Soap
 @pytest.mark.parametrize("preset", ["fleeting-foxes-mini", "outfoxed-mini"])
 def test_the_gradients_are_torchs_and_the_agent_computes_the_same(preset):
     rules, rng = load_rules(preset), np.random.default_rng(0)
-    seen = kit_for(rules).values.inputs_for(rules)
+    seen = game_agents(rules).values.inputs_for(rules)
     network = CodedNetwork(seen, 5, (7, 6), rng)
     for weights in (network.table, *network.matrices):
         weights[:] = rng.normal(0, 0.4, weights.shape)

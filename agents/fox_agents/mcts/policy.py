@@ -10,6 +10,7 @@ from fox_agents.mcts.search import search
 from fox_agents.mcts.tree import Branch, Node
 from fox_envs import Decisions, FoxError, Policy
 from fox_envs.arrays import Floats, Ints
+from fox_envs.identity import Identity
 from fox_envs.settings.validation import checked_number
 
 MAX_SIMULATIONS = 100_000
@@ -44,6 +45,12 @@ class MCTS(Policy):
 
     def act(self, decisions: Decisions) -> Ints:
         return self._search(decisions)[2]
+
+    def identify(self) -> Identity:
+        guided = "" if self.guide is None else f" guided {self.explore}"
+        essence = f"mcts with even ties {self.simulations}{guided}{getattr(self, 'identity', '')}"
+        is_plain = type(self) is MCTS and self.guide is None
+        return Identity(essence.encode(), is_plain or super().identify().is_sure)
 
     def visits(self, decisions: Decisions) -> Ints:
         """By [row, action]. Each row adds up to `simulations`."""

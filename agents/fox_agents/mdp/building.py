@@ -12,21 +12,19 @@ from scipy.sparse import csr_array, vstack
 
 from fox_agents.mdp.numbering import NO_STATE, Numbering
 from fox_agents.mdp.table import MDP, WAIT, Sparse
-from fox_agents.solvers.generic import MOST_POSITIONS, Rival, Solver, whole_graph
+from fox_agents.solvers.generic import MOST_POSITIONS, Solver, refuse_memories, whole_graph
 from fox_agents.solvers.graph import OPENING, Graph
-from fox_agents.solvers.memoryless import plays_by_chance
 from fox_agents.solvers.resources import OnProgress, TooLargeError, require_memory
-from fox_envs import Rules, States
+from fox_envs import States
 from fox_envs.arrays import Bools, Floats, Ints
-from fox_envs.catalog import load_game
 
 _FIRST_POSITION = OPENING + 1
 # A chance and a column, in up to three copies while they are summed and sorted by action.
 _BYTES_AN_ENTRY = 36
 
 
-def require_small(solver: Solver[Any], rules: Rules, opponent: Rival) -> None:
-    count = solver.count_positions(rules, opponent)
+def require_small(solver: Solver[Any]) -> None:
+    count = solver.count_positions()
     if count is not None and count > MOST_POSITIONS:
         figure = f"{count:,.0f}" if count < 1e12 else f"{float(count):.1e}"
         raise TooLargeError(
@@ -34,14 +32,13 @@ def require_small(solver: Solver[Any], rules: Rules, opponent: Rival) -> None:
         )
 
 
-def build(solver: Solver[Any], rules: Rules, opponent: Rival, report: OnProgress) -> MDP:
-    if opponent is not None:
-        plays_by_chance(opponent, rules)  # which refuses one with a memory
-    require_small(solver, rules, opponent)
-    merge = solver.merge(rules, opponent)
-    graph = whole_graph(rules, opponent, report, MOST_POSITIONS, merge=merge, chance_nodes=True)
+def build(solver: Solver[Any], report: OnProgress) -> MDP:
+    refuse_memories(task := solver.task)
+    require_small(solver)
+    merge = solver.merge()
+    graph = whole_graph(task, report, MOST_POSITIONS, merge=merge, chance_nodes=True)
     chain = _Chain(graph)
-    seats = range(1 if opponent is None else rules.players)
+    seats = range(task.seats)
     own, waiting = map(np.array, zip(*map(chain.stops, seats), strict=True))
 
     seat_of, node_of = np.nonzero(own | waiting)
@@ -61,13 +58,13 @@ def build(solver: Solver[Any], rules: Rules, opponent: Rival, report: OnProgress
         parts.append((sources, actions, chain.fold(rows, states[seat], size)))
     transitions = [_of_action(action, parts, size) for action in range(graph.game.action_count)]
 
-    positions = States.of_records(load_game(rules), chain.positions.records)
+    positions = States.of_records(task.game, chain.positions.records)
     positions = positions[node_of - _FIRST_POSITION]
     return MDP(
         transitions,
         start,
         positions,
-        positions.players if opponent is None else seat_of,
+        seat_of if task.others else positions.players,
         np.append(waiting[seat_of, node_of], [False, False]),
         Numbering(merge, graph.numbers, states),
     )

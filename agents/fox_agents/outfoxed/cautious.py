@@ -4,9 +4,9 @@ import numpy as np
 
 from fox_envs import Decisions, Rules
 from fox_envs.arrays import Ints
-from fox_envs.engine.scripted import RandomPolicy
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, SEARCH
+from fox_envs.scripted import RandomPolicy
 
 
 class Cautious(RandomPolicy):

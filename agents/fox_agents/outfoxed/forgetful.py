@@ -4,9 +4,9 @@ import numpy as np
 
 from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.scripted import BaselinePolicy
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import REVEAL, Phase
+from fox_envs.scripted import BaselinePolicy
 
 
 class Forgetful(Policy):

@@ -13,9 +13,7 @@ import platformdirs
 
 from fox_agents.trained.tensors import Tensors, read_tensors, write_tensors
 from fox_agents.value_policy import solved_form
-from fox_envs import FoxError, Policy, Rules
-from fox_envs.engine.partners import Partners
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
+from fox_envs import FoxError, Rules
 
 _USUAL_GIGABYTES = 4
 # Smaller files go last: they free next to nothing, and a bound in one can have taken minutes.
@@ -50,17 +48,6 @@ def _make_room(newest: Path, limit: float) -> None:
             with contextlib.suppress(OSError):
                 path.unlink()
             excess -= size
-
-
-def identity_of(opponent: Policy) -> str | None:
-    """What its tables are stored under. None if its play could change without our seeing it."""
-    if type(opponent) in (RandomPolicy, BaselinePolicy):
-        return type(opponent).__name__
-    if isinstance(opponent, Partners):
-        each = [identity_of(member) for member in opponent.members]
-        return None if None in each else f"partners {each}"
-    is_ours = type(opponent).__module__.startswith("fox_agents.")
-    return getattr(opponent, "identity", None) if is_ours else None
 
 
 class CacheEntry:

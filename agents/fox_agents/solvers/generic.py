@@ -4,12 +4,12 @@ import contextlib
 import functools
 import math
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from collections.abc import Sequence
+from typing import Any, Generic
 
 import numpy as np
 
-from fox_agents.solvers.cache import CacheEntry, identity_of
+from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.effort import A_MOMENT, BRIEF, QUICK, Work
 from fox_agents.solvers.graph import MAX_SWEEPS, OPENING, SETTLED, Graph, Merge, keys_of
 from fox_agents.solvers.listed_policy import ListedPolicy
@@ -22,14 +22,11 @@ from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
-from fox_envs.engine import kernel_cache
-from fox_envs.engine.partners import in_turn, taken_apart
+from fox_envs.engine.compiler import kernel_cache
+from fox_envs.engine.game import RulesT
 from fox_envs.engine.plan import Script
-from fox_envs.engine.scripted import script_of
-
-RulesT = TypeVar("RulesT", bound=Rules)
-#: Who holds the other seats; None for a team.
-Rival: TypeAlias = Policy | None
+from fox_envs.scripted import script_of
+from fox_envs.task import Others, Task
 
 VERSION = 2
 # About a second's worth of positions, and a few minutes'.
@@ -40,48 +37,50 @@ _MOST_COUNTED = 500_000
 
 
 class Solver(Generic[RulesT]):
-    """A game that knows quicker ways overrides these."""
+    """For a task with one rule set. A game that knows quicker ways overrides these."""
 
     #: The agents that play its tables.
     agents: tuple[str, ...] = ("optimal",)
 
-    def optimum(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution:
-        build = functools.partial(self._tables, rules, opponent, report)
-        entry = self._entry(rules, opponent)
-        return self._solution(rules, opponent, entry.load_or_build(build) if entry else build())
+    def __init__(self, task: Task[RulesT]) -> None:
+        self.task, self.rules, self.others = task, task.rules, task.others
 
-    def best_known(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution:
+    def optimum(self, report: OnProgress) -> Solution:
+        build = functools.partial(self._tables, report)
+        entry = self._entry()
+        return self._solution(entry.load_or_build(build) if entry else build())
+
+    def best_known(self, report: OnProgress) -> Solution:
         """The optimum, or a bound on it where it is out of reach."""
-        return self.optimum(rules, opponent, report)
+        return self.optimum(report)
 
-    def bound(self, rules: RulesT, detail: int, report: OnProgress) -> Solution:
-        raise FoxError(f"detail is for a bound, and the solver of {rules.game} proves none")
+    def bound(self, detail: int, report: OnProgress) -> Solution:
+        raise FoxError(f"detail is for a bound, and the solver of {self.rules.game} proves none")
 
-    def known(self, rules: RulesT, opponent: Rival) -> Solution | None:
+    def known(self) -> Solution | None:
         """The tightest figures that are shipped, or were proved before. They have no policy."""
-        shipped = shipped_solution(rules, opponent)
+        shipped = shipped_solution(self.task)
         if shipped is not None and shipped.kind == "optimum":
             return shipped
-        entry = self._entry(rules, opponent)
+        entry = self._entry()
         if entry is None or (tables := entry.load()) is None:
             return shipped
-        return Solution.of_tables(rules, "optimum", tables, opponent=opponent and opponent.name)
+        return Solution.of_tables(self.rules, "optimum", tables, opponent=self.others.name)
 
-    def quick(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Work | None:
+    def quick(self, report: OnProgress) -> Work | None:
         """What is solved unasked. The user's code is not asked about every position unasked."""
-        if self._entry(rules, opponent) is None:
+        if self._entry() is None:
             return None
-        seconds = self._seconds(rules, opponent, QUICK, report)
-        solve = functools.partial(self.optimum, rules, opponent)
-        return Work(seconds, solve) if seconds <= QUICK else None
+        seconds = self._seconds(QUICK, report)
+        return Work(seconds, self.optimum) if seconds <= QUICK else None
 
-    def unasked(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+    def unasked(self, report: OnProgress) -> Solution | None:
         """What is `quick`, or what is `known` if that is tighter.
 
         So whether it has a policy does not depend on the cache.
         """
         found = None
-        if (work := self.quick(rules, opponent, report)) is not None:
+        if (work := self.quick(report)) is not None:
             try:
                 with contextlib.suppress(HasMemoryError):
                     found = work.run(report)
@@ -89,104 +88,101 @@ class Solver(Generic[RulesT]):
                 warnings.warn(f"the rules were not solved: {error}", stacklevel=2)
         if found is not None and found.kind == "optimum":
             return found
-        return tightest(found, self.known(rules, opponent))
+        return tightest(found, self.known())
 
-    def figures(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+    def figures(self, report: OnProgress) -> Solution | None:
         """Those of `unasked`, sooner, for a caller that needs no policy."""
-        found = self.known(rules, opponent)
-        return found if found and found.kind == "optimum" else self.unasked(rules, opponent, report)
+        found = self.known()
+        return found if found and found.kind == "optimum" else self.unasked(report)
 
-    def at_hand(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+    def at_hand(self, report: OnProgress) -> Solution | None:
         """The optimum, if it is cached or takes only a moment."""
-        if (entry := self._entry(rules, opponent)) is not None:
+        if (entry := self._entry()) is not None:
             with contextlib.suppress(TooLargeError):
-                if self._seconds(rules, opponent, A_MOMENT, report) <= A_MOMENT or entry.load():
-                    return self.optimum(rules, opponent, report)
+                if self._seconds(A_MOMENT, report) <= A_MOMENT or entry.load():
+                    return self.optimum(report)
         return None
 
-    def within_reach(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Solution | None:
+    def within_reach(self, report: OnProgress) -> Solution | None:
         """The optimum, if it takes a few minutes at most against this opponent."""
         # Any opponent but a script is asked about every position, which could take hours.
-        is_scripted = opponent is None or script_of(opponent) != Script.PYTHON
+        is_scripted = not self.task.has_partners and Script.PYTHON not in map(
+            script_of, self.others
+        )
         with contextlib.suppress(FoxError):
-            fits = is_scripted and self.is_within_reach(rules)
-            if fits or self._seconds(rules, opponent, BRIEF, report) <= BRIEF:
-                return self.optimum(rules, opponent, report)
+            fits = is_scripted and self.is_within_reach()
+            if fits or self._seconds(BRIEF, report) <= BRIEF:
+                return self.optimum(report)
         return None
 
-    def is_within_reach(self, rules: RulesT) -> bool:
+    def is_within_reach(self) -> bool:
         """Whether the optimum against the reference baseline takes a few minutes at most."""
-        return math.isfinite(_few_positions(rules))
+        return math.isfinite(_few_positions(self.rules))
 
-    def policy_value(
-        self, rules: RulesT, policy: Policy, opponent: Rival, report: OnProgress
-    ) -> Solution:
-        return follow_policy(rules, policy, opponent, report, MOST_POSITIONS)
+    def policy_value(self, policy: Policy, report: OnProgress) -> Solution:
+        return follow_policy(self.task, policy, report, MOST_POSITIONS)
 
-    def self_play(self, rules: RulesT, policy: Policy, report: OnProgress) -> Solution:
+    def self_play(self, policy: Policy, report: OnProgress) -> Solution:
         """A policy's value when it holds every seat, and its exploitability."""
-        _require_rivals(rules)
-        played = self.policy_value(rules, policy, policy, report)
-        best = self.optimum(rules, policy, report)
+        _require_rivals(self.rules)
+        solver = type(self)(self.task.against(policy))
+        played, best = solver.policy_value(policy, report), solver.optimum(report)
         gain = max(*np.subtract(best.by_seat, played.by_seat).tolist(), 0.0)
         figures = max(played.residual, best.residual), played.converged and best.converged
-        return Solution(rules, "policy", played.by_seat, *figures, policy.name, None, gain)
+        return Solution(self.rules, "policy", played.by_seat, *figures, policy.name, None, gain)
 
-    def equilibrium(self, rules: RulesT, report: OnProgress) -> Solution:
-        _require_rivals(rules)
-        raise FoxError(f"there is no solver for an equilibrium of {rules.game}")
+    def equilibrium(self, report: OnProgress) -> Solution:
+        _require_rivals(self.rules)
+        raise FoxError(f"there is no solver for an equilibrium of {self.rules.game}")
 
-    def merge(self, rules: RulesT, opponent: Rival) -> Merge | None:
+    def merge(self) -> Merge | None:
         """How `as_mdp` finds the positions that are one state. Each action must keep its number.
 
         Unless the game is co-operative, the seats must stay apart too.
         """
         return None
 
-    def count_positions(self, rules: RulesT, opponent: Rival) -> float | None:
+    def count_positions(self) -> float | None:
         """About how many decisions `merge` leaves, if that is known without listing them."""
         return None
 
     def version_of(self, solution: Solution) -> str:
         """Of the code that finds such a solution. It changes when the figures may."""
-        return str(self._version(cast(RulesT, solution.rules)))
+        return str(self._version())
 
-    def _entry(self, rules: RulesT, opponent: Rival) -> CacheEntry | None:
-        identity = "nobody" if opponent is None else identity_of(opponent)
-        problem = f"best response to {identity}"
-        return CacheEntry(rules, problem, self._version(rules)) if identity else None
+    def _entry(self) -> CacheEntry | None:
+        key = self.task.identity.key
+        return CacheEntry(self.rules, f"best response to {key}", self._version()) if key else None
 
-    def _version(self, rules: RulesT) -> int | str:
+    def _version(self) -> int | str:
         """With the game's source, since its author may change the rules in it."""
-        return f"{VERSION} {kernel_cache.digest([type(load_game(rules))])}"
+        return f"{VERSION} {kernel_cache.digest([type(load_game(self.rules))])}"
 
-    def _seconds(
-        self, rules: RulesT, opponent: Rival, patience: float, report: OnProgress
-    ) -> float:
+    def _seconds(self, patience: float, report: OnProgress) -> float:
         """About how long `optimum` takes. Past `patience`, any larger number will do."""
-        positions = _few_positions(rules)
+        positions = _few_positions(self.rules)
         if math.isinf(positions) and patience > A_MOMENT:
-            entry = CacheEntry(rules, f"positions up to {_MOST_COUNTED}", self._version(rules))
+            entry = CacheEntry(self.rules, f"positions up to {_MOST_COUNTED}", self._version())
             positions = entry.load_or_build(
-                lambda: {"count": np.array([_positions(rules, _MOST_COUNTED, report)])}
+                lambda: {"count": np.array([_positions(self.rules, _MOST_COUNTED, report)])}
             )["count"].item()
         return positions / _A_SECOND
 
-    def _solution(self, rules: RulesT, opponent: Rival, tables: Tensors) -> Solution:
-        name, policy = opponent and opponent.name, ListedPolicy(rules, tables, opponent is not None)
-        return Solution.of_tables(rules, "optimum", tables, opponent=name, policy=policy)
+    def _solution(self, tables: Tensors) -> Solution:
+        name, policy = self.others.name, ListedPolicy(self.rules, tables, bool(self.others))
+        return Solution.of_tables(self.rules, "optimum", tables, opponent=name, policy=policy)
 
-    def _tables(self, rules: RulesT, opponent: Rival, report: OnProgress) -> Tensors:
-        _refuse_memories(rules, opponent)
-        graph = whole_graph(rules, opponent, report, MOST_POSITIONS)
-        positions, seats = graph.positions(), 1 if opponent is None else rules.players
+    def _tables(self, report: OnProgress) -> Tensors:
+        refuse_memories(self.task)
+        graph = whole_graph(self.task, report, MOST_POSITIONS)
+        positions, seats = graph.positions(), self.task.seats
         found = []
         for seat in range(seats):
-            if seat and len(_distinct(in_turn(opponent, seats))) > 1:
+            if seat and len(self.others.distinct) > 1:
                 # The same positions, in the same order, with other partners in each seat.
-                graph = whole_graph(rules, opponent, report, MOST_POSITIONS, seat)
+                graph = whole_graph(self.task, report, MOST_POSITIONS, seat)
             report("Finding the best response", seat / seats)
-            chooses = (positions["player"] == seat) | (opponent is None)
+            chooses = (positions["player"] == seat) | (not self.others)
             own, residual = _iterate(graph, seat, chooses := np.append(True, chooses))
             found.append((own, residual, moves_to_an_ending(graph, seat, own, chooses)))
         values, residuals, distances = map(np.array, zip(*found, strict=True))
@@ -201,45 +197,37 @@ class Solver(Generic[RulesT]):
         }
 
 
-def follow_policy(
-    rules: Rules, policy: Policy, opponent: Rival, report: OnProgress, most: float
-) -> Solution:
+def follow_policy(task: Task[Any], policy: Policy, report: OnProgress, most: float) -> Solution:
     """A memoryless policy's win chance from each seat, over the positions that it can reach."""
 
     def value(seat: int) -> tuple[float, float]:
         def play(decisions: Decisions) -> Floats:
-            others = in_turn(opponent, rules.players) or (policy,) * (rules.players - 1)
-            return _chances_by_seat([policy, *others], seat, decisions)
+            return _chances_by_seat([policy, *task.others], seat, decisions)
 
         following = functools.partial(report, f"Following {policy.name} everywhere")
-        graph = Graph(rules, play, following, most_positions=most, seats_apart=opponent is not None)
+        graph = Graph(task.rules, play, following, most_positions=most, seats_apart=task.seats > 1)
         return graph.win_chance(seat)
 
-    _refuse_memories(rules, policy, opponent)
-    by_seat, going = zip(*map(value, range(1 if opponent is None else rules.players)), strict=True)
-    name = None if opponent is None else opponent.name
-    return Solution(rules, "policy", list(by_seat), max(going), max(going) < SETTLED, name)
+    plays_by_chance(policy, task.rules)
+    refuse_memories(task)
+    by_seat, going = zip(*map(value, range(task.seats)), strict=True)
+    figures = list(by_seat), max(going), max(going) < SETTLED
+    return Solution(task.rules, "policy", *figures, task.others.name)
 
 
-def _distinct(policies: Iterable[Policy]) -> list[Policy]:
-    """A user's policy need not be hashable."""
-    return list({id(policy): policy for policy in policies}.values())
-
-
-def _refuse_memories(rules: Rules, *policies: Policy | None) -> None:
-    for each in _distinct(taken_apart(*policies)):
-        plays_by_chance(each, rules)
+def refuse_memories(task: Task[Any]) -> None:
+    for each in task.others.distinct:
+        plays_by_chance(each, task.rules)
 
 
 def _chances_by_seat(policies: Sequence[Policy], first_seat: int, decisions: Decisions) -> Floats:
     """Each row's chances, from the policy that is as many places after the first seat."""
-    if len(_distinct(policies)) == 1:
+    if len(Others(policies).distinct) == 1:
         return action_chances(policies[0], decisions)
     chances = np.zeros(decisions.masks.shape)
     for place, policy in enumerate(policies):
         if len(rows := np.flatnonzero(decisions.seats == (first_seat + place) % len(policies))):
-            own = Decisions.of_records(decisions.game, decisions.records.take(rows))
-            chances[rows] = action_chances(policy, own)
+            chances[rows] = action_chances(policy, decisions.take(rows))
     return chances
 
 
@@ -256,18 +244,18 @@ def _few_positions(rules: Rules) -> float:
 def _positions(rules: Rules, most: int, report: OnProgress) -> float:
     """Infinite if there are more than that."""
     with contextlib.suppress(TooLargeError):
-        return float(min(whole_graph(rules, None, report, most).size, most))
+        return float(min(whole_graph(Task.of(rules), report, most).size, most))
     return math.inf
 
 
 def whole_graph(
-    rules: Rules, opponent: Rival, report: OnProgress, most: int, seat: int = 0, **options: Any
+    task: Task[Any], report: OnProgress, most: int, seat: int = 0, **options: Any
 ) -> Graph:
     """Every position that any play leads to. The `options` are those of `Graph`.
 
     Partners who differ sit after `seat`.
     """
-    others = in_turn(opponent, rules.players)
+    others = task.others
 
     def play(decisions: Decisions) -> Any:
         return (
@@ -275,7 +263,7 @@ def whole_graph(
         )
 
     listing = functools.partial(report, "Listing the positions")
-    return Graph(rules, play, listing, True, most, seats_apart=bool(others), **options)
+    return Graph(task.rules, play, listing, True, most, seats_apart=bool(others), **options)
 
 
 def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:

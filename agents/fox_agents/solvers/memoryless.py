@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from fox_agents.pool import Pool
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, Rules, State
 from fox_envs.arrays import Bools, Floats
-from fox_envs.engine.player import checked_actions
+from fox_envs.playing.player import checked_actions
 
 _SAMPLE_GAMES = 20
 
@@ -19,6 +20,8 @@ def has_memory(policy: Policy, rules: Rules) -> bool:
 
 def plays_by_chance(policy: Policy, rules: Rules) -> bool:
     """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
+    if isinstance(policy, Pool):
+        raise HasMemoryError(f"{policy.name} keeps to one member for a game, so no table holds it")
     if has_memory(policy, rules):
         raise HasMemoryError(f"{policy.name} has a memory, so its exact value cannot be worked out")
     return is_mixed(action_chances(policy, Decisions.of(_sample_states(rules), seed=0)))

@@ -1,9 +1,12 @@
 """What a solver found."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
 
 from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy
@@ -55,6 +58,20 @@ class Solution:
     @property
     def exact(self) -> bool:
         return self.converged and self.kind != "upper_bound"
+
+
+def mean_of(solutions: Sequence[Solution], weights: Sequence[float] | None = None) -> Solution:
+    """Figures without a policy. They are a bound if any of these is."""
+    by_seat = np.average(np.broadcast_arrays(*(each.by_seat for each in solutions)), 0, weights)
+    is_bound = any(each.kind == "upper_bound" for each in solutions)
+    return Solution(
+        solutions[0].rules,
+        "upper_bound" if is_bound else solutions[0].kind,
+        by_seat.tolist(),
+        max(each.residual for each in solutions),
+        all(each.converged for each in solutions),
+        detail=min((each.detail for each in solutions if each.detail), default=None),
+    )
 
 
 def tightest(*solutions: Solution | None) -> Solution | None:

@@ -12,6 +12,7 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Bools, Floats, Ints
 from fox_envs.catalog import load_game
+from fox_envs.identity import Identity
 from fox_envs.settings.rules import observing
 
 _LARGEST_OUTPUT = float(np.sqrt(np.finfo(np.float32).max))
@@ -91,6 +92,11 @@ class TrainedAgent(Policy, ABC):
     def identity(self) -> str:
         weights = b"".join(tensor.tobytes() for tensor in self.tensors().values())
         return f"{self.kind, self.options()} {hashlib.sha256(weights).hexdigest()}"
+
+    def identify(self) -> Identity:
+        tensors = (tensor.tobytes() for _, tensor in sorted(self.tensors().items()))
+        weights = "".join(hashlib.sha256(each).hexdigest() for each in tensors)
+        return super().identify()._replace(weights=weights)
 
     def reads_alike(self, rules: Rules) -> bool:
         """Whether positions under other rules of its game make sense to it."""

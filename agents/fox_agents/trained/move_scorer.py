@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.agent import (
     TrainedAgent,
     check_outputs,
@@ -20,8 +20,8 @@ from fox_agents.trained.network import with_memory
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.rule_lists import first_game, load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.rules import observing
 
 #: A move's logit, and the return that the critic expects after it.
@@ -30,12 +30,12 @@ OUTPUTS = 2
 _ROWS_AT_ONCE = 256
 
 
-def move_features(rules: AnyRules) -> MoveFeatures:
+def move_features(rules: RuleSetsLike) -> MoveFeatures:
     """Those of a list serve all its rule sets, by reading the rules from the observations."""
-    first = first_game(rules).rules
-    if (kind := kit_for(first).move_features) is None:
-        raise FoxError(f"{rules.game} describes no features of its moves; use maskable-ppo")
-    if isinstance(rules, RuleSets) and not first.observe_rules:
+    first = (rule_sets := load_rule_sets(rules)).first
+    if (kind := game_agents(first).move_features) is None:
+        raise FoxError(f"{first.game} describes no features of its moves; use maskable-ppo")
+    if rule_sets.is_list and not first.observe_rules:
         raise FoxError("to score moves under many rule sets, set observe_rules to true")
     return kind(first)
 
@@ -46,7 +46,7 @@ class MoveScorer(TrainedAgent):
     kind = name = "move-scorer"
     thread_safe = True
 
-    def __init__(self, rules: AnyRulesLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
+    def __init__(self, rules: RuleSetsLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
         self.rules = first_game(rules).rules
         self._features = move_features(self.rules)
         self.layers = checked_layers("scorer", layers, self._features.size, OUTPUTS)

@@ -18,7 +18,7 @@ from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Observations
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag
 
 Activation: TypeAlias = Literal["relu", "tanh"]
@@ -52,7 +52,7 @@ class Network(LogitAgent):
 
     def __init__(
         self,
-        rules: AnyRulesLike,
+        rules: RuleSetsLike,
         policy_layers: Sequence[tuple[Floats, Floats]],
         value_layers: Sequence[tuple[Floats, Floats]],
         activation: Activation,

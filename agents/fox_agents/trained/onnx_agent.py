@@ -13,7 +13,7 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 
 
 class OnnxAgent(LogitAgent):
@@ -28,7 +28,7 @@ class OnnxAgent(LogitAgent):
 
     def __init__(
         self,
-        rules: AnyRulesLike,
+        rules: RuleSetsLike,
         model: bytes,
         *,
         name: str = "onnx",

@@ -10,7 +10,7 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import Decisions, FoxError, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 
 
 class QTable(TrainedAgent):
@@ -20,7 +20,7 @@ class QTable(TrainedAgent):
     name = "table"
     thread_safe = True
 
-    def __init__(self, rules: AnyRulesLike, keys: Ints, values: Floats) -> None:
+    def __init__(self, rules: RuleSetsLike, keys: Ints, values: Floats) -> None:
         # In the types that a weights file keeps.
         game, keys, values = (
             first_game(rules),

@@ -5,50 +5,52 @@ from fox_envs.games.outfoxed.records import (
     CARDS_A_REVEAL,
     REVEAL,
     SEARCH,
-    CaseState,
-    CaseTables,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 from fox_envs.games.outfoxed.view import members
 
 
-def is_consistent(case: CaseTables, state: CaseState) -> bool:
-    if not (_in_range(case, state) and _fits_answers(case, state) and _fits_dice(case, state)):
+def is_consistent(tables: OutfoxedTables, state: OutfoxedState) -> bool:
+    if not (
+        _in_range(tables, state) and _fits_answers(tables, state) and _fits_dice(tables, state)
+    ):
         return False
-    return state.ending != Ending.NOT_YET or _can_go_on(case, state)
+    return state.ending != Ending.NOT_YET or _can_go_on(tables, state)
 
 
-def _in_range(case: CaseTables, state: CaseState) -> bool:
+def _in_range(tables: OutfoxedTables, state: OutfoxedState) -> bool:
     suspect_sets = (state.face_up, state.face_down, state.just_turned, state.possible)
     return (
         0 <= state.phase < len(Phase)
-        and 0 <= state.paws <= case.most_paws
-        and 0 <= state.fox <= case.track_length
-        and all(0 <= space < case.spaces for space in state.hat)
-        and all(NONE <= item < case.items for item in (state.marker, *state.marker_on))
-        and all(0 <= item <= case.items * state.apart for item in state.found)
-        and (case.from_memory or not state.apart)
-        and all(NONE <= suspect < case.suspects for suspect in (state.accused, state.thief))
-        and all(0 <= cards < 1 << int(case.suspects) for cards in suspect_sets)
-        and all(0 <= items < 1 << int(case.items) for items in (state.answered, state.worn))
-        and 0 <= state.unused < 1 << int(case.paw_spaces)
+        and 0 <= state.paws <= tables.most_paws
+        and 0 <= state.fox <= tables.track_length
+        and all(0 <= space < tables.spaces for space in state.hat)
+        and all(NONE <= item < tables.items for item in (state.marker, *state.marker_on))
+        and all(0 <= item <= tables.items * state.apart for item in state.found)
+        and (tables.from_memory or not state.apart)
+        and all(NONE <= suspect < tables.suspects for suspect in (state.accused, state.thief))
+        and all(0 <= cards < 1 << int(tables.suspects) for cards in suspect_sets)
+        and all(0 <= items < 1 << int(tables.items) for items in (state.answered, state.worn))
+        and 0 <= state.unused < 1 << int(tables.paw_spaces)
     )
 
 
-def _fits_dice(case: CaseTables, state: CaseState) -> bool:
+def _fits_dice(tables: OutfoxedTables, state: OutfoxedState) -> bool:
     chances = {
         NONE: [1.0],
-        SEARCH: case.search_chance.tolist(),
-        REVEAL: [1 - case.reveal_chance, case.reveal_chance],
+        SEARCH: tables.search_chance.tolist(),
+        REVEAL: [1 - tables.reveal_chance, tables.reveal_chance],
     }.get(int(state.thrown_for), [])
     return bool(0 <= state.throw < len(chances) and chances[state.throw] > 0)
 
 
-def _fits_answers(case: CaseTables, state: CaseState) -> bool:
+def _fits_answers(tables: OutfoxedTables, state: OutfoxedState) -> bool:
     fitting = [
         suspect
-        for suspect in range(case.suspects)
-        if case.outfit[suspect] & state.answered == state.worn
+        for suspect in range(tables.suspects)
+        if tables.outfit[suspect] & state.answered == state.worn
     ]
     return (
         bool(fitting)
@@ -58,15 +60,15 @@ def _fits_answers(case: CaseTables, state: CaseState) -> bool:
     )
 
 
-def _can_go_on(case: CaseTables, state: CaseState) -> bool:
+def _can_go_on(tables: OutfoxedTables, state: OutfoxedState) -> bool:
     cards, turned = len(members(state.face_up | state.face_down)), len(members(state.just_turned))
-    may_search = state.unused != 0 and len(members(state.answered)) < case.items
-    paw = case.paw_at[state.hat[state.player]]
+    may_search = state.unused != 0 and len(members(state.answered)) < tables.items
+    paw = tables.paw_at[state.hat[state.player]]
     may_turn = state.face_down != 0 and turned < CARDS_A_REVEAL
     needs = {
         Phase.CHOOSE: cards >= 2,
         Phase.MOVE: cards >= 2 and may_search and state.paws > 0,
-        Phase.JUDGE: case.from_memory and 1 <= turned <= CARDS_A_REVEAL,
+        Phase.JUDGE: tables.from_memory and 1 <= turned <= CARDS_A_REVEAL,
         Phase.OPENING_CARD: cards >= 2 and may_turn,
         Phase.SEARCH_THROW: cards >= 2 and may_search,
         Phase.REVEAL_THROW: cards >= 2 and may_turn,
@@ -78,7 +80,7 @@ def _can_go_on(case: CaseTables, state: CaseState) -> bool:
     turning = state.phase in (Phase.JUDGE, Phase.OPENING_CARD, Phase.CARD)
     return bool(
         needs[Phase(state.phase)]
-        and state.fox < case.track_length
+        and state.fox < tables.track_length
         and state.thief == NONE
         and (turning or not turned)
         and (state.accused == NONE or state.phase == Phase.THIEF)

@@ -9,7 +9,7 @@ from fox_envs.engine import hooks
 from fox_envs.engine.bits import count, everyone, has, nth, signed
 from fox_envs.engine.chance import Purpose, below, uniform
 from fox_envs.engine.compiler import compiled, implements
-from fox_envs.games.outfoxed.records import EYES, MISS, CaseState, CaseTables, Phase
+from fox_envs.games.outfoxed.records import EYES, MISS, OutfoxedState, OutfoxedTables, Phase
 
 _USUAL_MOST_PAWS = 6
 
@@ -21,63 +21,65 @@ class Draw(IntEnum):
     CARD = Purpose.FIRST_OF_GAME + 3
 
 
-@implements(hooks.write_chances, CaseTables)
-def write_chances(case: CaseTables, state: CaseState, chances: Floats) -> None:
+@implements(hooks.write_chances, OutfoxedTables)
+def write_chances(tables: OutfoxedTables, state: OutfoxedState, chances: Floats) -> None:
     if state.phase == Phase.SEARCH_THROW:
-        for outcome in range(case.most_paws + 1):
-            chances[outcome] = case.search_chance[outcome]
+        for outcome in range(tables.most_paws + 1):
+            chances[outcome] = tables.search_chance[outcome]
     elif state.phase == Phase.REVEAL_THROW:
-        chances[MISS] = 1 - case.reveal_chance
-        chances[EYES] = case.reveal_chance
+        chances[MISS] = 1 - tables.reveal_chance
+        chances[EYES] = tables.reveal_chance
     elif state.phase == Phase.ANSWER:
-        wearers = case.wearers[state.marker]
+        wearers = tables.wearers[state.marker]
         chances[0] = count(state.possible & ~wearers) / count(state.possible)
         chances[1] = count(state.possible & wearers) / count(state.possible)
     else:
-        pile = state.possible if state.phase == Phase.THIEF else _pile(case, state)
+        pile = state.possible if state.phase == Phase.THIEF else _pile(tables, state)
         for rank in range(count(pile)):
             chances[nth(pile, rank)] = 1 / count(pile)
 
 
-@implements(hooks.deal, CaseTables)
-def deal(case: CaseTables, state: CaseState, key: np.uint64) -> int:
+@implements(hooks.deal, OutfoxedTables)
+def deal(tables: OutfoxedTables, state: OutfoxedState, key: np.uint64) -> int:
     if state.phase == Phase.SEARCH_THROW or state.phase == Phase.REVEAL_THROW:
-        return _throw(case, state, uniform(key, Draw.THROW, state.turns))
+        return _throw(tables, state, uniform(key, Draw.THROW, state.turns))
     if state.phase == Phase.ANSWER or state.phase == Phase.THIEF:
-        thief = _thief(case, state, key)
-        return thief if state.phase == Phase.THIEF else int(has(case.wearers[state.marker], thief))
+        thief = _thief(tables, state, key)
+        return (
+            thief if state.phase == Phase.THIEF else int(has(tables.wearers[state.marker], thief))
+        )
     # A pile's n-th draw depends on its earlier draws alone, so all policies meet the same shuffle.
-    pile = _pile(case, state)
+    pile = _pile(tables, state)
     purpose = Draw.MARKER if state.phase == Phase.MARKER else Draw.CARD
     return nth(pile, below(key, purpose, count(pile), count(pile)))
 
 
 @compiled
-def _pile(case: CaseTables, state: CaseState) -> int:
+def _pile(tables: OutfoxedTables, state: OutfoxedState) -> int:
     if state.phase == Phase.MARKER:
-        return everyone(case.items) & ~state.answered
+        return everyone(tables.items) & ~state.answered
     return state.face_down
 
 
 @compiled
-def _throw(case: CaseTables, state: CaseState, luck: float) -> int:
+def _throw(tables: OutfoxedTables, state: OutfoxedState, luck: float) -> int:
     # Low luck misses either throw, which pairs the games of policies that choose differently.
     if state.phase == Phase.REVEAL_THROW:
-        return MISS if luck < 1 - case.reveal_chance else EYES
+        return MISS if luck < 1 - tables.reveal_chance else EYES
     outcome, at_most = MISS, 0.0
     # Equally many rounds for most dice, so that a batch of different ones is predictable.
-    for paws in range(max(signed(case.most_paws), _USUAL_MOST_PAWS)):
-        at_most += case.search_chance[paws]
+    for paws in range(max(signed(tables.most_paws), _USUAL_MOST_PAWS)):
+        at_most += tables.search_chance[paws]
         outcome += luck >= at_most
-    return min(outcome, signed(case.most_paws))
+    return min(outcome, signed(tables.most_paws))
 
 
 @compiled
-def _thief(case: CaseTables, state: CaseState, key: np.uint64) -> int:
+def _thief(tables: OutfoxedTables, state: OutfoxedState, key: np.uint64) -> int:
     """The first name drawn that fits the answers: the very first, unless answers were forced."""
     draws = 0
     while True:
-        suspect = below(key, Draw.THIEF, draws, case.suspects)
+        suspect = below(key, Draw.THIEF, draws, tables.suspects)
         if has(state.possible, suspect):
             return suspect
         draws += 1

@@ -13,42 +13,42 @@ from fox_envs.games.outfoxed.records import (
     MAX_SPACES,
     REVEAL,
     SEARCH,
-    CaseState,
-    CaseTables,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 
 
-@implements(hooks.baseline_action, CaseTables)
-def detective(case: CaseTables, state: CaseState) -> int:
+@implements(hooks.baseline_action, OutfoxedTables)
+def detective(tables: OutfoxedTables, state: OutfoxedState) -> int:
     """Search until one suspect is possible, reveal until they may be accused, then accuse."""
     if state.phase == Phase.MOVE:
-        return case.first_move + _towards_nearest_clue(case, state)
+        return tables.first_move + _towards_nearest_clue(tables, state)
     if state.phase == Phase.JUDGE:
-        return case.keep if has(state.possible, lowest(state.just_turned)) else case.remove
+        return tables.keep if has(state.possible, lowest(state.just_turned)) else tables.remove
     solved = count(state.possible) == 1
-    if solved and state.possible & accusable(case, state):
+    if solved and state.possible & accusable(tables, state):
         return FIRST_ACCUSATION + lowest(state.possible)
-    if not solved and may_search(case, state):
+    if not solved and may_search(tables, state):
         return SEARCH
     return REVEAL if may_reveal(state) else FIRST_ACCUSATION + lowest(state.face_up)
 
 
 @compiled
-def _towards_nearest_clue(case: CaseTables, state: CaseState) -> int:
-    from_hat = shared(case).distance[state.hat[state.player]]
+def _towards_nearest_clue(tables: OutfoxedTables, state: OutfoxedState) -> int:
+    from_hat = shared(tables).distance[state.hat[state.player]]
     target, nearest = 0, MAX_DISTANCE + 1
-    for paw in range(case.paw_spaces):
-        space = case.paw_space[paw]
+    for paw in range(tables.paw_spaces):
+        space = tables.paw_space[paw]
         if has(state.unused, paw) and from_hat[space] < nearest:
             target, nearest = space, from_hat[space]
     if nearest <= state.paws:
         return target
 
     # One number ranks spaces by distance and then by number, so that the search is a plain minimum.
-    from_target, paws = shared(case).distance[target], state.paws
+    from_target, paws = shared(tables).distance[target], state.paws
     best = np.int32(MAX_DISTANCE * MAX_SPACES)
-    for space in range(case.spaces):
+    for space in range(tables.spaces):
         steps_left = from_target[space] if from_hat[space] <= paws else MAX_DISTANCE
         best = min(best, np.int32(steps_left * MAX_SPACES + space))
     return int(best) % MAX_SPACES

@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fox_envs.arrays import Floats
-from fox_envs.games.outfoxed.records import DICE, MAX_PAWS, MISS, ROLLS, SEARCH, CaseState
+from fox_envs.games.outfoxed.records import DICE, MAX_PAWS, MISS, ROLLS, SEARCH, OutfoxedState
 
 Face: TypeAlias = str | int
 
@@ -42,7 +42,7 @@ def matches(face: Face, is_search: bool) -> bool:
     return isinstance(face, int) == is_search
 
 
-def rolls_behind(die: Sequence[Face], state: CaseState) -> list[list[Face]]:
+def rolls_behind(die: Sequence[Face], state: OutfoxedState) -> list[list[Face]]:
     """What the dice show after each roll of the latest throw, drawn to fit its outcome.
 
     They follow from the public state alone, so they cannot give a secret away.

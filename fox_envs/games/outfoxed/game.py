@@ -28,9 +28,9 @@ from fox_envs.games.outfoxed.records import (
     MISS,
     REVEAL,
     SEARCH,
-    CaseState,
-    CaseTables,
     Loss,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 from fox_envs.games.outfoxed.rules import OutfoxedRules
@@ -38,8 +38,8 @@ from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 class Outfoxed(Game[OutfoxedRules]):
     rules_type = OutfoxedRules
-    tables_type = CaseTables
-    state_type = CaseState
+    tables_type = OutfoxedTables
+    state_type = OutfoxedState
     losses = Loss
     title = "Outfoxed!"
     options = (
@@ -76,25 +76,25 @@ class Outfoxed(Game[OutfoxedRules]):
         return observation.rule_fields(self.rules, self.board)
 
     def used_shapes(self) -> Mapping[str, tuple[int, ...]]:
-        case, spaces = first_record(self.tables), len(self.board.spaces)
+        tables, spaces = first_record(self.tables), len(self.board.spaces)
         # Room for any usual die and fox, so that lists of them share their compiled code.
-        paws, steps = max(int(case.most_paws) + 2, 8), max(self.rules.track_length + 1, 64)
+        paws, steps = max(int(tables.most_paws) + 2, 8), max(self.rules.track_length + 1, 64)
         return {
             "paw_at": (spaces,),
             **dict.fromkeys(("share_of_paws", "search_chance", "reach_chance"), (paws,)),
-            **dict.fromkeys(("outfit", "share_of_suspects", "one_in"), (int(case.suspects) + 1,)),
-            "wearers": (int(case.items),),
-            "paw_space": (int(case.paw_spaces),),
+            **dict.fromkeys(("outfit", "share_of_suspects", "one_in"), (int(tables.suspects) + 1,)),
+            "wearers": (int(tables.items),),
+            "paw_space": (int(tables.paw_spaces),),
             "share_of_track": (steps,),
-            "within": (spaces, max(int(case.fewest_paws + case.throws), 8)),
-            "outlook": (spaces, CLOSENESS + int(case.paw_spaces)),
+            "within": (spaces, max(int(tables.fewest_paws + tables.throws), 8)),
+            "outlook": (spaces, CLOSENESS + int(tables.paw_spaces)),
             "distance": (spaces, spaces),
-            "observed_rules": (max(int(case.fixed_values), 1),),
+            "observed_rules": (max(int(tables.fixed_values), 1),),
         }
 
     def sharing_key(self) -> Hashable:
-        case = first_record(self.tables)
-        return self.rules.board, int(case.fewest_paws), int(case.most_paws)
+        tables = first_record(self.tables)
+        return self.rules.board, int(tables.fewest_paws), int(tables.most_paws)
 
     def action_groups(self) -> list[ActionGroup]:
         judging = int(self.rules.from_memory)
@@ -111,46 +111,46 @@ class Outfoxed(Game[OutfoxedRules]):
     def chance_outcome_count(self) -> int:
         return max(MAX_PAWS + 1, MAX_ITEMS, MAX_SUSPECTS)
 
-    def fill_tables(self, case: CaseTables) -> None:
+    def fill_tables(self, tables: OutfoxedTables) -> None:
         rules, board, items = self.rules, self.board, self.rules.items
-        case.fox_steps = rules.fox_steps
-        case.track_length = rules.track_length
-        case.accuse_unseen = rules.accuse_unseen
-        case.from_memory = rules.from_memory
-        case.first_move = self.first_move
-        case.keep = self.keep
-        case.remove = self.keep + 1
+        tables.fox_steps = rules.fox_steps
+        tables.track_length = rules.track_length
+        tables.accuse_unseen = rules.accuse_unseen
+        tables.from_memory = rules.from_memory
+        tables.first_move = self.first_move
+        tables.keep = self.keep
+        tables.remove = self.keep + 1
 
-        case.reveal_chance = dice.reveal_chance(rules.die)
-        case.search_chance[:] = dice.search_chances(rules.die)
-        case.most_paws = int(np.flatnonzero(case.search_chance)[-1])
+        tables.reveal_chance = dice.reveal_chance(rules.die)
+        tables.search_chance[:] = dice.search_chances(rules.die)
+        tables.most_paws = int(np.flatnonzero(tables.search_chance)[-1])
 
-        case.suspects = len(rules.suspects)
-        case.items = len(items)
+        tables.suspects = len(rules.suspects)
+        tables.items = len(items)
         for number, suspect in enumerate(rules.suspects):
             for item in map(items.index, suspect.wears):
-                case.wearers[item] |= 1 << number
-                case.outfit[number] |= 1 << item
+                tables.wearers[item] |= 1 << number
+                tables.outfit[number] |= 1 << item
 
         spaces, paws = len(board.spaces), len(board.paw_spaces)
-        case.spaces = spaces
-        case.paw_spaces = paws
-        case.start = board.start
-        case.paw_space[:paws] = board.paw_spaces
-        case.paw_at[:] = NONE
-        case.paw_at[board.paw_spaces] = range(paws)
-        case.distance[:spaces, :spaces] = board.distances
+        tables.spaces = spaces
+        tables.paw_spaces = paws
+        tables.start = board.start
+        tables.paw_space[:paws] = board.paw_spaces
+        tables.paw_at[:] = NONE
+        tables.paw_at[board.paw_spaces] = range(paws)
+        tables.distance[:spaces, :spaces] = board.distances
         self.layout.write_offsets(self.tables["at"])
-        observation.fill_tables(board, case)
+        observation.fill_tables(board, tables)
         if rules.observe_rules:
-            observation.fill_observed_rules(rules, board, case)
+            observation.fill_observed_rules(rules, board, tables)
 
     def recall_fields(self) -> list[Field]:
         meaning = "Each item: its answer, worn (1) or not (−1)"
         answers = Field("all_answers", len(self.rules.items), meaning, low=-1)
         return [answers] if self.rules.from_memory else []
 
-    def recall(self, state: CaseState) -> Observations:
+    def recall(self, state: OutfoxedState) -> Observations:
         items = np.arange(len(self.rules.items) if self.rules.from_memory else 0)
         return np.array(2 * (state.worn >> items & 1) - (state.answered >> items & 1), np.float32)
 
@@ -165,14 +165,14 @@ class Outfoxed(Game[OutfoxedRules]):
             finders = (records["player"][rows].astype(int) - 1) % self.rules.players
             records["found"][rows, finders] = records["marker"][rows] + 1
 
-    def deductions(self, state: CaseState) -> str:
+    def deductions(self, state: OutfoxedState) -> str:
         names = [self.rules.suspects[suspect].name for suspect in view.members(state.possible)]
         return f"Still possible ({len(names)}): {', '.join(names)}"
 
-    def is_playable(self, state: CaseState) -> bool:
+    def is_playable(self, state: OutfoxedState) -> bool:
         return is_consistent(first_record(self.tables), state)
 
-    def action_name(self, state: CaseState, action: int) -> str:
+    def action_name(self, state: OutfoxedState, action: int) -> str:
         if action in (SEARCH, REVEAL):
             return "search" if action == SEARCH else "reveal"
         if action < self.first_move:
@@ -182,7 +182,7 @@ class Outfoxed(Game[OutfoxedRules]):
         judged = [self.rules.suspects[card].name for card in view.members(state.just_turned)[:1]]
         return " ".join(["keep" if action == self.keep else "remove", *judged])
 
-    def outcome_name(self, state: CaseState, outcome: int) -> str:
+    def outcome_name(self, state: OutfoxedState, outcome: int) -> str:
         if state.phase == Phase.SEARCH_THROW:
             return "miss" if outcome == MISS else f"{outcome} paws"
         if state.phase == Phase.REVEAL_THROW:
@@ -200,7 +200,7 @@ class Outfoxed(Game[OutfoxedRules]):
     def notes_for_readers(self) -> Iterable[str]:
         return story.notes_for_readers(self.rules)
 
-    def action_in_words(self, state: CaseState, action: int) -> str:
+    def action_in_words(self, state: OutfoxedState, action: int) -> str:
         if action in (SEARCH, REVEAL):
             return "Search for a clue (paws)" if action == SEARCH else "Reveal suspects (eyes)"
         if self.first_move <= action < self.keep:
@@ -208,35 +208,35 @@ class Outfoxed(Game[OutfoxedRules]):
         name = self.action_name(state, action)
         return name[0].upper() + name[1:]
 
-    def question_before(self, state: CaseState, action: int) -> str:
+    def question_before(self, state: OutfoxedState, action: int) -> str:
         if not FIRST_ACCUSATION <= action < self.first_move:
             return ""
         name = self.rules.suspects[action - FIRST_ACCUSATION].name
         return f"Accuse {name}? That ends the game, and everyone loses if you are wrong."
 
-    def known(self, state: CaseState) -> Mapping[str, list[str]]:
+    def known(self, state: OutfoxedState) -> Mapping[str, list[str]]:
         if not (self.rules.accuse_unseen or self.rules.observe_rules):
             return {}
         return self.known_to_readers(state)
 
-    def known_to_readers(self, state: CaseState) -> Mapping[str, list[str]]:
+    def known_to_readers(self, state: OutfoxedState) -> Mapping[str, list[str]]:
         return {"Who wears what": list(story.outfits(self.rules, state))}
 
     def tell(
-        self, before: CaseState, move: int, after: CaseState, is_chance: bool
+        self, before: OutfoxedState, move: int, after: OutfoxedState, is_chance: bool
     ) -> Iterable[str]:
         return story.Teller(self.rules, self.board, in_python(before), in_python(after)).tell(move)
 
-    def tell_secrets(self, ended: CaseState, deal: Callable[[], int]) -> Iterable[str]:
+    def tell_secrets(self, ended: OutfoxedState, deal: Callable[[], int]) -> Iterable[str]:
         if ended.thief != NONE:
             return []
         ended.phase = Phase.THIEF
         return [story.thief_was(self.rules, deal())]
 
-    def text(self, state: CaseState) -> str:
+    def text(self, state: OutfoxedState) -> str:
         return view.text(self.rules, self.board, state)
 
-    def scene(self, state: CaseState) -> Scene:
+    def scene(self, state: OutfoxedState) -> Scene:
         from fox_envs.games.outfoxed.picture import scene
 
         return scene(self, in_python(state))

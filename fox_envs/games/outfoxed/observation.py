@@ -25,8 +25,8 @@ from fox_envs.games.outfoxed.records import (
     MAX_TRACK,
     ROW,
     USUAL_THROWS,
-    CaseState,
-    CaseTables,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 from fox_envs.games.outfoxed.rules import OutfoxedRules
@@ -100,7 +100,7 @@ def rule_fields(rules: OutfoxedRules, board: Board) -> list[Field]:
     ]
 
 
-def fill_observed_rules(rules: OutfoxedRules, board: Board, case: CaseTables) -> None:
+def fill_observed_rules(rules: OutfoxedRules, board: Board, tables: OutfoxedTables) -> None:
     """The values of `rule_fields` from the board on, which no move changes."""
     of_space = np.zeros(len(board.spaces))
     of_space[board.paw_spaces] = np.arange(1, len(board.paw_spaces) + 1) / len(board.paw_spaces)
@@ -116,109 +116,119 @@ def fill_observed_rules(rules: OutfoxedRules, board: Board, case: CaseTables) ->
         1 / rules.track_length,
         rules.accuse_unseen,
     ]
-    case.observed_rules[: len(values)], case.fixed_values = values, len(values)
+    tables.observed_rules[: len(values)], tables.fixed_values = values, len(values)
 
 
-def fill_tables(board: Board, case: CaseTables) -> None:
+def fill_tables(board: Board, tables: OutfoxedTables) -> None:
     """Work out all that depends on one hat's space alone. The rules are already filled."""
     spaces, paws = len(board.spaces), len(board.paw_spaces)
     rows, columns = np.array([squares[0] for squares in board.spaces]).T
     steps = board.distances[:, board.paw_spaces]
     outlook = [rows / board.height, columns / board.width, 4 / (4.0 + steps)]
-    case.outlook[:spaces, : CLOSENESS + paws] = np.column_stack(outlook)
-    within = steps[:, None, :] <= np.arange(case.most_paws + 1)[:, None]
+    tables.outlook[:spaces, : CLOSENESS + paws] = np.column_stack(outlook)
+    within = steps[:, None, :] <= np.arange(tables.most_paws + 1)[:, None]
     # With fewer throws than usual, the rest reach everywhere, so that one loop serves most dice.
-    case.within[:spaces] = -1
-    case.within[:spaces, : case.most_paws + 1] = within @ (1 << np.arange(paws))
-    case.fewest_paws = fewest = 1 + int(np.argmax(case.search_chance[1:] > 0))
-    case.throws = max(int(case.most_paws) - fewest + 1, USUAL_THROWS)
-    case.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(case.search_chance[: fewest - 1 : -1])[
-        ::-1
-    ]
-    case.has_usual_sizes = (case.suspects, case.items, paws, case.throws) == _USUAL
-    case.share_of_paws[:] = np.arange(MAX_PAWS + 1) / max(case.most_paws, 1)
-    case.share_of_track[:] = np.arange(MAX_TRACK + 1) / case.track_length
-    case.share_of_suspects[:] = np.arange(MAX_SUSPECTS + 1) / case.suspects
-    case.one_in[1:] = 1 / np.arange(1, MAX_SUSPECTS + 1)
-    case.seat_at_place[:] = np.add.outer(range(MAX_HATS), range(MAX_HATS)) % case.players
+    tables.within[:spaces] = -1
+    tables.within[:spaces, : tables.most_paws + 1] = within @ (1 << np.arange(paws))
+    tables.fewest_paws = fewest = 1 + int(np.argmax(tables.search_chance[1:] > 0))
+    tables.throws = max(int(tables.most_paws) - fewest + 1, USUAL_THROWS)
+    tables.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(
+        tables.search_chance[: fewest - 1 : -1]
+    )[::-1]
+    tables.has_usual_sizes = (tables.suspects, tables.items, paws, tables.throws) == _USUAL
+    tables.share_of_paws[:] = np.arange(MAX_PAWS + 1) / max(tables.most_paws, 1)
+    tables.share_of_track[:] = np.arange(MAX_TRACK + 1) / tables.track_length
+    tables.share_of_suspects[:] = np.arange(MAX_SUSPECTS + 1) / tables.suspects
+    tables.one_in[1:] = 1 / np.arange(1, MAX_SUSPECTS + 1)
+    tables.seat_at_place[:] = np.add.outer(range(MAX_HATS), range(MAX_HATS)) % tables.players
 
 
-@implements(hooks.write_observation, CaseTables)
-def write_observation(case: CaseTables, state: CaseState, seat: int, out: Observations) -> None:
+@implements(hooks.write_observation, OutfoxedTables)
+def write_observation(
+    tables: OutfoxedTables, state: OutfoxedState, seat: int, out: Observations
+) -> None:
     # With the usual sizes as constants, the compiler leaves out all loops and length tests.
-    if case.has_usual_sizes:
-        _observe(case, state, seat, out, _USUAL)
+    if tables.has_usual_sizes:
+        _observe(tables, state, seat, out, _USUAL)
     else:
-        throws = signed(case.throws)
-        sizes = _Sizes(signed(case.suspects), signed(case.items), signed(case.paw_spaces), throws)
-        _observe(case, state, seat, out, sizes)
-    if case.fixed_values:
-        _put_rules(case, state, out)
+        throws = signed(tables.throws)
+        sizes = _Sizes(
+            signed(tables.suspects), signed(tables.items), signed(tables.paw_spaces), throws
+        )
+        _observe(tables, state, seat, out, sizes)
+    if tables.fixed_values:
+        _put_rules(tables, state, out)
 
 
 @compiled
-def _put_rules(case: CaseTables, state: CaseState, out: Observations) -> None:
-    start, paws, unused = case.at.space_closeness, signed(case.paw_spaces), state.unused
-    outlook = shared(case).outlook
-    for space in range(case.spaces):
+def _put_rules(tables: OutfoxedTables, state: OutfoxedState, out: Observations) -> None:
+    start, paws, unused = tables.at.space_closeness, signed(tables.paw_spaces), state.unused
+    outlook = shared(tables).outlook
+    for space in range(tables.spaces):
         put_chosen(out, start + space * paws, paws, outlook[space, CLOSENESS:], unused)
-    put_values(out, case.at.board, case.fixed_values, case.observed_rules)
+    put_values(out, tables.at.board, tables.fixed_values, tables.observed_rules)
 
 
 @compiled
 def _observe(
-    case: CaseTables, state: CaseState, seat: int, out: Observations, sizes: _Sizes
+    tables: OutfoxedTables, state: OutfoxedState, seat: int, out: Observations, sizes: _Sizes
 ) -> None:
-    at = case.at
-    put_to_move(case, state, seat, out, at.to_move)
+    at = tables.at
+    put_to_move(tables, state, seat, out, at.to_move)
     put_members(out, at.phase, _DECISION_PHASES, 0 if hooks.is_over(state) else bit(state.phase))
-    put(out, at.paws, case.share_of_paws[state.paws])
-    put(out, at.fox, case.share_of_track[np.uint16(state.fox)])
-    put(out, at.last_chance, state.fox + case.fox_steps >= case.track_length)
+    put(out, at.paws, tables.share_of_paws[state.paws])
+    put(out, at.fox, tables.share_of_track[np.uint16(state.fox)])
+    put(out, at.last_chance, state.fox + tables.fox_steps >= tables.track_length)
     put_members(out, at.face_up, sizes.suspects, state.face_up)
     put_members(out, at.face_down, sizes.suspects, state.face_down)
-    put(out, at.face_down_share, case.share_of_suspects[count(state.face_down)])
+    put(out, at.face_down_share, tables.share_of_suspects[count(state.face_down)])
 
     shown = state.answered
-    if case.from_memory:
-        shown &= _news(case, state, seat)
-        _put_memory_aids(case, state, out, sizes)
+    if tables.from_memory:
+        shown &= _news(tables, state, seat)
+        _put_memory_aids(tables, state, out, sizes)
     else:
-        _put_deductions(case, state, out, sizes)
+        _put_deductions(tables, state, out, sizes)
     put_members(out, at.worn, sizes.items, shown & state.worn)
     put_members(out, at.not_worn, sizes.items, shown & ~state.worn)
-    _put_hats(case, state, seat, out, sizes)
+    _put_hats(tables, state, seat, out, sizes)
 
 
 @compiled
-def _news(case: CaseTables, state: CaseState, seat: int) -> int:
+def _news(tables: OutfoxedTables, state: OutfoxedState, seat: int) -> int:
     """The items that were answered since the agent in this seat last acted."""
     news = 0 if state.marker == NONE else bit(state.marker)
     if state.apart:
-        turns_over = (signed(state.player) - signed(seat)) % signed(case.players)
+        turns_over = (signed(state.player) - signed(seat)) % signed(tables.players)
         if turns_over == 0 and state.phase == Phase.CHOOSE:
-            turns_over = signed(case.players)
+            turns_over = signed(tables.players)
         for place in range(turns_over):
-            news |= bit(state.found[case.seat_at_place[seat, place]]) >> 1
+            news |= bit(state.found[tables.seat_at_place[seat, place]]) >> 1
     return news
 
 
 @compiled
-def _put_deductions(case: CaseTables, state: CaseState, out: Observations, sizes: _Sizes) -> None:
-    at, possible = case.at, count(state.possible)
+def _put_deductions(
+    tables: OutfoxedTables, state: OutfoxedState, out: Observations, sizes: _Sizes
+) -> None:
+    at, possible = tables.at, count(state.possible)
     put_members(out, at.possible, sizes.suspects, state.possible)
-    put(out, at.possible_share, case.share_of_suspects[possible])
+    put(out, at.possible_share, tables.share_of_suspects[possible])
     put(
-        out, at.guess_chance, case.one_in[possible * (state.possible & accusable(case, state) != 0)]
+        out,
+        at.guess_chance,
+        tables.one_in[possible * (state.possible & accusable(tables, state) != 0)],
     )
     put(out, at.sure, possible == 1)
 
 
 @compiled
-def _put_memory_aids(case: CaseTables, state: CaseState, out: Observations, sizes: _Sizes) -> None:
-    at, now, wears = case.at, 0, 0
+def _put_memory_aids(
+    tables: OutfoxedTables, state: OutfoxedState, out: Observations, sizes: _Sizes
+) -> None:
+    at, now, wears = tables.at, 0, 0
     if state.just_turned != 0:
-        now, wears = bit(lowest(state.just_turned)), case.outfit[lowest(state.just_turned)]
+        now, wears = bit(lowest(state.just_turned)), tables.outfit[lowest(state.just_turned)]
     put_members(out, at.markers, sizes.items, state.answered)
     put_members(out, at.judging, sizes.suspects, now)
     put_members(out, at.judging_next, sizes.suspects, state.just_turned & ~now)
@@ -227,23 +237,23 @@ def _put_memory_aids(case: CaseTables, state: CaseState, out: Observations, size
 
 @compiled
 def _put_hats(
-    case: CaseTables, state: CaseState, seat: int, out: Observations, sizes: _Sizes
+    tables: OutfoxedTables, state: OutfoxedState, seat: int, out: Observations, sizes: _Sizes
 ) -> None:
-    at, paws, unused = case.at, sizes.paw_spaces, state.unused
+    at, paws, unused = tables.at, sizes.paw_spaces, state.unused
     rows, columns, chances, closeness = at.hat_row, at.hat_column, at.clue_chance, at.closeness
-    clues = unused * may_search(case, state)  # a deck can have fewer markers than spaces
-    within, outlook = shared(case).within, shared(case).outlook
+    clues = unused * may_search(tables, state)  # a deck can have fewer markers than spaces
+    within, outlook = shared(tables).within, shared(tables).outlook
     in_reach = within[state.hat[state.player], state.paws] & clues != 0
     put(out, at.clue_in_reach, in_reach & (state.phase == Phase.MOVE))
     put_members(out, at.unused, paws, unused)
     for place in range(MAX_HATS):
-        if place == case.players:
+        if place == tables.players:
             break
-        space = state.hat[case.seat_at_place[seat, place]]
+        space = state.hat[tables.seat_at_place[seat, place]]
         too_short = 0
         for throw in range(sizes.throws):
-            too_short += within[space, case.fewest_paws + unsigned(throw)] & clues == 0
+            too_short += within[space, tables.fewest_paws + unsigned(throw)] & clues == 0
         put(out, rows + place, outlook[space, ROW])
         put(out, columns + place, outlook[space, COLUMN])
-        put(out, chances + place, case.reach_chance[too_short])
+        put(out, chances + place, tables.reach_chance[too_short])
         put_chosen(out, closeness + place * paws, paws, outlook[space, CLOSENESS:], unused)

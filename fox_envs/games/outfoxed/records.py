@@ -71,7 +71,7 @@ class Loss(IntEnum):
     NO_CARD_LEFT = Ending.FIRST_LOSS + 3
 
 
-class CaseState(GameState):
+class OutfoxedState(GameState):
     phase: Int8
     paws: UInt8  # to move by
     marker: Int8  # being answered or, from memory, answered since the last action
@@ -124,7 +124,7 @@ class Offsets(Record):
     board: Int32
 
 
-class CaseTables(GameTables):
+class OutfoxedTables(GameTables):
     fox_steps: Int32
     track_length: Int32
     accuse_unseen: Flag

@@ -10,8 +10,8 @@ from fox_envs.games.outfoxed.records import (
     DICE,
     MISS,
     ROLLS,
-    CaseState,
     Loss,
+    OutfoxedState,
     Phase,
 )
 from fox_envs.games.outfoxed.rules import OutfoxedRules
@@ -78,7 +78,7 @@ class Teller:
     """Tells the one move that leads from `before` to `after`."""
 
     def __init__(
-        self, rules: OutfoxedRules, board: Board, before: CaseState, after: CaseState
+        self, rules: OutfoxedRules, board: Board, before: OutfoxedState, after: OutfoxedState
     ) -> None:
         self._rules, self._board, self._before, self._after = rules, board, before, after
         self._player = f"Player {before.player}"
@@ -178,7 +178,7 @@ def thief_was(rules: OutfoxedRules, thief: int) -> str:
     return f"The thief was {rules.suspects[thief].name}."
 
 
-def way_to(board: Board, state: CaseState, space: int) -> str:
+def way_to(board: Board, state: OutfoxedState, space: int) -> str:
     if space == state.hat[state.player]:
         return "Stay put"
     words = f"Go to {board.space_name(space)}"
@@ -188,7 +188,7 @@ def way_to(board: Board, state: CaseState, space: int) -> str:
     return f"{words}, for a clue" if is_unused else f"{words} (used)"
 
 
-def outfits(rules: OutfoxedRules, state: CaseState) -> Iterator[str]:
+def outfits(rules: OutfoxedRules, state: OutfoxedState) -> Iterator[str]:
     in_the_game = members(state.face_up | state.face_down)
     for card, (name, wears) in enumerate(rules.suspects):
         yield f"{name}{'' if card in in_the_game else ' (out)'}: {', '.join(wears) or 'nothing'}"

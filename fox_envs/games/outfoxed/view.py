@@ -2,7 +2,7 @@
 
 from fox_envs.engine.records import NONE, Ending
 from fox_envs.games.outfoxed.board import Board
-from fox_envs.games.outfoxed.records import CaseState, Loss, Phase
+from fox_envs.games.outfoxed.records import Loss, OutfoxedState, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 
@@ -10,7 +10,7 @@ def members(bits: int) -> list[int]:
     return [member for member in range(int(bits).bit_length()) if bits >> member & 1]
 
 
-def status(rules: OutfoxedRules, state: CaseState) -> str:
+def status(rules: OutfoxedRules, state: OutfoxedState) -> str:
     thief = rules.suspects[state.thief].name if state.thief != NONE else ""
     endings: dict[int, str] = {
         Ending.TRUNCATION: "Stopped at the turn limit",
@@ -37,13 +37,13 @@ def status(rules: OutfoxedRules, state: CaseState) -> str:
     return endings.get(state.ending, playing)
 
 
-def news(state: CaseState) -> set[int]:
+def news(state: OutfoxedState) -> set[int]:
     """From memory: the items whose answers the player in turn has yet to act on."""
     found = state.found if state.phase == Phase.CHOOSE else ()
     return {int(state.marker), *(int(item) - 1 for item in found)} - {NONE}
 
 
-def _facts(rules: OutfoxedRules, state: CaseState) -> list[str]:
+def _facts(rules: OutfoxedRules, state: OutfoxedState) -> list[str]:
     items = rules.items
 
     def clue(item: int) -> str:
@@ -60,11 +60,11 @@ def _facts(rules: OutfoxedRules, state: CaseState) -> list[str]:
     ]
 
 
-def _used_spaces(board: Board, state: CaseState) -> set[int]:
+def _used_spaces(board: Board, state: OutfoxedState) -> set[int]:
     return {space for paw, space in enumerate(board.paw_spaces) if not state.unused >> paw & 1}
 
 
-def text(rules: OutfoxedRules, board: Board, state: CaseState) -> str:
+def text(rules: OutfoxedRules, board: Board, state: OutfoxedState) -> str:
     grid = [list(row) for row in board.rows]
     for space in _used_spaces(board, state):
         for row, column in board.spaces[space]:

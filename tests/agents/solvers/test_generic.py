@@ -8,7 +8,7 @@ from fox_agents.registry import load_opponent
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_envs import Decisions
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 from support.positions import visited
 from support.small_rules import tiny_outfoxed, tiny_race
 

@@ -20,7 +20,7 @@ from fox_envs import (
     States,
     load_rules,
 )
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 from fox_train import evaluate
 from support.positions import visited
 from support.small_rules import random_outfoxed, tiny_outfoxed, tiny_race

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fox_agents import TooLargeError, solve
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.outfoxed.solver import bound, sweep
 from fox_agents.outfoxed.solver.bisimulation import merged
 from fox_agents.outfoxed.solver.knowledge import Deductions
@@ -37,12 +37,12 @@ def value(game, board):
 
 
 def known(rules):
-    return kit_for(rules).solver.known(rules, None)
+    return game_agents(rules).solver.known(rules, None)
 
 
 def sweeps(rules):
     reports = []
-    kit_for(rules).solver.best_known(rules, None, lambda *news: reports.append(news))
+    game_agents(rules).solver.best_known(rules, None, lambda *news: reports.append(news))
     return bool(reports)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from fox_agents import load_agent, solve
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.registry import load_opponent
 from fox_agents.solvers.shipped import FOLDER, record_of, shipped_solution
 from fox_envs import load_rules
@@ -36,7 +36,7 @@ def test_every_preset_has_a_file_and_nothing_else_has():
 @pytest.mark.parametrize("preset", preset_names())
 def test_it_is_from_todays_solver(preset):
     found = shipped(preset)
-    version = kit_for(found.rules).solver.version_of(found)
+    version = game_agents(found.rules).solver.version_of(found)
     today = record_of(found, load_opponent(None, found.rules), version)
     assert written(preset) == today, f"run: make optima PRESETS={preset}"
     assert found.converged

@@ -5,8 +5,8 @@ import pytest
 from gymnasium.error import ResetNeeded
 
 from fox_envs import FoxError, load_rules
-from fox_envs.engine.batch import Batch
 from fox_envs.engine.plan import AfterEnd
+from fox_envs.playing.batch import Batch
 from support.adapters import (
     AECTable,
     GymTable,

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from fox_envs.adapters.one_seat import policy_for
 
 from fox_envs import FoxError, IllegalActionError, Policy, State, load_rules
-from fox_envs.adapters.one_seat import policy_for
 from support.adapters import assert_same, first_legal, make_gym, make_vector
 
 

@@ -11,7 +11,7 @@ from pettingzoo.test import api_test, parallel_api_test
 
 from fox_envs import FoxError, ObserveMask, load_rules
 from fox_envs.adapters.vector_env import FoxVectorEnv
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 from support.adapters import (
     allow_substitutes,
     assert_same,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fox_envs import FoxError, MultiAgentVectorEnv, RulesError, States, family, load_rules
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from support.adapters import assert_same, every_kind, first_legal, make_vector, random_legal
 from support.small_rules import tiny_outfoxed, tiny_race
 
@@ -302,7 +302,7 @@ def test_observed_rules_tell_any_two_apart_and_leave_the_rest_as_it_was(preset):
 
 @pytest.mark.parametrize("name", ["race-tracks", "outfoxed-boards"])
 def test_observed_rules_tell_a_family_apart_and_stay_in_the_space(name):
-    rules = load_any_rules(f"{name}:test", observe_rules=True)
+    rules = load_rule_sets(f"{name}:test", observe_rules=True)
     envs = make_vector(rules, 1500)
     observations, info = envs.reset(seed=0)
     assert envs.observation_space.contains(observations)
@@ -346,16 +346,16 @@ def test_a_file_finds_the_files_beside_it_and_shares_its_other_keys(tmp_path):
     (tmp_path / "slow.yaml").write_text("game: outfoxed\nfox_steps: 2")
     listed = "game: outfoxed\nplayers: 2\nRule-Sets: [slow.yaml, outfoxed-hard, {fox_steps: 5}]"
     (tmp_path / "all.yaml").write_text(listed)
-    assert list(load_any_rules(tmp_path / "all.yaml")) == [
+    assert list(load_rule_sets(tmp_path / "all.yaml")) == [
         load_rules("outfoxed", players=2, fox_steps=steps) for steps in (2, 4, 5)
     ]
 
 
 def test_splits_in_a_list_stand_for_their_members():
-    joined = load_any_rules(["race-tracks:test:2", "race-tracks:train:3"], observe_rules=True)
+    joined = load_rule_sets(["race-tracks:test:2", "race-tracks:train:3"], observe_rules=True)
     assert list(joined) == [
         *family("race-tracks", "test", 2, observe_rules=True),
         *family("race-tracks", "train", 3, observe_rules=True),
     ]
     with pytest.raises(RulesError, match="rule set 1: race-tracks:train has no end"):
-        load_any_rules(["race-tracks:test:2", "race-tracks:train"])
+        load_rule_sets(["race-tracks:test:2", "race-tracks:train"])

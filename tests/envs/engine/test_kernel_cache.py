@@ -10,7 +10,7 @@ import types
 
 import pytest
 
-from fox_envs.engine import kernel_cache
+from fox_envs.engine.compiler import kernel_cache
 
 HELPER = """
 from fox_envs.engine.compiler import compiled

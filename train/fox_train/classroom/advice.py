@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fox_agents import Solution, ValuePolicy
-from fox_agents.kits import kit_for
-from fox_agents.registry import load_opponent
+from fox_agents.game_agents import best_values, solver_for
+from fox_agents.registry import load_task
 from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import Decisions, FoxError, Policy, Rules, State
@@ -42,25 +42,24 @@ class _StoppedError(Exception):
 
 
 def estimates(rules: Rules) -> ValuePolicy:
-    return kit_for(rules).estimator(rules, load_opponent(None, rules)).values
+    return best_values(load_task(rules), None).values
 
 
 def at_hand(rules: Rules, report: OnProgress) -> Solution | None:
     """Perfect play if it is cached or quick, and so need not wait behind a long solve."""
-    found = kit_for(rules).solver.at_hand(rules, load_opponent(None, rules), report)
+    found = solver_for(load_task(rules)).at_hand(report)
     return found if found and found.policy else None
 
 
 def solved(rules: Rules, report: OnProgress) -> Solution | None:
-    solve = kit_for(rules).solver.optimum
-    return at_hand(rules, report) or solve(rules, load_opponent(None, rules), report)
+    return at_hand(rules, report) or solver_for(load_task(rules)).optimum(report)
 
 
 class Advisor:
     """Its chances are for a mover who follows its advice, in a race against the baseline."""
 
     def __init__(self, rules: Rules, estimated: ValuePolicy | None = None) -> None:
-        self.rules, self._rival = rules, load_opponent(None, rules)
+        self.rules, self._task = rules, load_task(rules)
         self.values = estimated or estimates(rules)
         self.solution: Solution | None = None
         #: The share of the solve that is done, while one is going on.
@@ -77,7 +76,7 @@ class Advisor:
         with self._starting:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._solve, args=[solve], daemon=True)
-                if kit_for(self.rules).solver.is_within_reach(self.rules):
+                if solver_for(self._task).is_within_reach():
                     self.progress = 0.0
                     self._thread.start()
 
@@ -92,8 +91,8 @@ class Advisor:
     def basis(self, values: ValuePolicy) -> str:
         """What the chances that came from these values are."""
         words = "exact" if values.exact else f"estimated by {values.name}"
-        if self._rival is not None:
-            words += f", if the others play {self._rival.name}"
+        if self._task.others:
+            words += f", if the others play {self._task.others.name}"
         return words + ", with perfect recall" * load_game(self.rules).hides_the_past
 
     def _solve(self, solve: Solve) -> None:

@@ -10,6 +10,8 @@ import numpy as np
 
 from fox_envs import Decisions, Policy, State, States
 from fox_envs.arrays import Floats, Ints
+from fox_envs.playing.play_out import Deals, play_out
+from fox_envs.task import Task
 
 Ask: TypeAlias = Callable[[Policy, Decisions], Ints]
 
@@ -27,7 +29,7 @@ def margin_in_points(games: int) -> int:
 
 
 @dataclass
-class Tally:
+class Wins:
     #: By seat.
     wins: Floats
     games: int = 0
@@ -39,18 +41,41 @@ class Tally:
         return is_costly or self.games >= _MOST_GAMES
 
 
+class _TooSlowError(Exception):
+    pass
+
+
+class _BySeat(Policy):
+    """Holds every seat for one round of games, and asks whoever sits there."""
+
+    def __init__(self, players: Sequence[Policy], ask: Ask) -> None:
+        self._seats = {each: np.array([each is other for other in players]) for each in players}
+        self._ask, self._deadline = ask, math.inf
+
+    def act(self, decisions: Decisions) -> Ints:
+        if time.monotonic() > self._deadline:
+            raise _TooSlowError
+        actions = np.zeros(len(decisions), np.int64)
+        for policy, seats in self._seats.items():
+            if len(rows := np.flatnonzero(seats[decisions.seats])):
+                actions[rows] = self._ask(policy, decisions.take(rows))
+        # From the second move on, because the first may have to compile.
+        self._deadline = min(self._deadline, time.monotonic() + _HOPELESS_ROUND)
+        return actions
+
+
 class Forecast:
     """It grows surer a little at a time. The players may have no memory."""
 
     def __init__(self) -> None:
-        self._tallies: dict[bytes, Tally] = {}
-        self._round, self._rng = _FIRST_ROUND, np.random.default_rng(0)
+        self._tallies: dict[bytes, Wins] = {}
+        self._round = _FIRST_ROUND
         self.is_too_slow = False
 
-    def tallies(self, positions: Sequence[State]) -> list[Tally]:
+    def tallies(self, positions: Sequence[State]) -> list[Wins]:
         """Those of other positions are forgotten."""
         self._tallies = {
-            key: self._tallies.get(key) or Tally(np.zeros(state.rules.players))
+            key: self._tallies.get(key) or Wins(np.zeros(state.rules.players))
             for state in positions
             for key in [state.record.tobytes()]
         }
@@ -72,31 +97,17 @@ class Forecast:
             numbers = np.concatenate([tallies[at].games + np.arange(each) for at in short])
             games = States.of(positions[at] for at in short)[np.arange(len(short)).repeat(each)]
             started = time.monotonic()
-            wins = self._wins(games, numbers, players, ask).reshape(len(short), each, -1)
+            table, deals = _BySeat(players, ask), Deals(0, numbers)
+            try:
+                ended = play_out(Task.of(games.rules), table, deals, positions=games.records)
+            except _TooSlowError:
+                self.is_too_slow = True
+                return
+            wins = (ended.all_states().rewards() > 0).reshape(len(short), each, -1)
             spent = time.monotonic() - started
-            for at, won in zip(short, () if self.is_too_slow else wins, strict=False):
+            for at, won in zip(short, wins, strict=True):
                 tallies[at].wins = tallies[at].wins + won.sum(axis=0)
                 tallies[at].games += each
                 tallies[at].seconds += spent / len(short)
             if spent < _QUICK_ROUND and len(numbers) > self._round // 2:
                 self._round *= 2
-
-    def _wins(self, games: States, numbers: Ints, players: Sequence[Policy], ask: Ask) -> Floats:
-        """By [game, seat]."""
-        wins, rows = np.zeros((len(games), len(players))), np.arange(len(games))
-        seats_of = {each: np.array([each is other for other in players]) for each in players}
-        deadline = math.inf
-        while len(rows) and not self.is_too_slow:
-            actions = np.zeros(len(rows), np.int64)
-            for policy, seats in seats_of.items():
-                if (own := seats[games.players]).any():
-                    luck = int(self._rng.integers(1 << 62))
-                    actions[own] = ask(policy, Decisions.of(games[own], luck))
-            games.apply(actions)
-            games.deal(0, numbers[rows])
-            wins[rows] = games.rewards() > 0
-            rows, games = rows[~games.is_over], games[~games.is_over]
-            # From the second move on, because the first may have to compile.
-            deadline = min(deadline, time.monotonic() + _HOPELESS_ROUND)
-            self.is_too_slow = time.monotonic() > deadline
-        return wins

@@ -13,8 +13,9 @@ from fox_agents.system.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
-from fox_envs.engine.memory import blank_memory
-from fox_envs.engine.player import checked_actions
+from fox_envs.playing.memory import blank_memory
+from fox_envs.playing.player import checked_actions
+from fox_envs.task import Task
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
 
 
@@ -43,10 +44,20 @@ class Move(NamedTuple):
 class Match:
     """Its states are never changed once it has handed them out."""
 
-    def __init__(self, rules: Rules, seed: int, game: int = 0, given: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        rules: Rules,
+        seed: int,
+        game: int = 0,
+        given: Sequence[int] = (),
+        seats_apart: bool = False,
+    ) -> None:
         """Chance makes the `given` moves first, and then those of the seed."""
         self.rules, self.seed, self._game_number = rules, seed, game
         self._dealer, self._given = Dealer(seed, game), list(given)
+        self._seats_apart = seats_apart
+        # By seat: as `Others.place_of`, which decides a pool's draw.
+        self._places = [0] * rules.players
         self._dealt: list[int] = []
         self._dealt_in_turns: list[int] = []
         # The given outcomes and their names, by turn and place in it, to come again after an undo.
@@ -55,7 +66,7 @@ class Match:
         #: Who plays, by name, if that is known.
         self.seats: tuple[str, ...] = ()
         self.opening: list[Event] = []
-        self.state = self._deal(State(rules), self.opening)
+        self.state = self._deal(State(rules, seats_apart=seats_apart), self.opening)
         self.moves: list[Move] = []
         # By policy and mind: how many moves a memory has seen, and that memory.
         self._memories: dict[tuple[Policy, int], tuple[int, NDArray[Any]]] = {}
@@ -70,7 +81,7 @@ class Match:
                 "its rules have been changed or put in another order; "
                 "remove 'rules_hash' to play its actions under them anyway"
             )
-        match = cls(rules, record.seed, record.game, record.outcomes)
+        match = cls(rules, record.seed, record.game, record.outcomes, record.seats_apart)
         match.seats = record.seats
         for number, action in enumerate(record.actions, start=1):
             try:
@@ -79,6 +90,18 @@ class Match:
                 raise FoxError(f"move {number}: {error}") from None
         if len(record.outcomes) > len(match._dealt):
             raise FoxError("it has more outcomes than its actions lead to")
+        return match
+
+    @classmethod
+    def played(cls, task: Task[Any], agent: Policy, seed: int, game: int = 0) -> Self:
+        """A whole game under one rule set, in which the agent has seat `game % players`."""
+        match, players = cls(task.rules, seed, game, (), task.has_partners), task.rules.players
+        seats = [agent] * players
+        for offset, other in enumerate(task.others, start=game + 1):
+            seats[offset % players] = other
+            match._places[offset % players] = task.others.place_of(other)
+        while not match.state.is_over:
+            match.play(match.choice_of(seats[match.state.player], seats))
         return match
 
     @classmethod
@@ -126,6 +149,7 @@ class Match:
             actions=[move.action for move in self.moves],
             outcomes=self._given if new_seed is None else self._dealt,
             seats=self.seats,
+            seats_apart=self._seats_apart,
         )
 
     def save(self, path: Path) -> None:
@@ -145,10 +169,6 @@ class Match:
         self.moves.append(move)
         return move
 
-    def play_out(self, seats: Sequence[Policy]) -> None:
-        while not self.state.is_over:
-            self.play(self.choice_of(seats[self.state.player], seats))
-
     def undo(self, is_person: Callable[[int], bool]) -> None:
         """Go back to a person's last decision or, if no seat is a person's, by one move."""
         anyone = not any(map(is_person, range(self.rules.players)))
@@ -162,7 +182,7 @@ class Match:
         decisions = self.decisions_for(policy)
         if policy.reads_story and seats:
             others = {at: each for at, each in enumerate(seats) if at != self.state.player}
-            is_team = self.state.game.cooperative and all(each is policy for each in seats)
+            is_team = self._is_one_mind and all(each is policy for each in seats)
             manners = {at: each.manner if each else "" for at, each in others.items()}
             decisions.others = [{} if is_team else manners]
         action = int(checked_actions(policy, decisions)[0])
@@ -212,11 +232,16 @@ class Match:
         self._after_choice.clear()
 
     def _mind(self, state: State) -> int:
-        return 0 if state.game.cooperative else state.player
+        return 0 if self._is_one_mind else state.player
+
+    @property
+    def _is_one_mind(self) -> bool:
+        return self.state.game.cooperative and not self._seats_apart
 
     def _decisions(self, state: State, memory: NDArray[Any] | None) -> Decisions:
         decisions = Decisions.of([state], dealer=self._dealer)
         decisions.memory = copy.deepcopy(memory)
+        decisions.lots[:] = self._dealer.lot(self._places[state.player])
         return decisions
 
     def _deal(self, state: State, events: list[Event]) -> State:

@@ -29,6 +29,8 @@ class GameRecord(Settings):
     outcomes: list[Whole] = Field(default_factory=list)
     #: Who played. A name is only ever looked up among those on offer, and never opened or run.
     seats: Annotated[tuple[str, ...], LATER] = Field(default=(), max_length=8)
+    #: Whether a team was several agents, each shown its own answers.
+    seats_apart: Annotated[bool, LATER] = False
 
     @classmethod
     def parse(cls, content: bytes | str) -> Self:

@@ -9,6 +9,7 @@ from fox_envs import FoxError, State
 from fox_envs.drawing.pen import Pen
 from fox_envs.drawing.raster import rasterise
 from fox_envs.drawing.scene import Panel, Scene
+from fox_envs.rule_sets import RuleSets
 from fox_train.classroom.match import Event, Match
 from fox_train.evaluation.tables import title
 
@@ -20,9 +21,10 @@ _LAST_FRAME = 4
 _MOST_FRAMES = 1000
 
 
-def transcript(match: Match) -> str:
+def transcript(match: Match, about: str = "") -> str:
+    """`about` stands for the name of its rules."""
     numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
-    heading = f"{title(match.rules)}, {match.origin}"
+    heading = f"{about or title(RuleSets([match.rules]))}, {match.origin}"
     rules = match.state.rules_in_words()
     return "\n".join([heading, *rules, "", match.lines()[0], *numbered, "", str(match.state), ""])
 
@@ -32,13 +34,13 @@ def check_file_name(path: Path) -> None:
         raise FoxError(f"{path}: --out takes a .gif, a .txt transcript or a .json record")
 
 
-def write_replay(match: Match, path: Path, seconds: float, width: int) -> None:
+def write_replay(match: Match, path: Path, seconds: float, width: int, about: str = "") -> None:
     """In the form that the file's name asks for."""
     check_file_name(path)
     if path.suffix.lower() == ".json":
         match.save(path)
     elif path.suffix.lower() == ".txt":
-        write_atomically(path, transcript(match).encode())
+        write_atomically(path, transcript(match, about).encode())
     else:
         _write_gif(match, path, seconds, width)
 

@@ -2,21 +2,19 @@
 
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, cast
 
 import typer
 
-from fox_agents.registry import baseline_names, respelt, runs_code, script_names
+from fox_agents.registry import baseline_names, names_in, respelt, runs_code, script_names
 from fox_agents.system.terminal import console, printable
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
+from fox_train.evaluation.contest import Illegal
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
-from fox_train.evaluation.games import Illegal
 from fox_train.evaluation.summary import Evaluation, print_evaluation
-from fox_train.evaluation.tables import as_typed
 
 _MISTAKES_LISTED = 10
 _SOLVE_HELP = "Solve the rules for the regret, however long that takes."
@@ -26,7 +24,7 @@ _ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lo
 
 
 def eval_command(
-    rules: options.AnyRulesArgument,
+    rules: options.RuleSetsArgument,
     agents: options.AgentsOption = None,
     opponent: options.OpponentOption = None,
     partners: options.PartnerOption = None,
@@ -46,8 +44,8 @@ def eval_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show each agent's win rate and regret, beside the best script."""
-    loaded = options.any_rules_from(rules, settings)
-    agents, name = agents or baseline_names(loaded), as_typed(rules, settings)
+    loaded = options.rule_sets_from(rules, settings)
+    agents = agents or baseline_names(loaded)
     # What is kept or explained is about the agents that were named, and no others.
     if not (as_json or csv or out or explain):
         agents = [*agents, *_scripts_beside(agents, [opponent or "", *(partners or [])], loaded)]
@@ -74,23 +72,24 @@ def eval_command(
     except BaseException as error:
         if isinstance(rest := getattr(error, "evaluation", None), Evaluation):
             if rest.results:
-                _show(replace(rest, name=name), details, as_json)
+                _show(rest, details, as_json)
             # The first is the error itself.
             for failure in rest.failures[1:]:
                 print(f"fox: {printable(failure.headline(rest.others))}", file=sys.stderr)
                 print(*map(printable, failure.traceback.splitlines()), sep="\n", file=sys.stderr)
         raise
-    _show(replace(evaluation, name=name), details, as_json)
+    _show(evaluation, details, as_json)
     if not as_json:
         for note in _notes(evaluation, explain):
             console(stderr=True).print(f"\n{note}")
 
 
-def _scripts_beside(agents: list[str], others: list[str], rules: AnyRules) -> list[str]:
+def _scripts_beside(agents: list[str], others: list[str], rules: RuleSets) -> list[str]:
     """The baselines, unless a script was named, or the other seats may be slow or cost money."""
     scripts = script_names(rules)
     has_script = any(respelt(agent, rules) in scripts for agent in agents)
-    is_costly = any(runs_code(each) or respelt(each, rules) == "mcts" for each in others)
+    names = [name for each in others for name in names_in(each)]
+    is_costly = any(runs_code(name) or respelt(name, rules) == "mcts" for name in names)
     return [] if has_script or is_costly else baseline_names(rules)
 
 

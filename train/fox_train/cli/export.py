@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from fox_agents.system.terminal import console
-from fox_envs.catalog import load_game
 from fox_train.cli import options
 from fox_train.datasets.export import DEFAULT_GAMES, export
 from fox_train.datasets.reference import REFERENCE_GAMES
@@ -17,14 +16,15 @@ _VALUES_HELP = "Store each action's win chance: exact if the solve is short, or 
 _PROBABILITIES_HELP = "Store the agent's probability of each action."
 _REFERENCE_HELP = (
     "Games behind Minari's reference scores; 0 for none.  "
-    f"[default: {REFERENCE_GAMES}, or 0 if the opponent may be slow]"
+    f"[default: {REFERENCE_GAMES}, or 0 if the others may be slow]"
 )
 
 
 def export_command(
-    rules: options.RulesArgument,
+    rules: options.RuleSetsArgument,
     agent: options.AgentOption = None,
     opponent: options.OpponentOption = None,
+    partners: options.PartnerOption = None,
     games: Annotated[int, options.number_option("Episodes to write.")] = DEFAULT_GAMES,
     seed: options.SeedOption = 0,
     name: Annotated[str | None, typer.Option(metavar="ID", help=_NAME_HELP)] = None,
@@ -37,12 +37,13 @@ def export_command(
     settings: options.SetOption = None,
 ) -> None:
     """Write an agent's games as a Minari dataset, with masks."""
-    loaded = options.rules_from(rules, settings)
-    with options.running_agents([agent, opponent]):
+    loaded = options.rule_sets_from(rules, settings)
+    with options.running_agents([agent, opponent, *(partners or [])]):
         name = export(
             loaded,
-            agent or load_game(loaded).baseline,
+            agent or loaded.first_game.baseline,
             opponent=opponent,
+            partner=partners,
             games=games,
             seed=seed,
             name=name,

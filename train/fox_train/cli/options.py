@@ -15,8 +15,8 @@ from fox_agents.registry import runs_code
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError, Rules, load_rules
 from fox_envs.catalog import names_a_file
-from fox_envs.rule_lists import load_any_rules
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import parse_yaml
 from fox_envs.settings.validation import whole_number
 from fox_train.classroom.record import MAX_RECORD_BYTES
@@ -34,12 +34,12 @@ def number_option(help: str) -> Any:
     return typer.Option(parser=_number, metavar="N", help=help)
 
 
-ANY_RULES_HELP = "A preset name, a YAML file, or a split such as race-tracks:test."
+RULE_SETS_HELP = "A preset name, a YAML file, or a split such as race-tracks:test."
 RulesArgument = Annotated[
     str, typer.Argument(metavar="RULES", help="A preset name or a YAML file.", show_default=False)
 ]
-AnyRulesArgument = Annotated[
-    str, typer.Argument(metavar="RULES", help=ANY_RULES_HELP, show_default=False)
+RuleSetsArgument = Annotated[
+    str, typer.Argument(metavar="RULES", help=RULE_SETS_HELP, show_default=False)
 ]
 RulesOrRecordArgument = Annotated[
     str, typer.Argument(metavar="RULES", help="A preset name, a YAML file or a game record.")
@@ -65,7 +65,11 @@ CsvOption = Annotated[
 ]
 OpponentOption = Annotated[
     str | None,
-    typer.Option(metavar="AGENT", help="Who holds the other seats of a race.  [default: greedy]"),
+    typer.Option(
+        metavar="AGENT",
+        help="Who holds the other seats of a race; pool:A,B draws one for each game.  "
+        "[default: greedy]",
+    ),
 ]
 PartnerOption = Annotated[
     list[str] | None,
@@ -87,8 +91,8 @@ def rules_from(rules: str, settings: list[str] | None) -> Rules:
     return load_rules(rules, **overrides_from(settings))
 
 
-def any_rules_from(rules: str, settings: list[str] | None) -> AnyRules:
-    return load_any_rules(rules, **overrides_from(settings))
+def rule_sets_from(rules: str, settings: list[str] | None) -> RuleSets:
+    return load_rule_sets(rules, **overrides_from(settings))
 
 
 def overrides_from(settings: list[str] | None) -> dict[str, Any]:

@@ -8,18 +8,17 @@ from fox_agents.system.terminal import console
 from fox_envs import FoxError, load_rules, preset_names
 from fox_envs.catalog import FAMILIES, changes_from_standard
 from fox_envs.rule_sets import RuleSets
-from fox_train.cli.options import ANY_RULES_HELP, SetOption, any_rules_from
+from fox_train.cli.options import RULE_SETS_HELP, SetOption, rule_sets_from
 from fox_train.evaluation.tables import table
 
 
 def rules_command(
-    rules: Annotated[str | None, typer.Argument(metavar="[RULES]", help=ANY_RULES_HELP)] = None,
+    rules: Annotated[str | None, typer.Argument(metavar="[RULES]", help=RULE_SETS_HELP)] = None,
     settings: SetOption = None,
 ) -> None:
     """List the presets, or print rules in full as YAML."""
     if rules is not None:
-        loaded = any_rules_from(rules, settings)
-        print((RuleSets(loaded) if isinstance(loaded, RuleSets) else loaded).to_yaml(), end="")
+        print(RuleSets(rule_sets_from(rules, settings)).to_yaml(), end="")
     elif settings:
         raise FoxError("--set needs RULES to change")
     else:

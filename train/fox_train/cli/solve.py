@@ -7,12 +7,17 @@ from rich.console import Console
 
 import fox_agents
 from fox_agents import Solution
-from fox_agents.registry import load_opponent
+from fox_agents.game_agents import solver_for
+from fox_agents.pool import has_pool
+from fox_agents.registry import load_task
 from fox_agents.solvers.shipped import shipped_solution
-from fox_agents.system.terminal import console, printable
+from fox_agents.system.terminal import console, printable, reporting
 from fox_envs import FoxError, Rules
 from fox_envs.catalog import load_game
+from fox_envs.rule_sets import RuleSets
+from fox_envs.task import Task
 from fox_train.cli import options
+from fox_train.evaluation.answer import POOL_BOUND
 from fox_train.evaluation.tables import recall_label, rounded_up, seat_headings, table, title
 from fox_train.versions import versions
 
@@ -40,7 +45,7 @@ def solve_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Work out the win chance of perfect play, or a bound on it."""
-    loaded = options.rules_from(rules, settings)
+    loaded = (rule_sets := options.rule_sets_from(rules, settings)).only()
     if equilibrium and (opponent is not None or agent is not None or partners):
         raise FoxError(
             "--equilibrium takes no --opponent, --partner or --agent: it plays all seats"
@@ -56,7 +61,7 @@ def solve_command(
         about = {"version": FORMAT_VERSION, "game": loaded.game, "rules_hash": loaded.hash}
         options.print_json({**about, **_with_roles(loaded, found), "versions": versions()})
     else:
-        _print(loaded, found, console())
+        _print(rule_sets, found, console())
 
 
 def _facts(solution: Solution) -> dict[str, Any]:
@@ -85,27 +90,31 @@ def _solved(
         best = fox_agents.solve(
             rules, opponent=opponent, partner=partners, detail=detail, progress=True
         )
-    rival = load_opponent(opponent, rules, partner=partners, progress=True)
-    if agent is None:
-        return _facts(best or fox_agents.solve(rules, opponent=rival, progress=True))
-    policy = fox_agents.load_agent(agent, rules, opponent=rival, progress=True)
-    played = fox_agents.exact_value(rules, policy, opponent=rival, progress=True)
-    best = best or fox_agents.solve(rules, opponent=rival, progress=True)
+    task = load_task(rules, opponent, partners, progress=True)
+    policy = None if agent is None else fox_agents.load_agent(agent, task, progress=True)
+    with reporting(True) as report:
+        solver = solver_for(task)
+        played = None if policy is None else solver.policy_value(policy, report)
+        best = best or solver.best_known(report)
+    facts = _facts(best) | {"has_pool": True} if has_pool(task) else _facts(best)
+    if policy is None or played is None:
+        return facts
     is_team = load_game(rules).cooperative
     gain = None if is_team else fox_agents.exploitability(rules, policy, progress=True)
     return _facts(played) | {
         "agent": policy.name,
         "exploitability": gain,
         "perfect_recall": policy.reads_state and best.perfect_recall,
-        "reference": _facts(best),
+        "reference": facts,
         "regret": max(best.value - played.value, 0.0),
     }
 
 
-def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
+def _print(rule_sets: RuleSets, found: dict[str, Any], output: Console) -> None:
+    rules = rule_sets.first
     against = found["opponent"] if found["kind"] != "equilibrium" else None
     relation = "beside" if load_game(rules).cooperative else "against"
-    output.print(title(rules) + (f" {relation} {printable(against)}" if against else ""))
+    output.print(title(rule_sets) + (f" {relation} {printable(against)}" if against else ""))
     listed = [found, found["reference"]] if "reference" in found else [found]
     seats = seat_headings(found["by_seat"])
     output.print()
@@ -121,7 +130,7 @@ def _print(rules: Rules, found: dict[str, Any], output: Console) -> None:
         )
     for verdict in dict.fromkeys(map(_verdict, listed)):
         output.print(verdict)
-    shipped, detail = shipped_solution(rules, None), listed[-1]["detail"]
+    shipped, detail = shipped_solution(Task.of(rules)), listed[-1]["detail"]
     if detail and shipped is not None and (shipped.detail or 0) > detail:
         most = rounded_up(shipped.value)
         output.print(f"The shipped bound, of detail {shipped.detail}, is tighter: at most {most}.")
@@ -136,6 +145,8 @@ def _row(facts: dict[str, Any], seats: int) -> list[str]:
 
 
 def _verdict(facts: dict[str, Any]) -> str:
+    if facts["kind"] == "upper_bound" and "has_pool" in facts:
+        return f"A bound, not the best response. {POOL_BOUND}"
     if facts["kind"] == "upper_bound" and facts["opponent"] is not None:
         return "A bound, not the best response: no whole team of perfect players wins more."
     if facts["kind"] == "upper_bound":

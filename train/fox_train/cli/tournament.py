@@ -1,13 +1,11 @@
 """`fox tournament`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 from fox_agents.registry import baseline_names
 from fox_agents.system.terminal import console
 from fox_train.cli import options
 from fox_train.evaluation.evaluate import DEFAULT_GAMES
-from fox_train.evaluation.tables import as_typed
 from fox_train.evaluation.tournament import Tournament, tournament
 
 
@@ -22,7 +20,7 @@ def tournament_command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Play every agent against every other in a race, and rate them."""
-    loaded = options.rules_from(rules, settings)
+    loaded = options.rule_sets_from(rules, settings)
     agents = agents or baseline_names(loaded)
     try:
         with options.running_agents(agents):
@@ -31,13 +29,13 @@ def tournament_command(
             )
     except BaseException as error:
         if isinstance(played := getattr(error, "tournament", None), Tournament):
-            _show(played, as_typed(rules, settings), as_json)
+            _show(played, as_json)
         raise
-    _show(found, as_typed(rules, settings), as_json)
+    _show(found, as_json)
 
 
-def _show(found: Tournament, name: str, as_json: bool) -> None:
+def _show(found: Tournament, as_json: bool) -> None:
     if as_json:
         options.print_json(found.to_dict())
     else:
-        replace(found, name=name).print(console())
+        found.print(console())

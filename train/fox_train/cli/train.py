@@ -14,7 +14,7 @@ from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError
 from fox_envs.catalog import game_names, game_type
 from fox_envs.errors import SettingError
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.documents import folded
 from fox_train.cli import options
@@ -78,7 +78,7 @@ def train_command(
         elif rules is None:
             raise FoxError("give RULES to train on, or a run to --resume")
         else:
-            loaded = load_any_rules(rules, **rule_keys)
+            loaded = load_rule_sets(rules, **rule_keys)
             with _offering_rules(loaded, keys):
                 run = fox_train.train(loaded, config, out=out, progress=True, **keys)
     output = console()

@@ -7,17 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fox_agents import ValuePolicy
-from fox_agents.labelling import action_values_of
+from fox_agents.labelling import Labeller
 from fox_agents.solvers.memoryless import checked_chances
 from fox_envs import Decisions, FoxError, Policy, Rules, States
-from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.game import Game
-from fox_envs.engine.plan import AfterEnd
-from fox_envs.engine.player import require_legal
-
-_STEP_KEYS = ("actions", "rewards", "terminations", "truncations")
+from fox_envs.playing.play_out import Deals, play_out
+from fox_envs.task import Task
 
 
 def no_probabilities(agent: Policy) -> FoxError:
@@ -39,10 +34,8 @@ class _Questioned(Policy):
 
     def act(self, decisions: Decisions) -> Ints:
         # On a copy, since the agent may change its arrays, and its memory must move on only once.
-        records, luck, games = map(np.copy, (decisions.records, decisions.random, decisions.games))
-        spare = Decisions(decisions.game, records, luck, games)
-        spare.memory, spare.stories = copy.deepcopy((decisions.memory, decisions.stories))
-        spare.others = copy.deepcopy(decisions.others)
+        spare = decisions.take(np.arange(len(decisions)))
+        spare.memory, spare.replies = copy.deepcopy((decisions.memory, decisions.replies))
         if (chances := self._agent.probabilities(spare)) is None:
             raise no_probabilities(self)
         self.latest = checked_chances(self._agent, chances, decisions.masks == 1)
@@ -50,48 +43,58 @@ class _Questioned(Policy):
 
 
 def play_episodes(
-    game: Game[Any],
+    task: Task[Any],
     agent: Policy,
-    opponent: Policy | None,
     seeds: Sequence[int],
-    values: ValuePolicy | None = None,
+    labeller: Labeller | None = None,
     probabilities: bool = False,
 ) -> list[dict[str, Any]]:
     """The one that follows `reset(seed=seed)` for each seed, as the keywords of Minari's buffer."""
-    batch = one_seat_batch(game.rules, len(seeds), opponent, None, "raise", AfterEnd.WAIT)
     questioned = _Questioned(agent) if probabilities else None
-    player = batch.seat(questioned or agent)
-    observations, masks = batch.new_outputs()
-    episodes = [defaultdict[str, Any](list, seed=seed, infos=defaultdict(list)) for seed in seeds]
+    steps = [defaultdict[str, list[Any]](list) for _ in seeds]
 
-    def note(key: str, rows: Ints, infos: Floats) -> None:
-        for row, info in zip(rows, infos, strict=True):
-            episodes[row]["infos"][key].append(info)
+    def note(rows: Ints, **columns: Any) -> None:
+        for key, values in columns.items():
+            for row, value in zip(rows, values, strict=True):
+                steps[row][key].append(value)
 
-    def note_views(rows: Ints) -> None:
-        for row, observation, mask in zip(rows, observations[rows], masks[rows], strict=True):
-            episodes[row]["observations"].append(observation)
-            episodes[row]["infos"]["action_mask"].append(mask)
-            episodes[row]["infos"]["seat"].append(int(batch.results["seat"][row]))
-        if values is not None:
-            states = States.of_records(game, batch.states.take(rows))
-            note("action_values", rows, action_values_of(values, states))
-
-    batch.seed(rows := batch.all_rows, seeds)
-    batch.reset(rows, observations, masks)
-    note_views(rows)
-    while len(rows):
-        actions = batch.decide(player, rows)
-        require_legal(agent, game, batch.states.take(rows), actions)
+    def watch(rows: Ints, decisions: Decisions, actions: Ints) -> None:
+        note(rows, observations=decisions.observations, actions=actions.tolist())
+        note(rows, action_mask=decisions.masks, seat=decisions.seats.tolist())
+        if labeller is not None:
+            states = States.of_records(decisions.game, decisions.records)
+            note(rows, action_values=labeller(states)[0])
         if questioned is not None:
-            note("action_probabilities", rows, questioned.latest)
-        batch.step(rows, actions, observations, masks)
-        note_views(rows)
-        results = batch.results[rows][["reward", "terminated", "truncated"]]
-        for row, action, result in zip(rows, actions.tolist(), results.tolist(), strict=True):
-            for key, value in zip(_STEP_KEYS, (action, *result), strict=True):
-                episodes[row][key].append(value)
-        rows = rows[~(results["terminated"] | results["truncated"])]
-    if probabilities:  # Minari has an info for the last observation too
-        note("action_probabilities", batch.all_rows, np.zeros(masks.shape))
-    return [{**each, "infos": dict(each["infos"])} for each in episodes]
+            note(rows, action_probabilities=questioned.latest)
+
+    ended = play_out(task, questioned or agent, Deals.of_episodes(seeds), watch=watch)
+    # Minari has infos for the last observation too.
+    rows, (observations, masks) = ended.all_rows, ended.new_outputs()
+    ended.observe(rows, observations, masks)
+    note(rows, observations=observations, action_mask=masks, seat=ended.results["seat"].tolist())
+    if labeller is not None:
+        note(rows, action_values=[np.full_like(each["action_values"][0], np.nan) for each in steps])
+    if probabilities:
+        note(rows, action_probabilities=np.zeros(masks.shape))
+
+    endings = ended.results[["reward", "terminated", "truncated"]].tolist()
+    places = ended.row_rules.positions().tolist() if ended.row_rules.is_list else None
+    episodes = []
+    for row, (infos, (reward, terminated, truncated)) in enumerate(
+        zip(steps, endings, strict=True)
+    ):
+        before = len(infos["actions"]) - 1
+        if places is not None:
+            infos["rule_set"] = [places[row]] * (before + 2)
+        episodes.append(
+            {
+                "seed": seeds[row],
+                "observations": infos.pop("observations"),
+                "actions": infos.pop("actions"),
+                "rewards": [0.0] * before + [reward],
+                "terminations": [False] * before + [terminated],
+                "truncations": [False] * before + [truncated],
+                "infos": dict(infos),
+            }
+        )
+    return episodes

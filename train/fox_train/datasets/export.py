@@ -11,18 +11,20 @@ import gymnasium
 import numpy as np
 
 from fox_agents import ValuePolicy
-from fox_agents.kits import Estimator, best_values, kit_for
-from fox_agents.labelling import checked_value_policy, is_exact_under
-from fox_agents.registry import AgentLike, load_agent, load_opponent
+from fox_agents.labelling import Labeller, checked_value_policy
+from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
 from fox_agents.system.files import draft_of, move_into_place, naming
 from fox_agents.system.terminal import reporting
-from fox_envs import FoxError, Policy, Rules
-from fox_envs.catalog import RulesLike, gymnasium_id, load_game, rules_label
-from fox_envs.engine.scripted import unmistakable_name
+from fox_envs import FoxError, Policy
+from fox_envs.catalog import gymnasium_id
 from fox_envs.extras import require_extra
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
+from fox_envs.scripted import unmistakable_name
 from fox_envs.settings.validation import checked_flag, checked_number
+from fox_envs.task import Task
 from fox_train.datasets.episodes import no_probabilities, play_episodes
-from fox_train.datasets.reference import REFERENCE_GAMES, can_sample_unasked, reference_scores
+from fox_train.datasets.reference import REFERENCE_GAMES, reference_scores
 from fox_train.datasets.storage import add_episodes
 from fox_train.versions import versions
 
@@ -37,10 +39,11 @@ _DATA = "data"
 
 
 def export(
-    rules: RulesLike,
+    rules: RuleSetsLike,
     agent: AgentLike,
     *,
     opponent: AgentLike | None = None,
+    partner: PartnerLike | None = None,
     games: int = DEFAULT_GAMES,
     seed: int = 0,
     name: str | None = None,
@@ -54,25 +57,26 @@ def export(
 
     `action_values` adds to the infos what `fox_agents.AddActionValues` gives, by default or from
     this policy, and `probabilities` adds the agent's. Minari's reference scores are sampled from
-    `reference_games` games; 0 leaves them out, as does the default if the opponent may be slow.
+    `reference_games` games; 0 leaves them out, as does the default if the others may be slow.
     """
     require_extra("minari", "exporting a dataset", ["minari", "h5py"])
     from minari.data_collector import EpisodeBuffer
     from minari.dataset.minari_storage import MinariStorage
     from minari.storage import get_dataset_path
 
-    game, games = load_game(rules), checked_number("games", games, 1, _MAX_GAMES)
+    rule_sets, games = load_rule_sets(rules), checked_number("games", games, 1, _MAX_GAMES)
+    rule_sets.require_an_end()
     seed = checked_number("seed", seed, lowest=0)
     if reference_games is not None:
         reference_games = checked_number("reference_games", reference_games, 0, _MAX_GAMES)
         if 0 < reference_games < _FEWEST_REFERENCE_GAMES:
             raise FoxError(f"reference_games should be 0, or {_FEWEST_REFERENCE_GAMES} or more")
     probabilities = checked_flag("probabilities", probabilities)
-    progress, judge = checked_flag("progress", progress), None
+    progress, given = checked_flag("progress", progress), None
     if isinstance(action_values, int | np.bool_):
         action_values = checked_flag("action_values", action_values)
     else:
-        judge = Estimator(checked_value_policy(action_values, game.rules), None)
+        given = checked_value_policy(action_values, rule_sets.first)
     if not isinstance(out, str | os.PathLike | None):
         raise FoxError(f"out should be a folder's path, not {reprlib.repr(out)}")
     # Minari cannot write to a relative path.
@@ -80,15 +84,16 @@ def export(
     if name is not None:
         # Loading an agent may solve the game.
         _free_place(root, name)
-    rival = load_opponent(opponent, game.rules, progress=progress)
-    policy = load_agent(agent, game.rules, opponent=rival, progress=progress)
+    task = load_task(rule_sets, opponent, partner, progress=progress)
+    policy = load_agent(agent, task, progress=progress)
     if probabilities and getattr(policy.probabilities, "__func__", None) is Policy.probabilities:
         raise no_probabilities(policy)
-    label = re.sub(r"[^a-zA-Z0-9]+", "-", policy.name)[-80:].strip("-") or "agent"
-    name = name or f"fox/{rules_label(game.rules)}/{label}-v0"
+    name = name or f"fox/{_in_an_id(rule_sets.label)}/{_in_an_id(policy.name) or 'agent'}-v0"
     folder = _free_place(root, name)
     if reference_games is None:
-        reference_games = REFERENCE_GAMES if can_sample_unasked(rival) else 0
+        # A search or a user's own code may be slow, or cost money.
+        reference_games = REFERENCE_GAMES if task.under(task.rules).identity.key else 0
+    labeller = Labeller(task, given, progress) if given or action_values else None
 
     # HDF5 keeps a seed as a signed number.
     seeds = np.random.SeedSequence(seed).generate_state(games, np.uint64) >> np.uint64(1)
@@ -96,24 +101,22 @@ def export(
     with draft_of(folder) as draft, reporting(progress) as report:
         with naming(folder):
             draft.mkdir()
-            spec = _spec(game.rules, rival)
-            storage = MinariStorage.new(draft / _DATA, env_spec=spec, **_spaces(game))
-        scores = None
-        if action_values is True:
-            solved = kit_for(game.rules).solver.within_reach(game.rules, rival, report)
-            judge = best_values(game.rules, rival, solved)
+            storage = MinariStorage.new(draft / _DATA, env_spec=_spec(task), **_spaces(task.game))
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
-            some, values = seeds[first : first + _AT_ONCE].tolist(), judge and judge.values
-            episodes = play_episodes(game, policy, rival, some, values, probabilities)
+            some = seeds[first : first + _AT_ONCE].tolist()
+            episodes = play_episodes(task, policy, some, labeller, probabilities)
             with naming(folder):
                 add_episodes(storage, [EpisodeBuffer(**each) for each in episodes])
-        if reference_games:
-            scores = reference_scores(game, rival, reference_games, report)
+        scores = reference_scores(task, reference_games, report) if reference_games else None
         with naming(folder):
-            storage.update_metadata(_metadata(name, game.rules, policy, seed, judge, scores))
+            storage.update_metadata(_metadata(name, task, policy, seed, labeller, scores))
             move_into_place(draft, folder)
     return name
+
+
+def _in_an_id(text: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9]+", "-", text)[-80:].strip("-")
 
 
 def _free_place(root: Path, name: str) -> Path:
@@ -132,12 +135,12 @@ def _free_place(root: Path, name: str) -> Path:
     return folder
 
 
-def _spec(rules: Rules, opponent: Policy | None) -> Any:
-    arguments: dict[str, Any] = {"rules": rules.to_dict()}
-    if opponent is not None:
-        # Minari would silently recover a baseline for any other agent of the same name.
-        arguments["opponent"] = unmistakable_name(opponent)
-    spec = gymnasium.spec(gymnasium_id(rules))
+def _spec(task: Task[Any]) -> Any:
+    arguments: dict[str, Any] = {"rules": task.rule_sets.to_dict()}
+    # Minari would silently recover a baseline for any other agent of the same name.
+    if names := [unmistakable_name(each) for each in task.others]:
+        arguments[task.role] = names if task.has_partners else names[0]
+    spec = gymnasium.spec(gymnasium_id(task.rules))
     return dataclasses.replace(spec, kwargs=spec.kwargs | arguments)
 
 
@@ -148,27 +151,27 @@ def _spaces(game: Any) -> dict[str, Any]:
 
 def _metadata(
     name: str,
-    rules: Rules,
+    task: Task[Any],
     agent: Policy,
     seed: int,
-    judge: Estimator | None,
+    labeller: Labeller | None,
     scores: dict[str, dict[str, Any]] | None,
 ) -> dict[str, Any]:
     installed = versions("minari")
-    values = judge and {
-        "exact": is_exact_under(judge.values, rules),
-        "agent": judge.values.name,
-        "opponent": judge.opponent and judge.opponent.name,
+    values = labeller and {
+        "exact": labeller.was_exact,
+        "agent": labeller.first.values.name,
+        task.role if task.has_partners else "opponent": labeller.first.others.name,
     }
     return {
         "dataset_id": name,
         "algorithm_name": agent.name,
-        "description": f"Games of {rules_label(rules)}, played by {agent.name}.",
+        "description": f"Games of {task.rule_sets.label}, played by {agent.name}.",
         "minari_version": installed["minari"],
         **{f"ref_{end}_score": about["score"] for end, about in (scores or {}).items()},
         "fox_envs": {
             "version": FORMAT_VERSION,
-            "rules_hash": rules.hash,
+            "rules_hash": task.rule_sets.hash,
             "seed": seed,
             "versions": installed,
             "action_values": values,

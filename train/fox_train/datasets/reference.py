@@ -1,24 +1,23 @@
 """The mean returns of random and of perfect play, between which Minari normalises a score."""
 
 import contextlib
+import functools
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fox_agents import Solution
-from fox_agents.kits import best_values, kit_for
-from fox_agents.solvers.cache import identity_of
+from fox_agents.game_agents import best_values, solver_for
 from fox_agents.solvers.resources import OnProgress
 from fox_agents.solvers.shipped import shipped_solution
 from fox_agents.value_policy import is_cut_short
-from fox_envs import FoxError, Policy, States
-from fox_envs.arrays import Bools, Floats
-from fox_envs.engine.batch import Batch
-from fox_envs.engine.chance import FIRST_EVALUATION_GAME
-from fox_envs.engine.game import Game
-from fox_envs.engine.plan import Seating
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs import Decisions, FoxError, Policy
+from fox_envs.arrays import Bools, Floats, Ints
+from fox_envs.playing.play_out import Deals, play_out
+from fox_envs.scripted import RandomPolicy
+from fox_envs.task import Task
+from fox_train.evaluation.references import References
 
 REFERENCE_GAMES = 12_000
 _AT_ONCE = 3000
@@ -39,38 +38,40 @@ class _Sample(NamedTuple):
         return {"kind": "estimate", "score": float(returns.mean()), **about}
 
 
-def can_sample_unasked(opponent: Policy | None) -> bool:
-    """A search or a user's own code may be slow, or cost money."""
-    return opponent is None or identity_of(opponent) is not None
-
-
 def reference_scores(
-    game: Game[Any], opponent: Policy | None, games: int, report: OnProgress
+    task: Task[Any], games: int, report: OnProgress
 ) -> dict[str, dict[str, Any]] | None:
     """`min` and `max`, each with its `score` and `kind`. None if nothing is known to beat `random`.
 
     They do not depend on the dataset's agent or seed.
     """
     report(_ACTIVITY, 0)
-    rules, solver, random = game.rules, kit_for(game.rules).solver, RandomPolicy()
-    sample = _sampled(game, random, opponent, games)
+    sample = _sampled(task, random := RandomPolicy(), games)
     lowest, highest = sample.score(random), None
-    may_truncate = is_cut_short(rules) or 0 in sample.returns
-    shipped = None if may_truncate else shipped_solution(rules, opponent)
-    solved = None if shipped else solver.within_reach(rules, opponent, report)
-    figures = None if may_truncate else solved or solver.figures(rules, opponent, report)
-    if figures is not None and figures.converged:
-        highest = _solved_score(figures, sample)
-    else:
+    may_truncate = any(map(is_cut_short, task.rule_sets)) or 0 in sample.returns
+    solved = None if may_truncate else _perfect_play(task, report)
+    if solved is not None and solved.converged:
+        highest = _solved_score(solved, sample)
+    elif not task.rule_sets.is_list:
         report(_ACTIVITY, 0.5)
         best = None
         with contextlib.suppress(FoxError):  # a game need not have an estimator
-            best = best_values(rules, opponent, solved).values
+            best = best_values(task, solver_for(task).within_reach(report)).values
         if best is not None:
-            highest = _sampled(game, best, opponent, games).score(best)
+            highest = _sampled(task, best, games).score(best)
     if highest is None or highest["score"] <= lowest["score"]:
         return None
     return {"min": lowest, "max": highest}
+
+
+def _perfect_play(task: Task[Any], report: OnProgress) -> Solution | None:
+    if task.rule_sets.is_list:
+        references = References(task)
+        references.report = report
+        return references.mean()
+    solver = solver_for(task)
+    solved = None if shipped_solution(task) else solver.within_reach(report)
+    return solved or solver.figures(report)
 
 
 def _solved_score(solved: Solution, sample: _Sample) -> dict[str, Any]:
@@ -83,27 +84,14 @@ def _solved_score(solved: Solution, sample: _Sample) -> dict[str, Any]:
     return {"kind": solved.kind, "score": min(score, 1.0), **about}
 
 
-def _sampled(game: Game[Any], agent: Policy, opponent: Policy | None, games: int) -> _Sample:
-    parts = [
-        _played(game, agent, opponent, first, min(_AT_ONCE, games - first))
-        for first in range(0, games, _AT_ONCE)
-    ]
-    return _Sample(*map(np.concatenate, zip(*parts, strict=True)))
+def _sampled(task: Task[Any], agent: Policy, games: int) -> _Sample:
+    returns, is_episode = np.zeros(games), np.zeros(games, np.bool_)
 
+    def note_turns(first: int, rows: Ints, decisions: Decisions, actions: Ints) -> None:
+        is_episode[first + rows] = True
 
-def _played(
-    game: Game[Any], agent: Policy, opponent: Policy | None, first: int, count: int
-) -> _Sample:
-    seating = Seating.EVERY if game.cooperative else Seating.ROTATING
-    batch = Batch(
-        game.rules, count, seating=seating, opponent=opponent, illegal="raise", skip_unplayed=False
-    )
-    rows, player, outputs = batch.all_rows, batch.seat(agent), batch.new_outputs(False)
-    batch.seed(rows, [0] * count)
-    batch.slots["next_game"] = FIRST_EVALUATION_GAME + first + rows
-    batch.reset(rows, *outputs)
-    states = States.of_records(game, batch.states)
-    is_episode = ~states.is_over
-    while len(rows := np.flatnonzero(~states.is_over)):
-        batch.step(rows, batch.decide(player, rows), *outputs)
-    return _Sample(batch.results["reward"].astype(float), is_episode)
+    for first in range(0, games, _AT_ONCE):
+        deals = Deals.of_evaluation(0, some := range(first, min(first + _AT_ONCE, games)))
+        ended = play_out(task, agent, deals, watch=functools.partial(note_turns, first))
+        returns[first : some.stop] = ended.results["reward"]
+    return _Sample(returns, is_episode)

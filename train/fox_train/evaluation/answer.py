@@ -13,6 +13,7 @@ from fox_train.evaluation.tables import recall_label, rounded_up, span, table
 Figure: TypeAlias = tuple[float, Interval]
 
 LUCK_ASIDE = ", luck aside"
+POOL_BOUND = "That is the mean over the pool's members, as if it were told which one it meets."
 
 
 class Row(NamedTuple):
@@ -50,13 +51,15 @@ def answer_table(first: str, rows: Iterable[Row], reference: Reference | None) -
 
 
 def about_regret(
-    reference: Reference, results: Sequence[AgentResult], has_partners: bool
+    reference: Reference, results: Sequence[AgentResult], has_partners: bool, has_pool: bool = False
 ) -> Iterator[str]:
     best = recall_label("perfect play", reference.perfect_recall)
     if reference.kind == "upper_bound":
         most = rounded_up(reference.value)
         yield f"Regret is in points below a bound: {best} wins at most {most}."
-        if has_partners:
+        if has_pool:
+            yield POOL_BOUND
+        elif has_partners:
             yield "That is a whole perfect team, since no best response to the partners is known."
     else:
         wins = f"{'' if reference.exact else 'about '}{reference.value:.2%}"

@@ -3,8 +3,8 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,14 +13,16 @@ from fox_agents.solvers.resources import OnProgress
 from fox_envs import Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.threads import side_by_side
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules, members_of
-from fox_train.evaluation.games import GameRunner, Illegal, Party, no_replies
+from fox_envs.playing.play_out import Deals, Log, Party, play_out
+from fox_envs.rule_sets import RuleSets
+from fox_envs.task import Task
 from fox_train.evaluation.journal import Journal, Played
 from fox_train.evaluation.judge import Verdict, costliest
 from fox_train.evaluation.pace import Pace
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import Mistake
+
+Illegal: TypeAlias = Literal["raise", "forfeit"]
 
 # The most games played at once. Only counts are kept, so memory does not grow with the games.
 BATCH_SIZE = 4096
@@ -41,8 +43,7 @@ class Counter(Protocol):
 class Terms:
     """What is the same for every agent."""
 
-    rules: AnyRules
-    rival: Policy | None
+    task: Task[Any]
     seed: int
     games: int
     illegal: Illegal = "raise"
@@ -55,22 +56,12 @@ class Terms:
         return self.illegal == "forfeit" or (self.lets_forfeit and agent.may_forfeit)
 
     @property
-    def seats(self) -> int:
-        """Those that an agent takes in turn; one for a whole team."""
-        return 1 if self.rival is None else int(self.rules.players)
-
-    @property
-    def seats_apart(self) -> bool:
-        """Whether each seat is shown answers of its own."""
-        return self.rival is not None and first_game(self.rules).hides_the_past
-
-    @property
     def share(self) -> int:
         """The rule sets take their games in order, this many each."""
-        return self.games // len(members_of(self.rules))
+        return self.games // len(self.task.rule_sets)
 
     def rules_of(self, game: int) -> Rules:
-        return members_of(self.rules)[game // self.share]
+        return self.task.rule_sets[game // self.share]
 
     def judge_of(self, game: int) -> ValuePolicy | None:
         return None if self.references is None else self.references.judge(self.rules_of(game))
@@ -89,12 +80,11 @@ class Entry:
         # Without a journal there is nothing to save, and batches that never vary let a policy with
         # a random generator of its own repeat its results.
         self._pace = None if journal is None else Pace()
-        self._runners: list[GameRunner] = []
         self._uncounted: list[Ints] = []
         self._lost: list[Played] = []
         self.games_done = 0
-        #: As `GameRunner.replies`.
-        self.replies = no_replies()
+        #: As `Log.replies`.
+        self.replies = Log().replies
         self.costliest: list[Mistake] = []
         #: What ended its play early.
         self.fault: Fault | None = None
@@ -137,21 +127,13 @@ class Entry:
 
     def _play(self, end: int, threads: int) -> list[Played]:
         """A batch on each thread. After a fault, those before it."""
-        spans = self._spans(end, threads)
-        terms, size = self._terms, min(self._terms.share, BATCH_SIZE)
-        rules = terms.rules_of(self.games_done)
-        self._runners = [runner for runner in self._runners if runner.rules is rules]
-        self._runners += [
-            GameRunner(rules, self.agent, terms.rival, terms.seed, size, terms.forfeits(self.agent))
-            for _ in spans[len(self._runners) :]
-        ]
-        jobs = list(zip(self._runners, spans, strict=False))
+        jobs = [(span, Log()) for span in self._spans(end, threads)]
         started = time.perf_counter()
         batches = side_by_side(self._play_batch, jobs)
         if self._pace is not None:
-            runner, span = max(jobs, key=lambda job: len(job[1]))
+            span, log = max(jobs, key=lambda job: len(job[0]))
             seconds = time.perf_counter() - started
-            self._pace.note(len(span), seconds, runner.steps, runner.quickest_step)
+            self._pace.note(len(span), seconds, log.steps, log.quickest_step)
         whole = []
         for batch in batches:
             if isinstance(batch, Fault):
@@ -171,23 +153,29 @@ class Entry:
             first = spans[-1].stop
         return spans
 
-    def _play_batch(self, job: tuple[GameRunner, range]) -> Played | Fault:
-        (runner, span), terms = job, self._terms
+    def _play_batch(self, job: tuple[range, Log]) -> Played | Fault:
+        (span, log), terms = job, self._terms
         verdict, judge = None, terms.judge_of(span.start)
         if judge is not None and span.start % terms.share < JUDGED_GAMES:
             verdict = Verdict(judge, terms.explain, span.start, len(span))
-        earlier = runner.replies()
         try:
-            outcomes = runner.outcomes(span.start, len(span), verdict)
+            ended = play_out(
+                replace(terms.task, rule_sets=RuleSets([terms.rules_of(span.start)])),
+                self.agent,
+                Deals.of_evaluation(terms.seed, span),
+                watch=None if verdict is None else verdict.watch,
+                forfeits=terms.forfeits(self.agent),
+                log=log,
+            )
         except Exception as error:
-            return Fault(error, runner.at_work)
+            return Fault(error, log.at_work)
         except SystemExit as stop:
             if isinstance(stop.code, int) and stop.code > _SIGNALLED:
                 raise
             fault = RuntimeError(f"it called sys.exit({stop.code!r})")
-            return Fault(fault.with_traceback(stop.__traceback__), runner.at_work)
+            return Fault(fault.with_traceback(stop.__traceback__), log.at_work)
         judged = (np.zeros(0), []) if verdict is None else (verdict.lost, verdict.costliest)
-        return Played(span.start, outcomes, *judged, runner.replies() - earlier)
+        return Played(span.start, ended.results["outcome"].astype(np.int8), *judged, log.replies)
 
 
 def play(
@@ -203,7 +191,7 @@ def play(
     on_batch = functools.partial(_report_share, report, activity, entries, terms.games)
     end = 0
     while (first := end) < terms.games:
-        playing = (*(entry.agent for entry in entries), terms.rival, terms.judge_of(first))
+        playing = (*(entry.agent for entry in entries), *terms.task.others, terms.judge_of(first))
         usable = threads if all(each is None or each.thread_safe for each in playing) else 1
         end, rows = min(first + usable * BATCH_SIZE, first - first % terms.share + terms.share), []
         for entry in entries:

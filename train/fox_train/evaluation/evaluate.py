@@ -5,46 +5,39 @@ import dataclasses
 import itertools
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias, cast, get_args
+from collections.abc import Callable, Sequence
+from typing import Any, get_args
 
-from fox_agents import load_agent
-from fox_agents.kits import kit_for
-from fox_agents.registry import AgentLike, load_opponent, respelt
+from fox_agents.pool import has_pool
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
-from fox_envs.engine.partners import Partners, taken_apart
 from fox_envs.engine.threads import checked_threads
-from fox_envs.rule_lists import first_game, rules_to_play
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.rule_lists import rules_to_play
 from fox_envs.settings.validation import checked_flag, checked_number
-from fox_train.evaluation.contest import Counter, Entry, Terms, play
+from fox_envs.task import Task, TaskLike
+from fox_train.evaluation import entrants
+from fox_train.evaluation.contest import Counter, Entry, Illegal, Terms, play
+from fox_train.evaluation.entrants import Entrant, Entrants, Listed
 from fox_train.evaluation.failures import carrying, failures_of, noting_failures, with_results
 from fox_train.evaluation.folder import RESULT_FILE, SAY_UNCHANGED, journals, stored_agents
 from fox_train.evaluation.game_log import GameLog, write_csv
-from fox_train.evaluation.games import Illegal
-from fox_train.evaluation.identity import Identity, is_recognisable
 from fox_train.evaluation.judge import with_regret
-from fox_train.evaluation.live_model import Model, ModelPolicy
 from fox_train.evaluation.no_regret import why_no_regret
 from fox_train.evaluation.outputs import checked_outputs, write_each
 from fox_train.evaluation.references import References, Solving
-from fox_train.evaluation.replaced import Replaced, or_replaced
-from fox_train.evaluation.results import AgentResult, Replies, RuleSetResult
+from fox_train.evaluation.results import AgentResult, Reference, Replies, RuleSetResult
+from fox_train.evaluation.stored_agent import StoredAgent, is_recognisable, or_replaced
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
-from fox_train.evaluation.tables import as_typed
 from fox_train.evaluation.tally import Tally
 from fox_train.json_files import write_json
-
-Entrant: TypeAlias = AgentLike | Model
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**12
 
 
 def evaluate(
-    rules: AnyRulesLike,
-    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
+    rules: TaskLike,
+    agents: Entrants,
     *,
     opponent: Entrant | None = None,
     partner: Entrant | Sequence[Entrant] | None = None,
@@ -78,12 +71,13 @@ def evaluate(
     illegal move ends that game. If an agent raises, the others play to the end, and its exception
     is then raised with their results as its `evaluation`. So is the error of a file that fails.
     """
-    typed = as_typed(rules)
-    rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
-    rule_sets = len(rules) if isinstance(rules, RuleSets) else 1
+    if not isinstance(rules, Task):
+        rules = rules_to_play(rules, observe_rules)
+    rule_sets = rules.rule_sets if isinstance(rules, Task) else rules
+    count = len(rule_sets)
     if illegal not in get_args(Illegal):
         raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
-    listed = _listed(agents)
+    listed = entrants.listed(agents)
     seed = checked_number("seed", seed, lowest=0)
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
@@ -97,21 +91,21 @@ def evaluate(
     if folder is not None:
         stored = stored_agents(folder)
         listed = [(name, or_replaced(agent, stored)) for name, agent in listed]
-    rival = opposition(opponent, rules, progress, partner)
-    games += -games % (rule_sets * (1 if rival is None else rules.players))
+    task = entrants.task_of(rules, opponent, partner, progress)
+    games += -games % (count * task.seats)
 
     solving: Solving = "best_known" if solve else "unasked"
-    if any(_is_optimal(agent, rules) for _, agent in listed):
+    if any(entrants.built_in_name(agent, rule_sets) == "optimal" for _, agent in listed):
         solving = "optimum"
-    references = References(rules, rival, solving, regret=regret, explain=explain)
+    references = References(task, solving, regret=regret, explain=explain)
 
     def optimal() -> Policy:
         with reporting(progress) as references.report:
             return references.optimal()
 
-    names, policies = _loaded(listed, rules, optimal, progress)
-    others = None if rival is None else rival.name
-    terms = Terms(rules, rival, seed, games, illegal, references, explain, lets_forfeit=True)
+    names, policies = entrants.names_and_policies(listed, rule_sets, optimal, progress)
+    others = task.others.name
+    terms = Terms(task, seed, games, illegal, references, explain, lets_forfeit=True)
     tally = Tally(terms, len(listed), any(map(terms.forfeits, policies)))
     log = GameLog(terms, others or "")
 
@@ -119,8 +113,8 @@ def evaluate(
         with reporting(progress) as references.report:
             entries, advice = [Entry(terms, policy) for policy in policies], []
             if folder is not None:
-                doubts = _doubts(terms, listed, policies, partner or opponent)
-                known = [_identity(terms, *pair) for pair in zip(policies, names, strict=True)]
+                doubts = _doubts(task, listed, policies, partner or opponent)
+                known = [StoredAgent.of(*pair, task) for pair in zip(policies, names, strict=True)]
                 refused: list[list[str]] = [[] for _ in doubts] if unchanged else doubts
                 opened = held.enter_context(journals(folder, terms, known, refused))
                 entries = [Entry(terms, *pair) for pair in zip(policies, opened, strict=True)]
@@ -135,20 +129,27 @@ def evaluate(
 
         finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
         findings = references.findings() if finished else []
+        solved = references.mean() if finished or count == 1 else None
+        best = None if solved is None else Reference.of(solved)
         results = [_result(terms, tally, at, name, entries[at]) for at, name in finished.items()]
-        best = references.mean() if finished or rule_sets == 1 else None
+        if best is not None:
+            lost = [entries[at].lost for at in finished]
+            results = [
+                with_regret(each, best, findings, own)
+                for each, own in zip(results, lost, strict=True)
+            ]
         evaluation = Evaluation(
-            rules,
-            None if isinstance(rival, Partners) else others,
+            rule_sets,
+            None if task.has_partners else others,
             seed,
             results,
             tally.differences(finished),
             best,
             next((found.basis for found in findings if found.basis), ""),
             failures_of(names, entries),
-            others if isinstance(rival, Partners) else None,
-            name=typed,
-            no_regret=why_no_regret(rules, rival, best, results) if regret and results else "",
+            others if task.has_partners else None,
+            has_pool=has_pool(task),
+            no_regret=why_no_regret(task, best, results) if regret and results else "",
         )
         writers: list[Callable[[], None]] = []
         if folder is not None and not evaluation.failures:
@@ -174,21 +175,15 @@ def evaluate(
     return evaluation
 
 
-def _identity(terms: Terms, policy: Policy, name: str) -> Identity:
-    if isinstance(policy, Replaced):
-        return Identity(name, policy.identity)
-    return Identity.of(policy, name, terms.seats_apart)
-
-
 def _doubts(
-    terms: Terms,
-    listed: list[tuple[str | None, Entrant]],
+    task: Task[Any],
+    listed: Listed,
     policies: list[Policy],
     others: Entrant | Sequence[Entrant] | None,
 ) -> list[list[str]]:
     """For each agent, the players of its games that a folder could mistake for others."""
-    rules = terms.rules_of(0)
-    holders = zip(taken_apart(terms.rival), itertools.cycle(as_list(others or [""])), strict=False)
+    rules = task.rules
+    holders = zip(task.others, itertools.cycle(entrants.as_list(others or [""])), strict=False)
     rivals = [each.name for each, given in holders if not is_recognisable(each, given, rules)]
     return [
         [policy.name] * (name is None and not is_recognisable(policy, given, rules)) + rivals
@@ -204,87 +199,8 @@ def _result(terms: Terms, tally: Tally, at: int, name: str, entry: Entry) -> Age
         replies=own,
         others_replies=others,
     )
-    if isinstance(terms.rules, RuleSets):
-        won = zip(terms.rules, tally.wins[at].tolist(), strict=True)
+    if terms.task.rule_sets.is_list:
+        won = zip(terms.task.rule_sets, tally.wins[at].tolist(), strict=True)
         each = [RuleSetResult(rules.hash, wins / terms.share) for rules, wins in won]
         result = dataclasses.replace(result, by_rule_set=each)
-    assert terms.references is not None
-    if (best := terms.references.mean()) is None:
-        return result
-    return with_regret(result, best, terms.references.findings(), entry.lost)
-
-
-def opposition(
-    opponent: Entrant | None,
-    rules: AnyRules,
-    progress: bool = False,
-    partner: Entrant | Sequence[Entrant] | None = None,
-) -> Policy | None:
-    """The policy for the other seats, if anyone holds them."""
-    rival = None if opponent is None else _loadable(opponent, rules)
-    partners = None if partner is None else [_loadable(each, rules) for each in as_list(partner)]
-    return load_opponent(rival, rules, partner=partners, progress=progress)
-
-
-def entrants(
-    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
-    rules: AnyRules,
-    optimal: Callable[[], Policy] | None,
-    progress: bool,
-) -> tuple[list[str], list[Policy]]:
-    """Names and policies. `optimal` makes the agent of that name, if it is given."""
-    return _loaded(_listed(agents), rules, optimal, progress)
-
-
-def _loaded(
-    listed: list[tuple[str | None, Entrant]],
-    rules: AnyRules,
-    optimal: Callable[[], Policy] | None,
-    progress: bool,
-) -> tuple[list[str], list[Policy]]:
-    # Those that may have to solve come last, so that a mistake in another is told at once.
-    order = sorted(range(len(listed)), key=lambda at: _solves(listed[at][1], rules))
-    loaded = {at: _policy(listed[at][1], rules, optimal, progress) for at in order}
-    policies = [loaded[at] for at in range(len(listed))]
-    named = zip(listed, policies, strict=True)
-    return [policy.name if name is None else name for (name, _), policy in named], policies
-
-
-def as_list(agents: Entrant | Sequence[Entrant]) -> list[Entrant]:
-    is_many = isinstance(agents, Sequence) and not isinstance(agents, str)
-    return list(cast(Sequence[Entrant], agents)) if is_many else [cast(Entrant, agents)]
-
-
-def _policy(
-    agent: Entrant, rules: AnyRules, optimal: Callable[[], Policy] | None, progress: bool
-) -> Policy:
-    if optimal is not None and _is_optimal(agent, rules):
-        return optimal()
-    return load_agent(_loadable(agent, rules), rules, progress=progress)
-
-
-def _is_optimal(agent: Entrant, rules: AnyRules) -> bool:
-    return isinstance(agent, str) and respelt(agent, rules) == "optimal"
-
-
-def _solves(agent: Entrant, rules: AnyRules) -> bool:
-    solved = kit_for(first_game(rules).rules).solver.agents
-    return isinstance(agent, str) and respelt(agent, rules) in solved
-
-
-def _loadable(agent: Entrant, rules: AnyRules) -> AgentLike:
-    return ModelPolicy(agent, first_game(rules)) if isinstance(agent, Model) else agent
-
-
-def _listed(
-    agents: Entrant | Sequence[Entrant] | Mapping[str, Entrant],
-) -> list[tuple[str | None, Entrant]]:
-    """Each agent, with its name if it was given one."""
-    listed: list[tuple[str | None, Entrant]]
-    if isinstance(agents, Mapping):
-        listed = [(str(name), agent) for name, agent in agents.items()]
-    else:
-        listed = [(None, agent) for agent in as_list(agents)]
-    if not listed:
-        raise FoxError("there is no agent to evaluate")
-    return listed
+    return result

@@ -13,11 +13,11 @@ from fox_agents.system.files import LOCK_FILE, check_writable, locked
 from fox_envs import FoxError
 from fox_envs.catalog import game_type
 from fox_envs.engine.words import listed
-from fox_envs.rule_sets import RuleSets, members_of
+from fox_envs.identity import digest_of
 from fox_train.evaluation.contest import Terms
-from fox_train.evaluation.identity import Identity, digest_of
 from fox_train.evaluation.journal import Journal
 from fox_train.evaluation.no_regret import SAY_SOLVE
+from fox_train.evaluation.stored_agent import StoredAgent
 from fox_train.json_files import read_json, write_json
 
 #: Of the settings file and the journals.
@@ -32,21 +32,20 @@ SAY_UNCHANGED = "say that your code plays as before with --unchanged (in Python,
 class _Settings:
     rules: dict[str, Any]
     rules_hash: str
-    opponent: Identity | None
+    opponent: StoredAgent | None
     seed: int
     games: int
     illegal: str
     explain: int
-    judge: Identity | None
+    judge: StoredAgent | None
     #: All that have played here. Each one's place names its journal.
-    agents: list[Identity]
+    agents: list[StoredAgent]
 
     @classmethod
     def of(cls, terms: Terms) -> Self:
-        rules, judge = terms.rules, _judge(terms)
-        rival = None if terms.rival is None else Identity.of(terms.rival, None, terms.seats_apart)
+        rules, rival = terms.task.rule_sets, StoredAgent.of_others(terms.task)
         plain = terms.seed, terms.games, terms.illegal, terms.explain
-        return cls(rules.to_dict(), rules.hash, rival, *plain, judge, [])
+        return cls(rules.to_dict(), rules.hash, rival, *plain, _judge(terms), [])
 
     @property
     def _role(self) -> str:
@@ -64,15 +63,15 @@ class _Settings:
                 yield f"{key} {getattr(self, key)}, not {getattr(now, key)}"
 
 
-def _judge(terms: Terms) -> Identity | None:
-    if not isinstance(terms.rules, RuleSets):
-        return None if (judge := terms.judge_of(0)) is None else Identity.of(judge)
+def _judge(terms: Terms) -> StoredAgent | None:
+    if not terms.task.rule_sets.is_list:
+        return None if (judge := terms.judge_of(0)) is None else StoredAgent.of(judge, judge.name)
     findings = [] if terms.references is None else terms.references.findings()
     return _tables_for([found.has_exact_table for found in findings])
 
 
-def _tables_for(exact: list[bool]) -> Identity:
-    return Identity(f"tables for {sum(exact)} rule sets", digest_of(bytes(exact)))
+def _tables_for(exact: list[bool]) -> StoredAgent:
+    return StoredAgent(f"tables for {sum(exact)} rule sets", digest_of(bytes(exact)))
 
 
 def prepare_folder(folder: Path) -> None:
@@ -84,7 +83,7 @@ def prepare_folder(folder: Path) -> None:
         check_writable(folder / RESULT_FILE)
 
 
-def stored_agents(folder: Path) -> list[Identity]:
+def stored_agents(folder: Path) -> list[StoredAgent]:
     file = folder / SETTINGS_FILE
     return read_json(file, _Settings, FORMAT_VERSION).agents if file.exists() else []
 
@@ -96,7 +95,7 @@ def is_folders_own(name: str) -> bool:
 
 @contextlib.contextmanager
 def journals(
-    folder: Path, terms: Terms, agents: Sequence[Identity], doubts: Sequence[Sequence[str]]
+    folder: Path, terms: Terms, agents: Sequence[StoredAgent], doubts: Sequence[Sequence[str]]
 ) -> Iterator[list[Journal]]:
     """Hold a folder that is new or has these settings, and open each agent's journal.
 
@@ -150,11 +149,11 @@ def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:
         )
 
 
-def _keep_to_its_judge(folder: Path, then: Identity | None, terms: Terms) -> None:
+def _keep_to_its_judge(folder: Path, then: StoredAgent | None, terms: Terms) -> None:
     """Losses by a table and by an estimator must not be added up."""
-    now, everywhere = _judge(terms), _tables_for([True] * len(members_of(terms.rules)))
+    now, everywhere = _judge(terms), _tables_for([True] * len(terms.task.rule_sets))
 
-    def is_perfect(judge: Identity | None) -> bool:
+    def is_perfect(judge: StoredAgent | None) -> bool:
         """Perfect play is one judge, though its last digits depend on the solver's version."""
         return judge is not None and (judge.name == "optimal" or judge == everywhere)
 
@@ -176,14 +175,16 @@ def _keep_to_its_judge(folder: Path, then: Identity | None, terms: Terms) -> Non
         )
 
 
-def _changed(role: str, then: Identity | None, now: Identity | None) -> str:
+def _changed(role: str, then: StoredAgent | None, now: StoredAgent | None) -> str:
     before, after = ("none" if each is None else each.name for each in (then, now))
     if before == after:
         return f"the {role} {before} as it was before its prompts, weights or settings changed"
     return f"the {role} {before}, not {after}"
 
 
-def _joined(folder: Path, known: list[Identity], agents: Sequence[Identity]) -> list[Identity]:
+def _joined(
+    folder: Path, known: list[StoredAgent], agents: Sequence[StoredAgent]
+) -> list[StoredAgent]:
     """New agents come last, and those that are not asked for now keep their games."""
     by_name = {agent.name: agent for agent in known}
     for agent in agents:

@@ -14,10 +14,7 @@ from fox_agents.system.files import atomic_file, check_writable, link_target
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.partners import Partners
 from fox_envs.engine.records import Ending
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import ending_names
 
@@ -37,12 +34,12 @@ class GameLog:
     """Keeps a byte a game until it is known which agents finished."""
 
     def __init__(self, terms: Terms, others: str) -> None:
-        self._terms, is_team = terms, isinstance(terms.rival, Partners)
+        self._terms, is_team = terms, terms.task.has_partners
         self._opponent, self._partner = (
             _as_text(others) * (not is_team),
             [_as_text(others)] * is_team,
         )
-        self._is_list = isinstance(terms.rules, RuleSets)
+        self._is_list = terms.task.rule_sets.is_list
         self.columns = (*_COLUMNS, *["rule_set"] * self._is_list, *["partner"] * is_team)
         self._batches: list[tuple[int, Ints]] = []
 
@@ -51,7 +48,7 @@ class GameLog:
 
     def rows(self, agents: Mapping[int, str], regrets: Mapping[int, Floats]) -> Iterator[Row]:
         """For the agents with these numbers. `regrets` has what they lost in the first games."""
-        names, seats = ending_names(first_game(self._terms.rules)), self._terms.seats
+        names, seats = ending_names(self._terms.task.game), self._terms.task.seats
         for first, outcomes in self._batches:
             rule_set, start = divmod(first, self._terms.share)
             extras = [rule_set] * self._is_list + self._partner

@@ -12,7 +12,7 @@ from fox_agents.trained.agent import TrainedAgent
 from fox_agents.value_policy import TIE
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.player import NO_ACTION
+from fox_envs.playing.player import NO_ACTION
 from fox_train.evaluation.intervals import normal, over_rule_sets
 from fox_train.evaluation.references import Finding
 from fox_train.evaluation.results import AgentResult, Estimate, Mistake, Reference, narrower
@@ -131,9 +131,9 @@ def with_regret(
     each = result.by_rule_set
     if each:
         regrets = [
-            found.reference.value - one.win_rate
+            found.solution.value - one.win_rate
             for found, one in zip(findings, each, strict=True)
-            if found.reference is not None
+            if found.solution is not None
         ]
         if adjusted is not None and (low, high) == adjusted.ci95:
             regrets = judged.reshape(len(each), -1).mean(axis=1).tolist()

@@ -1,7 +1,7 @@
 """A Stable-Baselines3 model in memory, as a policy."""
 
 import math
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from fox_agents import with_substitutes
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
+from fox_envs.identity import Identity
 from fox_train.evaluation.model_view import ModelView, game_seen_by, takes_masks
 
 
@@ -36,6 +37,13 @@ class ModelPolicy(Policy):
 
     def initial_memory(self, rules: Rules) -> Floats | None:
         return np.zeros(self._memory_size, np.float32) if self._memory_size else None
+
+    def identify(self) -> Identity:
+        if not hasattr(network := getattr(self._model, "policy", None), "state_dict"):
+            return super().identify()
+        tensors = cast(Any, network).state_dict().values()
+        weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in tensors)
+        return Identity(weights + b" unmasked" * (not self._view.masked), is_sure=True)
 
     def act(self, decisions: Decisions) -> Ints:
         memory, view = decisions.memory, self._view

@@ -10,7 +10,8 @@ from rich.console import Console
 
 from fox_agents.registry import script_names
 from fox_agents.system.terminal import printable
-from fox_envs.rule_sets import AnyRules
+from fox_envs import Rules
+from fox_envs.rule_sets import RuleList, RuleSets
 from fox_train.evaluation import answer
 from fox_train.evaluation.details import detail_tables
 from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference, Replies
@@ -22,7 +23,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Evaluation:
-    rules: AnyRules
+    rule_sets: RuleSets
     opponent: str | None
     seed: int
     results: list[AgentResult]
@@ -33,12 +34,16 @@ class Evaluation:
     #: The agents that have no result. Only the evaluation that comes with an error has any.
     failures: list[Failure] = field(default_factory=list)
     partner: str | None = None
-    #: The rules as the user typed them, if that is known.
-    name: str = field(default="", compare=False)
     #: Whether it closes a run that its callback ended.
     stopped_early: bool = False
     #: Why an agent has no regret, and which command gives it.
     no_regret: str = ""
+    #: Whether a pool holds some of the other seats.
+    has_pool: bool = False
+
+    @property
+    def rules(self) -> Rules | RuleList:
+        return self.rule_sets.for_users()
 
     @property
     def others(self) -> str | None:
@@ -48,8 +53,8 @@ class Evaluation:
         """What `fox eval --json` prints."""
         return {
             "version": FORMAT_VERSION,
-            "game": self.rules.game,
-            "rules_hash": self.rules.hash,
+            "game": self.rule_sets.first.game,
+            "rules_hash": self.rule_sets.hash,
             "opponent": self.opponent,
             "partner": self.partner,
             "seed": self.seed,
@@ -72,8 +77,8 @@ class Evaluation:
 
 def print_evaluation(evaluation: Evaluation, console: Console, details: bool = False) -> None:
     """The answer and all that bears on it. `details` adds the other tables below."""
-    rules, results = evaluation.rules, evaluation.results
-    heading = title(rules, evaluation.name)
+    rules, results = evaluation.rule_sets, evaluation.results
+    heading = title(rules)
     heading += f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
     heading += f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
     if not results:
@@ -91,8 +96,8 @@ def print_evaluation(evaluation: Evaluation, console: Console, details: bool = F
         for each in detail_tables(results, evaluation.differences, _replies(evaluation)):
             console.print()
             console.print(each)
-        about = f"{rules.game}, {rules.players} players, rules {rules.hash}, seed {evaluation.seed}"
-        print_paragraph([about], console)
+        about = f"{rules.first.game}, {rules.first.players} players, rules {rules.hash}"
+        print_paragraph([f"{about}, seed {evaluation.seed}"], console)
     for result in results:
         _print_mistakes(result, console)
     print_paragraph([evaluation.basis] * bool(evaluation.basis), console)
@@ -101,7 +106,9 @@ def print_evaluation(evaluation: Evaluation, console: Console, details: bool = F
 def _caveats(evaluation: Evaluation) -> Iterator[str]:
     """What changes the meaning of a figure."""
     if (best := evaluation.reference) is not None:
-        yield from answer.about_regret(best, evaluation.results, bool(evaluation.partner))
+        yield from answer.about_regret(
+            best, evaluation.results, bool(evaluation.partner), evaluation.has_pool
+        )
     yield from answer.about_endings(evaluation.results)
     if evaluation.no_regret:
         yield evaluation.no_regret

@@ -2,7 +2,6 @@
 
 import io
 import math
-import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -15,7 +14,7 @@ from rich.text import Text
 from fox_agents.system.terminal import printable
 from fox_envs import Rules
 from fox_envs.catalog import LIST_KEY, load_rules, preset_names, starting_preset
-from fox_envs.rule_sets import AnyRules, RuleSets
+from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.intervals import Interval
 
 # Names are folded to no less than this, to make room for figures.
@@ -73,20 +72,14 @@ def as_text(printing: Callable[[Console], None]) -> str:
     return text.getvalue().replace(box.SIMPLE_HEAD.head_row_horizontal, "-").rstrip()
 
 
-def as_typed(rules: object, settings: Sequence[str] | None = None) -> str:
-    """A `rules` argument and what `--set` changed. Empty unless it is a name or a path."""
-    if not isinstance(rules, str | os.PathLike):
-        return ""
-    return _with(os.fspath(rules), settings or [])
-
-
-def title(rules: AnyRules, typed: str = "") -> str:
+def title(rules: RuleSets) -> str:
     """The rules as the user typed them, or else by the preset or the family that they come from."""
-    if not isinstance(rules, RuleSets):
-        return printable(typed or _from_a_preset(rules))
+    typed = rules.typed
+    if not rules.is_list:
+        return printable(typed or _from_a_preset(rules.first))
     count = f"{len(rules):,} rule set" + "s" * (len(rules) > 1)
     if rules.split is None:
-        return printable(f"{typed} ({count})" if typed else f"{count} of {rules.game}")
+        return printable(f"{typed} ({count})" if typed else f"{count} of {rules.first.game}")
     own = {key: at for key, at in rules.to_dict().items() if key not in _OF_EVERY_SPLIT}
     name = typed or _with(str(rules.split), _changes(own, {}))
     # A file's name hides its split, and a run is judged on another split than it learnt.

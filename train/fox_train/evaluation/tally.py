@@ -8,7 +8,6 @@ import numpy as np
 from fox_envs import Policy
 from fox_envs.arrays import Ints
 from fox_envs.engine.records import Ending
-from fox_envs.rule_lists import first_game
 from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.endings import FORFEIT, ending_names
 from fox_train.evaluation.intervals import paired, wilson
@@ -17,9 +16,9 @@ from fox_train.evaluation.results import AgentResult, Difference
 
 class Tally:
     def __init__(self, terms: Terms, agents: int, forfeits: bool) -> None:
-        self._game = game = first_game(terms.rules)
+        self._game = game = terms.task.game
         self._codes = [*game.outcome_codes(), *[FORFEIT] * forfeits]
-        self.seats, self._share = terms.seats, terms.share
+        self.seats, self._share = terms.task.seats, terms.share
         #: By [agent, rule set].
         self.wins = np.zeros((agents, terms.games // terms.share), np.int64)
         self._endings = np.zeros((agents, self.seats, len(game.ending_names)), np.int64)

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,20 @@ from fox_envs.arrays import Floats, Ints
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.records import Ending
 from fox_envs.engine.threads import checked_threads
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import checked_number
+from fox_envs.task import Task
 from fox_train.evaluation.answer import about_replies
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
-from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES, Entrant, entrants
+from fox_train.evaluation.entrants import Entrant, listed, names_and_policies
+from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.outputs import write_each
 from fox_train.evaluation.ratings import rating_intervals, ratings
 from fox_train.evaluation.results import Replies
-from fox_train.evaluation.tables import as_text, as_typed, fits, print_paragraph, table, title
+from fox_train.evaluation.tables import as_text, fits, print_paragraph, table, title
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -60,13 +64,15 @@ class Standing:
 
 @dataclass(frozen=True)
 class Tournament:
-    rules: Rules
+    rule_sets: RuleSets
     games: int
     seed: int
     #: The best first.
     standings: list[Standing]
-    #: The rules as the user typed them, if that is known.
-    name: str = field(default="", compare=False)
+
+    @property
+    def rules(self) -> Rules:
+        return self.rule_sets.first
 
     def to_dict(self) -> dict[str, Any]:
         """What `fox tournament --json` prints."""
@@ -82,7 +88,7 @@ class Tournament:
 
     def print(self, console: Console) -> None:
         places = range(1, len(self.standings) + 1)
-        console.print(f"{title(self.rules, self.name)}: {self.games:,} games a pairing\n")
+        console.print(f"{title(self.rule_sets)}: {self.games:,} games a pairing\n")
         rows = [
             [
                 f"{place}. {each.agent}",
@@ -119,7 +125,7 @@ class Tournament:
 
 
 def tournament(
-    rules: RulesLike,
+    rules: RulesLike | RuleSets,
     agents: Sequence[Entrant] | Mapping[str, Entrant],
     *,
     games: int = DEFAULT_GAMES,
@@ -129,18 +135,18 @@ def tournament(
     progress: bool = False,
 ) -> Tournament:
     """Each agent takes every seat in turn, while each agent in turn holds all the other seats."""
-    game = load_game(rules)
+    game = load_game((rule_sets := load_rule_sets(rules)).only())
     if game.cooperative:
         raise FoxError(f"{game.rules.game} is co-operative; compare teams with fox eval")
     seats, seed = game.rules.players, checked_number("seed", seed, lowest=0)
     games, threads = checked_number("games", games, 1, MAX_GAMES), checked_threads(threads)
     games += -games % seats
-    names, policies = entrants(agents, game.rules, None, progress)
+    names, policies = names_and_policies(listed(agents), rule_sets, None, progress)
     if len(names) < 2:
         raise FoxError("a tournament needs at least two agents")
 
     columns = [_Blocks(len(names), seats, min(_BLOCKS, games // seats)) for _ in names]
-    all_terms = [Terms(game.rules, rival, seed, games) for rival in policies]
+    all_terms = [Terms(Task.of(game.rules, rival), seed, games) for rival in policies]
     logs = [GameLog(*pair) for pair in zip(all_terms, names, strict=True)]
     if csv is not None:
         check_csv(csv)
@@ -160,7 +166,7 @@ def tournament(
     own, opposing = np.moveaxis(np.array(replies), 2, 0)
     given = list(map(Replies.of, own.sum(axis=0) + opposing.sum(axis=1)))
     standings = _standings(names, wins, losses, games, seats - 1, given)
-    found = Tournament(game.rules, games, seed, standings, as_typed(rules))
+    found = Tournament(rule_sets, games, seed, standings)
     if csv is not None:
         rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
         for error in write_each([lambda: write_csv(csv, logs[0].columns, rows)]):

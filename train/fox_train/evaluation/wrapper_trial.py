@@ -14,12 +14,12 @@ from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from fox_envs.adapters.gym_env import FoxEnv
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSetsLike
 
 _STEPS, _FEWEST_STEPS = 256, 16
 
 
-def passes_on(wrapper: Any, rules: AnyRules, masked: bool) -> bool:
+def passes_on(wrapper: Any, rules: RuleSetsLike, masked: bool) -> bool:
     """Whether it leaves observations, masks and actions alone, as one that shapes rewards does.
 
     It may be Gymnasium's or Stable-Baselines3's. Unless `masked`, it also gets illegal actions.
@@ -34,7 +34,7 @@ def passes_on(wrapper: Any, rules: AnyRules, masked: bool) -> bool:
 class _Watched(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Notes what passes. It stands for all that was inside, which may have had another space."""
 
-    def __init__(self, rules: AnyRules, space: gymnasium.Space[Any]) -> None:
+    def __init__(self, rules: RuleSetsLike, space: gymnasium.Space[Any]) -> None:
         self.game = FoxEnv(rules)
         super().__init__(self.game)
         self.observation_space = copy.deepcopy(space)
@@ -60,7 +60,7 @@ class _Watched(gymnasium.Wrapper[Any, Any, Any, Any]):
 class _WatchedVecEnv:
     """As much of a `VecEnv` as a wrapper uses in play."""
 
-    def __init__(self, rules: AnyRules, venv: Any) -> None:
+    def __init__(self, rules: RuleSetsLike, venv: Any) -> None:
         self.num_envs, self.observation_space = venv.num_envs, venv.observation_space
         self.action_space, self.unwrapped = venv.action_space, self
         self.envs = [_Watched(rules, venv.observation_space) for _ in range(self.num_envs)]
@@ -97,7 +97,7 @@ class _WatchedVecEnv:
         return concatenate(space, [env.shown for env in self.envs], empty)
 
 
-def _one_game(wrapper: Any, rules: AnyRules, masked: bool) -> bool:
+def _one_game(wrapper: Any, rules: RuleSetsLike, masked: bool) -> bool:
     inner = _Watched(rules, wrapper.env.observation_space)
     twin = _twin(wrapper, {id(wrapper.unwrapped): inner.game, id(wrapper.env): inner})
     luck, asked = np.random.default_rng(0), []
@@ -113,7 +113,7 @@ def _one_game(wrapper: Any, rules: AnyRules, masked: bool) -> bool:
     return asked == inner.given
 
 
-def _many_games(wrapper: Any, rules: AnyRules, masked: bool) -> bool:
+def _many_games(wrapper: Any, rules: RuleSetsLike, masked: bool) -> bool:
     inner = _WatchedVecEnv(rules, wrapper.venv)
     twin = _twin(wrapper, {id(wrapper.unwrapped): inner, id(wrapper.venv): inner})
     luck, asked = np.random.default_rng(0), []

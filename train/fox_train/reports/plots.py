@@ -16,7 +16,7 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from fox_agents import Solution
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.registry import agent_names, load_opponent
 from fox_agents.system.files import atomic_file
 from fox_agents.system.terminal import printable, reporting
@@ -138,7 +138,7 @@ def _known_best(run: StoredRun) -> Solution | None:
     if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
         return None
     with reporting(True) as report:
-        return kit_for(run.rules).solver.figures(
+        return game_agents(run.rules).solver.figures(
             run.rules, load_opponent(opponent, run.rules), report
         )
 

@@ -10,7 +10,7 @@ from fox_agents.trained.move_scorer import MoveScorer, move_features
 from fox_agents.trained.values import LearntValues
 from fox_envs import FoxError, Policy
 from fox_envs.catalog import starting_preset
-from fox_envs.rule_lists import first_game, load_any_rules
+from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_envs.rule_sets import AnyRules, RuleSets, members_of
 from fox_envs.settings.files import CONFIGS, read_mapping
 from fox_train.runs.migrations import STORED_ALGORITHMS
@@ -52,7 +52,7 @@ def as_learnt(rules: AnyRules, algorithm: str) -> AnyRules:
     """Scoring moves under a list takes `observe_rules`, so it is on unless the user has set it."""
     needs_them = algorithm == BEST_ALGORITHM and isinstance(rules, RuleSets)
     if needs_them and "observe_rules" not in members_of(rules)[0].model_fields_set:
-        return load_any_rules(rules, observe_rules=True)
+        return load_rule_sets(rules, observe_rules=True)
     return rules
 
 

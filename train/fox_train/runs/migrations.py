@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.registry import REPLACED
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.weights import weights_files
@@ -92,6 +92,6 @@ def values_agent(rules: AnyRules, recipe: Recipe, state: Tensors) -> Policy | No
     layers = [(stored("first.weight").T, np.zeros(recipe.net_arch[0], np.float32))]
     for place in range(1, 2 * len(recipe.net_arch), 2):
         layers.append((stored(f"rest.{place}.weight"), stored(f"rest.{place}.bias")))
-    kind = kit_for(only := first_game(rules).rules).values
+    kind = game_agents(only := first_game(rules).rules).values
     assert kind is not None
     return kind(only, layers)

@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from typing import Any
 
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import AnyRules
 from fox_envs.settings.validation import lower_case
 
@@ -23,7 +23,7 @@ class Task:
 
     @functools.cached_property
     def rules(self) -> AnyRules:
-        return load_any_rules(self.source, observe_rules=self.source.endswith(":train"))
+        return load_rule_sets(self.source, observe_rules=self.source.endswith(":train"))
 
 
 TASKS = (

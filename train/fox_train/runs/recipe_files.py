@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.registry import check_name, respelt, runs_code
 from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError
 from fox_envs.errors import SettingError, suggest
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.rule_lists import first_game, load_rule_sets
+from fox_envs.rule_sets import AnyRules, RuleSets, RuleSetsLike
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
@@ -49,7 +49,7 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(
-    rules: AnyRulesLike, recipe: RecipeLike | None = None, /, **overrides: Any
+    rules: RuleSetsLike, recipe: RecipeLike | None = None, /, **overrides: Any
 ) -> Recipe:
     """The algorithm's default recipe for these rules, with `recipe` and then keywords on top.
 
@@ -65,7 +65,7 @@ def load_recipe(
         given = _read(recipe)
     else:
         raise FoxError(f"{recipe!r} is not a recipe; a learner is passed as algorithm=")
-    rules, overrides = load_any_rules(rules), folded(overrides)
+    rules, overrides = load_rule_sets(rules), folded(overrides)
     with naming_source(given, overridden=overrides):
         written = {key: value for key, value in folded(given).items() if key not in overrides}
         values = with_successors(written) | overrides
@@ -184,7 +184,7 @@ def check_fit(rules: AnyRules, recipe: Recipe) -> None:
                 "quick learns one rule set without partners; use strong-ppo",
                 "algorithm",
             )
-        if (values := kit_for(rules).values) is None:
+        if (values := game_agents(rules).values) is None:
             raise SettingError(f"quick does not know {rules.game}", "algorithm")
         with inside("algorithm"):
             values.inputs_for(rules)

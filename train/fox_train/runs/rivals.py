@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from fox_envs.engine.partners import Partners, taken_apart
+
 from fox_agents.registry import agent_names, respelt, runs_code
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import load_weights
 from fox_envs import FoxError, Policy
-from fox_envs.engine.partners import Partners, taken_apart
-from fox_envs.engine.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_envs.rule_sets import AnyRules
+from fox_envs.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_train.evaluation.evaluate import as_list
 from fox_train.runs.recipe import AGENT_KEYS, Recipe
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from fox_envs import FoxError
 from fox_envs.catalog import changes_from_standard, equal_preset
-from fox_envs.rule_lists import load_any_rules
+from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import AnyRules, RuleSets, any_label
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.results import Estimate, Reference, RuleSetResult, narrower_over
@@ -102,7 +102,7 @@ class StoredRun:
 
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
-        rules, facts = load_any_rules(entry.rules), entry.facts
+        rules, facts = load_rule_sets(entry.rules), entry.facts
         recipe, course = stored_recipe(entry.recipe), facts.model_dump(exclude={"evaluation"})
         course["changed_keys"] = facts.changes(rules, recipe)
         run = cls(folder, rules, recipe, entry.curve, win_rate=None, **course)

@@ -21,7 +21,7 @@ from fox_envs.catalog import (
     preset_names,
 )
 from fox_envs.errors import SettingError
-from fox_envs.rule_lists import any_rules_of, first_game, found_beside, load_any_rules
+from fox_envs.rule_lists import first_game, found_beside, load_rule_sets, rule_sets_of
 from fox_envs.rule_sets import AnyRules, RuleSets
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
@@ -188,7 +188,7 @@ def _job(
     given_here = {*varied, *values.keys() & {"observe_rules"}}
     if changes := {key: values.pop(key) for key in sorted(given_here) if key in rule_keys}:
         rules = (
-            any_rules_of(rules.to_dict(), changes)
+            rule_sets_of(rules.to_dict(), changes)
             if isinstance(rules, RuleSets)
             else overridden(rules, changes)
         )
@@ -215,9 +215,9 @@ def _job(
 def _rules(entry: str | dict[str, Any], beside: Path) -> AnyRules:
     """A file is looked for beside the sweep file first."""
     if isinstance(entry, dict):
-        rules = any_rules_of(entry, {}, beside)
+        rules = rule_sets_of(entry, {}, beside)
     else:
-        rules = load_any_rules(found_beside(entry, beside))
+        rules = load_rule_sets(found_beside(entry, beside))
     if rules.game not in (*preset_names(), *installed_games()):
         raise FoxError(
             f"a sweep's workers cannot find {rules.game}; install it, with an entry point"

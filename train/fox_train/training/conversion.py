@@ -19,7 +19,7 @@ from fox_agents.trained.agent import Layer, NotFiniteError, TrainedAgent
 from fox_agents.trained.network import Activation, Network
 from fox_envs import FoxError
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules, AnyRulesLike
+from fox_envs.rule_sets import AnyRules, RuleSetsLike
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.evaluation.model_wrappers import vec_layers
 from fox_train.training.vec_env import FoxVecEnv
@@ -30,7 +30,7 @@ _PROBES = 64
 _HIDDEN_NETS = "policy_net", "value_net"
 
 
-def to_network(model: BaseAlgorithm, rules: AnyRulesLike) -> Network:
+def to_network(model: BaseAlgorithm, rules: RuleSetsLike) -> Network:
     """A copy of a MaskablePPO, PPO or A2C with an `MlpPolicy`, which needs no torch."""
     if not isinstance(model, BaseAlgorithm):
         raise FoxError(

@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.solvers.resources import require_memory
 from fox_agents.trained.move_scorer import OUTPUTS, move_features
 from fox_envs.rule_lists import first_game
@@ -56,7 +56,7 @@ def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
     networks = 2 if isinstance(recipe, PPORecipe | DQNRecipe) else 1
     copies = _COPIES_OF_A_WEIGHT + 3 * recipe.pool_size * recipe.self_play
     parts["net_arch"] = networks * copies * _FLOAT * weights
-    if isinstance(recipe, QuickRecipe) and (values := kit_for(game.rules).values):
+    if isinstance(recipe, QuickRecipe) and (values := game_agents(game.rules).values):
         seen = values.inputs_for(game.rules)
         # The optimiser keeps square matrices for each layer, and the agent a row for each input.
         squares = sum(4 * width**2 for width in recipe.net_arch)

@@ -8,7 +8,7 @@ import numpy as np
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.scripted import RandomPolicy
+from fox_envs.scripted import RandomPolicy
 
 _NOT_DRAWN = -1
 

@@ -32,7 +32,7 @@ from fox_agents.trained.samples import are_probabilities, sample_steps
 from fox_envs import FoxError, Rules
 from fox_envs.extras import require_extra
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_path
 from fox_train.evaluation.live_model import Model
 from fox_train.evaluation.model_view import game_seen_by
@@ -50,7 +50,7 @@ _graphs: "weakref.WeakKeyDictionary[Any, ModelProto]" = weakref.WeakKeyDictionar
 
 def to_onnx(
     model: Any,
-    rules: AnyRulesLike,
+    rules: RuleSetsLike,
     path: str | os.PathLike[str] | None = None,
     *,
     state: Any = None,

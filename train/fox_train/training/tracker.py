@@ -10,7 +10,7 @@ from typing import Any, Self
 from fox_agents.system.terminal import console
 from fox_envs import FoxError
 from fox_envs.rule_lists import rules_to_play
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
 from fox_train.evaluation.evaluate import Entrant, entrants, opposition
 from fox_train.evaluation.summary import Evaluation, print_evaluation
@@ -43,7 +43,7 @@ class Tracker:
 
     def __init__(
         self,
-        rules: AnyRulesLike,
+        rules: RuleSetsLike,
         name: str,
         *,
         out: str | os.PathLike[str] | None = None,

@@ -12,8 +12,8 @@ from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
-from fox_envs.rule_lists import any_rules_of, load_any_rules, rules_to_play
-from fox_envs.rule_sets import AnyRules, AnyRulesLike, RuleSets
+from fox_envs.rule_lists import load_rule_sets, rule_sets_of, rules_to_play
+from fox_envs.rule_sets import AnyRules, RuleSets, RuleSetsLike
 from fox_envs.settings.documents import naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
@@ -50,7 +50,7 @@ class Run:
 
 
 def train(
-    rules: AnyRulesLike,
+    rules: RuleSetsLike,
     recipe: RecipeLike | None = None,
     *,
     opponent: Entrant | None = None,
@@ -147,12 +147,12 @@ def resume(
     return Run(folder, agent, closing, recipe)
 
 
-def _as_asked(given: AnyRulesLike, observe_rules: bool | None) -> AnyRules:
+def _as_asked(given: RuleSetsLike, observe_rules: bool | None) -> AnyRules:
     """False leaves the rules' own key alone, but keeps the learner from setting it."""
     rules = rules_to_play(given, False if observe_rules is None else observe_rules)
     if observe_rules is None or not isinstance(rules, RuleSets) or rules.observe_rules:
         return rules
-    return any_rules_of(rules.to_dict(), {"observe_rules": False})
+    return rule_sets_of(rules.to_dict(), {"observe_rules": False})
 
 
 def _opening(rules: AnyRules, recipe: Recipe) -> str:
@@ -179,7 +179,7 @@ def _settings_in(
             f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"
             + "; give the command that started it again" * (folder / run_folder.RUN_FILE).exists()
         )
-    rules = load_any_rules(run_folder.read_rules(folder))
+    rules = load_rule_sets(run_folder.read_rules(folder))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     name = stored.get("algorithm")
     if is_tracked(stored):

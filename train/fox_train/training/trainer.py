@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from fox_envs.adapters.one_seat import policy_for
 from rich.progress import Progress
 
 from fox_agents import TooLargeError, load_agent
 from fox_agents.trained.agent import NotFiniteError
 from fox_envs import FoxError, Policy
-from fox_envs.adapters.one_seat import policy_for
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import AnyRules
 from fox_train.runs import migrations, run_folder

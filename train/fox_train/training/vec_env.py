@@ -6,20 +6,20 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from fox_envs.adapters.one_seat import one_seat_batch
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from fox_envs import FoxError
 from fox_envs.adapters.arguments import chosen_rules
-from fox_envs.adapters.one_seat import one_seat_batch
 from fox_envs.adapters.rendering import Renderer, frame_of, render_metadata
 from fox_envs.arrays import Masks, Observations
 from fox_envs.engine.actions import many_actions
-from fox_envs.engine.batch import IllegalMode
 from fox_envs.engine.chance import spread
 from fox_envs.engine.plan import AfterEnd
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRulesLike
+from fox_envs.playing.batch import IllegalMode
+from fox_envs.rule_lists import first_game, load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
 from fox_train.evaluation.evaluate import Entrant, opposition
 
 
@@ -32,7 +32,7 @@ class FoxVecEnv(VecEnv):
 
     def __init__(
         self,
-        rules: AnyRulesLike | None = None,
+        rules: RuleSetsLike | None = None,
         num_envs: int = 512,
         *,
         opponent: Entrant | None = None,
@@ -43,7 +43,7 @@ class FoxVecEnv(VecEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = load_any_rules(rules, **overrides)
+        self.rules = load_rule_sets(rules, **overrides)
         game = first_game(self.rules)
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self._batch = one_seat_batch(

@@ -15,6 +15,7 @@ from fox_agents.value_policy import best_actions
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Bools, Floats, Ints
 from fox_envs.engine.game import Game
+from fox_envs.task import Task
 
 Measure: TypeAlias = Callable[[Decisions], Floats]
 
@@ -62,7 +63,7 @@ class Calibration(NamedTuple):
         def act(decisions: Decisions) -> Ints:
             return best_actions(score(decisions))
 
-        playouts = Playouts(game, opponent, _SEED)
+        playouts = Playouts(Task.of(game.rules, opponent), _SEED)
         imperfect = playouts.straying(act, _STRAYS_BEFORE)
         length = max(len(playouts.positions(imperfect, _PILOT_GAMES)) / _PILOT_GAMES, 1)
         records = playouts.positions(imperfect, int(_MOVES / length) + 1)

@@ -12,8 +12,8 @@ from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.catalog import load_game
 from fox_envs.engine.records import first_record
-from fox_envs.engine.scripted import BaselinePolicy
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
+from fox_envs.scripted import BaselinePolicy
 
 
 class Lookahead(ValuePolicy):

@@ -15,8 +15,8 @@ from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
 from fox_agents.solvers.effort import OVERHEAD
 from fox_agents.trained.values import LearntValues
 from fox_envs import Policy
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.rules import RaceRules
+from fox_envs.scripted import BaselinePolicy, RandomPolicy
 
 # Seconds for one position and die face in one turn's sweep.
 _SWEEPING = 13e-9

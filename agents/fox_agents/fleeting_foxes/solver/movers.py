@@ -16,9 +16,9 @@ from fox_agents.solvers.resources import OnProgress, require_memory
 from fox_envs import Decisions, Policy
 from fox_envs.arrays import Ints, Records
 from fox_envs.catalog import load_game
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.fleeting_foxes.records import Phase, RaceState
 from fox_envs.games.fleeting_foxes.rules import RaceRules
+from fox_envs.scripted import BaselinePolicy, RandomPolicy
 
 _BATCH = 1 << 14
 

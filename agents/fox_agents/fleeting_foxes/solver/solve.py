@@ -21,7 +21,7 @@ from fox_agents.fleeting_foxes.solver.movers import (
 from fox_agents.fleeting_foxes.solver.sweeper import Mover, Sweeper, scratch_bytes
 from fox_agents.fleeting_foxes.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry
-from fox_agents.solvers.generic import Rival, Solver
+from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.graph import Merge
 from fox_agents.solvers.resources import OnProgress, require_memory
 from fox_agents.solvers.solution import SETTLED, Solution
@@ -39,88 +39,92 @@ _BEST = Mover(Rule.BEST)
 class RaceSolver(Solver[RaceRules]):
     agents = ("optimal", "equilibrium")
 
-    def _tables(self, rules: RaceRules, opponent: Rival, report: OnProgress) -> Tensors:
-        assert opponent is not None
-        grid = Grid(rules, is_symmetric(opponent))
-        seats = seats_to_value(grid, [opponent])
-        _require_memory(grid, [opponent], kept_tables=3 * seats)
+    @property
+    def opponent(self) -> Policy:
+        return self.others[0]
+
+    def _tables(self, report: OnProgress) -> Tensors:
+        grid = Grid(self.rules, is_symmetric(self.opponent))
+        seats = seats_to_value(grid, [self.opponent])
+        _require_memory(grid, [self.opponent], kept_tables=3 * seats)
         sweeper = Sweeper(grid)
-        rivals = _movers(sweeper, opponent, report)
-        values = _for_each_seat(sweeper, seats, [_BEST] * rules.players, rivals, report)
+        rivals = _movers(sweeper, self.opponent, report)
+        values = _for_each_seat(sweeper, seats, [_BEST] * self.rules.players, rivals, report)
         return {"ends": np.stack([each.end for each in values]), **_summary(values)}
 
-    def _solution(self, rules: RaceRules, opponent: Rival, tables: Tensors) -> Solution:
-        assert opponent is not None
-        grid = Grid(rules, is_symmetric(opponent))
+    def _solution(self, tables: Tensors) -> Solution:
+        grid = Grid(self.rules, is_symmetric(self.opponent))
         policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
-        return Solution.of_tables(rules, "optimum", tables, opponent=opponent.name, policy=policy)
+        return Solution.of_tables(
+            self.rules, "optimum", tables, opponent=self.opponent.name, policy=policy
+        )
 
-    def _version(self, rules: RaceRules) -> int:
+    def _version(self) -> int:
         return VERSION
 
-    def _seconds(
-        self, rules: RaceRules, opponent: Rival, patience: float, report: OnProgress
-    ) -> float:
-        assert opponent is not None
-        return seconds_to_solve(rules, opponent)
+    def _seconds(self, patience: float, report: OnProgress) -> float:
+        return seconds_to_solve(self.rules, self.opponent)
 
-    def is_within_reach(self, rules: RaceRules) -> bool:
-        grid = Grid(rules)
+    def is_within_reach(self) -> bool:
+        grid = Grid(self.rules)
         return bool(grid.size * len(grid.faces) <= _BEARABLE)
 
-    def merge(self, rules: RaceRules, opponent: Rival) -> Merge | None:
-        assert opponent is not None
-        return functools.partial(_within_period, rules.period) if is_symmetric(opponent) else None
+    def merge(self) -> Merge | None:
+        return (
+            functools.partial(_within_period, self.rules.period)
+            if is_symmetric(self.opponent)
+            else None
+        )
 
-    def count_positions(self, rules: RaceRules, opponent: Rival) -> float:
-        assert opponent is not None
-        grid = Grid(rules, is_symmetric(opponent))
+    def count_positions(self) -> float:
+        grid = Grid(self.rules, is_symmetric(self.opponent))
         # Few foxes are on the last spot.
-        rows: int = rules.players * grid.hens * (grid.spots - 1) ** grid.foxes
+        rows: int = self.rules.players * grid.hens * (grid.spots - 1) ** grid.foxes
         return rows * len(grid.choice_points) * len(grid.faces)
 
-    def policy_value(
-        self, rules: RaceRules, policy: Policy, opponent: Rival, report: OnProgress
-    ) -> Solution:
-        assert opponent is not None
-        grid = Grid(rules, is_symmetric(policy) and is_symmetric(opponent))
-        seats = seats_to_value(grid, [policy, opponent])
-        _require_memory(grid, [policy, opponent], kept_tables=seats)
+    def policy_value(self, policy: Policy, report: OnProgress) -> Solution:
+        grid = Grid(self.rules, is_symmetric(policy) and is_symmetric(self.opponent))
+        seats = seats_to_value(grid, [policy, self.opponent])
+        _require_memory(grid, [policy, self.opponent], kept_tables=seats)
         sweeper = Sweeper(grid)
-        rivals = _movers(sweeper, opponent, report)
-        own = rivals if policy is opponent else _movers(sweeper, policy, report)
+        rivals = _movers(sweeper, self.opponent, report)
+        own = rivals if policy is self.opponent else _movers(sweeper, policy, report)
         summary = _summary(_for_each_seat(sweeper, seats, own, rivals, report))
-        return Solution.of_tables(rules, "policy", summary, opponent=opponent.name)
+        return Solution.of_tables(self.rules, "policy", summary, opponent=self.opponent.name)
 
-    def self_play(self, rules: RaceRules, policy: Policy, report: OnProgress) -> Solution:
-        grid = Grid(rules, is_symmetric(policy))
+    def self_play(self, policy: Policy, report: OnProgress) -> Solution:
+        grid = Grid(self.rules, is_symmetric(policy))
         seats = seats_to_value(grid, [policy])
         _require_memory(grid, [policy], kept_tables=2 * seats)
         sweeper = Sweeper(grid)
         summary = _self_play(sweeper, seats, _movers(sweeper, policy, report), report)
-        return Solution.of_tables(rules, "policy", summary, opponent=policy.name)
+        return Solution.of_tables(self.rules, "policy", summary, opponent=policy.name)
 
-    def equilibrium(self, rules: RaceRules, report: OnProgress) -> Solution:
+    def equilibrium(self, report: OnProgress) -> Solution:
         """The values and the exploitability are measured on the policy, settled or not."""
-        grid = Grid(rules)
+        grid = Grid(self.rules)
 
         def build() -> Tensors:
-            seats, shape = seats_to_tell_apart(rules), choices_shape(grid)
+            seats, shape = seats_to_tell_apart(self.rules), choices_shape(grid)
             choices = seats * np.prod(shape, dtype=float)
-            _require_memory(grid, [], seats * (2 * rules.players + 3) - rules.players, choices)
+            _require_memory(
+                grid, [], seats * (2 * self.rules.players + 3) - self.rules.players, choices
+            )
             movers = [Mover(Rule.NOTED, np.zeros(shape, np.int8)) for _ in range(seats)]
             sweeper = Sweeper(grid)
             found = equilibrium_values(sweeper, movers, report)
-            measured = _self_play(sweeper, seats, movers * (rules.players // seats), report)
+            measured = _self_play(sweeper, seats, movers * (self.rules.players // seats), report)
             return measured | {
                 "ends": found.ends,
                 "residual": np.maximum(measured["residual"], found.residual),
                 "converged": measured["converged"] & (found.residual < SETTLED),
             }
 
-        tables = CacheEntry(rules, "equilibrium", VERSION).load_or_build(build)
+        tables = CacheEntry(self.rules, "equilibrium", VERSION).load_or_build(build)
         policy = TablePolicy(grid, tables["ends"], "equilibrium", bool(tables["converged"][0]))
-        return Solution.of_tables(rules, "equilibrium", tables, opponent=policy.name, policy=policy)
+        return Solution.of_tables(
+            self.rules, "equilibrium", tables, opponent=policy.name, policy=policy
+        )
 
 
 def _within_period(period: int, records: Records) -> None:

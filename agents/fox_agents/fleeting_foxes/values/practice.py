@@ -13,8 +13,8 @@ from fox_agents.trained.values import Student
 from fox_envs import Decisions, Policy, Rules, State, States
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.compiler import kernel
-from fox_envs.engine.player import checked_actions
 from fox_envs.engine.records import NONE
+from fox_envs.playing.player import checked_actions
 
 
 class RacePractice:

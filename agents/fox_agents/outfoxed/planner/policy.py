@@ -8,9 +8,9 @@ from fox_agents.outfoxed.planner.counts import Counts
 from fox_agents.outfoxed.planner.rating import Hats, make_atlas
 from fox_agents.outfoxed.planner.readiness import Readiness
 from fox_agents.outfoxed.planner.search import Layer, Rows, write_turn_values
-from fox_agents.outfoxed.solver.case_policy import CasePolicy, Positions
 from fox_agents.outfoxed.solver.knowledge import last_card_matters
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
+from fox_agents.outfoxed.solver.turn_policy import Positions, TurnPolicy
 from fox_envs import Rules
 from fox_envs.arrays import Floats
 from fox_envs.games.outfoxed.game import Outfoxed
@@ -20,7 +20,7 @@ _MOST_VALUES = 50_000_000
 _FEWEST_LIVES = 12
 
 
-class Planner(CasePolicy):
+class Planner(TurnPolicy):
     """Solves a simpler game exactly, and searches one turn of the real one."""
 
     name = identity = "planner"

@@ -10,7 +10,7 @@ from fox_envs.engine.bits import bit, everyone, has, signed
 from fox_envs.engine.compiler import compiled
 from fox_envs.engine.records import NONE, Array, Record, first_record
 from fox_envs.games.outfoxed.game import Outfoxed
-from fox_envs.games.outfoxed.records import MAX_HATS, MAX_PAW_SPACES, MAX_SPACES, CaseTables
+from fox_envs.games.outfoxed.records import MAX_HATS, MAX_PAW_SPACES, MAX_SPACES, OutfoxedTables
 
 # Tuned by play, in units of readiness. Who claims what depends on the wait for each hat's turn,
 _CLAIM_WAIT = 0.06
@@ -47,11 +47,11 @@ def make_atlas(game: Outfoxed, readiness: Readiness) -> Records:
 
 
 @compiled
-def rate(case: CaseTables, atlas: Atlas, hats: Hats, unused: int, by_levels: Floats) -> float:
+def rate(tables: OutfoxedTables, atlas: Atlas, hats: Hats, unused: int, by_levels: Floats) -> float:
     """The win chance with these hats, from a table of it by their levels."""
-    _claim(case, atlas, hats, unused)
+    _claim(tables, atlas, hats, unused)
     hats.corner[0], hats.weight[0], stride = 0, 1.0, 1
-    for hat in range(signed(case.players)):
+    for hat in range(signed(tables.players)):
         level = hats.readiness[hat] * (LEVELS - 1)
         below = min(max(int(level), 0), LEVELS - 2)
         for corner in range(bit(hat)):
@@ -62,15 +62,15 @@ def rate(case: CaseTables, atlas: Atlas, hats: Hats, unused: int, by_levels: Flo
             hats.weight[corner] -= hats.weight[above]
         stride *= LEVELS
     total = 0.0
-    for corner in range(bit(signed(case.players))):
+    for corner in range(bit(signed(tables.players))):
         total += hats.weight[corner] * by_levels[hats.corner[corner]]
     return min(max(total, 0.0), 1.0)
 
 
 @compiled
-def _claim(case: CaseTables, atlas: Atlas, hats: Hats, unused: int) -> None:
+def _claim(tables: OutfoxedTables, atlas: Atlas, hats: Hats, unused: int) -> None:
     """Pair hats with paw spaces, the cheapest pair first, and write each hat's readiness."""
-    players = signed(case.players)
+    players = signed(tables.players)
     free, waiting = unused, everyone(players)
     for hat in range(players):
         hats.claim[hat], hats.readiness[hat] = NONE, 0.0
@@ -78,12 +78,12 @@ def _claim(case: CaseTables, atlas: Atlas, hats: Hats, unused: int) -> None:
         least, chosen, chosen_rank = np.inf, 0, 0
         for hat in range(players):
             space = hats.space[hat]
-            for rank in range(case.paw_spaces if has(waiting, hat) else 0):
+            for rank in range(tables.paw_spaces if has(waiting, hat) else 0):
                 cost = atlas.shortfall[space, rank] + _CLAIM_WAIT * hat
                 if cost >= least:
                     break
                 if has(free, atlas.paw[space, rank]):
-                    cost += _CLAIM_ONWARD * _onward(case, atlas, atlas.paw[space, rank], free)
+                    cost += _CLAIM_ONWARD * _onward(tables, atlas, atlas.paw[space, rank], free)
                     if cost < least:
                         least, chosen, chosen_rank = cost, hat, rank
         hats.claim[chosen] = atlas.paw[hats.space[chosen], chosen_rank]
@@ -92,15 +92,15 @@ def _claim(case: CaseTables, atlas: Atlas, hats: Hats, unused: int) -> None:
         free &= ~bit(hats.claim[chosen])
     for hat in range(players):
         if hats.claim[hat] != NONE:
-            onward = _onward(case, atlas, hats.claim[hat], free)
+            onward = _onward(tables, atlas, hats.claim[hat], free)
             hats.readiness[hat] -= _ONWARD * (onward - _USUAL_ONWARD)
 
 
 @compiled
-def _onward(case: CaseTables, atlas: Atlas, paw: int, free: int) -> float:
+def _onward(tables: OutfoxedTables, atlas: Atlas, paw: int, free: int) -> float:
     """The shortfall from a paw space to the nearest other free one, up to 1."""
-    space = case.paw_space[paw]
-    for rank in range(1, case.paw_spaces):
+    space = tables.paw_space[paw]
+    for rank in range(1, tables.paw_spaces):
         if has(free, atlas.paw[space, rank]):
             return min(float(atlas.shortfall[space, rank]), 1.0)
     return 1.0

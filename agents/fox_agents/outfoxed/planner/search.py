@@ -8,7 +8,14 @@ from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.bits import bit, has, signed
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.records import NONE
-from fox_envs.games.outfoxed.records import MISS, REVEAL, SEARCH, CaseState, CaseTables, Phase
+from fox_envs.games.outfoxed.records import (
+    MISS,
+    REVEAL,
+    SEARCH,
+    OutfoxedState,
+    OutfoxedTables,
+    Phase,
+)
 
 
 class Layer(NamedTuple):
@@ -29,7 +36,7 @@ class Rows(NamedTuple):
 
 @kernel
 def write_turn_values(
-    tables: Records,
+    tables_array: Records,
     atlases: Records,
     layer: Layer,
     rows: Rows,
@@ -37,59 +44,59 @@ def write_turn_values(
     scratch: Floats,
     values: Floats,
 ) -> None:
-    case, atlas, hats = tables[0], atlases[0], scratch_hats[0]
+    tables, atlas, hats = tables_array[0], atlases[0], scratch_hats[0]
     for row in range(len(values)):
         state, node, lives, out = rows.states[row], rows.nodes[row], rows.lives[row], values[row]
-        for hat in range(signed(case.players)):
-            hats.space[hat] = rows.hats[row, (hat + 1) % signed(case.players)]
+        for hat in range(signed(tables.players)):
+            hats.space[hat] = rows.hats[row, (hat + 1) % signed(tables.players)]
         if state.phase == Phase.JUDGE:
-            out[case.keep] = rate(case, atlas, hats, state.unused, layer.now[lives, node])
+            out[tables.keep] = rate(tables, atlas, hats, state.unused, layer.now[lives, node])
             continue
         if state.phase == Phase.CHOOSE:
-            missed = rate(case, atlas, hats, state.unused, layer.now[lives - 1, node])
+            missed = rate(tables, atlas, hats, state.unused, layer.now[lives - 1, node])
             write_mean(layer.cards, node, layer.now[lives], scratch)
-            turned = rate(case, atlas, hats, state.unused, scratch)
-            out[REVEAL] = case.reveal_chance * turned + (1 - case.reveal_chance) * missed
-            out[SEARCH] = case.search_chance[MISS] * missed
+            turned = rate(tables, atlas, hats, state.unused, scratch)
+            out[REVEAL] = tables.reveal_chance * turned + (1 - tables.reveal_chance) * missed
+            out[SEARCH] = tables.search_chance[MISS] * missed
         if has_edges(layer.clues, node):
             write_mean(layer.clues, node, layer.later[lives], scratch)
-            _rate_moves(case, atlas, hats, state, layer.now[lives, node], scratch, out)
+            _rate_moves(tables, atlas, hats, state, layer.now[lives, node], scratch, out)
 
 
 @compiled
 def _rate_moves(
-    case: CaseTables,
+    tables: OutfoxedTables,
     atlas: Atlas,
     hats: Hats,
-    state: CaseState,
+    state: OutfoxedState,
     without_clue: Floats,
     with_clue: Floats,
     out: Floats,
 ) -> None:
     """Write the value of each move, and before a throw add the best of them to that of a search."""
-    mover, throws = signed(case.players) - 1, state.phase == Phase.CHOOSE
-    steps, moves = case.distance[hats.space[mover]], out[case.first_move :]
-    reach = signed(case.most_paws if throws else state.paws)
+    mover, throws = signed(tables.players) - 1, state.phase == Phase.CHOOSE
+    steps, moves = tables.distance[hats.space[mover]], out[tables.first_move :]
+    reach = signed(tables.most_paws if throws else state.paws)
     nearest_clue = reach + 1
-    for paw in range(case.paw_spaces):
-        space = hats.space[mover] = case.paw_space[paw]
+    for paw in range(tables.paw_spaces):
+        space = hats.space[mover] = tables.paw_space[paw]
         if has(state.unused, paw) and steps[space] <= reach:
             nearest_clue = min(nearest_clue, steps[space])
-            moves[space] = rate(case, atlas, hats, state.unused & ~bit(paw), with_clue)
+            moves[space] = rate(tables, atlas, hats, state.unused & ~bit(paw), with_clue)
 
     # Before a throw it is enough to know that a clue in reach would be taken.
     plain_reach = nearest_clue - 1 if throws else reach
-    for space in range(case.spaces if plain_reach >= case.fewest_paws else 0):
-        paw = case.paw_at[space]
+    for space in range(tables.spaces if plain_reach >= tables.fewest_paws else 0):
+        paw = tables.paw_at[space]
         if steps[space] <= plain_reach and not (paw != NONE and has(state.unused, paw)):
             hats.space[mover] = space
-            moves[space] = rate(case, atlas, hats, state.unused, without_clue)
+            moves[space] = rate(tables, atlas, hats, state.unused, without_clue)
 
-    for paws in range(signed(case.fewest_paws), reach + 1 if throws else 0):
+    for paws in range(signed(tables.fewest_paws), reach + 1 if throws else 0):
         best = 0.0
-        for paw in range(case.paw_spaces):
-            space = case.paw_space[paw]
+        for paw in range(tables.paw_spaces):
+            space = tables.paw_space[paw]
             best = max(best, moves[space] * (steps[space] <= paws))
-        for space in range(case.spaces if paws < nearest_clue else 0):
+        for space in range(tables.spaces if paws < nearest_clue else 0):
             best = max(best, moves[space] * (steps[space] <= paws))
-        out[SEARCH] += case.search_chance[paws] * best
+        out[SEARCH] += tables.search_chance[paws] * best

@@ -16,8 +16,8 @@ from fox_envs.games.outfoxed.records import (
     MISS,
     REVEAL,
     SEARCH,
-    CaseState,
-    CaseTables,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 
@@ -61,85 +61,90 @@ def write_values(
 
 @compiled
 def _write_row(
-    case: CaseTables, layer: Layer, state: CaseState, node: int, best_by_steps: Floats, out: Floats
+    tables: OutfoxedTables,
+    layer: Layer,
+    state: OutfoxedState,
+    node: int,
+    best_by_steps: Floats,
+    out: Floats,
 ) -> bool:
-    lives = (case.track_length - state.fox + case.fox_steps - 1) // case.fox_steps
-    used = _find(layer.routes.used, everyone(case.paw_spaces) & ~state.unused)
+    lives = (tables.track_length - state.fox + tables.fox_steps - 1) // tables.fox_steps
+    used = _find(layer.routes.used, everyone(tables.paw_spaces) & ~state.unused)
     if node == UNLISTED or used == UNLISTED or lives < 1:
         return False
-    others = _other_hats(case, state)
+    others = _other_hats(tables, state)
     routes = layer.routes.nodes[used, others]
     passed = routes[state.hat[state.player]]
     if passed == UNLISTED:
         return False
     if state.phase == Phase.JUDGE:
-        out[case.keep] = layer.now[lives, node, passed]
+        out[tables.keep] = layer.now[lives, node, passed]
         return True
 
     throws = state.phase == Phase.CHOOSE
     missed = np.float64(layer.now[lives - 1, node, passed])
     if throws:
-        _write_accusations(case, state, out)
+        _write_accusations(tables, state, out)
         if may_reveal(state):
             turned = mean(layer.cards, node, layer.now[lives], passed)
-            out[REVEAL] = case.reveal_chance * turned + (1 - case.reveal_chance) * missed
-    if not may_search(case, state):
+            out[REVEAL] = tables.reveal_chance * turned + (1 - tables.reveal_chance) * missed
+    if not may_search(tables, state):
         return True
 
     # Listing is closed under moves in reach, so their routes are there if `passed` is.
-    reach = signed(case.most_paws if throws else state.paws)
-    steps, moves = case.distance[state.hat[state.player]], out[case.first_move : case.keep]
+    reach = signed(tables.most_paws if throws else state.paws)
+    steps, moves = tables.distance[state.hat[state.player]], out[tables.first_move : tables.keep]
     staying = layer.now[lives, node]
     for space in range(len(moves)):
         moves[space] = staying[np.uint32(max(routes[space], 0))]
     unused = state.unused
     while unused:
         paw, unused = lowest(unused), without_lowest(unused)
-        if steps[case.paw_space[paw]] <= reach:
+        if steps[tables.paw_space[paw]] <= reach:
             more = _find(layer.later_routes.used, layer.routes.used[used] | bit(paw))
-            route = layer.later_routes.nodes[more, others, case.paw_space[paw]]
-            moves[case.paw_space[paw]] = mean(layer.clues, node, layer.later[lives], route)
+            route = layer.later_routes.nodes[more, others, tables.paw_space[paw]]
+            moves[tables.paw_space[paw]] = mean(layer.clues, node, layer.later[lives], route)
     if throws:
-        out[SEARCH] = _search_value(case, steps, moves, missed, best_by_steps)
+        out[SEARCH] = _search_value(tables, steps, moves, missed, best_by_steps)
     for space in range(len(moves)):
         moves[space] = np.nan if throws | (steps[space] > reach) else moves[space]
     return True
 
 
 @compiled
-def _other_hats(case: CaseTables, state: CaseState) -> int:
+def _other_hats(tables: OutfoxedTables, state: OutfoxedState) -> int:
     """Their spaces as digits, the next mover's lowest."""
     digits, seat = 0, signed(state.player)
-    for _ in range(signed(case.players) - 1):
-        seat = (seat if seat else signed(case.players)) - 1
-        digits = digits * case.spaces + signed(state.hat[seat])
+    for _ in range(signed(tables.players) - 1):
+        seat = (seat if seat else signed(tables.players)) - 1
+        digits = digits * tables.spaces + signed(state.hat[seat])
     return digits
 
 
 @compiled
-def _write_accusations(case: CaseTables, state: CaseState, out: Floats) -> None:
-    allowed, share = accusable(case, state), 1 / count(state.possible)
-    for suspect in range(case.suspects):
+def _write_accusations(tables: OutfoxedTables, state: OutfoxedState, out: Floats) -> None:
+    allowed, share = accusable(tables, state), 1 / count(state.possible)
+    for suspect in range(tables.suspects):
         chance = share * has(state.possible, suspect)
         out[FIRST_ACCUSATION + suspect] = chance if has(allowed, suspect) else np.nan
 
 
 @compiled
 def _search_value(
-    case: CaseTables, steps: Ints, moves: Floats, missed: float, best_by_steps: Floats
+    tables: OutfoxedTables, steps: Ints, moves: Floats, missed: float, best_by_steps: Floats
 ) -> float:
     """The mean over throws of the best move in reach. `best_by_steps` is scratch."""
-    beyond = signed(case.most_paws) + 1
+    beyond = signed(tables.most_paws) + 1
     for paws in range(beyond):
         best_by_steps[paws] = 0
     for space in range(len(moves)):
         far = np.uint64(min(steps[space], beyond))
         best_by_steps[far] = _larger(best_by_steps[far], moves[space])
-    value: float = case.search_chance[MISS] * missed
+    value: float = tables.search_chance[MISS] * missed
     best = best_by_steps[0]
     for paws in range(1, beyond):
         best = _larger(best, best_by_steps[paws])
-        value += case.search_chance[paws] * best
+        value += tables.search_chance[paws] * best
     return value
 
 

@@ -44,17 +44,17 @@ def values_beside(
         routes = [board.layer(clues), *(scripts.routes(each, board, clues) for each in partners)]
         openings = [scripts.openings(each, game, deductions, clues) for each in partners]
         layers.append(_Layer(nodes, is_won, routes, [None, *openings]))
-    case = first_record(game.tables)
-    misses = np.float32(case.search_chance[MISS]), np.float32(1 - case.reveal_chance)
-    tables: list[Floats] = [
+    tables = first_record(game.tables)
+    misses = np.float32(tables.search_chance[MISS]), np.float32(1 - tables.reveal_chance)
+    values: list[Floats] = [
         np.zeros((len(each.routes), len(each.is_won), len(each.routes[0].passed)), np.float32)
         for each in layers
     ]
     while True:
         later = None
         for clues in reversed(range(len(layers))):
-            tables[clues] = later = _with_a_life_more(layers[clues], *misses, tables[clues], later)
-        yield tables
+            values[clues] = later = _with_a_life_more(layers[clues], *misses, values[clues], later)
+        yield values
 
 
 def _with_a_life_more(

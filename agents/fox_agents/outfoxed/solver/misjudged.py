@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.case_policy import Positions
 from fox_agents.outfoxed.solver.edges import Edges
 from fox_agents.outfoxed.solver.knowledge import (
     Knowledge,
@@ -21,6 +20,7 @@ from fox_agents.outfoxed.solver.knowledge import (
     last_card_matters,
     most_clues,
 )
+from fox_agents.outfoxed.solver.turn_policy import Positions
 from fox_envs.arrays import Ints
 from fox_envs.engine.records import first_record
 from fox_envs.games.outfoxed.game import Outfoxed

@@ -17,9 +17,9 @@ from fox_agents.solvers.memoryless import action_chances
 from fox_envs import Decisions, Policy, State
 from fox_envs.arrays import Floats, Records
 from fox_envs.engine.records import first_record
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, SEARCH, Phase
+from fox_envs.scripted import BaselinePolicy, RandomPolicy
 
 SCRIPTS = (RandomPolicy, BaselinePolicy, Cautious, Forgetful)
 

@@ -22,7 +22,7 @@ from fox_agents.outfoxed.solver.sweep import (
 from fox_agents.outfoxed.solver.table_policy import TablePolicy
 from fox_agents.solvers.cache import CacheEntry
 from fox_agents.solvers.effort import BRIEF, QUICK, Work
-from fox_agents.solvers.generic import MOST_POSITIONS, Rival, Solver, follow_policy
+from fox_agents.solvers.generic import MOST_POSITIONS, Solver, follow_policy
 from fox_agents.solvers.graph import Merge, require_room
 from fox_agents.solvers.memoryless import HasMemoryError, plays_by_chance
 from fox_agents.solvers.resources import (
@@ -35,8 +35,8 @@ from fox_agents.solvers.solution import Solution, tightest
 from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats
-from fox_envs.engine.partners import in_turn, taken_apart
 from fox_envs.games.outfoxed.rules import OutfoxedRules
+from fox_envs.task import Others, Task
 
 VERSION = 1
 _QUICK_NODES = 20_000
@@ -49,120 +49,121 @@ _MISJUDGING = 10
 
 
 class OutfoxedSolver(Solver[OutfoxedRules]):
-    """Its `opponent` is the partners, if there are any."""
+    @property
+    def _team(self) -> "OutfoxedSolver":
+        """For the same rules without partners."""
+        return OutfoxedSolver(self.task.against(None))
 
-    def optimum(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Solution:
-        if opponent is None:
-            return _optimum(Problem(rules), report)
-        if _are_scripts(rules, opponent):
-            return _beside_scripts(Problem(rules), opponent, report)
-        if (decisions := Problem(rules).decisions) > 10 * MOST_POSITIONS:
+    @property
+    def _has_scripts(self) -> bool:
+        """From memory, a script may misjudge a card, which leads out of the tables."""
+        kinds = {type(each) for each in self.others}
+        return bool(kinds) and kinds <= {*SCRIPTS} and not self.rules.from_memory
+
+    def optimum(self, report: OnProgress) -> Solution:
+        if not self.others:
+            return _optimum(Problem(self.rules), report)
+        if self._has_scripts:
+            return _beside_scripts(Problem(self.rules), self.others, report)
+        if (decisions := Problem(self.rules).decisions) > 10 * MOST_POSITIONS:
             raise TooLargeError(
-                f"beside {opponent.name}, these rules have about {float(decisions):.0e} "
+                f"beside {self.others.name}, these rules have about {float(decisions):.0e} "
                 "positions to list, which is too many"
             )
-        return super().optimum(rules, opponent, report)
+        return super().optimum(report)
 
-    def best_known(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Solution:
-        if opponent is not None:
+    def best_known(self, report: OnProgress) -> Solution:
+        if self.others:
             # A partner with a memory has no best response that a table could hold.
             with contextlib.suppress(TooLargeError, HasMemoryError):
-                if not _are_scripts(rules, opponent) or Problem(rules).is_bearable:
-                    return self.optimum(rules, opponent, report)
-            return _as_a_bound(self.best_known(rules, None, report), opponent)
-        problem = Problem(rules)
-        if problem.is_bearable or _exact_entry(rules).load():
+                if not self._has_scripts or Problem(self.rules).is_bearable:
+                    return self.optimum(report)
+            return _as_a_bound(self._team.best_known(report), self.others)
+        problem = Problem(self.rules)
+        if problem.is_bearable or _exact_entry(self.rules).load():
             return _optimum(problem, report)
-        if (shipped := _shipped_bound(rules)) is not None:
-            return tightest(shipped, tightest_cached(rules)) or shipped
-        return Bounds(rules, problem.deductions).usual(report)
+        if (shipped := _shipped_bound(self.rules)) is not None:
+            return tightest(shipped, tightest_cached(self.rules)) or shipped
+        return Bounds(self.rules, problem.deductions).usual(report)
 
-    def bound(self, rules: OutfoxedRules, detail: int, report: OnProgress) -> Solution:
-        return Bounds(rules, Problem(rules).deductions).with_detail(detail, report)
+    def bound(self, detail: int, report: OnProgress) -> Solution:
+        return Bounds(self.rules, Problem(self.rules).deductions).with_detail(detail, report)
 
-    def known(self, rules: OutfoxedRules, opponent: Rival) -> Solution | None:
-        found = super().known(rules, opponent)
-        if opponent is None:
-            return tightest(found, tightest_cached(rules))
-        return found or _as_a_bound_if_any(self.known(rules, None), opponent)
+    def known(self) -> Solution | None:
+        found = super().known()
+        if not self.others:
+            return tightest(found, tightest_cached(self.rules))
+        return found or _as_a_bound_if_any(self._team.known(), self.others)
 
-    def quick(self, rules: OutfoxedRules, opponent: Rival, report: OnProgress) -> Work | None:
-        if opponent is not None:
-            return self._quick_beside(rules, opponent, report)
-        if (work := super().quick(rules, None, report)) or _shipped_bound(rules):
+    def quick(self, report: OnProgress) -> Work | None:
+        if self.others:
+            return self._quick_beside(report)
+        if (work := super().quick(report)) or _shipped_bound(self.rules):
             return work
         with contextlib.suppress(TooLargeError):
-            return Bounds(rules, Problem(rules, MOST_QUICK_NODES).deductions).quick()
+            return Bounds(self.rules, Problem(self.rules, MOST_QUICK_NODES).deductions).quick()
         return None
 
-    def _quick_beside(
-        self, rules: OutfoxedRules, partners: Policy, report: OnProgress
-    ) -> Work | None:
+    def _quick_beside(self, report: OnProgress) -> Work | None:
         """The best response, or else what bounds it."""
-        patience = QUICK if self._entry(rules, partners) else BRIEF
-        seconds = self._seconds(rules, partners, patience, report)
+        patience = QUICK if self._entry() else BRIEF
+        seconds = self._seconds(patience, report)
 
         def run(report: OnProgress) -> Solution | None:
             if seconds <= patience:
                 # Partners who cannot say how they play still get their games evaluated.
                 with contextlib.suppress(FoxError):
-                    return self.optimum(rules, partners, report)
-            return _as_a_bound_if_any(self.unasked(rules, None, report), partners)
+                    return self.optimum(report)
+            return _as_a_bound_if_any(self._team.unasked(report), self.others)
 
         if seconds <= patience:
             return Work(seconds, run)
-        team = self.quick(rules, None, report)
+        team = self._team.quick(report)
         return team and Work(team.seconds, run)
 
-    def is_within_reach(self, rules: OutfoxedRules) -> bool:
+    def is_within_reach(self) -> bool:
         with contextlib.suppress(TooLargeError):
-            return Problem(rules, _QUICK_NODES).is_bearable
+            return Problem(self.rules, _QUICK_NODES).is_bearable
         return False
 
-    def within_reach(
-        self, rules: OutfoxedRules, opponent: Rival, report: OnProgress
-    ) -> Solution | None:
-        if _are_scripts(rules, opponent) and self.is_within_reach(rules):
-            return self.optimum(rules, opponent, report)
-        return super().within_reach(rules, opponent, report)
+    def within_reach(self, report: OnProgress) -> Solution | None:
+        if self._has_scripts and self.is_within_reach():
+            return self.optimum(report)
+        return super().within_reach(report)
 
-    def _entry(self, rules: OutfoxedRules, opponent: Rival) -> CacheEntry | None:
-        if opponent is None:
-            return _exact_entry(rules)
-        if _are_scripts(rules, opponent):
-            return _beside_entry(rules, opponent)
-        return super()._entry(rules, opponent)
+    def _entry(self) -> CacheEntry | None:
+        if not self.others:
+            return _exact_entry(self.rules)
+        if self._has_scripts:
+            return _beside_entry(self.rules, self.others)
+        return super()._entry()
 
-    def _seconds(
-        self, rules: OutfoxedRules, opponent: Rival, patience: float, report: OnProgress
-    ) -> float:
+    def _seconds(self, patience: float, report: OnProgress) -> float:
         try:
-            problem = Problem(rules, _QUICK_NODES)
+            problem = Problem(self.rules, _QUICK_NODES)
         except TooLargeError:
             return math.inf
-        if opponent is None or _are_scripts(rules, opponent):
-            return problem.seconds(seats=1 if opponent is None else rules.players)
-        decisions = problem.decisions * (_MISJUDGING if rules.from_memory else 1)
+        if not self.others or self._has_scripts:
+            return problem.seconds(seats=self.task.seats)
+        decisions = problem.decisions * (_MISJUDGING if self.rules.from_memory else 1)
         seconds = decisions / _DECISIONS_A_SECOND
-        return seconds * (1 if self._entry(rules, opponent) else _UNKNOWN_CODE)
+        return seconds * (1 if self._entry() else _UNKNOWN_CODE)
 
     def version_of(self, solution: Solution) -> str:
         return f"{VERSION}.{bound.VERSION}" if solution.kind == "upper_bound" else str(VERSION)
 
-    def merge(self, rules: OutfoxedRules, opponent: Rival) -> Merge:
-        return functools.partial(merge_alike, rules)
+    def merge(self) -> Merge:
+        return functools.partial(merge_alike, self.rules)
 
-    def count_positions(self, rules: OutfoxedRules, opponent: Rival) -> float:
-        return Problem(rules).decisions
+    def count_positions(self) -> float:
+        return Problem(self.rules).decisions
 
-    def policy_value(
-        self, rules: OutfoxedRules, policy: Policy, opponent: Rival, report: OnProgress
-    ) -> Solution:
-        problem = Problem(rules)
+    def policy_value(self, policy: Policy, report: OnProgress) -> Solution:
+        problem = Problem(self.rules)
         problem.require_room()
-        if any(plays_by_chance(each, rules) for each in taken_apart(policy, opponent)):
+        if any(plays_by_chance(each, self.rules) for each in [policy, *self.others]):
             require_room(problem.decisions)  # it may go anywhere
-        return follow_policy(rules, policy, opponent, report, math.inf)
+        return follow_policy(self.task, policy, report, math.inf)
 
 
 def _exact_entry(rules: OutfoxedRules) -> CacheEntry:
@@ -190,30 +191,23 @@ def _solution(problem: Problem, knowledge: Sequence[Knowledge], tables: Tensors)
     return Solution.of_tables(problem.rules, "optimum", tables, policy=policy)
 
 
-def _are_scripts(rules: OutfoxedRules, partners: Rival) -> bool:
-    """From memory, a script may misjudge a card, which leads out of the tables."""
-    kinds = {type(each) for each in in_turn(partners, rules.players)}
-    return bool(kinds) and kinds <= {*SCRIPTS} and not rules.from_memory
-
-
-def _beside_entry(rules: OutfoxedRules, partners: Policy) -> CacheEntry:
-    kinds = [type(each).__name__ for each in in_turn(partners, rules.players)]
+def _beside_entry(rules: OutfoxedRules, partners: Others) -> CacheEntry:
+    kinds = [type(each).__name__ for each in partners]
     return CacheEntry(rules, f"best response beside {kinds}", VERSION)
 
 
-def _beside_scripts(problem: Problem, partners: Policy, report: OnProgress) -> Solution:
+def _beside_scripts(problem: Problem, partners: Others, report: OnProgress) -> Solution:
     rules, board = problem.rules, problem.board
     if not (entry := _beside_entry(rules, partners)).path.exists():
         require_memory(rules.players * problem.memory, "solving beside partners")
     knowledge = problem.deductions.layers()
 
     def build() -> Tensors:
-        members = in_turn(partners, rules.players)
         by_place: list[Floats] = []
 
         def after_own_turn() -> Iterator[list[Floats]]:
             """All that the seat's choices need."""
-            sweeps = values_beside(members, problem.deductions, knowledge, board)
+            sweeps = values_beside(partners, problem.deductions, knowledge, board)
             for lives, tables in enumerate(sweeps, start=1):
                 report("Solving", lives / problem.lives)
                 by_place[:] = tables[0]
@@ -228,16 +222,16 @@ def _beside_scripts(problem: Problem, partners: Policy, report: OnProgress) -> S
     return dataclasses.replace(found, opponent=partners.name)
 
 
-def _as_a_bound(team: Solution, partners: Policy) -> Solution:
+def _as_a_bound(team: Solution, partners: Others) -> Solution:
     """No partners do better than perfect ones."""
     return dataclasses.replace(team, kind="upper_bound", opponent=partners.name, policy=None)
 
 
-def _as_a_bound_if_any(team: Solution | None, partners: Policy) -> Solution | None:
+def _as_a_bound_if_any(team: Solution | None, partners: Others) -> Solution | None:
     return team and _as_a_bound(team, partners)
 
 
 def _shipped_bound(rules: OutfoxedRules) -> Solution | None:
     """It has more detail than any that is proved without being asked for."""
-    found = shipped_solution(rules, None)
+    found = shipped_solution(Task.of(rules))
     return found if found is not None and found.kind == "upper_bound" else None

@@ -91,8 +91,8 @@ def _add_a_life(
     table: Floats,
     later: Floats,
 ) -> None:
-    case, size = first_record(game.tables), table.shape[1]
-    misses = np.float32(case.search_chance[MISS]), np.float32(1 - case.reveal_chance)
+    tables, size = first_record(game.tables), table.shape[1]
+    misses = np.float32(tables.search_chance[MISS]), np.float32(1 - tables.reveal_chance)
 
     def sweep(nodes: Ints) -> None:
         scratch = _Scratch(

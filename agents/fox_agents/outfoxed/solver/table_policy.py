@@ -7,11 +7,11 @@ import numpy as np
 
 from fox_agents.outfoxed.planner.policy import Planner
 from fox_agents.outfoxed.solver.action_values import Layer, write_nodes, write_values
-from fox_agents.outfoxed.solver.case_policy import CasePolicy, Positions
 from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
 from fox_agents.outfoxed.solver.misjudged import Misjudged, listing_work
 from fox_agents.outfoxed.solver.routes import ExactMap
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
+from fox_agents.outfoxed.solver.turn_policy import Positions, TurnPolicy
 from fox_envs import Decisions, FoxError
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.records import Ending
@@ -24,7 +24,7 @@ _UNSOLVED = "no game leads to this position, so it has not been solved"
 _MOST_VALUES = 50_000_000
 
 
-class TablePolicy(CasePolicy):
+class TablePolicy(TurnPolicy):
     name = "optimal"
     thread_safe = True
 

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.case_policy import accusing_when_sure
-from fox_agents.outfoxed.values.inputs import CaseInputs
+from fox_agents.outfoxed.solver.turn_policy import accusing_when_sure
+from fox_agents.outfoxed.values.inputs import OutfoxedInputs
 from fox_agents.outfoxed.values.turn import turn_values
 from fox_agents.trained.values import LearntValues
 from fox_envs import Decisions, Rules
@@ -20,8 +20,8 @@ class OutfoxedValues(LearntValues):
 
     @staticmethod
     @functools.lru_cache(maxsize=32)
-    def inputs_for(rules: Rules) -> CaseInputs:
-        return CaseInputs(rules)
+    def inputs_for(rules: Rules) -> OutfoxedInputs:
+        return OutfoxedInputs(rules)
 
     def reads_alike(self, rules: Rules) -> bool:
         return self._has_same(rules, "players", "board", "suspects", "from_memory")

@@ -12,7 +12,12 @@ from fox_envs.engine.bits import count, has, signed
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.records import Array, Int32, Record, first_record
 from fox_envs.games.outfoxed.game import Outfoxed
-from fox_envs.games.outfoxed.records import MAX_PAW_SPACES, MAX_SPACES, CaseState, CaseTables
+from fox_envs.games.outfoxed.records import (
+    MAX_PAW_SPACES,
+    MAX_SPACES,
+    OutfoxedState,
+    OutfoxedTables,
+)
 
 # Higher counts share an input.
 _LIVES = 16
@@ -27,7 +32,7 @@ _PAWS_AN_INPUT = 4
 KNOWLEDGE = 4
 
 
-class Plan(Record):
+class InputLayout(Record):
     """Where each group of inputs starts, and the paw spaces by distance from each space."""
 
     lives: Int32
@@ -41,7 +46,7 @@ class Plan(Record):
     nearest: Annotated[Array, (np.uint8, (MAX_SPACES, MAX_PAW_SPACES))]
 
 
-class CaseInputs:
+class OutfoxedInputs:
     """Counts for what is known, and each hat's steps to its nearest unused paw spaces."""
 
     outputs = groups = 1
@@ -63,16 +68,16 @@ class CaseInputs:
             "paw_steps": hats * paws * _STEPS,
             "nothing": 1,
         }
-        self.game, self.plan, self.size = game, Plan.zeros(), sum(sizes.values())
+        self.game, self.layout, self.size = game, InputLayout.zeros(), sum(sizes.values())
         self.width = KNOWLEDGE + paw_groups + hats * _NEAREST * 2
         for name, start in zip(sizes, itertools.accumulate([0, *sizes.values()]), strict=False):
-            self.plan[name] = start
+            self.layout[name] = start
         steps = game.board.distances[:, game.board.paw_spaces]
-        first_record(self.plan).nearest[: len(steps), :paws] = steps.argsort(kind="stable")
+        first_record(self.layout).nearest[: len(steps), :paws] = steps.argsort(kind="stable")
 
     def __call__(self, records: Records) -> Ints:
         inputs = np.empty((len(records), self.width), np.int64)
-        _write_inputs.of(Outfoxed)(self.game.tables, self.plan, records, inputs)
+        _write_inputs.of(Outfoxed)(self.game.tables, self.layout, records, inputs)
         return inputs
 
     def traits(self) -> Ints:
@@ -80,46 +85,48 @@ class CaseInputs:
 
 
 @compiled
-def put_knowledge(case: CaseTables, plan: Plan, state: CaseState, out: Ints) -> None:
-    lives = -((state.fox - case.track_length) // case.fox_steps)
+def put_knowledge(
+    tables: OutfoxedTables, layout: InputLayout, state: OutfoxedState, out: Ints
+) -> None:
+    lives = -((state.fox - tables.track_length) // tables.fox_steps)
     size, telling = count(state.possible), 0
-    for item in range(case.items):
-        wearing = state.possible & case.wearers[item]
+    for item in range(tables.items):
+        wearing = state.possible & tables.wearers[item]
         telling += (wearing != 0) & (wearing != state.possible)
-    markers = case.items - count(state.answered) if size > 1 else 0
-    out[-4] = plan.lives + (min(lives, _LIVES) - 1) * _SMALL_SET + min(size, _SMALL_SET) - 1
-    out[-3] = plan.cards + size * (size + 1) // 2 + count(state.face_up & state.possible)
-    out[-2] = plan.face_down + count(state.face_down)
-    out[-1] = plan.clues + markers * (markers + 1) // 2 + telling
+    markers = tables.items - count(state.answered) if size > 1 else 0
+    out[-4] = layout.lives + (min(lives, _LIVES) - 1) * _SMALL_SET + min(size, _SMALL_SET) - 1
+    out[-3] = layout.cards + size * (size + 1) // 2 + count(state.face_up & state.possible)
+    out[-2] = layout.face_down + count(state.face_down)
+    out[-1] = layout.clues + markers * (markers + 1) // 2 + telling
 
 
 @compiled
-def put_board(case: CaseTables, plan: Plan, state: CaseState, out: Ints) -> None:
+def put_board(tables: OutfoxedTables, layout: InputLayout, state: OutfoxedState, out: Ints) -> None:
     for at in range(len(out) - KNOWLEDGE):
-        out[at] = plan.nothing
+        out[at] = layout.nothing
     # Once the thief is known, the board no longer matters.
     if count(state.possible) == 1:
         return
     at = 0
-    for first in range(0, case.paw_spaces, _PAWS_AN_INPUT):
+    for first in range(0, tables.paw_spaces, _PAWS_AN_INPUT):
         members = state.unused >> first & (1 << _PAWS_AN_INPUT) - 1
-        out[at] = plan.unused + (first // _PAWS_AN_INPUT << _PAWS_AN_INPUT) + members
+        out[at] = layout.unused + (first // _PAWS_AN_INPUT << _PAWS_AN_INPUT) + members
         at += 1
-    for place in range(signed(case.players)):
-        space, seen = state.hat[hooks.seat_after(case, state.player, place)], 0
-        for rank in range(case.paw_spaces):
-            paw = signed(plan.nearest[space, rank])
+    for place in range(signed(tables.players)):
+        space, seen = state.hat[hooks.seat_after(tables, state.player, place)], 0
+        for rank in range(tables.paw_spaces):
+            paw = signed(layout.nearest[space, rank])
             if has(state.unused, paw):
-                steps = min(case.distance[space, case.paw_space[paw]], _STEPS - 1)
-                out[at] = plan.steps + (place * _NEAREST + seen) * _STEPS + steps
-                out[at + 1] = plan.paw_steps + (place * case.paw_spaces + paw) * _STEPS + steps
+                steps = min(tables.distance[space, tables.paw_space[paw]], _STEPS - 1)
+                out[at] = layout.steps + (place * _NEAREST + seen) * _STEPS + steps
+                out[at + 1] = layout.paw_steps + (place * tables.paw_spaces + paw) * _STEPS + steps
                 at, seen = at + 2, seen + 1
                 if seen == _NEAREST:
                     break
 
 
 @kernel
-def _write_inputs(tables: Records, plans: Records, states: Records, inputs: Ints) -> None:
+def _write_inputs(tables: Records, layouts: Records, states: Records, inputs: Ints) -> None:
     for row in range(len(states)):
-        put_knowledge(tables[0], plans[0], states[row], inputs[row])
-        put_board(tables[0], plans[0], states[row], inputs[row])
+        put_knowledge(tables[0], layouts[0], states[row], inputs[row])
+        put_board(tables[0], layouts[0], states[row], inputs[row])

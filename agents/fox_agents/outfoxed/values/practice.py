@@ -7,7 +7,7 @@ choice, which is a mean over every throw, card and answer. So targets carry no l
 import numpy as np
 from numpy.random import Generator
 
-from fox_agents.outfoxed.values.inputs import CaseInputs
+from fox_agents.outfoxed.values.inputs import OutfoxedInputs
 from fox_agents.outfoxed.values.turn import turn_values
 from fox_agents.trained.values import Student
 from fox_envs import Policy, Rules, State, States
@@ -20,7 +20,7 @@ _OPENINGS = 4096
 class OutfoxedPractice:
     def __init__(self, rules: Rules, rival: Policy | None, games: int, rng: Generator) -> None:
         self._rng = rng
-        self._inputs = CaseInputs(rules)
+        self._inputs = OutfoxedInputs(rules)
         self._game = self._inputs.game
         self._openings = States.of([State(rules)] * _OPENINGS)
         self._deal(self._openings)

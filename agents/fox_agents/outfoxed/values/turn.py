@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.values.inputs import KNOWLEDGE, CaseInputs, Plan, put_board, put_knowledge
+from fox_agents.outfoxed.values.inputs import (
+    KNOWLEDGE,
+    InputLayout,
+    OutfoxedInputs,
+    put_board,
+    put_knowledge,
+)
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.bits import count, has, lowest, signed
 from fox_envs.engine.compiler import compiled, kernel
@@ -22,8 +28,8 @@ from fox_envs.games.outfoxed.records import (
     MISS,
     REVEAL,
     SEARCH,
-    CaseState,
-    CaseTables,
+    OutfoxedState,
+    OutfoxedTables,
     Phase,
 )
 
@@ -49,7 +55,9 @@ class _Filling(Record):
     target: Int64
 
 
-def turn_values(inputs: CaseInputs, network: Callable[[Ints], Floats], records: Records) -> Floats:
+def turn_values(
+    inputs: OutfoxedInputs, network: Callable[[Ints], Floats], records: Records
+) -> Floats:
     """The win chance after each legal action. Before a throw it includes the likely moves."""
     game = inputs.game
     values = np.zeros((len(records), game.action_count))
@@ -58,11 +66,11 @@ def turn_values(inputs: CaseInputs, network: Callable[[Ints], Floats], records: 
         np.empty(_ROOM),
         np.empty(_ROOM, np.int64),
         values.reshape(-1),
-        CaseState.zeros(3),
+        OutfoxedState.zeros(3),
     )
     row, filling = 0, _Filling.zeros()
     while row < len(records):
-        row = _write_leaves.of(Outfoxed)(game.tables, inputs.plan, records, row, leaves, filling)
+        row = _write_leaves.of(Outfoxed)(game.tables, inputs.layout, records, row, leaves, filling)
         _add(leaves, network(leaves.inputs[: filling["leaves"][0]]))
     _combine.of(Outfoxed)(game.tables, records, values)
     return values
@@ -70,49 +78,54 @@ def turn_values(inputs: CaseInputs, network: Callable[[Ints], Floats], records: 
 
 @kernel
 def _write_leaves(
-    tables: Records, plans: Records, states: Records, row: int, out: _Leaves, fillings: Records
+    tables_array: Records,
+    layouts: Records,
+    states: Records,
+    row: int,
+    out: _Leaves,
+    fillings: Records,
 ) -> int:
     """Fill `out` from this row on, and return the first row that had no room."""
-    case, plan, filling = tables[0], plans[0], fillings[0]
+    tables, layout, filling = tables_array[0], layouts[0], fillings[0]
     filling.leaves = 0
     while row < len(states) and filling.leaves + _MOST_FOR_A_TURN <= len(out.chances):
-        state, start = states[row], row * case.action_count
+        state, start = states[row], row * tables.action_count
         throws = state.phase == Phase.CHOOSE
         if throws:
             # Until they are combined, the search's place holds a miss and the reveal's a match.
             _begin(out, filling, states, row, start + SEARCH)
-            play.finish_throw(case, out.line[0], MISS)
-            _put_leaf(case, plan, out, filling, out.line[0], 1.0)
+            play.finish_throw(tables, out.line[0], MISS)
+            _put_leaf(tables, layout, out, filling, out.line[0], 1.0)
             if play.may_reveal(state):
                 _begin(out, filling, states, row, start + REVEAL)
-                _turn_cards(case, plan, out, filling)
-        steps, reach = case.distance[state.hat[state.player]], signed(state.paws)
+                _turn_cards(tables, layout, out, filling)
+        steps, reach = tables.distance[state.hat[state.player]], signed(state.paws)
         if throws:
-            reach = signed(case.most_paws) if play.may_search(case, state) else -1
-        plain_reach = _plain_reach(case, state, reach) if throws else reach
-        for space in range(case.spaces):
-            if steps[space] <= (reach if _has_clue(case, state, space) else plain_reach):
-                _begin(out, filling, states, row, start + case.first_move + space)
-                _move(case, plan, out, filling, space)
+            reach = signed(tables.most_paws) if play.may_search(tables, state) else -1
+        plain_reach = _plain_reach(tables, state, reach) if throws else reach
+        for space in range(tables.spaces):
+            if steps[space] <= (reach if _has_clue(tables, state, space) else plain_reach):
+                _begin(out, filling, states, row, start + tables.first_move + space)
+                _move(tables, layout, out, filling, space)
         row += 1
     return row
 
 
 @compiled
-def _has_clue(case: CaseTables, state: CaseState, space: int) -> bool:
-    return case.paw_at[space] != NONE and has(state.unused, case.paw_at[space])
+def _has_clue(tables: OutfoxedTables, state: OutfoxedState, space: int) -> bool:
+    return tables.paw_at[space] != NONE and has(state.unused, tables.paw_at[space])
 
 
 @compiled
-def _plain_reach(case: CaseTables, state: CaseState, reach: int) -> int:
+def _plain_reach(tables: OutfoxedTables, state: OutfoxedState, reach: int) -> int:
     """Before a throw: how far moves without a clue are tried. A clue in reach would be taken."""
     if count(state.possible) == 1:
         return min(reach, 0)
-    steps = case.distance[state.hat[state.player]]
-    for paw in range(case.paw_spaces):
+    steps = tables.distance[state.hat[state.player]]
+    for paw in range(tables.paw_spaces):
         if has(state.unused, paw):
-            reach = min(reach, steps[case.paw_space[paw]] - 1)
-    return reach if reach >= case.fewest_paws else -1
+            reach = min(reach, steps[tables.paw_space[paw]] - 1)
+    return reach if reach >= tables.fewest_paws else -1
 
 
 @compiled
@@ -124,11 +137,13 @@ def _begin(out: _Leaves, filling: _Filling, states: Records, row: int, target: i
 
 
 @compiled
-def _turn_cards(case: CaseTables, plan: Plan, out: _Leaves, filling: _Filling) -> None:
+def _turn_cards(
+    tables: OutfoxedTables, layout: InputLayout, out: _Leaves, filling: _Filling
+) -> None:
     """The network cannot tell two possible suspects apart, or two others, so one stands for all."""
     line = out.line
     line[0].phase = Phase.REVEAL_THROW
-    play.finish_throw(case, line[0], EYES)
+    play.finish_throw(tables, line[0], EYES)
     for kinds in range(1 << CARDS_A_REVEAL):
         line[1], chance = line[0], 1.0
         for card in range(CARDS_A_REVEAL):
@@ -136,40 +151,47 @@ def _turn_cards(case: CaseTables, plan: Plan, out: _Leaves, filling: _Filling) -
             alike = pile & (line[1].possible if has(kinds, card) else ~line[1].possible)
             chance *= count(alike) / count(pile) if pile else 0.5
             if alike:
-                play.turn_card(case, line[1], lowest(alike))
+                play.turn_card(tables, line[1], lowest(alike))
         if chance > 0:
-            _put_leaf(case, plan, out, filling, line[1], chance)
+            _put_leaf(tables, layout, out, filling, line[1], chance)
 
 
 @compiled
-def _move(case: CaseTables, plan: Plan, out: _Leaves, filling: _Filling, space: int) -> None:
+def _move(
+    tables: OutfoxedTables, layout: InputLayout, out: _Leaves, filling: _Filling, space: int
+) -> None:
     line = out.line
-    play.move_hat(case, line[0], space)
+    play.move_hat(tables, line[0], space)
     if line[0].phase != Phase.MARKER:
-        _put_leaf(case, plan, out, filling, line[0], 1.0)
+        _put_leaf(tables, layout, out, filling, line[0], 1.0)
         return
     possible, answered = line[0].possible, line[0].answered
-    each = 1 / (count(possible) * (case.items - count(answered)))
-    for item in range(case.items):
+    each = 1 / (count(possible) * (tables.items - count(answered)))
+    for item in range(tables.items):
         for worn in range(0 if has(answered, item) else 2):
-            fitting = count(possible & (case.wearers[item] if worn else ~case.wearers[item]))
+            fitting = count(possible & (tables.wearers[item] if worn else ~tables.wearers[item]))
             if fitting:
                 line[1] = line[0]
-                play.draw_marker(case, line[1], item)
-                play.answer_marker(case, line[1], worn == 1)
-                _put_leaf(case, plan, out, filling, line[1], fitting * each)
+                play.draw_marker(tables, line[1], item)
+                play.answer_marker(tables, line[1], worn == 1)
+                _put_leaf(tables, layout, out, filling, line[1], fitting * each)
 
 
 @compiled
 def _put_leaf(
-    case: CaseTables, plan: Plan, out: _Leaves, filling: _Filling, state: CaseState, chance: float
+    tables: OutfoxedTables,
+    layout: InputLayout,
+    out: _Leaves,
+    filling: _Filling,
+    state: OutfoxedState,
+    chance: float,
 ) -> None:
     if state.ending != Ending.NOT_YET or state.phase == Phase.THIEF:
         # With nothing to remember, the last card is always the thief's.
         out.values[filling.target] += chance * (state.ending == Ending.NOT_YET)
         return
     leaf = filling.leaves
-    put_knowledge(case, plan, state, out.inputs[leaf])
+    put_knowledge(tables, layout, state, out.inputs[leaf])
     for earlier in range(filling.first, leaf):
         differs = False
         for at in range(-KNOWLEDGE, 0):
@@ -177,7 +199,7 @@ def _put_leaf(
         if not differs:
             out.chances[earlier] += chance
             return
-    put_board(case, plan, state, out.inputs[leaf])
+    put_board(tables, layout, state, out.inputs[leaf])
     out.chances[leaf], out.targets[leaf] = chance, filling.target
     filling.leaves += 1
 
@@ -189,18 +211,18 @@ def _add(leaves: _Leaves, rated: Floats) -> None:
 
 
 @kernel
-def _combine(tables: Records, states: Records, values: Floats) -> None:
-    case = tables[0]
+def _combine(tables_array: Records, states: Records, values: Floats) -> None:
+    tables = tables_array[0]
     for row in range(len(states)):
         state, out = states[row], values[row]
-        for suspect in range(case.suspects):
+        for suspect in range(tables.suspects):
             out[FIRST_ACCUSATION + suspect] = has(state.possible, suspect) / count(state.possible)
-        missed, steps = out[SEARCH], case.distance[state.hat[state.player]]
-        out[REVEAL] = case.reveal_chance * out[REVEAL] + (1 - case.reveal_chance) * missed
-        out[SEARCH] = case.search_chance[MISS] * missed
-        moves = out[case.first_move :]
-        for paws in range(signed(case.fewest_paws), signed(case.most_paws) + 1):
+        missed, steps = out[SEARCH], tables.distance[state.hat[state.player]]
+        out[REVEAL] = tables.reveal_chance * out[REVEAL] + (1 - tables.reveal_chance) * missed
+        out[SEARCH] = tables.search_chance[MISS] * missed
+        moves = out[tables.first_move :]
+        for paws in range(signed(tables.fewest_paws), signed(tables.most_paws) + 1):
             best = 0.0
-            for space in range(case.spaces):
+            for space in range(tables.spaces):
                 best = max(best, moves[space] * (steps[space] <= paws))
-            out[SEARCH] += case.search_chance[paws] * best
+            out[SEARCH] += tables.search_chance[paws] * best

@@ -7,11 +7,11 @@ from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.picture.board import draw_board
 from fox_envs.games.outfoxed.picture.cards import draw_cards, draw_clues
 from fox_envs.games.outfoxed.picture.throw import draw_judging, draw_throw
-from fox_envs.games.outfoxed.records import CaseState, Phase
+from fox_envs.games.outfoxed.records import OutfoxedState, Phase
 from fox_envs.games.outfoxed.view import status
 
 
-def scene(game: Outfoxed, state: CaseState) -> Scene:
+def scene(game: Outfoxed, state: OutfoxedState) -> Scene:
     board, table = Panel(680, 720, "Board"), Panel(600, 720, "Cards")
     headline = status(game.rules, state)
     colours: dict[int, str] = {Ending.NOT_YET: SEAT_COLOURS[state.player], Ending.WIN: GREEN}

@@ -11,7 +11,7 @@ from fox_envs.games.outfoxed.board import Square
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.picture import pieces
 from fox_envs.games.outfoxed.picture.clothes import draw_item
-from fox_envs.games.outfoxed.records import SEARCH, CaseState, Phase
+from fox_envs.games.outfoxed.records import SEARCH, OutfoxedState, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 _ROOM = Area(28, art.HEADING_HEIGHT + 18, 636, 636)
@@ -24,7 +24,7 @@ _GRASS, _GRID, _IN_REACH = "#cfe5b4", "#b1cf93", "#fdfde9"
 _TRAIL, _EARTH, _START, _USED = "#d9b783", "#7a5230", "#bfe3f7", "#e7e1d3"
 
 
-def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
+def draw_board(panel: Panel, game: Outfoxed, state: OutfoxedState) -> None:
     """The pen that its parts get counts in squares."""
     board, path = game.board, game.board.fox_path(game.rules.track_length)
     height = _ROOM.height - (0 if path else _STRIP_HEIGHT)
@@ -50,7 +50,7 @@ def draw_board(panel: Panel, game: Outfoxed, state: CaseState) -> None:
     _draw_hats(pen, game, state)
 
 
-def _draw_ground(pen: Pen, game: Outfoxed, state: CaseState) -> None:
+def _draw_ground(pen: Pen, game: Outfoxed, state: OutfoxedState) -> None:
     board = game.board
     pen.box((0, 0, board.width, board.height), _GRASS, None)
     for space in _in_reach(game, state):
@@ -85,14 +85,14 @@ def _number_squares(pen: Pen, width: int, height: int) -> None:
         pen.text(column - 0.5, -0.7 * size, str(column), size, GREY)
 
 
-def _in_reach(game: Outfoxed, state: CaseState) -> list[int]:
+def _in_reach(game: Outfoxed, state: OutfoxedState) -> list[int]:
     if state.phase != Phase.MOVE or state.ending != Ending.NOT_YET:
         return []
     steps = game.board.distances[state.hat[state.player]]
     return [space for space, needed in enumerate(steps) if needed <= state.paws]
 
 
-def _mark_moves(pen: Pen, game: Outfoxed, state: CaseState) -> None:
+def _mark_moves(pen: Pen, game: Outfoxed, state: OutfoxedState) -> None:
     board = game.board
     for space in _in_reach(game, state):
         for area in _areas(board.spaces[space]):
@@ -102,13 +102,13 @@ def _mark_moves(pen: Pen, game: Outfoxed, state: CaseState) -> None:
                 pen.thick(0.09).box(area, None, WHITE)
 
 
-def _draw_trail(pen: Pen, rules: OutfoxedRules, state: CaseState, trail: list[Point]) -> None:
+def _draw_trail(pen: Pen, rules: OutfoxedRules, state: OutfoxedState, trail: list[Point]) -> None:
     pen.thick(0.42).line(trail, _TRAIL)
     _draw_burrow(pen.at(*trail[-1], 0.48))
     _draw_stops(pen, rules, state, dict(enumerate(trail)), 0.32)
 
 
-def _draw_strip(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
+def _draw_strip(pen: Pen, rules: OutfoxedRules, state: OutfoxedState) -> None:
     y, length = _ROOM.y + _ROOM.height - _STRIP_HEIGHT / 2, rules.track_length
     trail = {step: (60 + 560 * step / length, y) for step in range(length + 1)}
     pen.thick(24).line([trail[0], trail[length]], _TRAIL)
@@ -121,7 +121,7 @@ def _draw_strip(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
 
 
 def _draw_stops(
-    pen: Pen, rules: OutfoxedRules, state: CaseState, trail: dict[int, Point], radius: float
+    pen: Pen, rules: OutfoxedRules, state: OutfoxedState, trail: dict[int, Point], radius: float
 ) -> None:
     """Where each miss would take the fox, numbered by the misses that would then let it escape."""
     stops = range(state.fox + rules.fox_steps, rules.track_length, rules.fox_steps)
@@ -136,7 +136,7 @@ def _draw_burrow(pen: Pen) -> None:
         pen.blob([*top, *((-x, y) for x, y in reversed(top[1:]))], colour)
 
 
-def _draw_paw_space(pen: Pen, game: Outfoxed, state: CaseState, paw: int, space: int) -> None:
+def _draw_paw_space(pen: Pen, game: Outfoxed, state: OutfoxedState, paw: int, space: int) -> None:
     board, is_unused = game.board, bool(state.unused >> paw & 1)
     _fill_space(pen, tuple(board.spaces[space]), GOLD if is_unused else _USED)
     x, y, radius = _largest_square(board.spaces[space])
@@ -165,7 +165,7 @@ def _fill_space(pen: Pen, squares: Sequence[Square], colour: str) -> None:
                 pen.thick(0.06).line([corners[edge], corners[(edge + 1) % 4]])
 
 
-def _draw_hats(pen: Pen, game: Outfoxed, state: CaseState) -> None:
+def _draw_hats(pen: Pen, game: Outfoxed, state: OutfoxedState) -> None:
     sharing = defaultdict(list)
     for seat in range(game.rules.players):
         sharing[int(state.hat[seat])].append(seat)

@@ -9,7 +9,7 @@ from fox_envs.engine.records import NONE, Ending
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.picture import pieces
 from fox_envs.games.outfoxed.picture.clothes import draw_item
-from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, CaseState, Phase
+from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, REVEAL, OutfoxedState, Phase
 from fox_envs.games.outfoxed.rules import OutfoxedRules, Suspect
 from fox_envs.games.outfoxed.view import members, news
 
@@ -39,7 +39,7 @@ def grid(area: Area, count: int, shape: float) -> list[Area]:
     ]
 
 
-def draw_cards(panel: Panel, game: Outfoxed, state: CaseState) -> None:
+def draw_cards(panel: Panel, game: Outfoxed, state: OutfoxedState) -> None:
     suspects = game.rules.suspects
     choosing = state.phase == Phase.CHOOSE and state.ending == Ending.NOT_YET
     marked = [state.thief] if state.thief != NONE else members(state.just_turned)[:1]
@@ -89,7 +89,7 @@ def _draw_outfit(pen: Pen, suspect: Suspect, area: Area) -> None:
         draw_item(pen.at(x + side / 2, y + side / 2, side * 0.46), item)
 
 
-def draw_clues(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
+def draw_clues(panel: Panel, rules: OutfoxedRules, state: OutfoxedState) -> None:
     items = rules.items
     for item, place in enumerate(grid(_CLUES, len(items), 98 / 76)):
         pen = Pen(panel, place.x, place.y, place.width / 98)

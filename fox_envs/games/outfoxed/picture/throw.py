@@ -7,13 +7,13 @@ from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.dice import matches, rolls_behind
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.picture import pieces
-from fox_envs.games.outfoxed.records import MISS, SEARCH, CaseState
+from fox_envs.games.outfoxed.records import MISS, SEARCH, OutfoxedState
 from fox_envs.games.outfoxed.rules import OutfoxedRules
 
 _CAPTION, _DICE = 622, 678
 
 
-def draw_throw(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
+def draw_throw(panel: Panel, rules: OutfoxedRules, state: OutfoxedState) -> None:
     pen = Pen(panel)
     if state.thrown_for == NONE:
         with pen.part("dice", ""):
@@ -23,7 +23,7 @@ def draw_throw(panel: Panel, rules: OutfoxedRules, state: CaseState) -> None:
             _draw_rolls(pen, rules, state)
 
 
-def _draw_rolls(pen: Pen, rules: OutfoxedRules, state: CaseState) -> None:
+def _draw_rolls(pen: Pen, rules: OutfoxedRules, state: OutfoxedState) -> None:
     searched = state.thrown_for == SEARCH
     matched = f"{state.throw} paws" if searched else "three eyes"
     caption = f"Threw for {'paws' if searched else 'eyes'}: "

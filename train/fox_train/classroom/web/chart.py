@@ -6,7 +6,7 @@ from typing import Any
 from fox_agents import ValuePolicy
 from fox_envs import Decisions, Policy, State
 from fox_envs.arrays import Ints
-from fox_envs.engine.player import checked_actions
+from fox_envs.playing.player import checked_actions
 from fox_train.classroom.forecast import FEWEST_GAMES, Forecast, margin_in_points
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import PERSON

@@ -11,12 +11,13 @@ from collections.abc import Callable
 from typing import NamedTuple, Self, TypeVar
 
 from fox_agents import Solution, ValuePolicy, load_agent
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.registry import agent_description, standard_names
 from fox_agents.shipped import CHAMPION
 from fox_agents.solvers.resources import OnProgress, TooLargeError
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.catalog import load_game
+from fox_envs.task import Task
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import PERSON
@@ -55,11 +56,11 @@ class Offer:
     def __init__(self, rules: Rules, guests: dict[str, Guest], workshop: Workshop) -> None:
         self.rules, self._workshop = rules, workshop
         self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
-        kit = kit_for(rules)
-        may_solve = workshop.solver is not None and kit.solver.is_within_reach(rules)
+        own = game_agents(rules)
+        may_solve = workshop.solver is not None and own.solver(Task.of(rules)).is_within_reach()
         self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
         #: It moves for a person who asks.
-        self.strong = next(iter(kit.strong or kit.baselines(rules)), load_game(rules).baseline)
+        self.strong = next(iter(own.strong or own.baselines(rules)), load_game(rules).baseline)
 
     def with_learner(self, learner: Guest) -> Self:
         offer = copy.copy(self)
@@ -104,7 +105,7 @@ class Offer:
             if advisor.progress is None and advisor.optimal is None:
                 raise FoxError("there is too little memory to solve this game")
             return advisor.optimal
-        is_strong = name == CHAMPION or name in kit_for(self.rules).strong
+        is_strong = name == CHAMPION or name in game_agents(self.rules).strong
         return self._strong(name) if is_strong else self._quick(name)
 
     def _quick(self, name: str) -> Policy:

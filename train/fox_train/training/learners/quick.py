@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fox_agents.kits import kit_for
+from fox_agents.game_agents import game_agents
 from fox_agents.trained.blas import one_blas_thread
 from fox_agents.trained.sparse_network import SparseNetwork, chances
 from fox_agents.trained.tensors import Tensors, take_tensor
@@ -21,7 +21,7 @@ _WARM_UP_STEPS = 50
 class QuickLearner(Learner[QuickRecipe]):
     def setup(self) -> None:
         recipe, rng = self.recipe, np.random.default_rng(self.seed)
-        rules, rival, kit = self.rules, self.opponent, kit_for(self.rules)
+        rules, rival, kit = self.rules, self.opponent, game_agents(self.rules)
         if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
             raise FoxError(f"quick cannot foresee {rival.name}, which has a memory")
         assert kit.values is not None

@@ -9,10 +9,10 @@ import numpy as np
 from fox_envs.arrays import Ints, Records
 from fox_envs.engine.game import Game
 from fox_envs.engine.row_tables import Source
-from fox_envs.engine.stack import Stack
 from fox_envs.errors import FoxError
-from fox_envs.rule_lists import first_game, load_any_rules
-from fox_envs.rule_sets import AnyRules, RuleSets, members_of
+from fox_envs.playing.stack import Stack
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.rules import Rules
 
 # Making a rule set's tables takes as long as thousands of steps, so a large batch holds a page of
@@ -28,15 +28,15 @@ class RowRules:
     """`check` is given all rule sets but the first, before any game is dealt under them."""
 
     def __init__(
-        self, rules: AnyRules, size: int, check: Callable[[Sequence[Rules]], None]
+        self, rule_sets: RuleSets, size: int, check: Callable[[Sequence[Rules]], None]
     ) -> None:
-        self.game, self._own, self._size = first_game(rules), members_of(rules), size
+        self.game, self._own, self._size = rule_sets.first_game, rule_sets.members, size
         self._check = check
         self._stack: Stack | None = None
         #: What kernels take as their tables, and the name of its layout.
         self.source: Source = self.game.tables
         self.form = ""
-        self.endless = rules if isinstance(rules, RuleSets) and rules.is_endless else None
+        self.endless = rule_sets if rule_sets.is_endless else None
         if self.endless is not None:
             self._own = self._own[:1]
             self._page = min(size, _LONGEST_PAGE)
@@ -67,8 +67,8 @@ class RowRules:
             self._stacked().offer_own(rows, positions)
         else:
             own = self.game.rules
-            chosen = load_any_rules(choice, game=own.game, observe_rules=own.observe_rules)
-            self._offer(rows, [*chosen] if isinstance(chosen, RuleSets) else [chosen])
+            chosen = load_rule_sets(choice, game=own.game, observe_rules=own.observe_rules)
+            self._offer(rows, [*chosen])
         if self.endless is not None:
             self._follows_pages[rows] = choice is None
             if choice is None and self._pages_from is not None:

@@ -9,13 +9,21 @@ from fox_envs.engine import position_kernels
 from fox_envs.engine.game import Game
 from fox_envs.engine.plan import Script
 from fox_envs.errors import FoxError, suggest
+from fox_envs.identity import Identity
 from fox_envs.policy import Decisions, FunctionPolicy, Policy, PolicyLike
 from fox_envs.settings.validation import lower_case
 
 OBJECT_PREFIX = "the agent "
 
 
-class RandomPolicy(Policy):
+class _Script(Policy):
+    def identify(self) -> Identity:
+        found = super().identify()
+        is_own = script_of(self) != Script.PYTHON
+        return found._replace(is_sure=True, key=type(self).__name__) if is_own else found
+
+
+class RandomPolicy(_Script):
     """Picks evenly among the legal actions."""
 
     name = "random"
@@ -50,7 +58,7 @@ class RandomPolicy(Policy):
         return choices.view(np.int8)
 
 
-class BaselinePolicy(Policy):
+class BaselinePolicy(_Script):
     """A game's own scripted player."""
 
     reads_state = True

@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from fox_agents.kits import Estimator, Kit
+from fox_agents.game_agents import Estimator, GameAgents
 from fox_agents.outfoxed.cautious import Cautious
 from fox_agents.outfoxed.forgetful import Forgetful
-from fox_agents.outfoxed.move_features import CaseFeatures
+from fox_agents.outfoxed.move_features import OutfoxedFeatures
 from fox_agents.outfoxed.planner.policy import Planner
 from fox_agents.outfoxed.solver.solve import OutfoxedSolver
 from fox_agents.outfoxed.values.agent import OutfoxedValues
 from fox_agents.outfoxed.values.practice import OutfoxedPractice
+from fox_envs.task import Others
 
-KIT = Kit(
+AGENTS = GameAgents(
     agents={
         "cautious": lambda rules: Cautious(),
         "planner": Planner,
@@ -26,9 +27,9 @@ KIT = Kit(
     baselines=lambda rules: ["forgetful"] * rules.from_memory + ["cautious"],
     strong=["planner"],
     champions=Path(__file__).with_name("champion"),
-    solver=OutfoxedSolver(),
-    estimator=lambda rules, opponent: Estimator(Planner(rules), None),
-    move_features=CaseFeatures,
+    solver=OutfoxedSolver,
+    estimator=lambda task: Estimator(Planner(task.rules), Others()),
+    move_features=OutfoxedFeatures,
     values=OutfoxedValues,
     practice=OutfoxedPractice,
 )

@@ -1,4 +1,4 @@
-"""Who holds the seats of a batch that its caller does not."""
+"""The players of the seats that a batch's caller does not hold."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,33 +6,29 @@ from typing import Any
 import numpy as np
 
 from fox_envs.arrays import Ints, Records
-from fox_envs.engine.game import Game
-from fox_envs.engine.partners import in_turn
 from fox_envs.engine.plan import Script
-from fox_envs.engine.player import Player
-from fox_envs.engine.scripted import script_of
-from fox_envs.policy import Policy, checked_manner
+from fox_envs.playing.player import Player
+from fox_envs.policy import checked_manner
+from fox_envs.scripted import script_of
 from fox_envs.settings.rules import MAX_PLAYERS, Rules
+from fox_envs.task import Task
 
 
-class Rivals:
-    """An opponent in all of them, or partners; or nobody, if the caller holds every seat."""
-
-    def __init__(self, others: Policy | None, game: Game[Any], size: int) -> None:
-        self._seats, self._role = game.rules.players, "partner" if game.cooperative else "opponent"
-        self._in_turn = in_turn(others, self._seats)
-        distinct = {id(policy): policy for policy in self._in_turn}
+class OtherSeats:
+    def __init__(self, task: Task[Any], size: int) -> None:
+        self._seats, self._role, self._others = task.rules.players, task.role, task.others
         self._players = [
-            Player(each, game, size, keeps_seats_apart=True) for each in distinct.values()
+            Player(each, task.game, size, place=place)
+            for place, each in enumerate(task.others.distinct, start=1)
         ]
         #: By places after the caller's seat: a number in `_players`.
-        self._numbers = np.array([-1, *(list(distinct).index(id(each)) for each in self._in_turn)])
-        self.read_stories = any(policy.reads_story for policy in self._in_turn)
+        self._numbers = np.array([0, *map(task.others.place_of, task.others)]) - 1
+        self.read_stories = any(policy.reads_story for policy in task.others)
 
     @property
     def manners(self) -> list[str]:
         """In turn order, from the seat after the caller's."""
-        return [checked_manner(policy) for policy in self._in_turn]
+        return [checked_manner(policy) for policy in self._others]
 
     @property
     def replies(self) -> Ints:
@@ -41,9 +37,10 @@ class Rivals:
 
     def scripts(self, own: Script) -> Ints:
         """As `Plan.script`."""
-        in_order = [own, *map(script_of, self._in_turn)] + [own] * MAX_PLAYERS
-        seat, mover = np.ogrid[:MAX_PLAYERS, :MAX_PLAYERS]
-        return np.vstack([[own] * MAX_PLAYERS, np.take(in_order, (mover - seat) % self._seats)])
+        in_order = [own, *map(script_of, self._others)] + [own] * MAX_PLAYERS
+        seats = range(MAX_PLAYERS)
+        by_seat = [[in_order[(mover - seat) % self._seats] for mover in seats] for seat in seats]
+        return np.array([[own] * MAX_PLAYERS, *by_seat], np.uint8)
 
     def check(self, rule_sets: Sequence[Rules]) -> None:
         for player in self._players:

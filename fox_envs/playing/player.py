@@ -12,9 +12,9 @@ from fox_envs.engine.actions import many_actions, one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
-from fox_envs.engine.memory import blank_memory
-from fox_envs.engine.stories import Stories
 from fox_envs.errors import IllegalActionError
+from fox_envs.playing.memory import blank_memory
+from fox_envs.playing.stories import Stories
 from fox_envs.policy import Decisions, FunctionPolicy, Policy
 from fox_envs.state import State
 
@@ -26,8 +26,8 @@ class Player:
     """A policy together with its memory of each game.
 
     The memory lives here, so that one policy object can serve many batches and both sides at once.
-    If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing. A
-    co-operative team shares one memory, unless the policy `keeps_seats_apart`.
+    If `lenient`, an answer that is not an integer becomes `NO_ACTION`, and raises nothing. Its
+    `place` is as `Others.place_of`. The caller's seats of a co-operative game share one memory.
     """
 
     def __init__(
@@ -36,12 +36,12 @@ class Player:
         game: Game[Any],
         size: int,
         lenient: bool = False,
-        keeps_seats_apart: bool = False,
+        place: int = 0,
     ) -> None:
-        self.policy = policy
+        self.policy, self._place = policy, place
         #: The sum of all its `Decisions.replies`.
         self.replies: Ints = np.zeros(3, np.int64)
-        self._game, self._is_a_team = game, game.cooperative and not keeps_seats_apart
+        self._game, self._is_a_team = game, game.cooperative and not place
         self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
         self._blank = blank_memory(policy, game.rules)
         if self._blank is not None:
@@ -62,15 +62,15 @@ class Player:
         stories: Stories | None,
     ) -> Ints:
         """The policy's actions in these rows, in each of which it is to move under `game`."""
-        luck = np.empty(len(rows))
-        write_policy_luck.of(type(game))(states, slots, rows, luck)
+        luck, lots = np.empty(len(rows)), np.empty(len(rows))
+        write_policy_luck.of(type(game))(states, slots, rows, self._place, luck, lots)
         games = slots["next_game"][rows] - 1
         decisions = Decisions(game, states.take(rows), luck, _numbered(games, rows, slots))
         if stories is not None and self.policy.reads_story:
             decisions.stories = [list(stories.by_row[row].events) for row in rows.tolist()]
             seats = zip(slots["seat"][rows].tolist(), decisions.seats.tolist(), strict=True)
             decisions.others = [stories.others(game, *pair) for pair in seats]
-        decisions.replies = self.replies
+        decisions.lots, decisions.replies = lots, self.replies
         if self._blank is None:
             return self._ask(self.policy, decisions)
 

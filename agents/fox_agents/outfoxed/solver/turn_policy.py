@@ -9,9 +9,9 @@ from fox_agents.outfoxed.solver.sweep import lives_left
 from fox_agents.value_policy import TIE, ValuePolicy, best_actions
 from fox_envs import Decisions
 from fox_envs.arrays import Floats, Ints, Records
-from fox_envs.engine.scripted import BaselinePolicy
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, Phase
+from fox_envs.scripted import BaselinePolicy
 
 
 class Positions:
@@ -35,7 +35,7 @@ class Positions:
         self.hats: Ints = np.take_along_axis(records["hat"], seats, axis=1).astype(np.int64)
 
 
-class CasePolicy(ValuePolicy, ABC):
+class TurnPolicy(ValuePolicy, ABC):
     def __init__(self, game: Outfoxed) -> None:
         super().__init__(game.rules)
         self.game = game

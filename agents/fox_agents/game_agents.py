@@ -1,4 +1,4 @@
-"""What each game has besides its rules, and the way from rules to that."""
+"""What each game has besides its rules: agents, a solver and features."""
 
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
@@ -8,33 +8,37 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
+from fox_agents.pool import has_pool
 from fox_agents.solvers.generic import Solver
+from fox_agents.solvers.pooled import PoolSolver
 from fox_agents.solvers.resources import silent
 from fox_agents.solvers.solution import Solution
 from fox_agents.trained.move_features import MoveFeatures
 from fox_agents.trained.values import LearntValues, Practice
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import FoxError, Policy, Rules
+from fox_envs.task import Others, Task
 
 
 class Estimator(NamedTuple):
     values: ValuePolicy
     #: Who holds the other seats in the games that its chances are for.
-    opponent: Policy | None
+    others: Others
 
 
-def _solved_at_once(rules: Rules, opponent: Policy | None) -> Estimator:
-    found = kit_for(rules).solver.at_hand(rules, opponent, silent)
+def _solved_at_once(task: Task[Any]) -> Estimator:
+    found = solver_for(task).at_hand(silent)
     if found is None or found.policy is None:
         raise FoxError(
-            f"{rules.game} has no estimates of win chances; they need rules that are small enough "
-            "for fox solve, against a built-in opponent, or else --agent optimal beside the others"
+            f"{task.rules.game} has no estimates of win chances; they need rules that are small "
+            "enough for fox solve, against a built-in opponent, or else --agent optimal beside "
+            "the others"
         )
-    return Estimator(found.policy, opponent)
+    return Estimator(found.policy, task.others)
 
 
 @dataclass(frozen=True)
-class Kit:
+class GameAgents:
     """A game that registers none gets these defaults."""
 
     #: Its own agents, each made from the rules.
@@ -47,9 +51,9 @@ class Kit:
     strong: Sequence[str] = ()
     #: The folder that holds the weights of `champion`, as PRESET.safetensors.
     champions: Path | None = None
-    solver: Solver[Any] = field(default_factory=Solver)
-    #: The best source of action values that needs no long solve, against an opponent if it can.
-    estimator: Callable[[Any, Policy | None], Estimator] = _solved_at_once
+    solver: type[Solver[Any]] = Solver
+    #: The best source of action values that needs no long solve, for the task's others if it can.
+    estimator: Callable[[Task[Any]], Estimator] = _solved_at_once
     #: What `strong-ppo` knows the moves by.
     move_features: Callable[[Any], MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.
@@ -57,21 +61,29 @@ class Kit:
     practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None
 
 
-_kits: dict[str, str] = {}
+_entry_points: dict[str, str] = {}
 
 
-def register_kit(game: str, entry_point: str) -> None:
-    """Give a game the `Kit` at `module:NAME`."""
-    _kits[game] = entry_point
+def register_agents(game: str, entry_point: str) -> None:
+    """Give a game the `GameAgents` at `module:NAME`."""
+    _entry_points[game] = entry_point
 
 
-def kit_for(rules: Rules) -> Kit:
-    kit: Kit = pkgutil.resolve_name(_kits[rules.game]) if rules.game in _kits else Kit()
-    return kit
+def game_agents(rules: Rules) -> GameAgents:
+    if rules.game not in _entry_points:
+        return GameAgents()
+    found: GameAgents = pkgutil.resolve_name(_entry_points[rules.game])
+    return found
 
 
-def best_values(rules: Rules, opponent: Policy | None, solved: Solution | None) -> Estimator:
+def solver_for(task: Task[Any]) -> Solver[Any]:
+    """For a task with one rule set."""
+    kind = game_agents(task.rules).solver
+    return PoolSolver(task, kind) if has_pool(task) else kind(task)
+
+
+def best_values(task: Task[Any], solved: Solution | None) -> Estimator:
     """The solution's action values if it has any, and otherwise the game's estimates."""
     if solved is not None and solved.policy is not None:
-        return Estimator(solved.policy, opponent)
-    return kit_for(rules).estimator(rules, opponent)
+        return Estimator(solved.policy, task.others)
+    return game_agents(task.rules).estimator(task)

@@ -17,7 +17,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from fox_envs.engine import kernel_cache
+from fox_envs.engine.compiler import kernel_cache
 from fox_envs.engine.records import GameTables
 from fox_envs.errors import FoxError
 
@@ -124,7 +124,7 @@ class Kernel(Generic[P, R]):
                 "unset it or set it to 0"
             )
         original = self._function
-        owners = [Kernel, game_type or Kernel, *_with_helpers(original)]
+        owners = [GameTables, game_type or GameTables, *_with_helpers(original)]
         renamed = types.FunctionType(original.__code__, original.__globals__, original.__name__)
         # A name for each game keeps processes that compile at once from writing to one index.
         label = (game_type.__name__ if game_type else "any") + form

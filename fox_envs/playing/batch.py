@@ -3,29 +3,29 @@
 import functools
 import warnings
 from collections.abc import Iterator, Sequence
-from typing import Literal, NoReturn, TypeAlias
+from typing import Any, Literal, NoReturn, Self, TypeAlias
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from fox_envs.arrays import Ints, Masks, Observations
+from fox_envs.arrays import Ints, Masks, Observations, Records
 from fox_envs.engine import position_kernels
-from fox_envs.engine.chance import seed_word
+from fox_envs.engine.chance import game_key, seed_word
 from fox_envs.engine.drive import MAX_DEALS_WITHOUT_A_TURN, Pass, drive, observe_rows
 from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
-from fox_envs.engine.player import Player
 from fox_envs.engine.records import first_record
-from fox_envs.engine.rivals import Rivals
-from fox_envs.engine.row_rules import RowRules
-from fox_envs.engine.scripted import script_of
-from fox_envs.engine.stories import Stories, Story
 from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
+from fox_envs.playing.player import Player
+from fox_envs.playing.row_rules import RowRules
+from fox_envs.playing.seats import OtherSeats
+from fox_envs.playing.stories import Stories, Story
 from fox_envs.policy import Policy, checked_manner
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules
+from fox_envs.scripted import script_of
+from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.states import States
+from fox_envs.task import Task
 
 IllegalMode: TypeAlias = Literal["substitute", "raise"]
 
@@ -43,11 +43,10 @@ class Batch:
 
     def __init__(
         self,
-        rules: AnyRules,
+        task: Task[Any],
         size: int,
         *,
         seating: int = Seating.EVERY,
-        opponent: Policy | None = None,
         after_end: AfterEnd = AfterEnd.WAIT,
         illegal: IllegalMode = "substitute",
         skip_unplayed: bool = True,
@@ -59,7 +58,7 @@ class Batch:
         if after_end == AfterEnd.DEAL_AT_ONCE and not skip_unplayed:
             raise FoxError("dealing at once needs skip_unplayed: a step reports only one ending")
         #: Of a list, the first rule set.
-        self.game = game = first_game(rules)
+        self.game = game = task.game
         self.size = size
         self._threads = checked_threads(threads)
         self.states = game.state_type.zeros(size)
@@ -75,9 +74,9 @@ class Batch:
         self._seeded = np.zeros(size, np.bool_)
         self._dealt = np.zeros(size, np.bool_)
         self._waiting = np.zeros(size, np.int64)
-        self._rivals = Rivals(opponent, game, size)
-        self.row_rules = RowRules(rules, size, self._rivals.check)
-        self.stories = Stories(self._rivals.manners) if self._rivals.read_stories else None
+        self.seats = OtherSeats(task, size)
+        self.row_rules = RowRules(task.rule_sets, size, self.seats.check)
+        self.stories = Stories(self.seats.manners) if self.seats.read_stories else None
         self._plan = Plan.zeros()
         plan = first_record(self._plan)
         plan.seating = seating
@@ -86,31 +85,40 @@ class Batch:
         plan.skip_unplayed = skip_unplayed
         self.play_for_caller(None)
 
+    @classmethod
+    def of_environment(cls, task: Task[Any], size: int, seat: int | None, **options: Any) -> Self:
+        """For a single agent: one seat, drawn for each game unless it is given, or a whole team."""
+        seating: int = Seating.DRAWN if task.others else Seating.EVERY
+        if seat is not None:
+            if not task.others:
+                raise FoxError(
+                    f"one agent plays the whole team in {task.rules.game}, so it takes no seat "
+                    "unless it has a partner"
+                )
+            seating = checked_number("seat", seat, 0, task.rules.players - 1)
+        return cls(task, checked_number("num_envs", size, lowest=1), seating=seating, **options)
+
     def play_for_caller(self, policy: Policy | None) -> None:
         """Let the engine decide for the caller too, if it has a script for this policy."""
-        scripts = self._rivals.scripts(script_of(policy)) * (self.stories is None)
+        scripts = self.seats.scripts(script_of(policy)) * (self.stories is None)
         plan, seats = first_record(self._plan), self.game.rules.players
         plan.script[:], plan.has_scripts = scripts, scripts.any()
         plan.asks_rivals = plan.seating != Seating.EVERY and not scripts[1, 1:seats].all()
 
     def keep_stories(self) -> None:
         """From the next reset on."""
-        self.stories = self.stories or Stories(self._rivals.manners)
+        self.stories = self.stories or Stories(self.seats.manners)
         self.play_for_caller(None)
 
     def seat(self, policy: Policy, lenient: bool = False) -> Player:
-        """A player of the caller's seat, for `decide`. Make it before the first reset."""
+        """A player of the caller's seat,. Make it before the first reset."""
         if policy.reads_story:
             self.keep_stories()
         if self.stories is not None:
             self.stories.manners[0] = checked_manner(policy)
         return Player(policy, self.game, self.size, lenient)
 
-    @property
-    def rivals_replies(self) -> Ints:
-        return self._rivals.replies
-
-    def decide(self, player: Player, rows: Ints) -> Ints:
+    def _decide(self, player: Player, rows: Ints) -> Ints:
         """A policy's actions in rows where it is to move. It is asked once for each rule set."""
         actions = np.empty(len(rows), np.int64)
         for game, among in self.row_rules.by_game(rows):
@@ -150,9 +158,21 @@ class Batch:
     def reset(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Deal the next game in these rows."""
         self._leave_games(rows, Stage.TO_DEAL)
-        self._rivals.forget(rows)
+        self.seats.forget(rows)
         self.step(rows, rows, observations, masks)  # a row that is to be dealt ignores its action
         self._dealt[rows] = True
+
+    def start_from(self, positions: Records) -> None:
+        """In place of a first reset: each row's next game goes on from its player's decision."""
+        slots, movers = self.slots, positions["player"]
+        self.states[:], self.results["seat"], self._dealt[:] = positions, movers, True
+        seeds: Any = slots["seed"]
+        games: Any = slots["next_game"]
+        slots["key"], slots["stage"] = game_key(seeds, games), Stage.PLAYING
+        slots["seat"] = Seating.EVERY if self._plan["seating"].item() == Seating.EVERY else movers
+        slots["next_game"] += 1
+        if self.stories is not None:
+            self.stories.by_row = {row: Story(self.state(row)) for row in range(self.size)}
 
     def step(self, rows: Ints, actions: Ints, observations: Observations, masks: Masks) -> None:
         """Play the caller's int64 actions, then chance and the opponents."""
@@ -211,7 +231,7 @@ class Batch:
         self.results["seat"][row] = state.player
         if self.slots["seat"][row] != Seating.EVERY:
             self.slots["seat"][row] = state.player
-        self._rivals.forget(self.all_rows[row : row + 1])
+        self.seats.forget(self.all_rows[row : row + 1])
         if self.stories is not None:
             self.stories.by_row[row] = Story(state.clone())
 
@@ -301,8 +321,8 @@ class Batch:
             while waiting:
                 rows = self._waiting[:waiting].copy()
                 actions = np.empty(waiting, np.int64)
-                for player, among in self._rivals.to_move(self.states, self.slots, rows):
-                    actions[among] = self.decide(player, rows[among])
+                for player, among in self.seats.to_move(self.states, self.slots, rows):
+                    actions[among] = self._decide(player, rows[among])
                 waiting = self._drive(rows, actions, True, observations, masks)
         except BaseException:
             self._abandon()
@@ -325,6 +345,6 @@ class Batch:
                 "in a row: under these rules the game ends before it; choose an earlier seat"
             )
         if for_rivals:
-            where = f"{self._rivals.named(self.states, self.slots, row)}: "
+            where = f"{self.seats.named(self.states, self.slots, row)}: "
         state = State.of_record(self.row_rules.game_of(row), self.states, row)
         raise IllegalActionError(where + state.why_illegal(action))

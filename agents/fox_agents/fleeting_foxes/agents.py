@@ -1,6 +1,7 @@
 """The record that Fleeting Foxes registers."""
 
 from pathlib import Path
+from typing import Any
 
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
 from fox_agents.fleeting_foxes.move_features import RaceFeatures
@@ -8,26 +9,26 @@ from fox_agents.fleeting_foxes.solver.solve import RaceSolver
 from fox_agents.fleeting_foxes.track_features import TrackFeatures
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.fleeting_foxes.values.practice import RacePractice
-from fox_agents.kits import Estimator, Kit
+from fox_agents.game_agents import Estimator, GameAgents
 from fox_agents.shipped import has_champion, load_champion
-from fox_envs import Policy, Rules
-from fox_envs.catalog import load_game
-from fox_envs.engine.scripted import BaselinePolicy, RandomPolicy
+from fox_envs.scripted import BaselinePolicy, RandomPolicy
+from fox_envs.task import Task
 
 
-def _estimator(rules: Rules, opponent: Policy | None) -> Estimator:
+def _estimator(task: Task[Any]) -> Estimator:
+    rules, opponent = task.rules, task.opponent
     # Fitting lookahead's chances takes many games, so it is done only against the quick scripts.
     if opponent is None or type(opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
-        opponent = BaselinePolicy(load_game(rules))
+        opponent = BaselinePolicy(task.game)
     # The champion estimates far better than a script, but knows only the baseline.
     if type(opponent) is BaselinePolicy and has_champion(rules):
         champion = load_champion(rules)
         assert isinstance(champion, RaceValues)
-        return Estimator(champion, opponent)
-    return Estimator(Lookahead(rules, opponent), opponent)
+        return Estimator(champion, task.against(opponent).others)
+    return Estimator(Lookahead(rules, opponent), task.against(opponent).others)
 
 
-KIT = Kit(
+AGENTS = GameAgents(
     agents={"lookahead": Lookahead},
     descriptions={
         "greedy": "A simple script: high dice to its own foxes, low dice to the others.",
@@ -35,7 +36,7 @@ KIT = Kit(
     },
     baselines=lambda rules: ["lookahead"],
     champions=Path(__file__).with_name("champion"),
-    solver=RaceSolver(),
+    solver=RaceSolver,
     estimator=_estimator,
     move_features=lambda rules: (TrackFeatures if rules.observe_rules else RaceFeatures)(rules),
     values=RaceValues,
