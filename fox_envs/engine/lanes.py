@@ -24,7 +24,7 @@ MASK_CHUNK = 64
 SHORT_LIST = 256
 
 
-class _Run:
+class _Span:
     """Emits vector loads and stores within `size` values of an array, from `start` on."""
 
     def __init__(
@@ -105,7 +105,7 @@ def _widths(array_type: Any) -> tuple[int, ...]:
 def _define_put_members(_typing: Any, out: Any, _start: Any, _size: Any, _members: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array, start, size, members = arguments
-        run = _Run(context, builder, out, array, start, size)
+        run = _Span(context, builder, out, array, start, size)
 
         def emit(offset: Any, width: int) -> None:
             vector = ir.VectorType(run.element, width)
@@ -123,10 +123,10 @@ def _define_put_fractions(
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array, start, packed, mask_array, whole_array = arguments
         zero, four = _INDEX(0), _INDEX(4)
-        chosen = _Run(context, builder, masks, mask_array, zero, four).load(zero, 4)
-        divisors = _Run(context, builder, wholes, whole_array, zero, four).load(zero, 4)
+        chosen = _Span(context, builder, masks, mask_array, zero, four).load(zero, 4)
+        divisors = _Span(context, builder, wholes, whole_array, zero, four).load(zero, 4)
         parts = builder.sitofp(builder.and_(_splat(builder, packed, 4), chosen), divisors.type)
-        _Run(context, builder, out, array, start, four).store(zero, builder.fdiv(parts, divisors))
+        _Span(context, builder, out, array, start, four).store(zero, builder.fdiv(parts, divisors))
 
     return types.void(out, types.int64, types.int32, masks, wholes), generate
 
@@ -136,8 +136,8 @@ def _define_put_chosen(
 ) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array, start, size, source_array, members = arguments
-        run = _Run(context, builder, out, array, start, size)
-        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+        run = _Span(context, builder, out, array, start, size)
+        source = _Span(context, builder, values, source_array, _INDEX(0), size)
 
         def emit(offset: Any, width: int) -> None:
             loaded, flags = source.load(offset, width), _flags(builder, members, offset, width)
@@ -151,8 +151,8 @@ def _define_put_chosen(
 def _define_put_values(_typing: Any, out: Any, _start: Any, _size: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array, start, size, source_array = arguments
-        run = _Run(context, builder, out, array, start, size)
-        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+        run = _Span(context, builder, out, array, start, size)
+        source = _Span(context, builder, values, source_array, _INDEX(0), size)
         _cover(builder, size, _widths(out), lambda at, width: run.store(at, source.load(at, width)))
 
     return types.void(out, types.int64, types.int64, values), generate
@@ -163,8 +163,8 @@ def _define_put_at_most(
 ) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         array, start, size, source_array, limit = arguments
-        run = _Run(context, builder, out, array, start, size)
-        source = _Run(context, builder, values, source_array, _INDEX(0), size)
+        run = _Span(context, builder, out, array, start, size)
+        source = _Span(context, builder, values, source_array, _INDEX(0), size)
 
         def emit(offset: Any, width: int) -> None:
             loaded = source.load(offset, width)
@@ -179,7 +179,7 @@ def _define_put_at_most(
 def _define_allowed_from(_typing: Any, mask: Any, _start: Any, _size: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         array, start, size = arguments
-        run = _Run(context, builder, mask, array, start, size)
+        run = _Span(context, builder, mask, array, start, size)
         allowed = cgutils.alloca_once_value(builder, _INDEX(0))
 
         def emit(offset: Any, width: int) -> None:

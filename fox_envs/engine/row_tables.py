@@ -23,7 +23,7 @@ class Pick(Record):
 
     held: Int32
     ended_under: Int32
-    # The run of the menu that its next game draws from.
+    # The slice of `candidates` that its next game draws from.
     first: Int32
     count: Int32
 
@@ -32,7 +32,7 @@ class Stacked(NamedTuple):
     tables: Records
     picks: Records
     #: Places in `tables`.
-    menu: Ints
+    candidates: Ints
 
 
 #: What a kernel takes: an array of one game's tables, or a stack.
@@ -85,7 +85,7 @@ def shared(tables: TablesT) -> TablesT:
 def _drawing(source: Any, row: Any, key: Any) -> Callable[..., Any]:
     def draw(source: Any, row: Any, key: Any) -> None:
         pick = source.picks[row]
-        pick.held = source.menu[pick.first + below(key, Purpose.SEAT, 1, pick.count)]
+        pick.held = source.candidates[pick.first + below(key, Purpose.SEAT, 1, pick.count)]
 
     return (lambda source, row, key: None) if isinstance(source, types.Record) else draw
 

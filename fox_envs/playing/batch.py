@@ -14,7 +14,6 @@ from fox_envs.engine.chance import game_key, seed_word
 from fox_envs.engine.drive import MAX_DEALS_WITHOUT_A_TURN, Pass, drive, observe_rows
 from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
 from fox_envs.engine.records import first_record
-from fox_envs.engine.threads import checked_threads, side_by_side, split
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.playing.player import Player
 from fox_envs.playing.row_rules import RowRules
@@ -26,6 +25,7 @@ from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.states import States
 from fox_envs.task import Task
+from fox_envs.threads import checked_threads, side_by_side, split
 
 IllegalMode: TypeAlias = Literal["substitute", "raise"]
 

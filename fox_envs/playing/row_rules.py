@@ -62,17 +62,17 @@ class RowRules:
             return
         if choice is None:
             if self._stack is not None and self.endless is None:
-                self._stack.offer_own(rows)
+                self._stack.draw_from_own(rows)
         elif (positions := self._as_positions(choice)) is not None:
-            self._stacked().offer_own(rows, positions)
+            self._stacked().draw_from_own(rows, positions)
         else:
             own = self.game.rules
             chosen = load_rule_sets(choice, game=own.game, observe_rules=own.observe_rules)
-            self._offer(rows, [*chosen])
+            self._draw_from(rows, [*chosen])
         if self.endless is not None:
             self._follows_pages[rows] = choice is None
             if choice is None and self._pages_from is not None:
-                self._stacked().offer(rows, self._on_page)
+                self._stacked().draw_from(rows, self._on_page)
         self._publish()
 
     def start_pages(self) -> None:
@@ -90,7 +90,7 @@ class RowRules:
         else:
             return
         self._on_page = self.endless.page(self._pages_from, self._page)
-        self._offer(np.flatnonzero(self._follows_pages), self._on_page)
+        self._draw_from(np.flatnonzero(self._follows_pages), self._on_page)
 
     def hold(self, row: int, rules: Rules) -> None:
         """For a position that is put in a row. It must be under its rules, or some of the list."""
@@ -139,10 +139,10 @@ class RowRules:
             raise FoxError(f"the rule sets go from 0 to {len(self._own) - 1}, not {outside[0]}")
         return positions
 
-    def _offer(self, rows: Ints, rule_sets: Sequence[Rules]) -> None:
+    def _draw_from(self, rows: Ints, rule_sets: Sequence[Rules]) -> None:
         self._check(rule_sets)
         try:
-            self._stacked().offer(rows, rule_sets)
+            self._stacked().draw_from(rows, rule_sets)
         finally:
             self._publish()
 

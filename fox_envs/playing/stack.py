@@ -38,10 +38,10 @@ class Stack:
         self._own_places = len(set(rule_sets))
         #: By `sharing_key`: the first of those places, since only they never change hands.
         self._first_alike: dict[Hashable, int] = {}
-        self._menu = self._own_menu = self._load(rule_sets, free=[])
+        self._candidates = self._own_list = self._load(rule_sets, free=[])
         #: By place: its first position in the list that the stack was made with, or -1.
-        self._positions = np.append(np.unique(self._menu, return_index=True)[1], -1)
-        self.offer_own(np.arange(size))
+        self._positions = np.append(np.unique(self._candidates, return_index=True)[1], -1)
+        self.draw_from_own(np.arange(size))
         self._publish()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -49,16 +49,16 @@ class Stack:
         self._tables = self._tables.astype(_cropped(self._game.tables_type, self._shapes))
         self._publish()
 
-    def offer_own(self, rows: Ints, positions: Sequence[int] | None = None) -> None:
+    def draw_from_own(self, rows: Ints, positions: Sequence[int] | None = None) -> None:
         """Let these rows draw from the list that it was made with, or from some of it."""
         if positions is None:
-            self.picks["first"][rows], self.picks["count"][rows] = 0, len(self._own_menu)
+            self.picks["first"][rows], self.picks["count"][rows] = 0, len(self._own_list)
         else:
-            self._offer(rows, self._own_menu[list(positions)])
+            self._set_candidates(rows, self._own_list[list(positions)])
 
-    def offer(self, rows: Ints, rule_sets: Sequence[Rules]) -> None:
+    def draw_from(self, rows: Ints, rule_sets: Sequence[Rules]) -> None:
         """Let these rows draw from any rule sets of this shape. A refusal changes nothing."""
-        self._offer(rows, self._places_for(rule_sets))
+        self._set_candidates(rows, self._places_for(rule_sets))
 
     def hold(self, row: int, rules: Rules) -> None:
         """Put the game in this row under other rules."""
@@ -82,7 +82,7 @@ class Stack:
         known = [self._places[rules] for rules in rule_sets if rules in self._places]
         if len(known) == len(rule_sets):
             return np.array(known, np.int32)
-        used = {*self._menu.tolist(), *self.picks["held"].tolist(), *known}
+        used = {*self._candidates.tolist(), *self.picks["held"].tolist(), *known}
         spare = range(self._own_places, len(self.rules))
         try:
             return self._load(rule_sets, [place for place in spare if place not in used])
@@ -119,22 +119,22 @@ class Stack:
         _copy(self._tables[: len(self.rules)], larger[: len(self.rules)])
         self._tables, self._shapes = larger, shapes
 
-    def _offer(self, rows: Ints, places: Ints) -> None:
-        """The menu is the stack's own list, the runs that other rows still draw from, and this."""
+    def _set_candidates(self, rows: Ints, places: Ints) -> None:
+        """The stack's own list comes first, then those that other rows still use, then this."""
         firsts, counts = self.picks["first"], self.picks["count"]
         firsts[rows] = 0
-        runs, end = [self._own_menu], len(self._own_menu)
+        runs, end = [self._own_list], len(self._own_list)
         for first in np.unique(firsts[firsts > 0]):
             sharing = np.flatnonzero(firsts == first)
-            runs.append(self._menu[first : first + counts[sharing[0]]])
+            runs.append(self._candidates[first : first + counts[sharing[0]]])
             firsts[sharing], end = end, end + len(runs[-1])
         firsts[rows], counts[rows] = end, len(places)
-        self._menu = np.concatenate([*runs, places])
-        self.source: Stacked = self.source._replace(menu=self._menu)
+        self._candidates = np.concatenate([*runs, places])
+        self.source: Stacked = self.source._replace(candidates=self._candidates)
 
     def _publish(self) -> None:
         #: What kernels take, and the name of its layout.
-        self.source = Stacked(self._tables, self.picks, self._menu)
+        self.source = Stacked(self._tables, self.picks, self._candidates)
         self.form = "_" + hashlib.sha256(repr(self._shapes).encode()).hexdigest()[:8]
 
 

@@ -1,4 +1,4 @@
-"""What a solver may use: memory, cores and the user's attention."""
+"""What a solver may use: memory and the user's attention."""
 
 import sys
 from collections.abc import Callable
@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import psutil
 
+from fox_agents.system.control_groups import memory_left
 from fox_envs import FoxError
-from fox_envs.control_groups import memory_left
 
 #: Called with what a solver is doing, and the share of that which is done.
 OnProgress: TypeAlias = Callable[[str, float], None]

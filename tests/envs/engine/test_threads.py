@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from fox_agents import load_agent
-from fox_envs import FoxError, IllegalActionError
-from fox_envs.engine import batch, threads
+from fox_envs import FoxError, IllegalActionError, threads
+from fox_envs.playing import batch
 from support.workers import send_first_steps
 
 RACE, CASE = "fox/FleetingFoxes-v0", "fox/Outfoxed-v0"

@@ -11,7 +11,7 @@ from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.game import Game
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
 from fox_envs.engine.position_kernels import pick_evenly, pick_member
-from fox_envs.engine.threads import side_by_side, split
+from fox_envs.threads import side_by_side, split
 
 # The usual length of a short mask, and the usual number of `Game.lasting_actions`.
 _SHORT, _LASTING = 4, 2

@@ -7,8 +7,8 @@ import typer
 from fox_agents.system.terminal import console, reporting
 from fox_envs import Rules
 from fox_envs.catalog import game_names, preset_names
-from fox_envs.engine.threads import checked_threads
 from fox_envs.settings.validation import checked_number
+from fox_envs.threads import checked_threads
 from fox_train.bench import workloads
 from fox_train.bench.timing import Spread, Workload, in_turns, one_core
 from fox_train.cli import options

@@ -12,10 +12,10 @@ from fox_agents import ValuePolicy
 from fox_agents.solvers.resources import OnProgress
 from fox_envs import Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.threads import side_by_side
 from fox_envs.playing.play_out import Deals, Log, Party, play_out
 from fox_envs.rule_sets import RuleSets
 from fox_envs.task import Task
+from fox_envs.threads import side_by_side
 from fox_train.evaluation.journal import Journal, Played
 from fox_train.evaluation.judge import Verdict, costliest
 from fox_train.evaluation.pace import Pace

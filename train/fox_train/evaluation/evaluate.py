@@ -11,10 +11,10 @@ from typing import Any, get_args
 from fox_agents.pool import has_pool
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
-from fox_envs.engine.threads import checked_threads
 from fox_envs.rule_lists import rules_to_play
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.task import Task, TaskLike
+from fox_envs.threads import checked_threads
 from fox_train.evaluation import entrants
 from fox_train.evaluation.contest import Counter, Entry, Illegal, Terms, play
 from fox_train.evaluation.entrants import Entrant, Entrants, Listed

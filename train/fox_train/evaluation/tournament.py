@@ -15,11 +15,11 @@ from fox_envs import FoxError, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.catalog import RulesLike, load_game
 from fox_envs.engine.records import Ending
-from fox_envs.engine.threads import checked_threads
 from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import checked_number
 from fox_envs.task import Task
+from fox_envs.threads import checked_threads
 from fox_train.evaluation.answer import about_replies
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.entrants import Entrant, listed, names_and_policies

@@ -16,8 +16,8 @@ import platformdirs
 
 from fox_agents.system.files import LOCK_FILE, locked, write_atomically
 from fox_envs import FoxError
-from fox_envs.engine.threads import cores
 from fox_envs.settings.files import read_mapping
+from fox_envs.threads import cores
 from fox_train.runs.run_folder import RECIPE_FILE, RUN_FILE
 from fox_train.runs.stored import is_finished
 from fox_train.sweeps import errand

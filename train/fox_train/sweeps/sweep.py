@@ -9,9 +9,9 @@ from pathlib import Path
 from fox_agents.system.files import check_writable, naming
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError
-from fox_envs.engine.threads import MAX_THREADS, cores
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
+from fox_envs.threads import MAX_THREADS, cores
 from fox_train.reports.standard import StandardReport, keeping_to, measure_scales, standard_report
 from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder

@@ -9,7 +9,7 @@ from fox_agents.fleeting_foxes.solver.grid import CAUGHT, Grid
 from fox_agents.fleeting_foxes.solver.kernels import Rule, add_hen_move, sweep_turn
 from fox_agents.value_policy import TIE
 from fox_envs.arrays import Floats, Ints
-from fox_envs.engine.threads import cores, side_by_side, split
+from fox_envs.threads import cores, side_by_side, split
 
 _NO_CHOICES = np.zeros((0, 0, 0), np.int8)
 _NO_WEIGHTS = np.zeros((0, 0, 0, 0), np.float32)

@@ -30,10 +30,10 @@ class Planner(TurnPolicy):
     def __init__(self, rules: Rules) -> None:
         game = Outfoxed.of(rules)
         super().__init__(game)
-        self._plan = _Plan(game, Counts(game))
+        self._simpler = _SimplerGame(game, Counts(game))
 
     def turn_values(self, positions: Positions) -> Floats:
-        return self._plan.turn_values(positions)
+        return self._simpler.turn_values(positions)
 
     def misjudged_values(self, positions: Positions) -> Floats:
         values = self._after_removing.turn_values(positions)
@@ -48,16 +48,16 @@ class Planner(TurnPolicy):
                 _ = self._after_keeping
 
     @functools.cached_property
-    def _after_removing(self) -> "_Plan":
-        return _Plan(self.game, Counts(self.game, thinned=True))
+    def _after_removing(self) -> "_SimplerGame":
+        return _SimplerGame(self.game, Counts(self.game, thinned=True))
 
     @functools.cached_property
-    def _after_keeping(self) -> "_Plan":
-        return _Plan(self.game, Counts(self.game, thinned=True, kept=True))
+    def _after_keeping(self) -> "_SimplerGame":
+        return _SimplerGame(self.game, Counts(self.game, thinned=True, kept=True))
 
 
-class _Plan:
-    """The simpler game's tables."""
+class _SimplerGame:
+    """Its solved tables, and the search of one real turn over them."""
 
     def __init__(self, game: Outfoxed, counts: Counts) -> None:
         self.game, self._counts, readiness = game, counts, Readiness(game)

@@ -15,10 +15,10 @@ from fox_agents.outfoxed.solver.routes import Routes
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.records import first_record
-from fox_envs.engine.threads import cores, side_by_side
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import MISS
 from fox_envs.games.outfoxed.rules import OutfoxedRules
+from fox_envs.threads import cores, side_by_side
 
 # Moves that find no clue can go in circles, so each knowledge node is swept until it settles.
 _SETTLED = 1e-8

@@ -2,13 +2,11 @@
 
 import contextvars
 import functools
-import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from fox_envs.control_groups import cpu_quota
 from fox_envs.settings.validation import checked_number
 
 Part = TypeVar("Part")
@@ -16,13 +14,12 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 256
 
-_quota = functools.cache(cpu_quota)
-
 
 def cores() -> int:
-    """Those that this process may run on, or fewer if a quota would leave some idle."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return math.ceil(min(allowed or 1, _quota()))
+    """Those that this process may run on, or fewer if a container's quota leaves some idle."""
+    import loky  # here, so that work on one thread starts without it
+
+    return int(loky.cpu_count())
 
 
 def checked_threads(threads: int | None) -> int:
