@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from fox_train.json_files import read_json
-from fox_train.reports.report import FORMAT_VERSION, Method, Report, Task
+from fox_train.reports.report import FORMAT_VERSION, Method, Report, TaskReport
 
 HERE = Path(__file__).parent
 PANELS = ("fleeting-foxes-duel", "fleeting-foxes", "fleeting-foxes-long", "outfoxed-expert")
@@ -35,7 +35,7 @@ def draw_learner(axes: Axes, name: str, budgets: list[Method], best: float) -> N
         axes.plot([cost, cost], ends, color=colour, linewidth=1)
 
 
-def draw_task(axes: Axes, task: Task) -> None:
+def draw_task(axes: Axes, task: TaskReport) -> None:
     assert task.reference is not None
     best = task.reference.value
     for name in STYLES:

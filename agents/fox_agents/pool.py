@@ -40,7 +40,7 @@ class Pool(Policy):
         self.weights = _checked_weights(weights, len(members))
         #: As they were given, which for a name or a path says how to load it again.
         self.given = tuple(members)
-        self.name = spelt(map(_name_of, members), self.weights)
+        self.name = spelt(map(name_of, members), self.weights)
         self._seat(members)
 
     @classmethod
@@ -185,7 +185,7 @@ def _checked_weights(weights: Any, count: int) -> tuple[float, ...]:
     return tuple(map(float, given))
 
 
-def _name_of(member: Any) -> str:
+def name_of(member: Any) -> str:
     if isinstance(member, str | os.PathLike):
         return str(member)
     return str(getattr(member, "name", getattr(member, "__name__", type(member).__name__)))

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from fox_train.classroom import lessons
-from fox_train.classroom.lessons import LESSONS, Learning, Plan
+from fox_train.classroom.lessons import LESSONS, Learning, LessonSettings
 from fox_train.classroom.web import trainings
 from fox_train.classroom.web.worker import Worker
 from support.routes import act, start
@@ -17,7 +17,9 @@ PATIENCE = 180
 
 def usual_plan(name):
     lesson = LESSONS[name]
-    return Plan(name, lesson.recipe["exploration"], lesson.recipe[lesson.step_key], seed=0)
+    return LessonSettings(
+        name, lesson.recipe["exploration"], lesson.recipe[lesson.step_key], seed=0
+    )
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fox_agents import QTable, ValuePolicy, load_agent
-from fox_agents.registry import load_opponent
+from fox_agents.registry import load_task
 from fox_agents.trained.tensors import Tensors
 from fox_envs import Decisions, Policy, Rules, load_rules
 from fox_envs.arrays import Floats
@@ -92,7 +92,7 @@ LESSONS = {
 }
 
 
-class Plan(NamedTuple):
+class LessonSettings(NamedTuple):
     lesson: str
     #: The share of moves that are made at random.
     exploration: float
@@ -109,17 +109,19 @@ class Point(NamedTuple):
 
 
 class Learning:
-    def __init__(self, plan: Plan, points: int = 0, state: Tensors | None = None) -> None:
+    def __init__(
+        self, chosen: LessonSettings, points: int = 0, state: Tensors | None = None
+    ) -> None:
         """It goes on from the `state` that it had after so many points."""
-        self._lesson = lesson = LESSONS[plan.lesson]
-        explores = dict.fromkeys(["exploration", "final_exploration"], plan.exploration)
-        settings = {**lesson.recipe, **explores, lesson.step_key: plan.step_size}
-        rules = lesson.rules
-        self._recipe, rival = load_recipe(rules, settings), load_opponent(None, rules)
+        self._lesson = lesson = LESSONS[chosen.lesson]
+        explores = dict.fromkeys(["exploration", "final_exploration"], chosen.exploration)
+        settings = {**lesson.recipe, **explores, lesson.step_key: chosen.step_size}
+        task = load_task(lesson.rules)
+        self._recipe = load_recipe(task.rule_sets, settings)
         # Not their sum, which would give a lesson that goes on the games of the next seed.
-        later = np.random.SeedSequence([plan.seed, points]).generate_state(1).item()
-        seed = later if points else plan.seed
-        self.learner = learner_type(self._recipe)(rules, self._recipe, rival, seed)
+        later = np.random.SeedSequence([chosen.seed, points]).generate_state(1).item()
+        seed = later if points else chosen.seed
+        self.learner = learner_type(self._recipe)(task, self._recipe, seed)
         self._points = points
         if state is not None:
             self.learner.restore(state)

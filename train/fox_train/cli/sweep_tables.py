@@ -64,7 +64,9 @@ def _print_task(methods: Mapping[str, Sequence[StoredRun]], console: Console) ->
     how = answer.LUCK_ASIDE * is_adjusted
     sentences = [answer.in_words(learnt[0].name, script.name, lead, ", the best script here", how)]
     if best is not None:
-        sentences += answer.about_regret(best, [*own.values()], bool(runs[0].recipe.partner))
+        sentences += answer.about_regret(
+            best, [*own.values()], bool(runs[0].recipe.partner), runs[0].has_pool
+        )
     print_paragraph([*sentences, *answer.about_endings(own.values())], console)
 
 

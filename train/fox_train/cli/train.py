@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,12 +14,11 @@ from fox_envs import FoxError
 from fox_envs.catalog import game_names, game_type
 from fox_envs.errors import SettingError
 from fox_envs.rule_lists import load_rule_sets
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import folded
 from fox_train.cli import options
-from fox_train.evaluation.evaluate import as_list
+from fox_train.evaluation.entrants import as_list
 from fox_train.evaluation.summary import print_evaluation
-from fox_train.evaluation.tables import as_typed
 from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
 from fox_train.runs.recipe_keys import explain_as_a_rule
 
@@ -40,7 +38,7 @@ _NO_KEYS = ("rules", "recipe", "callback", "out", "progress")
 
 def train_command(
     rules: Annotated[
-        str | None, typer.Argument(metavar="[RULES]", help=options.ANY_RULES_HELP)
+        str | None, typer.Argument(metavar="[RULES]", help=options.RULE_SETS_HELP)
     ] = None,
     config: Annotated[
         str | None, typer.Option(metavar="RECIPE", help="A recipe's name or YAML file.")
@@ -82,8 +80,7 @@ def train_command(
             with _offering_rules(loaded, keys):
                 run = fox_train.train(loaded, config, out=out, progress=True, **keys)
     output = console()
-    name = as_typed(rules, [f"{key}={value}" for key, value in rule_keys.items()])
-    print_evaluation(replace(run.evaluation, name=name), output, details=details)
+    print_evaluation(run.evaluation, output, details=details)
     saved = "agent and its" if isinstance(run.agent, TrainedAgent) else "run's"
     where = printable(str(run.folder))
     output.print(f"\nSaved the {run.recipe.algorithm} {saved} learning curve in {where}")
@@ -104,9 +101,9 @@ def _sorted_out(settings: _Keys, flags: _Keys) -> tuple[_Keys, _Keys]:
 
 
 @contextlib.contextmanager
-def _offering_rules(rules: AnyRules, keys: _Keys) -> Iterator[None]:
+def _offering_rules(rule_sets: RuleSets, keys: _Keys) -> Iterator[None]:
     try:
         yield
     except SettingError as error:
-        explain_as_a_rule(error, rules, keys)
+        explain_as_a_rule(error, rule_sets, keys)
         raise

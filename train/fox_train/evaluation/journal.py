@@ -17,7 +17,7 @@ import numpy as np
 
 from fox_agents.system.files import naming
 from fox_envs.arrays import Floats, Ints
-from fox_train.evaluation.games import no_replies
+from fox_envs.playing.play_out import Log
 from fox_train.evaluation.results import Mistake
 
 # The system has every line at once, so a kill loses none. The disk gets them this often.
@@ -99,7 +99,7 @@ def _parsed(line: bytes) -> Played | None:
             np.frombuffer(base64.b64decode(values["outcomes"]), _OUTCOME),
             np.frombuffer(base64.b64decode(values["lost"]), _LOSS),
             [Mistake(**mistake) for mistake in values["costliest"]],
-            np.array(values.get("replies", no_replies()), np.int64).reshape(no_replies().shape),
+            np.array(values.get("replies", Log().replies), np.int64).reshape(Log().replies.shape),
         )
     except (ValueError, TypeError, KeyError):
         return None

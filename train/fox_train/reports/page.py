@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from fox_agents.system.terminal import printable
+from fox_train.evaluation.answer import POOL_BOUND
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import Reference
 from fox_train.evaluation.tables import recall_label, rounded_up
-from fox_train.reports.report import Baseline, Method, Report, Task
+from fox_train.reports.report import Baseline, Method, Report, TaskReport
 
 _HEADINGS = ["Agent", "Win rate", "95% interval", "Regret", "95% interval"]
 _HEADINGS += ["Steps", "Seeds", "Core-seconds a run"]
@@ -40,7 +41,7 @@ def page(report: Report) -> str:
     )
 
 
-def _section(task: Task) -> str:
+def _section(task: TaskReport) -> str:
     best = task.reference
     rows = [
         _row(recall_label(each.agent, each.perfect_recall), each, best) for each in task.baselines
@@ -58,6 +59,8 @@ def _section(task: Task) -> str:
     if any(len(each.regrets) > 1 for each in task.baselines):
         headings[headings.index("Regret") + 1] += " over rule sets"
     note = f"\n{as_markdown(task.no_regret)}\n" * bool(task.no_regret)
+    if task.has_pool and best is not None:
+        note += f"\nPerfect play is known only by a bound. {POOL_BOUND}\n"
     return f"## {as_markdown(task.title or task.name)}\n\n{markdown_table(headings, padded)}{note}"
 
 

@@ -16,12 +16,11 @@ from matplotlib.legend import Legend
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from fox_agents import Solution
-from fox_agents.game_agents import game_agents
-from fox_agents.registry import agent_names, load_opponent
+from fox_agents.game_agents import solver_for
+from fox_agents.registry import agent_names, load_task, names_in
 from fox_agents.system.files import atomic_file
 from fox_agents.system.terminal import printable, reporting
 from fox_envs import FoxError
-from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation.intervals import over_seeds
 from fox_train.evaluation.tables import rounded_up
 from fox_train.evaluation.tournament import Standing
@@ -133,14 +132,13 @@ def _draw_references(axes: Axes, run: StoredRun) -> None:
 def _known_best(run: StoredRun) -> Solution | None:
     """Only for built-in opponents: loading another could run code, or start a long solve."""
     opponent = run.recipe.opponent or None
-    if isinstance(run.rules, RuleSets) or run.recipe.partner:
+    built_in = {*agent_names(run.rule_sets)} - {"optimal", "equilibrium"}
+    if run.rule_sets.is_list or run.recipe.partner:
         return None
-    if opponent not in {None, *agent_names(run.rules)} - {"optimal", "equilibrium"}:
+    if opponent is not None and not built_in.issuperset(names_in(opponent)):
         return None
     with reporting(True) as report:
-        return game_agents(run.rules).solver.figures(
-            run.rules, load_opponent(opponent, run.rules), report
-        )
+        return solver_for(load_task(run.rule_sets, opponent)).figures(report)
 
 
 def picture_format(path: Path) -> str:

@@ -8,17 +8,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from fox_agents.registry import load_opponent, standard_names
+from fox_agents.registry import load_task, standard_names
 from fox_envs import FoxError
-from fox_envs.rule_sets import RuleSets, held_out
 from fox_envs.settings.validation import checked_number
 from fox_train.evaluation.evaluate import MAX_GAMES, evaluate
 from fox_train.evaluation.intervals import Interval, over_rule_sets, over_seeds, wilson
 from fox_train.evaluation.no_regret import CUT_SHORT
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import AgentResult, Estimate, Reference, narrower
+from fox_train.runs.agent_names import is_code
 from fox_train.runs.methods import by_task_and_method, full_names
-from fox_train.runs.rivals import is_code
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
 from fox_train.versions import processor, versions
 
@@ -104,7 +103,7 @@ def _regret(
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskReport:
     name: str
     rules_hash: str
     reference: Reference | None
@@ -113,6 +112,8 @@ class Task:
     title: str = ""
     #: Why an agent has no regret, and which command gives it.
     no_regret: str = ""
+    #: Whether a pool holds some of the other seats.
+    has_pool: bool = False
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class Report:
     seed: int
     processor: str
     versions: dict[str, str]
-    tasks: list[Task]
+    tasks: list[TaskReport]
 
 
 def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Report:
@@ -144,7 +145,8 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
         methods.sort(key=lambda method: (method.name, method.steps))
         is_cut_short = any(run.truncated for runs in groups.values() for run in runs)
         why = why or CUT_SHORT * is_cut_short
-        tasks.append(Task(name, first.rules.hash, best, baselines, methods, first.title, why))
+        about = first.title, why, first.has_pool
+        tasks.append(TaskReport(name, first.rule_sets.hash, best, baselines, methods, *about))
     return Report(games, seed, processor(), versions(), tasks)
 
 
@@ -155,21 +157,19 @@ def _beside(
 
     For a list of rules, also what perfect play wins under each. Last, why there is no regret.
     """
-    rules, opponent, partner = held_out(run.rules), run.recipe.opponent, run.recipe.partner
+    rule_sets, opponent, partner = run.rule_sets.held_out(), run.recipe.opponent, run.recipe.partner
     try:
         if any(map(is_code, (opponent, *partner))):
             role = "partner" if partner else "opponent"
             raise FoxError(f"its {role} is code, which a file may not name to run")
-        rival = load_opponent(opponent or None, rules, partner=partner or None, progress=progress)
+        task = load_task(rule_sets, opponent or None, partner or None, progress=progress)
     except FoxError as error:
         warnings.warn(f"{run.folder} is shown without baselines: {error}", stacklevel=2)
         return None, [], [], f"There is no regret without the run's other players: {error}."
-    played = evaluate(
-        rules, standard_names(rules), opponent=rival, games=games, seed=seed, progress=progress
-    )
+    played = evaluate(task, standard_names(rule_sets), games=games, seed=seed, progress=progress)
     best_of_each = []
-    if played.reference is not None and isinstance(rules, RuleSets):
-        findings = References(rules, rival).findings()
+    if played.reference is not None and rule_sets.is_list:
+        findings = References(task).findings()
         best_of_each = [each.reference.value for each in findings if each.reference is not None]
     return played.reference, list(map(_baseline, played.results)), best_of_each, played.no_regret
 

@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from fox_agents import solve
-from fox_agents.registry import load_opponent
+from fox_agents.registry import load_task
 from fox_agents.solvers.shipped import shipped_solution
 from fox_envs import FoxError
 from fox_envs.arrays import Floats
-from fox_envs.rule_sets import RuleSets, held_out
 from fox_envs.settings.files import CONFIGS
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.intervals import Interval, t_quantile, wilson
 from fox_train.json_files import read_json
 from fox_train.runs.methods import by_task_and_method
-from fox_train.runs.protocol import RANDOM_GAMES, TASKS, Protocol, Task
+from fox_train.runs.protocol import RANDOM_GAMES, TASKS, Protocol, StandardTask
 from fox_train.runs.stored import StoredRun
 from fox_train.versions import versions
 
@@ -104,7 +103,7 @@ def standard_report(
         lambda: [[None] * protocol.seeds for _ in TASKS]
     )
     for name, run in _named(runs):
-        place = [task.rules.hash for task in TASKS].index(run.rules.hash)
+        place = [task.rule_sets.hash for task in TASKS].index(run.rule_sets.hash)
         rates[name][place][run.recipe.seed] = run.best_win_rate
     methods = [scored(protocol, name, each, scales) for name, each in rates.items()]
     if shipped_file(protocol).exists():
@@ -136,27 +135,24 @@ def iqm_interval(scores: Floats, least_margin: float = 0) -> Interval:
     return min(centres) - margin, max(centres) + margin
 
 
-def _scale(task: Task, progress: bool) -> Scale:
-    rules = held_out(task.rules)
-    if isinstance(rules, RuleSets):
-        best: Any = evaluate(rules, "random", games=1, solve=True, progress=progress).reference
+def _scale(task: StandardTask, progress: bool) -> Scale:
+    judged = load_task(task.rule_sets.held_out())
+    if judged.rule_sets.is_list:
+        best: Any = evaluate(judged, "random", games=1, solve=True, progress=progress).reference
     # A task's bound never changes, even if a tighter one is shipped or proved.
-    elif not (best := shipped_solution(rules, load_opponent(None, rules))) or (
-        best.detail != task.detail
-    ):
-        best = solve(rules, detail=task.detail, progress=progress)
-    (random,) = evaluate(rules, "random", games=RANDOM_GAMES, regret=False).results
-    return Scale(task.name, task.rules.hash, random.win_rate, best.value, best.exact)
+    elif not (best := shipped_solution(judged)) or best.detail != task.detail:
+        best = solve(judged, detail=task.detail, progress=progress)
+    (random,) = evaluate(judged, "random", games=RANDOM_GAMES, regret=False).results
+    return Scale(task.name, task.rule_sets.hash, random.win_rate, best.value, best.exact)
 
 
 def _breach(protocol: Protocol, run: StoredRun) -> str | None:
     recipe = run.recipe
-    if run.rules.hash not in [task.rules.hash for task in TASKS]:
+    if run.rule_sets.hash not in [task.rule_sets.hash for task in TASKS]:
         return "its rules are no task's (a family's need observe_rules, and the others not)"
-    usual = load_opponent(None, run.rules)
     breaches = {
         "it has another opponent or partners": (
-            recipe.partner or recipe.opponent not in ("", usual and usual.name)
+            recipe.partner or recipe.opponent not in ("", run.rule_sets.first_game.baseline)
         ),
         f"it took over {protocol.steps:,} steps": run.steps > _SLACK * protocol.steps,
         f"its seed is over {protocol.seeds - 1}": recipe.seed >= protocol.seeds,

@@ -10,8 +10,8 @@ from fox_agents.trained.move_scorer import MoveScorer, move_features
 from fox_agents.trained.values import LearntValues
 from fox_envs import FoxError, Policy
 from fox_envs.catalog import starting_preset
-from fox_envs.rule_lists import first_game, load_rule_sets
-from fox_envs.rule_sets import AnyRules, RuleSets, members_of
+from fox_envs.rule_lists import rules_to_play
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import CONFIGS, read_mapping
 from fox_train.runs.migrations import STORED_ALGORITHMS
 from fox_train.runs.recipe import PPORecipe, Recipe, StrongPPORecipe
@@ -34,11 +34,11 @@ class Defaults(NamedTuple):
     source: str | None
 
 
-def best_algorithm(rules: AnyRules, keys: Collection[str] = ()) -> str:
+def best_algorithm(rule_sets: RuleSets, keys: Collection[str] = ()) -> str:
     """The best model-free learner that can play these rules, and has these keys."""
     if _PLAIN_KEYS.isdisjoint(keys):
         with contextlib.suppress(FoxError):
-            move_features(as_learnt(rules, BEST_ALGORITHM))
+            move_features(as_learnt(rule_sets, BEST_ALGORITHM))
             return BEST_ALGORITHM
     return _PLAIN_ALGORITHM
 
@@ -48,26 +48,26 @@ def maker_of(agent: Policy) -> str | None:
     return next((name for kind, name in _MAKERS.items() if isinstance(agent, kind)), None)
 
 
-def as_learnt(rules: AnyRules, algorithm: str) -> AnyRules:
+def as_learnt(rule_sets: RuleSets, algorithm: str) -> RuleSets:
     """Scoring moves under a list takes `observe_rules`, so it is on unless the user has set it."""
-    needs_them = algorithm == BEST_ALGORITHM and isinstance(rules, RuleSets)
-    if needs_them and "observe_rules" not in members_of(rules)[0].model_fields_set:
-        return load_rule_sets(rules, observe_rules=True)
-    return rules
+    needs_them = algorithm == BEST_ALGORITHM and rule_sets.is_list
+    if needs_them and "observe_rules" not in rule_sets.first.model_fields_set:
+        return rules_to_play(rule_sets, observe_rules=True)
+    return rule_sets
 
 
-def defaults_for(rules: AnyRules, algorithm: str) -> Defaults:
-    files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rules))
+def defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:
+    files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rule_sets))
     keys, source = _layered({path.stem: read_mapping(path) for path in files if path.exists()})
-    if algorithm == _PLAIN_ALGORITHM and first_game(rules).hides_the_past:
+    if algorithm == _PLAIN_ALGORITHM and rule_sets.first_game.hides_the_past:
         keys["memory"] = True
     return Defaults(keys, source)
 
 
-def first_defaults_for(rules: AnyRules, algorithm: str) -> Defaults:
+def first_defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:
     """Those of release 0.1.0."""
     recipes = _first_recipes().get(algorithm, {})
-    return _layered({name: recipes[name] for name in _sources(rules) if name in recipes})
+    return _layered({name: recipes[name] for name in _sources(rule_sets) if name in recipes})
 
 
 def changed_keys(recipe: Recipe, defaults: Defaults) -> list[str]:
@@ -78,10 +78,10 @@ def changed_keys(recipe: Recipe, defaults: Defaults) -> list[str]:
     return [key for key, value in recipe.to_dict().items() if value != default.get(key)]
 
 
-def _sources(rules: AnyRules) -> list[str]:
+def _sources(rule_sets: RuleSets) -> list[str]:
     """The game, and then the preset that the user started from."""
-    preset = None if isinstance(rules, RuleSets) else starting_preset(rules)
-    return [rules.game, preset or rules.game]
+    preset = None if rule_sets.is_list else starting_preset(rule_sets.first)
+    return [rule_sets.first.game, preset or rule_sets.first.game]
 
 
 def _layered(recipes: dict[str, Any]) -> Defaults:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fox_envs import FoxError, Policy
 from fox_envs.adapters.vector_env import FoxVectorEnv
-from fox_envs.rule_sets import AnyRules
+from fox_envs.task import Task
 from fox_train.runs.recipe import PlainRecipe, Recipe
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
@@ -34,14 +34,14 @@ class Learner(ABC, Generic[RecipeT]):
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
 
-    def __init__(
-        self, rules: AnyRules, recipe: RecipeT, opponent: Policy | None, seed: int
-    ) -> None:
+    def __init__(self, task: Task[Any], recipe: RecipeT, seed: int) -> None:
+        self._task = task
         #: One rule set or many. Either stands as `rules` in environments and agents.
-        self.rules: Any = rules
+        self.rules: Any = task.rule_sets.for_users()
         self.recipe = recipe
         #: Who holds the other seats: also the pool in self-play or partners, and None for a team.
-        self.opponent = opponent
+        #: It stands as `opponent` in environments and evaluations.
+        self.opponent: Any = task.others if task.has_partners else task.opponent
         #: For all of its randomness. A resumed run gets a new one.
         self.seed = seed
         self.setup()
@@ -74,8 +74,7 @@ class Learner(ABC, Generic[RecipeT]):
         """`recipe.envs` games against the opponent, which restart in the step that ends them."""
         return FoxVectorEnv(
             self.recipe.envs,
-            self.rules,
-            opponent=self.opponent,
+            self._task,
             illegal="raise",
             autoreset_mode="SameStep",
         )

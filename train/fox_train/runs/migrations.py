@@ -14,8 +14,7 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import lower_case
 from fox_train.runs.recipe import (
     AGENT_KEYS,
@@ -81,7 +80,7 @@ def to_go_on_with(recipe: Recipe) -> Recipe:
     return QuickRecipe.from_mapping(recipe.to_dict() | own)
 
 
-def values_agent(rules: AnyRules, recipe: Recipe, state: Tensors) -> Policy | None:
+def values_agent(rule_sets: RuleSets, recipe: Recipe, state: Tensors) -> Policy | None:
     """The agent in a checkpoint, if it was the `values` learner that wrote it."""
 
     def stored(name: str) -> Floats:
@@ -92,6 +91,6 @@ def values_agent(rules: AnyRules, recipe: Recipe, state: Tensors) -> Policy | No
     layers = [(stored("first.weight").T, np.zeros(recipe.net_arch[0], np.float32))]
     for place in range(1, 2 * len(recipe.net_arch), 2):
         layers.append((stored(f"rest.{place}.weight"), stored(f"rest.{place}.bias")))
-    kind = game_agents(only := first_game(rules).rules).values
+    kind = game_agents(rule_sets.first).values
     assert kind is not None
-    return kind(only, layers)
+    return kind(rule_sets.first, layers)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fox_envs.rule_lists import load_rule_sets
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import lower_case
 
 #: The games, of seed 0, from which a task's score of 0 is measured.
@@ -14,7 +14,7 @@ _BOUND_DETAIL = 5
 
 
 @dataclass(frozen=True)
-class Task:
+class StandardTask:
     name: str
     source: str
     #: Of the bound that stands for perfect play, where the game is too large to solve.
@@ -22,18 +22,18 @@ class Task:
     needs_memory: bool = False
 
     @functools.cached_property
-    def rules(self) -> AnyRules:
+    def rule_sets(self) -> RuleSets:
         return load_rule_sets(self.source, observe_rules=self.source.endswith(":train"))
 
 
 TASKS = (
-    Task("duel", "fleeting-foxes-duel"),
-    Task("four players", "fleeting-foxes"),
-    Task("new tracks", "race-tracks:train"),
+    StandardTask("duel", "fleeting-foxes-duel"),
+    StandardTask("four players", "fleeting-foxes"),
+    StandardTask("new tracks", "race-tracks:train"),
     # Before the expert game, whose bound is then a part of this one's.
-    Task("memory", "outfoxed-memory", _BOUND_DETAIL, needs_memory=True),
-    Task("expert", "outfoxed-expert", _BOUND_DETAIL),
-    Task("new boards", "outfoxed-boards:train"),
+    StandardTask("memory", "outfoxed-memory", _BOUND_DETAIL, needs_memory=True),
+    StandardTask("expert", "outfoxed-expert", _BOUND_DETAIL),
+    StandardTask("new boards", "outfoxed-boards:train"),
 )
 
 

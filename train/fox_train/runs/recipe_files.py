@@ -12,8 +12,8 @@ from fox_agents.registry import check_name, respelt, runs_code
 from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError
 from fox_envs.errors import SettingError, suggest
-from fox_envs.rule_lists import first_game, load_rule_sets
-from fox_envs.rule_sets import AnyRules, RuleSets, RuleSetsLike
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSets, RuleSetsLike
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
@@ -65,13 +65,13 @@ def load_recipe(
         given = _read(recipe)
     else:
         raise FoxError(f"{recipe!r} is not a recipe; a learner is passed as algorithm=")
-    rules, overrides = load_rule_sets(rules), folded(overrides)
+    rule_sets, overrides = load_rule_sets(rules), folded(overrides)
     with naming_source(given, overridden=overrides):
         written = {key: value for key, value in folded(given).items() if key not in overrides}
         values = with_successors(written) | overrides
         check_version(values.get("version", 1))
         if recipe is None and "algorithm" not in values:
-            values["algorithm"] = best_algorithm(rules, values)
+            values["algorithm"] = best_algorithm(rule_sets, values)
         named = values.get("algorithm", UNNAMED_ALGORITHM)
         if "algorithm" not in overrides:
             refuse_code("algorithm", named)
@@ -82,18 +82,18 @@ def load_recipe(
         values = {spelling.get(key, key): value for key, value in values.items()}
         check_keys(values, name, kind)
         look_up = defaults_for if "algorithm" in values else first_defaults_for
-        defaults, source = look_up(rules, name)
+        defaults, source = look_up(rule_sets, name)
         found = kind.from_mapping(defaults | values | {"algorithm": name})
         found._learner = learner
         if isinstance(recipe, Recipe):
             found._defaults_of = recipe.defaults_of
         elif defaults.keys() - values.keys():
             found._defaults_of = source
-        pool = [respelt(each, rules) for each in found.pool_baselines]
-        agents = {key: respelt(getattr(found, key), rules) for key in AGENT_KEYS}
-        partner = [respelt(each, rules) for each in found.partner]
+        pool = [respelt(each, rule_sets) for each in found.pool_baselines]
+        agents = {key: respelt(getattr(found, key), rule_sets) for key in AGENT_KEYS}
+        partner = [respelt(each, rule_sets) for each in found.partner]
         found = found.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
-        check_fit(rules, found)
+        check_fit(rule_sets, found)
         if learner is not None:
             _check_storable(found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
@@ -101,7 +101,7 @@ def load_recipe(
             *AGENT_KEYS,
             "partner",
         }:
-            check_before_training(rules, found)
+            check_before_training(rule_sets, found)
     if isinstance(given, Document) and "algorithm" not in values:
         warn_of_no_algorithm(given.source_of([]))
     return found
@@ -144,11 +144,13 @@ def check_games(recipe: Recipe) -> None:
             checked_number(key, getattr(recipe, key), 1, MAX_GAMES)
 
 
-def check_before_training(rules: AnyRules, recipe: Recipe) -> None:
+def check_before_training(rule_sets: RuleSets, recipe: Recipe) -> None:
     """Agents are checked by name alone, because loading one can mean a long solve."""
     check_games(recipe)
-    if recipe.opponent and first_game(rules).cooperative:
-        raise SettingError(f"{rules.game} is co-operative, so it takes no opponent", "opponent")
+    if recipe.opponent and rule_sets.first_game.cooperative:
+        raise SettingError(
+            f"{rule_sets.first.game} is co-operative, so it takes no opponent", "opponent"
+        )
     single = [(key, [getattr(recipe, key)]) for key in AGENT_KEYS]
     for key, names in (
         *single,
@@ -157,7 +159,7 @@ def check_before_training(rules: AnyRules, recipe: Recipe) -> None:
     ):
         for name in filter(None, names):
             with inside(key):
-                check_name(name, rules)
+                check_name(name, rule_sets)
 
 
 def _check_storable(recipe: Recipe) -> None:
@@ -170,29 +172,33 @@ def _check_storable(recipe: Recipe) -> None:
         raise SettingError(f"{key}: its type must read {value!r} back from text; {_TYPES}", key)
 
 
-def check_fit(rules: AnyRules, recipe: Recipe) -> None:
+def check_fit(rule_sets: RuleSets, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
-    if recipe.self_play and first_game(rules).cooperative:
-        raise SettingError(f"{rules.game} is co-operative, so it has no self_play", "self_play")
-    if recipe.partner and not first_game(rules).cooperative:
-        raise SettingError(f"{rules.game} is not co-operative, so it takes no partner", "partner")
-    if len(recipe.partner) not in (0, 1, others := rules.players - 1):
+    if recipe.self_play and rule_sets.first_game.cooperative:
+        raise SettingError(
+            f"{rule_sets.first.game} is co-operative, so it has no self_play", "self_play"
+        )
+    if recipe.partner and not rule_sets.first_game.cooperative:
+        raise SettingError(
+            f"{rule_sets.first.game} is not co-operative, so it takes no partner", "partner"
+        )
+    if len(recipe.partner) not in (0, 1, others := rule_sets.first.players - 1):
         raise SettingError(f"give one partner, or one for each of {others} seats", "partner")
     if isinstance(recipe, QuickRecipe):
-        if isinstance(rules, RuleSets) or recipe.partner:
+        if rule_sets.is_list or recipe.partner:
             raise SettingError(
                 "quick learns one rule set without partners; use strong-ppo",
                 "algorithm",
             )
-        if (values := game_agents(rules).values) is None:
-            raise SettingError(f"quick does not know {rules.game}", "algorithm")
+        if (values := game_agents(rule_sets.first).values) is None:
+            raise SettingError(f"quick does not know {rule_sets.first.game}", "algorithm")
         with inside("algorithm"):
-            values.inputs_for(rules)
+            values.inputs_for(rule_sets.first)
         with inside("depth"):
             checked_number("depth", recipe.depth, 0, values.deepest)
     if isinstance(recipe, StrongPPORecipe):
         with inside("algorithm"):
-            move_features(as_learnt(rules, recipe.algorithm))
+            move_features(as_learnt(rule_sets, recipe.algorithm))
     if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
         raise SettingError("self_play cannot be combined with memory", "memory")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from fox_envs.catalog import game_names, game_type, preset_names
 from fox_envs.errors import SettingError
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
 
 # The names of SB3, RL Zoo and CleanRL. The nearest spelling of ours is often another setting.
@@ -66,15 +66,15 @@ def check_keys(values: Mapping[str, Any], algorithm: str, kind: type[Recipe]) ->
             )
 
 
-def explain_as_a_rule(error: SettingError, rules: AnyRules, either: Collection[str]) -> None:
+def explain_as_a_rule(error: SettingError, rule_sets: RuleSets, either: Collection[str]) -> None:
     """For keys that may be of `either` kind. A recipe offers only the nearest of its own."""
     key = str(error.where[0]) if error.where else ""
     if key not in either or not str(error).startswith(f"unknown key {key!r}"):
         return
     built_in = (game_type(game).rules_type for game in {*game_names()} & {*preset_names()})
     if any(key in kind.model_fields for kind in built_in):
-        raise SettingError(f"{key!r} is not a rule of {rules.game} that may vary", key)
-    rule_keys = game_type(rules.game).rules_type.model_fields.keys() - {"version", "game"}
+        raise SettingError(f"{key!r} is not a rule of {rule_sets.first.game} that may vary", key)
+    rule_keys = game_type(rule_sets.first.game).rules_type.model_fields.keys() - {"version", "game"}
     if nearest := difflib.get_close_matches(key, rule_keys, n=1, cutoff=0.8):
         raise SettingError(f"unknown key {key!r}; did you mean {nearest[0]!r}?", key)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from fox_agents.system.files import LOCK_FILE, InUseError, locked, write_atomically
 from fox_envs import FoxError
-from fox_envs.rule_sets import AnyRules, any_label
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import Document
 from fox_envs.settings.files import MAX_FILE_BYTES, read_mapping, to_yaml
 from fox_train.json_files import read_json, write_json
@@ -30,9 +30,9 @@ PAST_AGENTS_FOLDER = "past"
 _RULES_SCALE = 64
 
 
-def folder_label(rules: AnyRules) -> str:
+def folder_label(rule_sets: RuleSets) -> str:
     """Windows allows no colon in a name."""
-    return any_label(rules).replace(":", "-")
+    return rule_sets.label.replace(":", "-")
 
 
 def read_rules(folder: Path) -> Document:
@@ -65,26 +65,26 @@ def note(folder: Path, **facts: Any) -> None:
 
 
 @contextlib.contextmanager
-def started(out: Path | None, rules: AnyRules, recipe: Recipe, **facts: Any) -> Iterator[Path]:
+def started(out: Path | None, rule_sets: RuleSets, recipe: Recipe, **facts: Any) -> Iterator[Path]:
     """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
-    if len(rules.to_yaml().encode()) > _RULES_SCALE * MAX_FILE_BYTES // 4:
+    if len(rule_sets.to_yaml().encode()) > _RULES_SCALE * MAX_FILE_BYTES // 4:
         raise FoxError("a run cannot store so many rule sets; give fewer, or a split's name")
-    label = folder_label(rules)
+    label = folder_label(rule_sets)
     numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
     for folder in numbered if out is None else [out]:
         with contextlib.ExitStack() as held:
-            if _claim(folder, rules, held):
+            if _claim(folder, rule_sets, held):
                 (folder / RUN_FILE).unlink(missing_ok=True)
-                describe_run(folder, rules, recipe, **facts)
+                describe_run(folder, rule_sets, recipe, **facts)
                 yield folder
                 return
     raise _in_use(folder, not isinstance(recipe, TrackedRecipe))
 
 
-def check_free(out: Path | None, rules: AnyRules, may_resume: bool = False) -> None:
+def check_free(out: Path | None, rule_sets: RuleSets, may_resume: bool = False) -> None:
     """Fail before long work, as `started` would after it."""
     with contextlib.suppress(OSError):
-        if out is not None and not _is_free(out, rules):
+        if out is not None and not _is_free(out, rule_sets):
             raise _in_use(out, may_resume)
 
 
@@ -95,21 +95,21 @@ def _in_use(out: Path, may_resume: bool) -> FoxError:
     )
 
 
-def describe_run(folder: Path, rules: AnyRules, recipe: Recipe, **facts: Any) -> None:
+def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any) -> None:
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / RUN_FILE).exists():
-        changed = changed_keys(recipe, defaults_for(rules, recipe.algorithm))
+        changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
         note(folder, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
-    for name, settings in ((RULES_FILE, rules), (RECIPE_FILE, recipe)):
+    for name, settings in ((RULES_FILE, rule_sets), (RECIPE_FILE, recipe)):
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
             write_atomically(folder / name, content)
 
 
-def _claim(folder: Path, rules: AnyRules, held: contextlib.ExitStack) -> bool:
+def _claim(folder: Path, rule_sets: RuleSets, held: contextlib.ExitStack) -> bool:
     try:
-        if not _is_free(folder, rules):
+        if not _is_free(folder, rule_sets):
             return False
         folder.mkdir(parents=True, exist_ok=True)
         held.enter_context(locked(folder))
@@ -118,15 +118,15 @@ def _claim(folder: Path, rules: AnyRules, held: contextlib.ExitStack) -> bool:
     except OSError as error:
         raise FoxError(f"cannot make the run folder {folder}: {error.strerror}") from None
     # Another run may have come and gone meanwhile.
-    return _is_free(folder, rules)
+    return _is_free(folder, rule_sets)
 
 
-def _is_free(folder: Path, rules: AnyRules) -> bool:
+def _is_free(folder: Path, rule_sets: RuleSets) -> bool:
     """Whether it holds nothing but what a start on these rules leaves when it is cut short."""
 
     def is_left_over(path: Path) -> bool:
         if path.name == RULES_FILE and path.is_file():
-            return rules.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
+            return rule_sets.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
         if path.name == RUN_FILE and path.is_file():
             return b'"default_recipe"' in (text := path.read_bytes()) and b'"seed"' not in text
         drafts = (f".{name}.*.tmp" for name in (RUN_FILE, RULES_FILE, RECIPE_FILE))

@@ -11,10 +11,11 @@ from pydantic import BaseModel, Field
 from fox_envs import FoxError
 from fox_envs.catalog import changes_from_standard, equal_preset
 from fox_envs.rule_lists import load_rule_sets
-from fox_envs.rule_sets import AnyRules, RuleSets, any_label
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.results import Estimate, Reference, RuleSetResult, narrower_over
 from fox_train.json_files import read_json
+from fox_train.runs.agent_names import is_pool
 from fox_train.runs.curve import Curve
 from fox_train.runs.defaults import changed_keys, first_defaults_for
 from fox_train.runs.recipe import Recipe
@@ -48,9 +49,9 @@ class Facts(BaseModel):
     changed_keys: list[str] | None = None
     evaluation: _Evaluation | None = None
 
-    def changes(self, rules: AnyRules, recipe: Recipe) -> list[str]:
+    def changes(self, rule_sets: RuleSets, recipe: Recipe) -> list[str]:
         if self.changed_keys is None:
-            return changed_keys(recipe, first_defaults_for(rules, recipe.algorithm))
+            return changed_keys(recipe, first_defaults_for(rule_sets, recipe.algorithm))
         return self.changed_keys
 
 
@@ -70,7 +71,7 @@ class _Archive(BaseModel):
 @dataclass(frozen=True)
 class StoredRun:
     folder: Path
-    rules: AnyRules
+    rule_sets: RuleSets
     recipe: Recipe
     curve: Curve
     core_seconds: float
@@ -102,10 +103,10 @@ class StoredRun:
 
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
-        rules, facts = load_rule_sets(entry.rules), entry.facts
+        rule_sets, facts = load_rule_sets(entry.rules), entry.facts
         recipe, course = stored_recipe(entry.recipe), facts.model_dump(exclude={"evaluation"})
-        course["changed_keys"] = facts.changes(rules, recipe)
-        run = cls(folder, rules, recipe, entry.curve, win_rate=None, **course)
+        course["changed_keys"] = facts.changes(rule_sets, recipe)
+        run = cls(folder, rule_sets, recipe, entry.curve, win_rate=None, **course)
         if facts.evaluation is None:
             return run
         final = facts.evaluation.results[0]
@@ -138,17 +139,22 @@ class StoredRun:
     @property
     def title(self) -> str:
         """The task, with the changes that a hash would hide."""
-        if isinstance(self.rules, RuleSets):
-            held_out = self.rules.held_out()
-            return self.task + f", judged on {held_out.split}" * (held_out is not self.rules)
-        changes = "" if equal_preset(self.rules) else changes_from_standard(self.rules)
+        if self.rule_sets.is_list:
+            held_out = self.rule_sets.held_out()
+            return self.task + f", judged on {held_out.split}" * (held_out is not self.rule_sets)
+        rules = self.rule_sets.first
+        changes = "" if equal_preset(rules) else changes_from_standard(rules)
         return self.task + f" ({changes})" * bool(changes)
 
     @property
     def task(self) -> str:
         against = f" against {self.recipe.opponent}" if self.recipe.opponent else ""
         beside = f" beside {', '.join(self.recipe.partner)}" if self.recipe.partner else ""
-        return any_label(self.rules) + against + beside
+        return self.rule_sets.label + against + beside
+
+    @property
+    def has_pool(self) -> bool:
+        return any(map(is_pool, (self.recipe.opponent, *self.recipe.partner)))
 
 
 def is_finished(folder: Path) -> bool:

@@ -6,9 +6,9 @@ from pathlib import Path
 from fox_envs import FoxError
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import lower_case
+from fox_train.runs.agent_names import with_full_paths
 from fox_train.runs.migrations import UNNAMED_ALGORITHM
 from fox_train.runs.recipe_files import stored_recipe
-from fox_train.runs.rivals import with_full_paths
 from fox_train.runs.run_folder import RECIPE_FILE, folder_label
 from fox_train.runs.stored import read_facts
 from fox_train.sweeps.plan import Job
@@ -29,14 +29,16 @@ def _begun(job: Job, folders: list[Path]) -> Job:
         return job
     asked = {"algorithm": UNNAMED_ALGORITHM, **job.asked}
     asked["algorithm"] = lower_case(asked["algorithm"])
-    start = f"{folder_label(job.rules)}-{asked['algorithm']}-"
+    start = f"{folder_label(job.rule_sets)}-{asked['algorithm']}-"
     for folder in folders:
         if not (folder.name.startswith(start) and folder.name.endswith(f"-{job.recipe.seed}")):
             continue
         with contextlib.suppress(FoxError, OSError):
             stored = stored_recipe(read_mapping(folder / RECIPE_FILE))
-            then = Job(job.rules, with_full_paths(stored.model_copy(update=asked), job.rules))
-            changed = read_facts(folder).changes(job.rules, stored)
+            then = Job(
+                job.rule_sets, with_full_paths(stored.model_copy(update=asked), job.rule_sets)
+            )
+            changed = read_facts(folder).changes(job.rule_sets, stored)
             if then.name == folder.name and {*changed} <= {*asked, "device"}:
                 return then
     return job

@@ -20,7 +20,7 @@ from fox_envs.settings.files import read_mapping
 from fox_envs.threads import cores
 from fox_train.runs.run_folder import RECIPE_FILE, RUN_FILE
 from fox_train.runs.stored import is_finished
-from fox_train.sweeps import errand
+from fox_train.sweeps import remote
 from fox_train.sweeps.local import ONE_THREAD
 
 Files: TypeAlias = dict[str, bytes]
@@ -146,7 +146,7 @@ def _finish(files: Files, learner: bytes, device: str | None) -> Files:
     os.environ.update(ONE_THREAD)
     with tempfile.TemporaryDirectory() as folder:
         _write_files(Path(folder), files)
-        errand.finish(Path(folder), learner, device)
+        remote.finish(Path(folder), learner, device)
         return _files_in(Path(folder))
 
 

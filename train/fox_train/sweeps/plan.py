@@ -21,19 +21,19 @@ from fox_envs.catalog import (
     preset_names,
 )
 from fox_envs.errors import SettingError
-from fox_envs.rule_lists import first_game, found_beside, load_rule_sets, rule_sets_of
-from fox_envs.rule_sets import AnyRules, RuleSets
+from fox_envs.rule_lists import found_beside, load_rule_sets, rule_sets_of
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
-from fox_train.evaluation.evaluate import as_list
+from fox_train.evaluation.entrants import as_list
+from fox_train.runs.agent_names import with_full_paths
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
 from fox_train.runs.defaults import BEST_ALGORITHM, as_learnt
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
 from fox_train.runs.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.recipe_files import check_before_training, load_recipe, warn_of_no_algorithm
 from fox_train.runs.recipe_keys import explain_as_a_rule
-from fox_train.runs.rivals import with_full_paths
 from fox_train.runs.run_folder import folder_label
 
 MAX_RUNS = 10_000
@@ -95,7 +95,7 @@ class SweepFile(Settings):
 
 @dataclass(frozen=True)
 class Job:
-    rules: AnyRules
+    rule_sets: RuleSets
     recipe: Recipe
     #: The keys that the sweep gave, as it wrote them.
     asked: Mapping[str, Any] = field(default_factory=dict, compare=False)
@@ -103,8 +103,8 @@ class Job:
     @property
     def name(self) -> str:
         """Of its folder. It follows from the settings alone, so an edited sweep finds its runs."""
-        digest = self.recipe.digest("seed", "device", before=self.rules.hash)[:8]
-        return f"{folder_label(self.rules)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
+        digest = self.recipe.digest("seed", "device", before=self.rule_sets.hash)[:8]
+        return f"{folder_label(self.rule_sets)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
 
 
 def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job]:
@@ -139,7 +139,7 @@ def _protocol_jobs(protocol: Protocol, given: dict[str, AlgorithmLike]) -> list[
             values |= {"memory": True} if task.needs_memory and "memory" in keys else {}
             try:
                 seeds = [values | {"seed": seed} for seed in range(protocol.seeds)]
-                jobs += [_job(task.rules, each, (), given) for each in seeds]
+                jobs += [_job(task.rule_sets, each, (), given) for each in seeds]
             except FoxError as error:
                 refusals.append((task, error))
         if len(refusals) == len(TASKS):
@@ -178,29 +178,29 @@ def _jobs(sweep: SweepFile, beside: Path, given: dict[str, AlgorithmLike]) -> li
 
 
 def _job(
-    rules: AnyRules,
+    rule_sets: RuleSets,
     values: dict[str, Any],
     varied: Collection[str],
     given: dict[str, AlgorithmLike],
 ) -> Job:
-    rule_keys = game_type(rules.game).rules_type.model_fields.keys() - {"version", "game"}
+    rule_keys = game_type(rule_sets.first.game).rules_type.model_fields.keys() - {"version", "game"}
     # It is a setting of the experiment, so people also write it under `recipe`.
     given_here = {*varied, *values.keys() & {"observe_rules"}}
     if changes := {key: values.pop(key) for key in sorted(given_here) if key in rule_keys}:
-        rules = (
-            rule_sets_of(rules.to_dict(), changes)
-            if isinstance(rules, RuleSets)
-            else overridden(rules, changes)
+        rule_sets = (
+            rule_sets_of(rule_sets.to_dict(), changes)
+            if rule_sets.is_list
+            else RuleSets([overridden(rule_sets.first, changes)])
         )
-    game = first_game(rules)
+    game = rule_sets.first_game
     if not game.cooperative and not values.get("opponent"):
         values["opponent"] = game.baseline
     if isinstance(name := lower_case(values.get("algorithm")), str) and name in given:
         values["algorithm"] = given[name]
     try:
-        recipe = load_recipe(rules, values)
+        recipe = load_recipe(rule_sets, values)
     except SettingError as error:
-        explain_as_a_rule(error, rules, varied)
+        explain_as_a_rule(error, rule_sets, varied)
         if given and str(error).startswith("unknown key"):
             fix = f"every algorithm of a sweep needs its keys, so give {name} a sweep of its own"
             raise SettingError(f"{error} ({fix})", *error.where) from None
@@ -208,18 +208,16 @@ def _job(
     for key in (*AGENT_KEYS, "partner"):
         if any(runs_code(str(name)) for name in as_list(getattr(recipe, key))):
             raise SettingError("a sweep may not name code to run", key)
-    check_before_training(rules, recipe)
-    return Job(as_learnt(rules, recipe.algorithm), with_full_paths(recipe, rules), values)
+    check_before_training(rule_sets, recipe)
+    return Job(as_learnt(rule_sets, recipe.algorithm), with_full_paths(recipe, rule_sets), values)
 
 
-def _rules(entry: str | dict[str, Any], beside: Path) -> AnyRules:
+def _rules(entry: str | dict[str, Any], beside: Path) -> RuleSets:
     """A file is looked for beside the sweep file first."""
     if isinstance(entry, dict):
-        rules = rule_sets_of(entry, {}, beside)
+        rule_sets = rule_sets_of(entry, {}, beside)
     else:
-        rules = load_rule_sets(found_beside(entry, beside))
-    if rules.game not in (*preset_names(), *installed_games()):
-        raise FoxError(
-            f"a sweep's workers cannot find {rules.game}; install it, with an entry point"
-        )
-    return rules
+        rule_sets = load_rule_sets(found_beside(entry, beside))
+    if (game := rule_sets.first.game) not in (*preset_names(), *installed_games()):
+        raise FoxError(f"a sweep's workers cannot find {game}; install it, with an entry point")
+    return rule_sets

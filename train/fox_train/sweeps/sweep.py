@@ -21,8 +21,8 @@ from fox_train.runs.protocol import protocol_named
 from fox_train.runs.stored import StoredRun, is_finished
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.earlier_runs import placed
-from fox_train.sweeps.errand import packed
 from fox_train.sweeps.plan import SweepLike, plan
+from fox_train.sweeps.remote import packed
 from fox_train.training.learners import require_libraries
 
 
@@ -61,7 +61,7 @@ def sweep(
         require_extra("ray", "a sweep on Ray", ["ray"])
     else:
         for job in jobs.values():
-            require_libraries(job.rules, to_go_on_with(job.recipe))
+            require_libraries(job.rule_sets, to_go_on_with(job.recipe))
     # Before any run, so that each finds its tables in the cache.
     scales = measure_scales(progress) if (protocol := protocol_named(settings)) else []
     waiting, failed = {}, {}
@@ -69,7 +69,7 @@ def sweep(
         try:
             if not is_finished(folder):
                 # The folder's name fixes all its settings but the device, which may have changed.
-                run_folder.describe_run(folder, job.rules, job.recipe)
+                run_folder.describe_run(folder, job.rule_sets, job.recipe)
                 waiting[folder] = learners[job.recipe.learner]
         except FoxError as error:
             failed[folder] = str(error)

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from fox_envs import FoxError
-from fox_train.sweeps.errand import finish
+from fox_train.sweeps.remote import finish
 
 if __name__ == "__main__":
     try:

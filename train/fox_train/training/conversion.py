@@ -19,7 +19,7 @@ from fox_agents.trained.agent import Layer, NotFiniteError, TrainedAgent
 from fox_agents.trained.network import Activation, Network
 from fox_envs import FoxError
 from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules, RuleSetsLike
+from fox_envs.rule_sets import RuleSetsLike
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.evaluation.model_wrappers import vec_layers
 from fox_train.training.vec_env import FoxVecEnv
@@ -60,7 +60,9 @@ def to_network(model: BaseAlgorithm, rules: RuleSetsLike) -> Network:
     )
 
 
-def network_of(model: BaseAlgorithm, rules: AnyRules, memory: bool, masked: bool = True) -> Network:
+def network_of(
+    model: BaseAlgorithm, rules: RuleSetsLike, memory: bool, masked: bool = True
+) -> Network:
     """For a model that is known to be plain."""
     names = {module: name for name, module in ACTIVATIONS.items()}
     policy: Any = model.policy

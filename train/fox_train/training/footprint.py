@@ -6,8 +6,7 @@ from collections import Counter
 from fox_agents.game_agents import game_agents
 from fox_agents.solvers.resources import require_memory
 from fox_agents.trained.move_scorer import OUTPUTS, move_features
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_train.runs.recipe import (
     BasePPORecipe,
     DQNRecipe,
@@ -26,20 +25,20 @@ _BYTES_A_GAME = 600
 _LEGAL_MOVES = 32
 
 
-def require_room(rules: AnyRules, recipe: Recipe) -> None:
+def require_room(rule_sets: RuleSets, recipe: Recipe) -> None:
     """Raises `TooLargeError`, naming the keys that take the most."""
-    parts = _bytes_by_keys(rules, recipe)
+    parts = _bytes_by_keys(rule_sets, recipe)
     ((keys, _),) = parts.most_common(1)
     require_memory(parts.total(), f"{keys} is too large: training")
 
 
-def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
-    game = first_game(rules)
+def _bytes_by_keys(rule_sets: RuleSets, recipe: Recipe) -> Counter[str]:
+    game = rule_sets.first_game
     inputs, actions = game.layout.size, game.action_count
     if isinstance(recipe, PPORecipe | DQNRecipe):
         inputs += inputs * getattr(recipe, "memory", False)
     if isinstance(recipe, StrongPPORecipe):
-        inputs += inputs * move_features(rules).needs_memory
+        inputs += inputs * move_features(rule_sets).needs_memory
     step = _FLOAT * inputs + actions
     parts = Counter({"envs": recipe.envs * (_BYTES_A_GAME + 3 * step)})
     if not isinstance(recipe, BasePPORecipe | DQNRecipe | QuickRecipe):
@@ -48,7 +47,7 @@ def _bytes_by_keys(rules: AnyRules, recipe: Recipe) -> Counter[str]:
 
     outputs, passes = actions, 1
     if isinstance(recipe, StrongPPORecipe):
-        inputs, outputs, passes = move_features(rules).size, OUTPUTS, min(actions, _LEGAL_MOVES)
+        inputs, outputs, passes = move_features(rule_sets).size, OUTPUTS, min(actions, _LEGAL_MOVES)
         parts["envs"] += recipe.envs * passes * _FLOAT * sum(recipe.net_arch)
     weights = sum(a * b for a, b in itertools.pairwise((inputs, *recipe.net_arch, outputs)))
     # A row's values in every layer, and their gradients.

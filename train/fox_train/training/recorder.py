@@ -13,10 +13,11 @@ from fox_agents import save_weights
 from fox_agents.registry import baseline_names
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
-from fox_envs import FoxError, Policy
-from fox_envs.rule_sets import AnyRules, held_out
+from fox_envs import FoxError
 from fox_envs.settings.validation import checked_number
-from fox_train.evaluation.evaluate import Entrant, evaluate
+from fox_envs.task import Task
+from fox_train.evaluation.entrants import Entrant
+from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
 from fox_train.reports.plots import draw_curves
@@ -56,11 +57,9 @@ def as_figures(given: Any) -> dict[str, float]:
 class Recorder:
     """As a context, it keeps the logs open. The caller holds the folder."""
 
-    def __init__(
-        self, folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None, curve: Curve
-    ) -> None:
-        self.folder, self.rules, self.recipe, self.rival = folder, rules, recipe, rival
-        self._judged_on = held_out(rules)
+    def __init__(self, folder: Path, task: Task[Any], recipe: Recipe, curve: Curve) -> None:
+        self.folder, self._rule_sets, self.recipe = folder, task.rule_sets, recipe
+        self._judged_on = task.held_out()
         self.curve, self._seeds = curve, Seeds.of_run(recipe.seed)
 
     def __enter__(self) -> Self:
@@ -68,7 +67,7 @@ class Recorder:
         # Late, because it imports torch where there is one.
         from fox_train.training.event_log import EventLog
 
-        about = {"rules_hash": self.rules.hash, "seed": self.recipe.seed}
+        about = {"rules_hash": self._rule_sets.hash, "seed": self.recipe.seed}
         seeds = self._seeds._asdict()
         run_folder.note(self.folder, **about, derived_seeds=seeds, versions=versions(*used))
         self._logs = EventLog(self.folder / run_folder.TENSORBOARD_FOLDER)
@@ -83,7 +82,7 @@ class Recorder:
     def add_point(self, steps: int, cost: Cost, agent: Entrant) -> Point:
         curve = self.curve
         if not curve.points:
-            baselines = self._evaluate(list(baseline_names(self.rules)))
+            baselines = self._evaluate(list(baseline_names(self._rule_sets)))
             curve.games = baselines[0].games
             curve.baselines = {each.agent: each.win_rate for each in baselines}
         (result,) = self._evaluate([agent])
@@ -96,13 +95,12 @@ class Recorder:
         return point
 
     def closing_comparison(self, agent: Entrant, progress: bool, stopped_early: bool) -> Evaluation:
-        baselines = {name: name for name in baseline_names(self.rules)}
+        baselines = {name: name for name in baseline_names(self._rule_sets)}
         # A folder may have a baseline's name.
         name = f"./{self.folder}" if str(self.folder) in baselines else str(self.folder)
         evaluation = evaluate(
             self._judged_on,
             {name: agent, **baselines},
-            opponent=self.rival,
             games=self.recipe.final_games,
             seed=self._seeds.final,
             progress=progress,
@@ -120,9 +118,7 @@ class Recorder:
 
     def _evaluate(self, agents: list[Entrant]) -> list[AgentResult]:
         games, seed = self.recipe.curve_games, self._seeds.curve
-        return evaluate(
-            self._judged_on, agents, opponent=self.rival, games=games, seed=seed, regret=False
-        ).results
+        return evaluate(self._judged_on, agents, games=games, seed=seed, regret=False).results
 
     def _store(self, steps: int, agent: Entrant) -> None:
         """An agent that is code cannot be stored, and no earlier one may pass for it."""

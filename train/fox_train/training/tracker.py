@@ -3,7 +3,6 @@
 import contextlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +11,9 @@ from fox_envs import FoxError
 from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
-from fox_train.evaluation.evaluate import Entrant, entrants, opposition
+from fox_train.evaluation.entrants import Entrant, names_and_policies, task_of
 from fox_train.evaluation.summary import Evaluation, print_evaluation
-from fox_train.evaluation.tables import as_typed
-from fox_train.runs import rivals, run_folder
+from fox_train.runs import agent_names, run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
 from fox_train.runs.migrations import STORED_ALGORITHMS
@@ -60,27 +58,26 @@ class Tracker:
             raise FoxError(f"a method's name is 1 to {_LONGEST_NAME} characters, not {name!r}")
         if lower_case(name) in STORED_ALGORITHMS:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
-        self._rules = rules_to_play(rules, checked_flag("observe_rules", observe_rules))
-        self._typed = as_typed(rules)
+        rule_sets = rules_to_play(rules, observe_rules)
         self._progress = checked_flag("progress", progress)
         self._out = None if out is None else checked_path("out", out)
         games = {"curve_games": curve_games, "final_games": final_games}
         values = {"algorithm": name, "seed": seed, **games, "settings": plain_settings(settings)}
         # Before the opponent is loaded, which may mean a long solve.
         check_games(TrackedRecipe.from_mapping(values))
-        run_folder.check_free(self._out, self._rules)
-        self._rival = opposition(opponent, self._rules, progress, partner)
-        names = rivals.stored_names(self._rival, opponent, partner, self._rules)
+        run_folder.check_free(self._out, rule_sets)
+        self._task = task_of(rule_sets, opponent, partner, progress)
+        names = agent_names.stored_names(self._task, opponent, partner)
         self._recipe = TrackedRecipe.from_mapping(values | names)
         self._recorder: Recorder | None = None
 
     def __enter__(self) -> Self:
         if self._recorder is not None:
             raise FoxError(f"this Tracker is already writing {self.folder}; make one for each run")
-        rules, recipe = self._rules, self._recipe
+        task, recipe = self._task, self._recipe
         with contextlib.ExitStack() as held:
-            self.folder = held.enter_context(run_folder.started(self._out, rules, recipe))
-            recorder = Recorder(self.folder, rules, recipe, self._rival, Curve(0, {}))
+            self.folder = held.enter_context(run_folder.started(self._out, task.rule_sets, recipe))
+            recorder = Recorder(self.folder, task, recipe, Curve(0, {}))
             self._recorder = held.enter_context(recorder)
             self._held = held.pop_all()
         self._cost, self._clock = Cost(), contextlib.ExitStack()
@@ -95,8 +92,7 @@ class Tracker:
             if kind is None and not recorder.curve.points:
                 raise FoxError(f"no agent was recorded in {self.folder}; call record(steps, agent)")
             if kind is None:
-                closing = recorder.finish(self._agent, self._cost, self._progress)
-                self.evaluation = replace(closing, name=self._typed)
+                self.evaluation = recorder.finish(self._agent, self._cost, self._progress)
                 if self._progress:
                     print_evaluation(self.evaluation, console())
 
@@ -110,8 +106,8 @@ class Tracker:
         steps = checked_number("steps", steps, lowest=points[-1].steps + 1 if points else 0)
         self._clock.close()
         try:
-            frozen = storable(agent, self._rules)
-            _, (policy,) = entrants([frozen], self._rules, None, False)
+            frozen = storable(agent, rule_sets := self._task.rule_sets)
+            _, (policy,) = names_and_policies([(None, frozen)], rule_sets, None, False)
             point = recorder.add_point(steps, self._cost, policy)
             self._agent = policy
         finally:

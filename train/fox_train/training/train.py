@@ -3,24 +3,25 @@
 import contextlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fox_agents import load_agent, load_weights
+from fox_agents.pool import name_of
 from fox_agents.system.files import locked
 from fox_agents.system.terminal import console, progress_bar
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
 from fox_envs.rule_lists import load_rule_sets, rule_sets_of, rules_to_play
-from fox_envs.rule_sets import AnyRules, RuleSets, RuleSetsLike
+from fox_envs.rule_sets import RuleSets, RuleSetsLike
 from fox_envs.settings.documents import naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
-from fox_train.evaluation.evaluate import Entrant, as_list, opposition
+from fox_envs.task import Task
+from fox_train.evaluation.entrants import Entrant, as_list, task_of
 from fox_train.evaluation.summary import Evaluation
-from fox_train.evaluation.tables import as_typed
-from fox_train.runs import migrations, rivals, run_folder
+from fox_train.runs import agent_names, migrations, run_folder
 from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
@@ -69,35 +70,35 @@ def train(
     `callback` gets each point of the curve, and may return False to end the run there.
     """
     _check_callback(callback)
-    typed, rules = as_typed(rules), _as_asked(rules, observe_rules)
+    rule_sets = _as_asked(rules, observe_rules)
     progress, target = checked_flag("progress", progress), _checked_out(out)
-    # For now any name will do, so that the recipe is checked with partners.
-    overrides |= {} if partner is None else {"partner": ["random"] * len(as_list(partner))}
-    first = None if warm_start is None else load_agent(storable(warm_start, rules), rules)
+    if partner is not None:
+        overrides["partner"] = [name_of(each) for each in as_list(partner)]
+    first = None if warm_start is None else load_agent(storable(warm_start, rule_sets), rule_sets)
     if recipe is None and first is not None and (maker := maker_of(first)):
         overrides.setdefault("algorithm", maker)
-    recipe = load_recipe(rules, recipe, **overrides)
-    rules = as_learnt(rules, recipe.algorithm)
+    recipe = load_recipe(rule_sets, recipe, **overrides)
+    rule_sets = as_learnt(rule_sets, recipe.algorithm)
     # Before the opponent is loaded, which may mean a long solve.
-    require_libraries(rules, recipe)
+    require_libraries(rule_sets, recipe)
     check_games(recipe)
-    run_folder.check_free(target, rules, may_resume=True)
-    partner = list(recipe.partner) or None if partner is None else partner
-    given = recipe.opponent or None if opponent is None else opponent
-    rival = opposition(given, rules, progress, partner)
+    run_folder.check_free(target, rule_sets, may_resume=True)
+    opponent = recipe.opponent or None if opponent is None else opponent
+    partner = recipe.partner or None if partner is None else partner
+    task = task_of(rule_sets, opponent, partner, progress)
     if first is None and recipe.warm_start:
-        first = load_agent(recipe.warm_start, rules)
-    names = rivals.stored_names(rival, opponent, partner, rules)
-    names["warm_start"] = rivals.stored_name(first, warm_start, rules)
-    recipe = rivals.with_full_paths(recipe, rules).model_copy(update=names)
-    trainer = Trainer(rules, recipe, rival)
+        first = load_agent(recipe.warm_start, rule_sets)
+    names = agent_names.stored_names(task, opponent, partner)
+    if first is not None:
+        names["warm_start"] = agent_names.stored_name(first, warm_start, rule_sets)
+    recipe = agent_names.with_full_paths(recipe.model_copy(update=names), rule_sets)
+    trainer = Trainer(task, recipe)
     if first is not None:
         trainer.warm_start(first)
-    with run_folder.started(target, rules, recipe) as folder:
+    with run_folder.started(target, rule_sets, recipe) as folder:
         if progress:
-            console(stderr=True).print(_opening(rules, recipe))
-        run = _finish(trainer, folder, callback, progress)
-    return replace(run, evaluation=replace(run.evaluation, name=typed))
+            console(stderr=True).print(_opening(rule_sets, recipe))
+        return _finish(trainer, folder, callback, progress)
 
 
 def resume(
@@ -123,40 +124,45 @@ def resume(
     steps = None if steps is None else checked_number("steps", steps, lowest=1)
     if steps is None and out is not None:
         raise FoxError("a run goes on in its own folder; to extend it into another, give the steps")
-    rules, recipe = _settings_in(folder, algorithm, device)
-    run_folder.check_free(target, rules, may_resume=True)
-    rival = _same_rival(folder, rules, recipe, opponent, partner, progress)
+    rule_sets, recipe = _settings_in(folder, algorithm, device)
+    run_folder.check_free(target, rule_sets, may_resume=True)
+    task = _same_task(folder, rule_sets, recipe, opponent, partner, progress)
     with contextlib.ExitStack() as held:
         held.enter_context(locked(folder))
         if steps is not None:
-            trainer = _longer(folder, rules, recipe, rival, steps)
+            trainer = _longer(folder, task, recipe, steps)
             facts = {"extended_from": trainer.steps}
-            new = held.enter_context(run_folder.started(target, rules, trainer.recipe, **facts))
+            new = held.enter_context(run_folder.started(target, rule_sets, trainer.recipe, **facts))
             run_folder.copy_past_agents(folder, new)
             trainer.save(new)
             return _finish(trainer, new, callback, progress)
         if not is_finished(folder):
-            return _finish(_stopped(folder, rules, recipe, rival), folder, callback, progress)
+            return _finish(_stopped(folder, task, recipe), folder, callback, progress)
     agent: Policy
     if weights_files(folder):
         agent = load_weights(folder)
     else:
-        agent = _stopped(folder, rules, recipe, rival).agent()
-    recorder = Recorder(folder, rules, recipe, rival, Curve(0, {}))
+        agent = _stopped(folder, task, recipe).agent()
+    recorder = Recorder(folder, task, recipe, Curve(0, {}))
     closing = recorder.closing_comparison(agent, progress, read_facts(folder).stopped_early)
     return Run(folder, agent, closing, recipe)
 
 
-def _as_asked(given: RuleSetsLike, observe_rules: bool | None) -> AnyRules:
+def _as_asked(given: RuleSetsLike, observe_rules: bool | None) -> RuleSets:
     """False leaves the rules' own key alone, but keeps the learner from setting it."""
-    rules = rules_to_play(given, False if observe_rules is None else observe_rules)
-    if observe_rules is None or not isinstance(rules, RuleSets) or rules.observe_rules:
-        return rules
-    return rule_sets_of(rules.to_dict(), {"observe_rules": False})
+    rule_sets = rules_to_play(given, False if observe_rules is None else observe_rules)
+    if observe_rules is None or not rule_sets.is_list or rule_sets.first.observe_rules:
+        return rule_sets
+    hidden = rule_sets_of(rule_sets.to_dict(), {"observe_rules": False})
+    hidden.typed = rule_sets.typed
+    return hidden
 
 
-def _opening(rules: AnyRules, recipe: Recipe) -> str:
-    extras = {"observe_rules": rules.observe_rules, "memory": getattr(recipe, "memory", 0) is True}
+def _opening(rule_sets: RuleSets, recipe: Recipe) -> str:
+    extras = {
+        "observe_rules": rule_sets.first.observe_rules,
+        "memory": getattr(recipe, "memory", 0) is True,
+    }
     source = f", from its recipe for {recipe.defaults_of}" * bool(recipe.defaults_of)
     used = " and ".join(name for name, is_on in extras.items() if is_on)
     return f"Training {recipe.algorithm}{f' with {used}' * bool(used)}{source}"
@@ -173,13 +179,13 @@ def _checked_out(out: object) -> Path | None:
 
 def _settings_in(
     folder: Path, algorithm: AlgorithmLike | None, device: str | None
-) -> tuple[AnyRules, Recipe]:
+) -> tuple[RuleSets, Recipe]:
     if not (folder / run_folder.RECIPE_FILE).is_file():
         raise FoxError(
             f"{folder} is not a run folder: it has no {run_folder.RECIPE_FILE}"
             + "; give the command that started it again" * (folder / run_folder.RUN_FILE).exists()
         )
-    rules = load_rule_sets(run_folder.read_rules(folder))
+    rule_sets = load_rule_sets(run_folder.read_rules(folder))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     name = stored.get("algorithm")
     if is_tracked(stored):
@@ -191,50 +197,48 @@ def _settings_in(
         raise FoxError(f"{folder} was trained by {name}; give it again: --algorithm module:Class")
     recipe = stored_recipe(stored, None if is_ours else load_algorithm(algorithm or name).learner)
     with naming_source(stored):
-        check_fit(rules, migrations.to_go_on_with(recipe))
+        check_fit(rule_sets, migrations.to_go_on_with(recipe))
     migrations.refuse_lost_agent(folder, recipe)
-    return rules, recipe.model_copy(update={"device": device}) if device else recipe
+    return rule_sets, recipe.model_copy(update={"device": device}) if device else recipe
 
 
-def _same_rival(
-    folder: Path, rules: AnyRules, recipe: Recipe, opponent: Any, partner: Any, progress: bool
-) -> Policy | None:
+def _same_task(
+    folder: Path, rule_sets: RuleSets, recipe: Recipe, opponent: Any, partner: Any, progress: bool
+) -> Task[Any]:
     role, stored = (
         ("partner", recipe.partner) if recipe.partner else ("opponent", [recipe.opponent])
     )
     if opponent is None and partner is None:
-        if code := next(filter(rivals.is_code, stored), None):
+        if code := next(filter(agent_names.is_code, stored), None):
             raise FoxError(f"a file may not name code to run; give the {role} again: {code}")
-        return opposition(recipe.opponent or None, rules, progress, recipe.partner or None)
-    rival = opposition(opponent, rules, progress, partner)
-    names = rivals.stored_names(rival, opponent, partner, rules)
+        return task_of(rule_sets, recipe.opponent or None, recipe.partner or None, progress)
+    task = task_of(rule_sets, opponent, partner, progress)
+    names = agent_names.stored_names(task, opponent, partner)
     if (now := ", ".join(names.get("partner", [names["opponent"]]))) != (then := ", ".join(stored)):
         held = f"{'beside' if recipe.partner else 'against'} {then}" if then else "as a whole team"
         raise FoxError(f"{folder} was trained {held}, not {now}")
-    return rival
+    return task
 
 
-def _stopped(folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None) -> Trainer:
+def _stopped(folder: Path, task: Task[Any], recipe: Recipe) -> Trainer:
     if (path := folder / run_folder.CHECKPOINT_FILE).exists():
-        return Trainer(rules, recipe, rival, Checkpoint.load(path))
+        return Trainer(task, recipe, Checkpoint.load(path))
     curve = folder / run_folder.CURVE_FILE
     has_learnt = curve.exists() and any(point.steps for point in Curve.load(curve).points)
     has_learnt |= (folder / run_folder.RUN_FILE).exists() and read_facts(folder).extended_from > 0
     if (
         has_learnt
-        or rivals.is_code(recipe.warm_start)
+        or agent_names.is_code(recipe.warm_start)
         or recipe.warm_start == migrations.LOST_AGENT
     ):
         raise FoxError(f"{path} is missing; to start this run again, move its folder away")
-    trainer = Trainer(rules, recipe, rival)
+    trainer = Trainer(task, recipe)
     if recipe.warm_start:
-        trainer.warm_start(load_agent(recipe.warm_start, rules))
+        trainer.warm_start(load_agent(recipe.warm_start, task))
     return trainer
 
 
-def _longer(
-    folder: Path, rules: AnyRules, recipe: Recipe, rival: Policy | None, steps: int
-) -> Trainer:
+def _longer(folder: Path, task: Task[Any], recipe: Recipe, steps: int) -> Trainer:
     saved = Checkpoint.load(folder / run_folder.CHECKPOINT_FILE)
     longer = migrations.to_go_on_with(recipe).model_copy(update={"steps": steps})
     if longer.rollouts <= saved.rollouts:
@@ -242,7 +246,7 @@ def _longer(
             f"{folder} has trained for {saved.rollouts * recipe.rollout:,} steps; to extend it, "
             f"give a total of at least {(saved.rollouts + 1) * recipe.rollout:,}"
         )
-    trainer = Trainer(rules, longer, rival, saved, saved_under=recipe)
+    trainer = Trainer(task, longer, saved, saved_under=recipe)
     if first_weights := read_facts(folder).first_weights:
         trainer.facts["first_weights"] = first_weights
     return trainer
@@ -250,7 +254,7 @@ def _longer(
 
 def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress: bool) -> Run:
     recipe = trainer.recipe
-    recorder = Recorder(folder, trainer.rules, recipe, trainer.rival, trainer.curve)
+    recorder = Recorder(folder, trainer.task, recipe, trainer.curve)
     try:
         with recorder, progress_bar(progress) as bar:
             trainer.run(recorder, bar, callback)

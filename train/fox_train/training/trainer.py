@@ -6,28 +6,25 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
-from fox_envs.adapters.one_seat import policy_for
 from rich.progress import Progress
 
 from fox_agents import TooLargeError, load_agent
 from fox_agents.trained.agent import NotFiniteError
 from fox_envs import FoxError, Policy
-from fox_envs.rule_lists import first_game
-from fox_envs.rule_sets import AnyRules
+from fox_envs.task import Task, policy_for
 from fox_train.runs import migrations, run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point
 from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import check_games
-from fox_train.runs.rivals import weights_digest
 from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
 from fox_train.training.learners import learner_type, require_libraries
-from fox_train.training.pool import Pool
 from fox_train.training.recorder import Recorder, Seeds, as_figures
+from fox_train.training.self_play import SelfPlay
 
 _SECONDS_BETWEEN_CHECKPOINTS = 60
 
@@ -51,25 +48,27 @@ class Trainer:
 
     def __init__(
         self,
-        rules: AnyRules,
+        task: Task[Any],
         recipe: Recipe,
-        rival: Policy | None,
         saved: Checkpoint | None = None,
         saved_under: Recipe | None = None,
     ) -> None:
         """`saved_under` is the recipe of a shorter run, if the checkpoint is that run's."""
-        self.rules, self.recipe, self.rival = rules, recipe, rival
+        self.task, self.recipe, rule_sets = task, recipe, task.rule_sets
         #: For the run file.
         self.facts: dict[str, str] = {}
         current = migrations.to_go_on_with(recipe)
         if current is not recipe:
             self.facts["continued_by"] = current.algorithm
-        require_libraries(rules, current)
+        require_libraries(rule_sets, current)
         kind = learner_type(current)
         check_games(recipe)
-        require_room(rules, current)
-        baselines = [load_agent(name, rules) for name in recipe.pool_baselines if recipe.self_play]
-        around = {"before": rules.hash, "after": weights_digest([rival, *baselines])}
+        require_room(rule_sets, current)
+        baselines = [
+            load_agent(name, rule_sets) for name in recipe.pool_baselines if recipe.self_play
+        ]
+        weights = task.identity.weights + "".join(each.identify().weights for each in baselines)
+        around = {"before": rule_sets.hash, "after": weights}
         self._run = recipe.digest("device", **around)
         if saved is not None and saved.run != (saved_under or recipe).digest("device", **around):
             raise FoxError(
@@ -79,19 +78,19 @@ class Trainer:
         self.done, self.cost = (0, Cost()) if saved is None else (saved.rollouts, saved.cost)
         self.curve = Curve(0, {}) if saved is None else saved.curve
 
-        self._pool: Pool | None = None
+        self._pool: SelfPlay | None = None
         if recipe.self_play:
-            self._pool = Pool(
-                first_game(rules).rules, baselines, recipe.pool_size, recipe.latest_share
-            )
-            self._pool.agents = [] if saved is None else saved.pool
+            self._pool = SelfPlay(task.rules, recipe, baselines)
+            for past in [] if saved is None else saved.pool:
+                self._pool.add(past)
+            task = task.against(self._pool)
         seed = Seeds.of_run(recipe.seed).training
         if self.done:
             # Games in progress are not stored, and a resumed run must not repeat its first ones.
             seed = np.random.SeedSequence([seed, self.done]).generate_state(1).item()
-        self.learner = kind(rules, current, self._pool or rival, seed)
+        self.learner = kind(task, current, seed)
         if saved is not None:
-            if agent := migrations.values_agent(rules, saved_under or recipe, saved.learner):
+            if agent := migrations.values_agent(rule_sets, saved_under or recipe, saved.learner):
                 self.learner.warm_start(agent)
                 went_on = "quick has replaced values, and goes on from its network"
                 warnings.warn(f"{went_on} with a new optimiser", stacklevel=1)
@@ -106,17 +105,17 @@ class Trainer:
 
     def warm_start(self, agent: Policy) -> None:
         self.learner.warm_start(agent)
-        if weights := weights_digest([agent]):
+        if weights := agent.identify().weights:
             self.facts["first_weights"] = hashlib.sha256(weights.encode()).hexdigest()[:8]
 
     def agent(self) -> Policy:
-        return policy_for(self.learner.agent(), self.rules)
+        return policy_for(self.learner.agent(), self.task.rule_sets)
 
     def run(self, recorder: Recorder, bar: Progress, callback: Callback | None) -> None:
         """Train to the end, or until the callback says stop. Ctrl-C first saves a checkpoint."""
         recipe, logs = self.recipe, dict[str, float]()
         run_folder.note(recorder.folder, **self.facts)
-        task = bar.add_task("Training", total=recipe.rollouts, completed=self.done)
+        line = bar.add_task("Training", total=recipe.rollouts, completed=self.done)
         points, snapshots = self._spread(recipe.evaluations), self._spread(recipe.snapshots)
         saved_at = time.perf_counter()
         try:
@@ -129,8 +128,8 @@ class Trainer:
                         self._pool.add(self.agent())
                     if self.done in points:
                         point = recorder.add_point(self.steps, self.cost, agent := self.agent())
-                        bar.update(task, description=str(point))
-                    bar.update(task, completed=self.done)
+                        bar.update(line, description=str(point))
+                    bar.update(line, completed=self.done)
                     is_due = time.perf_counter() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                     if (stops := interrupted.is_set()) or is_due or self.done in points:
                         self.save(recorder.folder)

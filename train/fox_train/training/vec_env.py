@@ -6,7 +6,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from fox_envs.adapters.one_seat import one_seat_batch
 from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
@@ -17,10 +16,10 @@ from fox_envs.arrays import Masks, Observations
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.chance import spread
 from fox_envs.engine.plan import AfterEnd
-from fox_envs.playing.batch import IllegalMode
-from fox_envs.rule_lists import first_game, load_rule_sets
-from fox_envs.rule_sets import RuleSetsLike
-from fox_train.evaluation.evaluate import Entrant, opposition
+from fox_envs.playing.batch import Batch, IllegalMode
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.task import Task, TaskLike
+from fox_train.evaluation.entrants import Entrant, task_of
 
 
 class FoxVecEnv(VecEnv):
@@ -32,7 +31,7 @@ class FoxVecEnv(VecEnv):
 
     def __init__(
         self,
-        rules: RuleSetsLike | None = None,
+        rules: TaskLike | None = None,
         num_envs: int = 512,
         *,
         opponent: Entrant | None = None,
@@ -43,17 +42,12 @@ class FoxVecEnv(VecEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        self.rules = load_rule_sets(rules, **overrides)
-        game = first_game(self.rules)
+        loaded = rules if isinstance(rules, Task) else load_rule_sets(rules, **overrides)
+        task = task_of(loaded, opponent, partner)
+        self.rules, game = task.rule_sets.for_users(), task.game
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
-        self._batch = one_seat_batch(
-            self.rules,
-            num_envs,
-            opposition(opponent, self.rules, partner=partner),
-            seat,
-            illegal,
-            AfterEnd.DEAL_AT_ONCE,
-            threads,
+        self._batch = Batch.of_environment(
+            task, num_envs, seat, illegal=illegal, after_end=AfterEnd.DEAL_AT_ONCE, threads=threads
         )
         self._lengths = np.zeros(self._batch.size, np.int64)
         super().__init__(self._batch.size, game.layout.space(), spaces.Discrete(game.action_count))

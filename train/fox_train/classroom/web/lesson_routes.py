@@ -12,7 +12,7 @@ from fox_envs.catalog import load_game
 from fox_envs.settings.validation import Settings, Whole
 from fox_envs.text.move_names import in_words
 from fox_train.classroom import advice
-from fox_train.classroom.lessons import LESSONS, Lesson, Plan, positions
+from fox_train.classroom.lessons import LESSONS, Lesson, LessonSettings, positions
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.offer import using
@@ -70,7 +70,7 @@ def lesson_routes(menu: Menu) -> Blueprint:
             raise FoxError(f"step_size should be from {least:g} to {most:g}")
         seed = secrets.randbits(62) if wish.seed is None else wish.seed
         return trainings.start(
-            Plan(wish.lesson, wish.exploration, wish.step_size, seed)
+            LessonSettings(wish.lesson, wish.exploration, wish.step_size, seed)
         ).to_dict(), 201
 
     @api.get("/runs/<run_id>")

@@ -14,7 +14,7 @@ from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
 from fox_train.classroom import lessons
-from fox_train.classroom.lessons import LESSONS, POINTS, Learning, Plan, Point
+from fox_train.classroom.lessons import LESSONS, POINTS, Learning, LessonSettings, Point
 from fox_train.classroom.web.offer import LEARNER, Guest
 from fox_train.classroom.web.shelf import Shelf
 from fox_train.classroom.web.worker import Worker
@@ -32,7 +32,7 @@ _loaded: dict[str, Learning] = {}
 
 
 class Run:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: LessonSettings) -> None:
         self.id, self.plan = secrets.token_urlsafe(16), plan
         self.status: Literal["training", "paused", "finished", "failed"] = "paused"
         self.problem, self.watched_at = "", time.monotonic()
@@ -69,7 +69,7 @@ class Trainings:
         job = functools.partial(_prepared, lesson)
         return self._scripts.get(lesson, lambda: self._queue.submit(self._worker.run, job).result())
 
-    def start(self, plan: Plan) -> Run:
+    def start(self, plan: LessonSettings) -> Run:
         self.resume(run := Run(plan))
         return run
 
@@ -145,7 +145,7 @@ def _made_way() -> NoReturn:
     raise FoxError("what that run learnt has made way for newer runs; train it again")
 
 
-def _learning(run_id: str, plan: Plan, points: int, state: Tensors | None) -> Learning:
+def _learning(run_id: str, plan: LessonSettings, points: int, state: Tensors | None) -> Learning:
     if run_id in _loaded:
         return _loaded[run_id]
     if points and state is None:
@@ -153,24 +153,30 @@ def _learning(run_id: str, plan: Plan, points: int, state: Tensors | None) -> Le
     return Learning(plan, points, state)
 
 
-def _next_point(run_id: str, plan: Plan, points: int, state: Tensors | None, _: object) -> Point:
+def _next_point(
+    run_id: str, plan: LessonSettings, points: int, state: Tensors | None, _: object
+) -> Point:
     _loaded[run_id] = _learning(run_id, plan, points, state)
     return _loaded[run_id].next_point()
 
 
-def _put_away(run_id: str, plan: Plan, points: int, state: Tensors | None, _: object) -> Tensors:
+def _put_away(
+    run_id: str, plan: LessonSettings, points: int, state: Tensors | None, _: object
+) -> Tensors:
     learnt = _learning(run_id, plan, points, state).learner.state()
     del _loaded[run_id]
     return learnt
 
 
-def _agent(run_id: str, plan: Plan, points: int, state: Tensors | None, _: object) -> Policy:
+def _agent(
+    run_id: str, plan: LessonSettings, points: int, state: Tensors | None, _: object
+) -> Policy:
     return _learning(run_id, plan, points, state).learner.agent()
 
 
 def _prepared(name: str, _: object) -> float:
     lesson = LESSONS[name]
-    learning = Learning(Plan(name, 0.5, lesson.step_sizes[0], seed=0))
+    learning = Learning(LessonSettings(name, 0.5, lesson.step_sizes[0], seed=0))
     for _point in range(2):
         learning.next_point()
     return lessons.script_win_rate(lesson.preset)

@@ -6,7 +6,7 @@ from typing import Any
 
 from fox_envs import FoxError
 from fox_envs.extras import MissingExtraError
-from fox_envs.rule_sets import AnyRules
+from fox_envs.rule_sets import RuleSets
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe, QuickRecipe, Recipe
 from fox_train.runs.recipe_files import load_recipe
@@ -21,13 +21,13 @@ _CLASSES = {
 }
 
 
-def require_libraries(rules: AnyRules, recipe: Recipe) -> None:
+def require_libraries(rule_sets: RuleSets, recipe: Recipe) -> None:
     try:
         if recipe.learner is None and not isinstance(recipe, QLearningRecipe | QuickRecipe):
             require_training_extra()
     except MissingExtraError as error:
         with contextlib.suppress(FoxError):
-            load_recipe(rules, algorithm="quick", partner=recipe.partner)
+            load_recipe(rule_sets, algorithm="quick", partner=recipe.partner)
             # The command to copy stays last.
             error.args = (f"--algorithm quick needs no torch, but other {error}",)
         raise

@@ -98,7 +98,7 @@ class DQNLearner(SB3Learner[DQNRecipe]):
 
     def setup(self) -> None:
         recipe = self.recipe
-        env = FoxVecEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        env = FoxVecEnv(self._task, recipe.envs, illegal="raise")
         env.seed(self.seed)
         with (draws := Draws(self.seed)):
             self.model = MaskedDQN(

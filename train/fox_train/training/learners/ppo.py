@@ -65,7 +65,7 @@ class PPOLearner(SB3Learner[PPORecipe]):
 
     def setup(self) -> None:
         recipe = self.recipe
-        env = FoxVecEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        env = FoxVecEnv(self._task, recipe.envs, illegal="raise")
         self.model = make_model(recipe, Remembering(env) if recipe.memory else env, self.seed)
 
     def learn(self, done: int) -> dict[str, float]:

@@ -9,7 +9,6 @@ from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.position_kernels import pick_evenly
-from fox_envs.rule_lists import first_game
 from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QLearningRecipe
 
@@ -68,8 +67,7 @@ class QLearner(Learner[QLearningRecipe]):
         self.rng = np.random.default_rng(self.seed)
         self.games = FoxVectorEnv(
             recipe.envs,
-            self.rules,
-            opponent=self.opponent,
+            self._task,
             illegal="raise",
             autoreset_mode="SameStep",
             copy=False,
@@ -77,7 +75,7 @@ class QLearner(Learner[QLearningRecipe]):
         )
         seeds = self.rng.integers(1 << 62, size=recipe.envs).tolist()
         self.observations, info = self.games.reset(seed=seeds)
-        self.masks, actions = info["action_mask"], first_game(self.rules).action_count
+        self.masks, actions = info["action_mask"], self._task.game.action_count
         try:
             self.ids = StateIds(recipe.max_states)
             self.q, self.visits = np.zeros((2, recipe.max_states, actions), np.float32)

@@ -13,7 +13,6 @@ from fox_train.runs.learner import Learner
 from fox_train.runs.recipe import QuickRecipe
 from fox_train.training.learners.coded_network import CodedNetwork
 from fox_train.training.learners.soap import Soap
-from fox_train.training.pool import Pool
 
 _WARM_UP_STEPS = 50
 
@@ -21,13 +20,13 @@ _WARM_UP_STEPS = 50
 class QuickLearner(Learner[QuickRecipe]):
     def setup(self) -> None:
         recipe, rng = self.recipe, np.random.default_rng(self.seed)
-        rules, rival, kit = self.rules, self.opponent, game_agents(self.rules)
-        if rival and not isinstance(rival, Pool) and rival.initial_memory(rules) is not None:
-            raise FoxError(f"quick cannot foresee {rival.name}, which has a memory")
-        assert kit.values is not None
-        assert kit.practice is not None
-        self._kind, inputs = kit.values, kit.values.inputs_for(rules)
-        self._practice = kit.practice(rules, rival, recipe.envs, rng)
+        rules, opponent, agents = self.rules, self._task.opponent, game_agents(self.rules)
+        if opponent is not None and opponent.initial_memory(rules) is not None:
+            raise FoxError(f"quick cannot foresee {opponent.name}, which has a memory")
+        assert agents.values is not None
+        assert agents.practice is not None
+        self._kind, inputs = agents.values, agents.values.inputs_for(rules)
+        self._practice = agents.practice(rules, opponent, recipe.envs, rng)
         self._network = CodedNetwork(inputs, recipe.code_size, recipe.net_arch, rng)
         self._optimisers = [
             Soap(self._network.table, is_table=True),

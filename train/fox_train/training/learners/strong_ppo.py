@@ -33,7 +33,7 @@ class StrongPPOLearner(SB3Learner[StrongPPORecipe]):
 
     def setup(self) -> None:
         recipe = self.recipe
-        env = _TerseEnv(self.rules, recipe.envs, opponent=self.opponent, illegal="raise")
+        env = _TerseEnv(self._task, recipe.envs, illegal="raise")
         features = move_features(self.rules)
         self.model = seeded_model(
             recipe,
