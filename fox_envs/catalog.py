@@ -71,6 +71,7 @@ def installed_games() -> dict[str, importlib.metadata.EntryPoint]:
 
 
 def preset_names() -> list[str]:
+    """The built-in rule sets, which `fox rules` lists."""
     return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
 
 

@@ -52,7 +52,7 @@ class Decisions:
         *,
         dealer: Dealer | None = None,
     ) -> Self:
-        """Decisions for positions of your own, under one rule set.
+        """Decisions for positions of your own, under one rule set, without memory.
 
         With a `dealer`, `random` and `games` are those that a policy gets in that dealer's game.
         """
@@ -86,10 +86,12 @@ class Decisions:
 
     @functools.cached_property
     def observations(self) -> Observations:
+        """What each row's player sees."""
         return States.of_records(self.game, self.records).observations()
 
     @functools.cached_property
     def masks(self) -> Masks:
+        """By [row, action]: 1 where it is legal."""
         return States.of_records(self.game, self.records).action_masks()
 
     @functools.cached_property
@@ -118,6 +120,7 @@ class Decisions:
 
     @property
     def seats(self) -> Ints:
+        """Who is to move in each row."""
         return self.records["player"].astype(np.int64)
 
     def observations_for(self, learnt: Rules) -> Observations:

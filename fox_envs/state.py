@@ -24,7 +24,10 @@ _ACTIONS_LISTED = 12
 
 
 class State:
-    """A position, with no secrets. Either a player or chance is to move, or the game is over."""
+    """A position, with no secrets. Either a player or chance is to move, or the game is over.
+
+    `str(state)` describes it, and a notebook shows its picture.
+    """
 
     game: Game[Any]
     record: Records  # of length 1
@@ -51,12 +54,12 @@ class State:
     __copy__ = clone
 
     def save(self) -> dict[str, Any]:
-        """The position and its rules, as JSON values."""
+        """The position and its rules, as versioned JSON values. Keep the keys in their order."""
         return write_state(self.game, self.record)
 
     @classmethod
     def restore(cls, saved: Mapping[str, Any]) -> Self:
-        """The position that `save` described."""
+        """The position that `save` described, once it has been checked."""
         return cls.of_record(*read_state(saved), 0)
 
     def key(self) -> bytes:
@@ -135,6 +138,7 @@ class State:
         )
 
     def rules_in_words(self) -> list[str]:
+        """The rules as they are set, in plain sentences."""
         return list(self.game.rules_in_words())
 
     def tell(self, move: int) -> list[str]:

@@ -20,7 +20,11 @@ from fox_envs.state import State
 
 
 class States:
-    """Positions under one rule set, one a row. `States.of` and environments make them."""
+    """Positions under one rule set, one a row. `States.of` and `envs.get_states()` make them.
+
+    `states[3]` is a `State`, and `states[rows]` copies the rows that a slice, a mask or a list
+    names, which may repeat. `states[rows] = other` writes one `State` over them all, or `States`.
+    """
 
     game: Game[Any]
     records: Records

@@ -27,11 +27,8 @@ class Pool(Policy):
     """An opponent or a partner that is drawn for each game, unseen by the agent.
 
     The member that is drawn holds all the pool's seats until the game ends. The draw belongs to
-    the game's deal, so all agents of an evaluation meet the same member in it.
-
-    Args:
-        members: Anything that `load_agent` takes.
-        weights: How often each is drawn, in proportion. By default, evenly.
+    the game's deal, so all agents of an evaluation meet the same member in it. A member is
+    anything that `load_agent` takes. They are drawn in proportion to `weights`, or else evenly.
     """
 
     def __init__(self, members: Sequence[Any], weights: Sequence[float] | None = None) -> None:

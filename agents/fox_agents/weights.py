@@ -72,6 +72,7 @@ def weights_files(folder: Path) -> list[Path]:
 
 
 def save_weights(agent: TrainedAgent, path: str | os.PathLike[str]) -> None:
+    """Write a trained agent as one file: safetensors, or ONNX for an `OnnxAgent`."""
     if not isinstance(agent, TrainedAgent):
         raise FoxError(f"only a trained agent has weights to save, not a {type(agent).__name__}")
     file, header = checked_path("path", path), Header.of(agent).to_dict()

@@ -21,7 +21,10 @@ _BRANCHES_AT_ONCE = 4_000_000
 
 
 class MCTS(Policy):
-    """Monte Carlo tree search. Without a `guide`, the baseline gives the prior and plays out."""
+    """Monte Carlo tree search. Without a `guide`, the baseline gives the prior and plays out.
+
+    `act` takes the most tried action, and breaks ties evenly, by `Decisions.random`.
+    """
 
     name = "mcts"
     reads_state = True
@@ -53,7 +56,7 @@ class MCTS(Policy):
         return Identity(essence.encode(), is_plain or super().identify().is_sure)
 
     def visits(self, decisions: Decisions) -> Ints:
-        """By [row, action]. Each row adds up to `simulations`."""
+        """How often the search tried each [row, action]. A row adds up to `simulations`."""
         return self.search(decisions)[0]
 
     def search(self, decisions: Decisions) -> tuple[Ints, Floats]:

@@ -21,6 +21,8 @@ SETTLED = 1e-6
 
 @dataclass(frozen=True)
 class Solution:
+    """What a solver found. A bound, and an agent's value, have no `policy`."""
+
     rules: Rules
     kind: Kind
     #: Win chances in turn order; one entry for a team.
@@ -57,6 +59,7 @@ class Solution:
 
     @property
     def exact(self) -> bool:
+        """False for a bound, and for sweeps that did not settle."""
         return self.converged and self.kind != "upper_bound"
 
 

@@ -23,6 +23,8 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Evaluation:
+    """What `evaluate` found. It prints as a table, and its parts are named as in its JSON."""
+
     rule_sets: RuleSets
     opponent: str | None
     seed: int

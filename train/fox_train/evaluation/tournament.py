@@ -64,6 +64,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Tournament:
+    """What `tournament` found. It prints as a table, and its parts are named as in its JSON."""
+
     rule_sets: RuleSets
     games: int
     seed: int
