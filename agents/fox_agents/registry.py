@@ -18,7 +18,7 @@ from fox_agents.shipped import CHAMPION, champion_file, has_champion, load_champ
 from fox_agents.system.terminal import reporting
 from fox_agents.weights import load_weights, weights_files
 from fox_envs import FoxError, Policy, Rules, TextPolicy
-from fox_envs.errors import suggest
+from fox_envs.errors import suggest, users_code
 from fox_envs.policy import PolicyLike
 from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_envs.rule_sets import RuleSets, RuleSetsLike
@@ -146,9 +146,8 @@ def check_name(name: str, rule_sets: RuleSets) -> None:
         for each in rule_sets.members:
             champion_file(each)
     elif spelt not in known and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-        raise FoxError(
-            f"no file, folder or {rule_sets.first.game} agent named {name!r}; {suggest(name, known)}"
-        )
+        game = rule_sets.first.game
+        raise FoxError(f"no file, folder or {game} agent named {name!r}; {suggest(name, known)}")
 
 
 def runs_code(agent: str) -> bool:
@@ -223,11 +222,13 @@ def _named(name: str, rules: Rules) -> Policy:
 def imported(name: str) -> Any:
     module_name, _, attributes = name.partition(":")
     try:
-        module = importlib.import_module(module_name)
+        with users_code(name):
+            module = importlib.import_module(module_name)
     except ImportError as error:
         raise FoxError(f"{name}: {error}") from None
     try:
         found = functools.reduce(getattr, attributes.split("."), module)
     except AttributeError as error:
         raise FoxError(f"{name}: {error}") from None
-    return found() if isinstance(found, type) and issubclass(found, Policy) else found
+    with users_code(name):
+        return found() if isinstance(found, type) and issubclass(found, Policy) else found

@@ -11,10 +11,12 @@ import pytest
 from fox_agents import load_agent
 from fox_agents.fleeting_foxes.lookahead.calibration import Calibration
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
-from fox_agents.game_agents import game_agents
+from fox_agents.game_agents import best_values
 from fox_agents.playouts import Playouts
+from fox_agents.registry import load_task
 from fox_envs import Decisions, load_rules, preset_names
 from fox_envs.catalog import load_game
+from fox_envs.task import Task
 from fox_train import evaluate
 from support.positions import visited
 from support.sampling import tolerance
@@ -55,7 +57,7 @@ def test_lookahead_plays_as_its_identity_says_and_fits_nothing(preset, digest, w
 def test_the_estimates_of_a_race_come_true(rules, opponent):
     rival = load_agent(opponent, rules)
     found = list(
-        SCRIPT["tenths"](game_agents(rules).estimator(rules, rival).values, rival, games=2000)
+        SCRIPT["tenths"](best_values(task := Task.of(rules, rival), None).values, task, games=2000)
     )
     assert len(found) >= 12
     assert max(abs(each["shown"] - each["won"]) for each in found) < 0.05
@@ -75,7 +77,7 @@ def test_lookahead_gives_its_own_move_the_highest_chance():
 )
 def test_playouts_win_as_often_as_the_exact_values_say(preset, opponent):
     game, optimal = load_game(preset), load_agent("optimal", preset)
-    playouts = Playouts(game, opponent and load_agent(opponent, preset), seed=0)
+    playouts = Playouts(load_task(preset, opponent), seed=0)
     stray = playouts.straying(optimal.act, 0.5)
     decisions = Decisions.of_records(game, playouts.positions(stray, 5000))
     actions = stray(decisions)
@@ -90,7 +92,7 @@ def test_playouts_win_as_often_as_the_exact_values_say(preset, opponent):
 def test_the_shipped_agent_estimates_only_against_the_opponent_that_it_knows():
     rules = load_rules("fleeting-foxes-duel")
     names = [
-        game_agents(rules).estimator(rules, load_agent(opponent, rules)).values.name
+        best_values(load_task(rules, opponent), None).values.name
         for opponent in ("greedy", "random", "mcts")
     ]
     assert names == ["champion", "lookahead", "champion"]
@@ -106,9 +108,9 @@ def test_the_script_fails_on_scores_that_are_not_chances(monkeypatch, capsys):
 def test_the_stored_figures_cover_every_preset_and_hold():
     results = json.loads(SCRIPT["STORED"].read_text(encoding="utf-8"))["results"]
     assert [(each["preset"], each["estimator"], each["opponent"]) for each in results] == [
-        (preset, estimator.name, opponent and opponent.name)
+        (preset, estimator.name, task.others.name)
         for preset in preset_names()
-        for estimator, opponent in SCRIPT["estimators"](load_rules(preset))
+        for estimator, task in SCRIPT["estimators"](load_rules(preset))
     ]
     tenths = [tenth for each in results for tenth in each["tenths"]]
     assert max(abs(each["shown"] - each["won"]) for each in tenths) <= 0.05

@@ -25,6 +25,7 @@ from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.replies import analysis
 from fox_train.classroom.web.tables import Table
 from fox_train.evaluation import contest
+from support.matches import play_on
 from support.sampling import tolerance
 from support.trained import KINDS, OF_LOGITS, RACE, values
 
@@ -59,7 +60,7 @@ def positions(rules):
     """Those of a script's games, each with its past."""
     script, found = load_agent(load_game(rules).baseline, rules), []
     for seed in range(4):
-        (match := Match(rules, seed)).play_out([script] * rules.players)
+        play_on(match := Match(rules, seed), [script] * rules.players)
         found += map(match.until, range(min(len(match.moves), 10)))
     return found
 
@@ -225,15 +226,15 @@ def menu(files):
 
 
 def test_the_page_seats_it_and_shows_what_it_learnt(kind, agent, files, menu):
-    offer, name = menu.offer_for(agent.rules), f"{files[kind]} (weights)"
-    table = Table(Match(agent.rules, 1), offer, [name] * agent.rules.players, tells_seed=True)
+    roster, name = menu.roster_for(agent.rules), f"{files[kind]} (weights)"
+    table = Table(Match(agent.rules, 1), roster, [name] * agent.rules.players, tells_seed=True)
     table.step(0, None)
     assert table.match.moves[0].action == Match(agent.rules, 1).choice_of(agent)
 
     liked = agent.preferences(batch(agent))
     match = positions(agent.rules)[row := liked.max(axis=1).argmin()]
     advisor = Advisor(agent.rules)
-    moves = analysis(match, advisor, advisor.values, [offer.agent(name)])["moves"]
+    moves = analysis(match, advisor, advisor.values, [roster.agent(name)])["moves"]
     shown = {move["action"]: move["probabilities"][0] for move in moves}
     if kind in OF_LOGITS:
         assert max(shown.values()) < 0.99

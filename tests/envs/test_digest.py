@@ -4,7 +4,7 @@ from fox_envs import load_rules
 from fox_envs.games.fleeting_foxes.rules import RaceRules
 from fox_envs.settings.validation import LATER, Whole
 from fox_train import load_recipe
-from fox_train.runs.recipe import PPORecipe
+from fox_train.learners.maskable_ppo import PPORecipe
 
 
 class LaterRules(RaceRules):

@@ -15,6 +15,7 @@ from fox_envs.engine.plan import Script, Slot
 from fox_envs.playing.batch import Batch
 from fox_envs.playing.player import Player
 from fox_envs.scripted import BaselinePolicy, RandomPolicy, script_of
+from fox_envs.task import Task
 from support.adapters import Restless, arrays_in, assert_same, first_legal, make_gym, make_vector
 
 RACE = "fleeting-foxes"
@@ -242,7 +243,7 @@ def test_one_policy_object_serves_several_environments():
 
 def test_a_team_shares_one_memory():
     game, diarist = load_game("outfoxed"), Diarist()
-    batch, player = Batch(game.rules, 1), Player(diarist, game, 1)
+    batch, player = Batch(Task.of(game.rules), 1), Player(diarist, game, 1)
     outputs = batch.new_outputs()
     batch.seed(batch.all_rows, [0])
     batch.reset(batch.all_rows, *outputs)

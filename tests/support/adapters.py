@@ -24,23 +24,23 @@ allow_substitutes = pytest.mark.filterwarnings("ignore:An illegal action was rep
 
 
 def make_gym(rules, **arguments):
-    return gym.make(GYMNASIUM_IDS[load_rule_sets(rules).game], rules=rules, **arguments)
+    return gym.make(GYMNASIUM_IDS[load_rule_sets(rules).first.game], rules=rules, **arguments)
 
 
 def make_vector(rules, num_envs, **arguments):
     return gym.make_vec(
-        GYMNASIUM_IDS[load_rule_sets(rules).game], num_envs, rules=rules, **arguments
+        GYMNASIUM_IDS[load_rule_sets(rules).first.game], num_envs, rules=rules, **arguments
     )
 
 
 def make_aec(rules, **arguments):
     return pettingzoo.make(
-        "aec", PETTINGZOO_IDS[load_rule_sets(rules).game], rules=rules, **arguments
+        "aec", PETTINGZOO_IDS[load_rule_sets(rules).first.game], rules=rules, **arguments
     )
 
 
 def make_parallel(rules, **arguments):
-    name = PETTINGZOO_IDS[load_rule_sets(rules).game]
+    name = PETTINGZOO_IDS[load_rule_sets(rules).first.game]
     return pettingzoo.make("parallel", name, rules=rules, **arguments)
 
 

@@ -2,9 +2,8 @@
 
 import random
 
-from fox_envs.adapters.one_seat import policy_for
-
 from fox_envs import Decisions, State
+from fox_envs.scripted import BaselinePolicy
 
 
 def legal(state):
@@ -57,7 +56,7 @@ def outcomes(state):
 
 def baseline_action(state):
     """What `detective` or `greedy` does here."""
-    policy = policy_for(state.game.baseline, state.rules)
+    policy = BaselinePolicy(state.game)
     return int(policy.act(Decisions.of([state], seed=0))[0])
 
 

@@ -68,12 +68,13 @@ def test_the_heading_is_what_was_typed(fox, tmp_path, line, heading):
 
 def test_rules_without_a_name_are_told_by_their_preset_or_family():
     changed = load_rules(CASE, players=3, track_length=9)
-    assert title(load_rules(CASE)) == CASE
-    assert title(changed) == f"{CASE} with players=3, track_length=9"
-    assert title(load_rules(changed.to_dict())) == title(changed)
+    assert title(load_rule_sets(load_rules(CASE))) == CASE
+    assert title(load_rule_sets(changed)) == f"{CASE} with players=3, track_length=9"
+    assert title(load_rule_sets(load_rules(changed.to_dict()))) == title(load_rule_sets(changed))
     held_out = load_rule_sets("race-tracks:test:2")
     assert title(held_out) == "race-tracks:test:2 (2 rule sets)"
-    assert title(held_out, "mine.yaml") == "mine.yaml (2 rule sets of race-tracks:test:2)"
+    held_out.typed = "mine.yaml"
+    assert title(held_out) == "mine.yaml (2 rule sets of race-tracks:test:2)"
 
 
 def test_one_table_has_the_agent_and_then_the_best_script():
@@ -110,7 +111,7 @@ def made_up(*results, margin=0.05, **more):
     pairs = [(one, other) for at, one in enumerate(results) for other in results[at + 1 :]]
     leads = [(one.agent, other.agent, one.win_rate - other.win_rate) for one, other in pairs]
     differences = [Difference(*each, (each[2] - margin, each[2] + margin)) for each in leads]
-    return Evaluation(load_rules("outfoxed-memory"), None, 0, [*results], differences, **more)
+    return Evaluation(load_rule_sets("outfoxed-memory"), None, 0, [*results], differences, **more)
 
 
 @pytest.mark.parametrize("order", [1, -1])

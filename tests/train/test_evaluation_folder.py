@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fox_train.evaluation.identity import Identity
 
 from fox_agents import MCTS, Network, save_weights
 from fox_agents.system.files import InUseError, locked
@@ -246,8 +245,8 @@ def test_an_agent_with_a_new_identity_plays_afresh_once_its_games_are_deleted(tm
 
 
 def test_a_search_is_known_by_its_simulations():
-    assert Identity.of(MCTS(5)) == Identity.of(MCTS(5)) != Identity.of(MCTS(6))
-    assert Identity.of(MCTS(guide=print)) != Identity.of(MCTS(guide=print, explore=0.5))
+    assert MCTS(5).identify() == MCTS(5).identify() != MCTS(6).identify()
+    assert MCTS(guide=print).identify() != MCTS(guide=print, explore=0.5).identify()
 
 
 def test_agents_may_join_leave_and_change_places(tmp_path):

@@ -9,6 +9,7 @@ from fox_envs.playing.memory import blank_memory
 from fox_train import evaluate
 from fox_train.classroom.match import Match
 from fox_train.evaluation import contest
+from support.matches import play_on
 
 RACE = load_rules("fleeting-foxes-mini", players=3, neutral_fox=True)
 FORMS = {
@@ -62,7 +63,7 @@ def test_each_game_of_an_environment_has_its_own_number_and_memory():
 @pytest.mark.parametrize("form", FORMS)
 def test_a_match_asks_once_a_move_and_keeps_seats_apart(form):
     match, agent = Match(RACE, seed=1, game=4), Chatty(form)
-    match.play_out([agent] * 3)
+    play_on(match, [agent] * 3)
     assert agent.has_talked()
     assert sum(map(len, agent.said.values())) == len(match.moves)
     assert {game for game, _ in agent.said} == {4}

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fox_agents import load_agent, solve
-from fox_agents.game_agents import game_agents
+from fox_agents import solve
+from fox_agents.game_agents import solver_for
 from fox_agents.outfoxed.solver import bound
-from fox_agents.registry import load_opponent
+from fox_agents.registry import load_task
 from fox_agents.solvers import effort, generic, resources
 from fox_agents.solvers.resources import silent
 from fox_envs import FoxError, family, load_rules
@@ -48,7 +48,7 @@ def either_cost(request, empty_cache):
 
 def work(rules, opponent=None, **more):
     rules = load_rules(rules)
-    return game_agents(rules).solver.quick(rules, load_opponent(opponent, rules, **more), silent)
+    return solver_for(load_task(rules, opponent, **more)).quick(silent)
 
 
 @pytest.mark.parametrize("preset", DEAR)
@@ -134,9 +134,7 @@ def test_nor_the_action_values_of_datasets_and_wrappers(empty_cache, monkeypatch
     monkeypatch.setattr(generic, "BRIEF", 0)
     monkeypatch.setattr("fox_agents.fleeting_foxes.solver.solve._BEARABLE", 0)
     rules = solve(RACE).rules
-    assert (
-        game_agents(rules).solver.within_reach(rules, load_agent("greedy", rules), silent) is None
-    )
+    assert solver_for(load_task(rules)).within_reach(silent) is None
 
 
 def test_a_quick_bound_is_proved_unasked_and_only_a_tighter_one_changes_it(
@@ -147,7 +145,7 @@ def test_a_quick_bound_is_proved_unasked_and_only_a_tighter_one_changes_it(
 
     monkeypatch.setattr(bound, "_USUAL_ROUTES", 300)
     unasked = best()
-    assert game_agents(WIDE).solver.known(WIDE, None).detail == 2
+    assert solver_for(load_task(WIDE)).known().detail == 2
     # Every detail gives the same bound here, so the cache is given figures that can be told apart.
     entry = bound._entry(WIDE)
     for detail, expected in (1, unasked), (3, 0.25):

@@ -9,9 +9,9 @@ import pytest
 
 from fox_agents import MCTS, as_mdp, load_agent
 from fox_agents.outfoxed.cautious import Cautious
-from fox_envs import FoxError, TextPolicy, load_rules, text
+from fox_envs import FoxError, TextPolicy, load_rules
+from fox_envs.catalog import TEXT_VERSION
 from fox_train import evaluate
-from fox_train.evaluation.contest import Terms
 from support.fallible import Flaky
 
 RACE, CASE = "fleeting-foxes-mini", "outfoxed-mini"
@@ -102,7 +102,7 @@ def test_a_reader_with_other_prompts_is_another_agent(tmp_path, monkeypatch):
     for change in ({"events": 2}, {"retries": 0}):
         with pytest.raises(FoxError, match="settings of model have changed"):
             run(tmp_path, reader(name="model", **change), unchanged=True)
-    monkeypatch.setattr(text, "VERSION", text.VERSION + 1)
+    monkeypatch.setattr("fox_envs.text.policy.TEXT_VERSION", TEXT_VERSION + 1)
     with pytest.raises(FoxError, match="prompts, weights or settings of model have changed"):
         run(tmp_path, reader(name="model"))
 
@@ -143,7 +143,7 @@ def test_from_memory_games_that_were_played_on_a_teams_observations_are_not_reus
         return evaluate(rules, agents, partner="detective", games=8, regret=False, out=tmp_path)
 
     with monkeypatch.context() as earlier:
-        earlier.setattr(Terms, "seats_apart", False)
+        earlier.setattr("fox_train.evaluation.stored_agent._view", lambda *_: b"")
         play()
     with pytest.raises(FoxError, match="first have changed"):
         play()

@@ -4,8 +4,9 @@ import pytest
 
 from fox_agents import TooLargeError, exact_value, load_agent, solve, solve_equilibrium
 from fox_agents.fleeting_foxes.solver import solve as race
-from fox_agents.game_agents import game_agents
+from fox_agents.game_agents import solver_for
 from fox_agents.outfoxed.solver import solve as outfoxed
+from fox_agents.registry import load_task
 from fox_agents.solvers import resources
 from fox_agents.solvers.resources import silent
 from fox_envs import FoxError, load_rules
@@ -18,10 +19,9 @@ MINIS = ["fleeting-foxes-mini", "outfoxed-mini"]
 def sweeps(rules):
     """A solve's value, and whether it had to sweep."""
     reports, rules = [], load_rules(rules)
-    rival = None if rules.game == "outfoxed" else load_agent("greedy", rules)
-    return game_agents(rules).solver.best_known(
-        rules, rival, lambda *news: reports.append(news)
-    ).value, bool(reports)
+    return solver_for(load_task(rules)).best_known(lambda *news: reports.append(news)).value, bool(
+        reports
+    )
 
 
 @pytest.mark.parametrize("preset", MINIS)
@@ -97,8 +97,7 @@ def test_the_memory_that_is_free_counts(empty_cache, monkeypatch):
 @pytest.mark.parametrize("rules", ["outfoxed", "fleeting-foxes", *LARGEST_RULES])
 def test_nothing_long_is_at_hand(rules, empty_cache):
     rules = load_rules(rules)
-    rival = None if rules.game == "outfoxed" else load_agent("greedy", rules)
-    assert game_agents(rules).solver.at_hand(rules, rival, silent) is None
+    assert solver_for(load_task(rules)).at_hand(silent) is None
 
 
 def test_a_folder_in_place_of_a_table_costs_only_a_warning(empty_cache):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fox_agents import TooLargeError, solve
-from fox_agents.game_agents import game_agents
+from fox_agents.game_agents import solver_for
 from fox_agents.outfoxed.solver import bound, sweep
 from fox_agents.outfoxed.solver.bisimulation import merged
 from fox_agents.outfoxed.solver.knowledge import Deductions
@@ -13,6 +13,7 @@ from fox_agents.outfoxed.solver.routes import ExactMap
 from fox_agents.solvers import resources
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
+from fox_envs.task import Task
 from support.small_rules import random_outfoxed, spread_outfoxed
 
 ROUNDING = 2e-6
@@ -37,12 +38,12 @@ def value(game, board):
 
 
 def known(rules):
-    return game_agents(rules).solver.known(rules, None)
+    return solver_for(Task.of(rules)).known()
 
 
 def sweeps(rules):
     reports = []
-    game_agents(rules).solver.best_known(rules, None, lambda *news: reports.append(news))
+    solver_for(Task.of(rules)).best_known(lambda *news: reports.append(news))
     return bool(reports)
 
 

@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 from fox_agents import exact_value, load_agent, solve
-from fox_agents.registry import load_opponent
+from fox_agents.registry import load_task
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_envs import Policy, family
@@ -17,7 +17,7 @@ SCRIPTS = ["random", "detective", "cautious", "forgetful"]
 
 
 def assert_agrees_with_the_generic_solver(rules, partner):
-    generic = Solver().optimum(rules, load_opponent(None, rules, partner=partner), silent)
+    generic = Solver(load_task(rules, partner=partner)).optimum(silent)
     ours = solve(rules, partner=partner)
     assert (ours.kind, ours.exact) == ("optimum", True)
     assert ours.by_seat == pytest.approx(generic.by_seat, abs=1e-6)

@@ -6,6 +6,7 @@ from fox_agents.fleeting_foxes.solver import iteration, movers
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.resources import silent
 from fox_envs import Decisions, FoxError, Policy, load_rules
+from fox_envs.task import Task
 from fox_train import evaluate
 from support.expectimax import expectimax, played_value
 from support.networks import random_network
@@ -44,13 +45,13 @@ def test_a_network_is_valued_as_expectimax_values_it(deterministic):
 
 def test_two_players_are_valued_as_the_generic_solver_values_them():
     """Each seat counts the foxes from its own first, which shows in play that tells them apart."""
-    rules, generic = tiny_race(players=2, track=".....", hen_start=3, hen_die=[1, 2]), Solver()
+    rules = tiny_race(players=2, track=".....", hen_start=3, hen_die=[1, 2])
     weights = np.random.default_rng(0).normal(size=(2, RaceValues.inputs_for(rules).size))
     network, values = random_network(rules), RaceValues(rules, [(weights, np.zeros(2))])
-    best = generic.optimum(rules, network, silent).by_seat
+    best = Solver(Task.of(rules, network)).optimum(silent).by_seat
     assert solve(rules, opponent=network).by_seat == pytest.approx(best, abs=2e-6)
     for agent in (network, values):
-        played = generic.self_play(rules, agent, silent)
+        played = Solver(Task.of(rules)).self_play(agent, silent)
         found = exact_value(rules, agent, opponent=agent)
         assert found.by_seat == pytest.approx(played.by_seat, abs=2e-6)
         assert exploitability(rules, agent) == pytest.approx(played.exploitability, abs=2e-6)
@@ -62,7 +63,7 @@ UNEVEN = tiny_race(players=2, track="..H..H", hen_start=3, fox_die=[1, 2, 3], he
 
 def generic_best_response(rules, rival):
     """With no cache, in which the two solvers' tables might meet."""
-    return Solver()._tables(rules, rival, silent)["by_seat"]
+    return Solver(Task.of(rules, rival))._tables(silent)["by_seat"]
 
 
 @pytest.mark.parametrize("opponent", ["lookahead", "optimal", "equilibrium"])

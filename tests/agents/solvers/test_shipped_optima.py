@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from fox_agents import load_agent, solve
-from fox_agents.game_agents import game_agents
-from fox_agents.registry import load_opponent
+from fox_agents.game_agents import solver_for
+from fox_agents.registry import load_task
 from fox_agents.solvers.shipped import FOLDER, record_of, shipped_solution
 from fox_envs import load_rules
 from fox_envs.catalog import preset_names
@@ -26,7 +26,7 @@ def written(preset):
 
 def shipped(rules, opponent=None, **more):
     rules = load_rules(rules)
-    return shipped_solution(rules, load_opponent(opponent, rules, **more))
+    return shipped_solution(load_task(rules, opponent, **more))
 
 
 def test_every_preset_has_a_file_and_nothing_else_has():
@@ -36,8 +36,8 @@ def test_every_preset_has_a_file_and_nothing_else_has():
 @pytest.mark.parametrize("preset", preset_names())
 def test_it_is_from_todays_solver(preset):
     found = shipped(preset)
-    version = game_agents(found.rules).solver.version_of(found)
-    today = record_of(found, load_opponent(None, found.rules), version)
+    version = solver_for(load_task(found.rules)).version_of(found)
+    today = record_of(found, load_task(found.rules), version)
     assert written(preset) == today, f"run: make optima PRESETS={preset}"
     assert found.converged
     assert found.detail == (WRITER["DETAIL"] if preset in BOUNDED else None)

@@ -7,6 +7,7 @@ from gymnasium.error import ResetNeeded
 from fox_envs import FoxError, load_rules
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.playing.batch import Batch
+from fox_envs.task import Task
 from support.adapters import (
     AECTable,
     GymTable,
@@ -109,4 +110,9 @@ def test_one_finished_game_stops_a_batch_without_autoreset():
 
 def test_a_batch_refuses_a_plan_that_would_lose_endings():
     with pytest.raises(FoxError, match="only one ending"):
-        Batch(load_rules("fleeting-foxes"), 1, after_end=AfterEnd.DEAL_AT_ONCE, skip_unplayed=False)
+        Batch(
+            Task.of(load_rules("fleeting-foxes")),
+            1,
+            after_end=AfterEnd.DEAL_AT_ONCE,
+            skip_unplayed=False,
+        )

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from fox_envs.adapters.one_seat import policy_for
 
 from fox_envs import FoxError, IllegalActionError, Policy, State, load_rules
+from fox_envs.catalog import load_game
+from fox_envs.scripted import BaselinePolicy
 from support.adapters import assert_same, first_legal, make_gym, make_vector
 
 
@@ -49,7 +50,7 @@ def test_partners_who_play_like_the_agent_make_the_teams_game():
 
 
 def test_a_compiled_partner_plays_as_it_does_in_python():
-    detective = policy_for("detective", load_rules("outfoxed", players=3))
+    detective = BaselinePolicy(load_game("outfoxed", players=3))
 
     class Slowly(Policy):
         def act(self, decisions):

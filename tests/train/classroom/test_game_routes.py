@@ -11,7 +11,8 @@ from fox_train.classroom.match import Match
 from fox_train.classroom.web import menu as menus
 from fox_train.classroom.web.app import make_app
 from fox_train.classroom.web.guard import Guard
-from fox_train.classroom.web.offer import Guest
+from fox_train.classroom.web.roster import Guest
+from support.matches import play_on
 from support.records import AGAINST_PRETRAINED
 from support.routes import act, start
 
@@ -109,7 +110,7 @@ def test_the_chart_has_the_chances_of_those_seated(client, monkeypatch, seats):
     opening = Match(rules, 1).record(new_seed=0)
     for seed in range(games):
         match = Match.of_record(opening.model_copy(update={"seed": seed}))
-        match.play_out(agents)
+        play_on(match, agents)
         wins = [won + (now > 0) for won, now in zip(wins, match.state.rewards(), strict=True)]
     # Three standard errors of the difference.
     assert chances == pytest.approx([won / games for won in wins], abs=0.06)
@@ -132,7 +133,7 @@ def test_a_review_lists_no_loss_that_would_show_as_nothing():
     optimal, detective = (load_agent(name, rules) for name in ("optimal", "cautious"))
     losses = []
     for seed in range(40):
-        (match := Match(rules, seed)).play_out([detective] * 2)
+        play_on(match := Match(rules, seed), [detective] * 2)
         losses += [f"{100 * slip.loss:.1f}" for slip in review(match, optimal)]
     assert losses
     assert "0.0" not in losses
@@ -150,6 +151,6 @@ def test_guests_with_the_same_short_name_keep_their_long_ones(monkeypatch):
 
 def test_a_review_lists_peoples_moves_first():
     rules = load_rules("fleeting-foxes-mini")
-    (match := Match(rules, 3)).play_out([load_agent("random", rules)] * 2)
+    play_on(match := Match(rules, 3), [load_agent("random", rules)] * 2)
     values = load_agent("lookahead", rules)
     assert [review(match, values, first=[seat])[0].before.player for seat in (0, 1)] == [0, 1]

@@ -10,12 +10,13 @@ from fox_envs import FoxError, load_rules
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import MAX_RECORD_BYTES, GameRecord
 from support.adapters import Restless, both_games, make_aec
+from support.matches import play_on
 from support.names import marked_up_rules
 
 
 def played(rules, seed=3, agent="random"):
     match = Match(load_rules(rules), seed)
-    match.play_out([load_agent(agent, rules)] * match.rules.players)
+    play_on(match, [load_agent(agent, rules)] * match.rules.players)
     return match
 
 
@@ -72,7 +73,7 @@ def test_with_a_new_seed_a_record_has_the_same_past_and_another_future(rules):
     assert twin.lines() == match.lines()
     twin.undo(lambda seat: True)
     for each in (match, twin):
-        each.play_out([agent] * 4)
+        play_on(each, [agent] * 4)
     assert twin.lines()[:6] == match.lines()[:6]
     assert twin.lines() != match.lines()
     assert Match.of_record(twin.record()).lines() == twin.lines()

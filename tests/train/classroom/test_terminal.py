@@ -6,6 +6,7 @@ import pytest
 from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_train.classroom.match import Match
+from support.matches import play_on
 from support.names import OTHER, ZOE, marked_up_rules
 from support.records import AGAINST_PRETRAINED
 
@@ -28,7 +29,7 @@ def play(fox, monkeypatch, tmp_path):
 )
 def test_a_person_plays_beside_an_agent_by_naming_moves(play, rules, agent):
     twin = Match(load_rules(rules), 7)
-    twin.play_out([load_agent(agent, rules)] * 2)
+    play_on(twin, [load_agent(agent, rules)] * 2)
     typed = [move.name.upper() for move in twin.moves if move.before.player == 1]
     printed, match = play(typed, rules, "--seed=7", "--seat", agent, "--seat=human")
     assert match.lines() == twin.lines()
