@@ -1,42 +1,32 @@
-"""The line that installs a missing extra."""
+"""What a user is told of a missing extra."""
 
-import importlib.metadata
-import json
-import shlex
-from types import SimpleNamespace
+import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
 from fox_envs.extras import MissingExtraError, require_extra
 
-EDITABLE = {"dir_info": {"editable": True}}
+ROOT = Path(__file__).parents[2]
 
 
-@pytest.fixture
-def advice(monkeypatch):
-    def given(origin):
-        installed = SimpleNamespace(read_text=lambda _: json.dumps(origin))
-        monkeypatch.setattr(importlib.metadata, "distribution", lambda _: installed)
-        with pytest.raises(MissingExtraError) as raised:
-            require_extra("train", "training", ["no_such_module"])
-        return str(raised.value).partition("run: ")[2]
-
-    return given
+def test_it_names_the_module_and_the_extra_and_never_sends_pip_to_an_index_for_us():
+    with pytest.raises(MissingExtraError) as raised:
+        require_extra("train", "training", ["json", "no_such_module"])
+    assert str(raised.value) == (
+        "training needs no_such_module; install fox-envs as you did before, "
+        'with the extra [train], as in: pip install ".[train]"'
+    )
 
 
-@pytest.mark.parametrize(
-    ("origin", "line"),
-    [
-        ({}, 'pip install ".[train]" in the fox-envs folder'),
-        ({"url": "file:///my%20fox", **EDITABLE}, 'pip install --editable "/my fox[train]"'),
-        ({"url": "file:///fox.whl"}, 'pip install "fox-envs[train] @ file:///fox.whl"'),
-    ],
-)
-def test_it_has_the_only_quotes_that_cmd_exe_knows(advice, origin, line):
-    assert advice(origin) == line
-
-
-def test_a_posix_shell_expands_nothing_in_a_folders_name(advice):
-    line = advice({"url": "file:///$HOME", **EDITABLE})
-    assert line.endswith("'")
-    assert shlex.split(line)[-1] == "/$HOME[train]"
+def test_every_extra_that_is_asked_for_exists():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    asked = {
+        extra
+        for package in ("fox_envs", "agents", "train")
+        for path in (ROOT / package).rglob("*.py")
+        for extra in re.findall(r'require_extra\(\s*"(\w+)"', path.read_text("utf-8"))
+    }
+    assert "train" in asked
+    assert asked <= project["optional-dependencies"].keys()

@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 from nbclient import NotebookClient
 
@@ -13,17 +15,18 @@ def test_progress_shows_in_a_real_kernel_without_ipywidgets(tmp_path):
     cells = [start, EVALUATE.format(False), EVALUATE.format(True), TRAIN, "found"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
-    # A first start also says on stderr that it is compiling.
-    _, quiet, *shown = (
-        [output.data["text/html"] for output in cell.outputs if "data" in output]
+    _, quiet, evaluating, training = (
+        "".join(output.text for output in cell.outputs if output.get("name") == "stderr")
         for cell in notebook.cells[:-1]
     )
     (displayed,) = notebook.cells[-1].outputs
     assert displayed.data["text/plain"].startswith(
         "fleeting-foxes-mini against greedy: 1,000 games"
     )
-    assert quiet == []
-    for outputs in shown:
-        bars = [each for each in outputs if "from its recipe" not in each]
-        assert 1 <= len(bars) <= 4
-        assert all("100%" in bar for bar in bars)
+    # A first start also says on stderr that it is compiling.
+    assert "%" not in quiet
+    assert re.search(r"\rPlaying[^\r]* \d+% ", evaluating)
+    assert re.search(r"\rStep 4,096: wins [^\r]* \d+% ", training)
+    for shown in (evaluating, training):
+        assert "Warning" not in shown
+        assert "\x1b" not in shown

@@ -45,9 +45,9 @@ class Installation:
     def fox(self, line, status=0):
         return run(self.programs / "fox", *shlex.split(line), folder=self.folder, status=status)
 
-    def assert_trains_once_its_advice_is_taken(self):
-        advice = self.fox("train fleeting-foxes-mini", status=2).stderr
-        self.pip(*shlex.split(advice.partition("run: pip ")[2]))
+    def assert_trains_once_its_advice_is_taken(self, origin):
+        assert "the extra [train]" in self.fox("train fleeting-foxes-mini", status=2).stderr
+        self.pip("install", f"fox-envs[train] @ {origin}")
         (self.folder / "brief.yaml").write_text(BRIEF)
         self.fox("train fleeting-foxes-mini --config brief.yaml --steps 256 --out run")
         found = json.loads(self.fox("eval fleeting-foxes-mini --agent run --json").stdout)
@@ -98,7 +98,7 @@ def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source
     installed.fox("plot cup.json --out cup.png")
     installed.fox("replay fleeting-foxes-mini --out game.gif")
     assert all((tmp_path / name).stat().st_size > 5000 for name in ("cup.png", "game.gif"))
-    assert "fox-envs[minari]" in installed.fox("export fleeting-foxes", status=2).stderr
+    assert "the extra [minari]" in installed.fox("export fleeting-foxes", status=2).stderr
     installed.pip("install", source / "examples" / "pig")
     found = installed.fox("eval pig --set players=2 --agent steady --agent chasing --json").stdout
     steady, chasing = (result["regret"] for result in json.loads(found)["results"])
@@ -106,7 +106,7 @@ def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source
     shutil.copy(source / "examples" / "own_learner.py", tmp_path)
     for algorithm in ("q-learning", OWN):
         installed.fox(f"train fleeting-foxes-mini --algorithm {algorithm} --steps 1")
-    installed.assert_trains_once_its_advice_is_taken()
+    installed.assert_trains_once_its_advice_is_taken(wheel.as_uri())
     assert_sweeps_a_learner_of_ones_own(installed)
 
 
@@ -139,4 +139,5 @@ def assert_sweeps_a_learner_of_ones_own(installed):
 
 
 def test_an_install_from_git_trains_and_evaluates(source, tmp_path):
-    Installation(tmp_path, f"git+{source.as_uri()}").assert_trains_once_its_advice_is_taken()
+    origin = f"git+file://localhost{source}"
+    Installation(tmp_path, origin).assert_trains_once_its_advice_is_taken(origin)

@@ -116,7 +116,7 @@ def test_without_torch_the_learner_that_needs_none_is_offered_where_it_can_play(
     monkeypatch.setattr(
         "importlib.util.find_spec", lambda name: None if name == "torch" else find(name)
     )
-    with pytest.raises(FoxError, match=r"^--algorithm quick needs no torch, .*; run: pip "):
+    with pytest.raises(FoxError, match=r"^--algorithm quick needs no torch, .*: pip install "):
         train(RACE)
     for rules, given in ((LIST, {}), ("outfoxed-memory", {}), ("outfoxed", {"partner": "random"})):
         with pytest.raises(FoxError, match="needs torch") as refusal:

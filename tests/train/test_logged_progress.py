@@ -82,6 +82,27 @@ def test_a_terminal_gets_a_bar_and_no_lines(clock, monkeypatch):
     assert not LINE.search(screen.getvalue())
 
 
+def test_a_notebook_gets_a_bar_of_plain_text_for_each_stage(clock, capsys, monkeypatch):
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    with reporting(True):
+        pass
+    assert capsys.readouterr().err == ""
+    with reporting(True) as report, reporting(True) as inner:
+        report("Listing", 0.9)
+        inner("Playing", 0.5)
+        report("Solving\x1b", 0.25)
+        report("Checking", 0.25)
+    drawn = capsys.readouterr().err
+    found = re.findall(r"\r(\S+) .{30} +(\d+)%", drawn)
+    assert list(dict.fromkeys(found)) == [
+        ("Listing", "90"),
+        ("Playing", "50"),
+        ("Solving\\x1b", "25"),
+        ("Checking", "25"),
+    ]
+    assert drawn.replace("\r", "").isprintable()
+
+
 def test_a_step_that_reports_nothing_still_gets_lines(clock, monkeypatch):
     monkeypatch.setattr(terminal, "_SECONDS_BETWEEN_LOOKS", 0.001)
     monkeypatch.setattr(sys, "stderr", log := io.StringIO())

@@ -1,14 +1,16 @@
 """Consoles and progress bars. Users' text is never read as markup or as control codes."""
 
 import contextlib
+import functools
 import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TypeAlias
 
 from rich.console import Console
-from rich.live import Live
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+_Report: TypeAlias = Callable[[str, float], None]
 
 _UNBOUNDED_WIDTH = 10_000
 # Shorter work writes nothing to a log.
@@ -31,25 +33,90 @@ def console(*, stderr: bool = False) -> Console:
     return made
 
 
-def progress_bar(shown: bool) -> Progress:
-    """On stderr: a bar in a terminal or a notebook, and otherwise a plain line now and then."""
+@contextlib.contextmanager
+def reporting(shown: bool) -> Iterator[_Report]:
+    """A function that takes an activity and the share of it that is done, and shows them.
+
+    On stderr: a bar in a terminal or a notebook, and otherwise a plain line now and then. A share
+    that falls starts a new stage.
+    """
     errors = console(stderr=True)
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeRemainingColumn(),
-        console=errors,
-        transient=True,
-        redirect_stdout=False,
-        disable=not shown,
-    )
-    if errors.is_jupyter:
-        bar.live = _InNotebook(bar)
     # FORCE_COLOR, which CI often sets, makes Rich take a log for a terminal.
-    elif not (errors.is_interactive and errors.file.isatty()):
-        bar = _Logged(errors, shown)
-    return bar
+    is_screen = errors.is_interactive and errors.file.isatty()
+    display = _in_notebook if errors.is_jupyter else _in_terminal if is_screen else _in_log
+    with display(errors) if shown else contextlib.nullcontext(lambda *_: None) as show:
+        yield lambda activity, share: show(printable(activity), share)
+
+
+@contextlib.contextmanager
+def _in_terminal(errors: Console) -> Iterator[_Report]:
+    words = TextColumn("{task.description}", markup=False)
+    columns = words, BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=errors, transient=True, redirect_stdout=False) as bar:
+        line = bar.add_task("", total=1.0, visible=False)
+
+        def show(activity: str, share: float) -> None:
+            if share < bar.tasks[0].completed or not bar.tasks[0].visible:
+                bar.reset(line, description=activity, visible=True)
+            bar.update(line, description=activity, completed=share)
+
+        yield show
+
+
+@contextlib.contextmanager
+def _in_notebook(_errors: Console) -> Iterator[_Report]:
+    """Rich's bar would need ipywidgets there. tqdm's is plain text."""
+    from tqdm import tqdm
+
+    shape = "{desc} {bar:30} {percentage:3.0f}% {remaining}"
+    # At position 0, nested bars share a line. A notebook cannot move its cursor up.
+    start = functools.partial(tqdm, total=1000, bar_format=shape, leave=False, position=0)
+    bar = start(disable=True)
+
+    def show(activity: str, share: float) -> None:
+        nonlocal bar
+        done = min(round(1000 * share), 1000)
+        if bar.disable or done < bar.n:
+            bar.close()
+            bar = start(desc=activity, initial=done)
+        bar.set_description_str(activity, refresh=activity != bar.desc)
+        bar.update(done - bar.n)
+
+    try:
+        yield show
+    finally:
+        bar.close()
+
+
+@contextlib.contextmanager
+def _in_log(errors: Console) -> Iterator[_Report]:
+    """A thread keeps the lines coming while one step takes long."""
+    latest, ended = ("", 1.0), threading.Event()
+
+    def tell() -> None:
+        activity, share = latest
+        if share < 1 and (seconds := _spell.due()) is not None:
+            spent = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
+            line = f"{activity} ({int(100 * share)}% done after {spent})"
+            # A reader that has gone away should not cost the work.
+            with contextlib.suppress(OSError, ValueError):
+                print(line, file=errors.file, flush=True)
+
+    def keep_telling() -> None:
+        while not ended.wait(_SECONDS_BETWEEN_LOOKS):
+            tell()
+
+    def show(activity: str, share: float) -> None:
+        nonlocal latest
+        latest = activity, share
+        tell()
+
+    _spell.join()
+    threading.Thread(target=keep_telling, daemon=True).start()
+    try:
+        yield show
+    finally:
+        ended.set()
 
 
 class _Spell:
@@ -79,85 +146,3 @@ class _Spell:
 
 
 _spell = _Spell()
-
-
-class _Logged(Progress):
-    """Lines for a file or a pipe. A thread keeps them coming while one step takes long."""
-
-    def __init__(self, errors: Console, shown: bool) -> None:
-        super().__init__(console=errors, disable=True)
-        self._shown, self._ended = shown, threading.Event()
-
-    def start(self) -> None:
-        if self._shown:
-            _spell.join()
-            threading.Thread(target=self._keep_telling, daemon=True).start()
-
-    def stop(self) -> None:
-        self._ended.set()
-
-    def update(self, *task: Any, **changes: Any) -> None:
-        super().update(*task, **changes)
-        self._tell()
-
-    def _tell(self) -> None:
-        tasks = [task for task in self.tasks if task.visible and not task.finished]
-        if self._shown and tasks and (seconds := _spell.due()) is not None:
-            task = tasks[-1]
-            spent = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
-            line = f"{printable(task.description)} ({int(task.percentage)}% done after {spent})"
-            # A reader that has gone away should not cost the work.
-            with contextlib.suppress(OSError, ValueError):
-                print(line, file=self.console.file, flush=True)
-
-    def _keep_telling(self) -> None:
-        while not self._ended.wait(_SECONDS_BETWEEN_LOOKS):
-            self._tell()
-
-
-class _InNotebook(Live):
-    """One output that is kept up to date. Rich's own would need ipywidgets."""
-
-    def __init__(self, bar: Progress) -> None:
-        super().__init__(console=bar.console)
-        self._bar, self._showing, self._ended = bar, threading.Lock(), threading.Event()
-        self._output: Any = None
-
-    def start(self, refresh: bool = False) -> None:
-        threading.Thread(target=self._keep_fresh, daemon=True).start()
-
-    def stop(self) -> None:
-        self._ended.set()
-        self.refresh()
-
-    def refresh(self) -> None:
-        from IPython.display import display
-
-        tasks = self._bar.tasks
-        if not any(task.visible for task in tasks):
-            return
-        with self._showing:
-            table = self._bar.make_tasks_table(tasks)
-            if self._output is None:
-                self._output = display(table, display_id=True)  # type: ignore[no-untyped-call]
-            else:
-                self._output.update(table)
-
-    def _keep_fresh(self) -> None:
-        while not self._ended.wait(1 / self.refresh_per_second):
-            self.refresh()
-
-
-@contextlib.contextmanager
-def reporting(shown: bool) -> Iterator[Callable[[str, float], None]]:
-    """A function that takes an activity and the share of it that is done, and shows them."""
-    with progress_bar(shown) as bar:
-        task = bar.add_task("", total=1.0, visible=False)
-
-        def report(activity: str, share: float) -> None:
-            if printable(activity) != bar.tasks[0].description:
-                bar.reset(task, description=printable(activity), visible=True)
-            bar.update(task, completed=share)
-
-        yield report
-        bar.update(task, completed=1.0)

@@ -10,7 +10,7 @@ from typing import Any
 from fox_agents import load_agent, load_weights
 from fox_agents.pool import name_of
 from fox_agents.system.files import locked
-from fox_agents.system.terminal import console, progress_bar
+from fox_agents.system.terminal import console, reporting
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
 from fox_envs.rule_lists import load_rule_sets, rule_sets_of, rules_to_play
@@ -21,22 +21,22 @@ from fox_envs.settings.validation import checked_flag, checked_number, checked_p
 from fox_envs.task import Task
 from fox_train.evaluation.entrants import Entrant, as_list, task_of
 from fox_train.evaluation.summary import Evaluation
+from fox_train.learners import algorithm_of
+from fox_train.learners.recipe import Recipe
 from fox_train.runs import agent_names, migrations, run_folder
-from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm
+from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_algorithm, own_learner
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
-from fox_train.runs.defaults import as_learnt, maker_of
-from fox_train.runs.recipe import Recipe
+from fox_train.runs.defaults import maker_of
 from fox_train.runs.recipe_files import (
     RecipeLike,
     check_fit,
     check_games,
-    is_tracked,
     load_recipe,
     stored_recipe,
 )
 from fox_train.runs.stored import is_finished, read_facts
-from fox_train.training.learners import require_libraries
+from fox_train.training.needs import require_libraries
 from fox_train.training.recorder import Recorder
 from fox_train.training.storable import storable
 from fox_train.training.trainer import Callback, Trainer
@@ -78,7 +78,7 @@ def train(
     if recipe is None and first is not None and (maker := maker_of(first)):
         overrides.setdefault("algorithm", maker)
     recipe = load_recipe(rule_sets, recipe, **overrides)
-    rule_sets = as_learnt(rule_sets, recipe.algorithm)
+    rule_sets = algorithm_of(recipe).as_learnt(rule_sets)
     # Before the opponent is loaded, which may mean a long solve.
     require_libraries(rule_sets, recipe)
     check_games(recipe)
@@ -188,14 +188,16 @@ def _settings_in(
     rule_sets = load_rule_sets(run_folder.read_rules(folder))
     stored = read_mapping(folder / run_folder.RECIPE_FILE)
     name = stored.get("algorithm")
-    if is_tracked(stored):
+    if read_facts(folder).kind_for(stored) == "tracked":
         raise FoxError(f"{folder} was written by a Tracker, so only its own loop can train it")
     if algorithm is not None and (given := load_algorithm(algorithm).name) != name:
         raise FoxError(f"{folder} was trained by {name}, not {given}")
     is_ours = name in list(migrations.STORED_ALGORITHMS)
     if algorithm is None and not is_ours and name not in list(installed_learners()):
         raise FoxError(f"{folder} was trained by {name}; give it again: --algorithm module:Class")
-    recipe = stored_recipe(stored, None if is_ours else load_algorithm(algorithm or name).learner)
+    recipe = stored_recipe(
+        stored, None if is_ours else own_learner(load_algorithm(algorithm or name))
+    )
     with naming_source(stored):
         check_fit(rule_sets, migrations.to_go_on_with(recipe))
     migrations.refuse_lost_agent(folder, recipe)
@@ -225,7 +227,7 @@ def _stopped(folder: Path, task: Task[Any], recipe: Recipe) -> Trainer:
         return Trainer(task, recipe, Checkpoint.load(path))
     curve = folder / run_folder.CURVE_FILE
     has_learnt = curve.exists() and any(point.steps for point in Curve.load(curve).points)
-    has_learnt |= (folder / run_folder.RUN_FILE).exists() and read_facts(folder).extended_from > 0
+    has_learnt |= read_facts(folder).extended_from > 0
     if (
         has_learnt
         or agent_names.is_code(recipe.warm_start)
@@ -256,8 +258,8 @@ def _finish(trainer: Trainer, folder: Path, callback: Callback | None, progress:
     recipe = trainer.recipe
     recorder = Recorder(folder, trainer.task, recipe, trainer.curve)
     try:
-        with recorder, progress_bar(progress) as bar:
-            trainer.run(recorder, bar, callback)
+        with recorder, reporting(progress) as report:
+            trainer.run(recorder, report, callback)
         agent = trainer.agent()
         agent.name = str(folder)
         facts = {"stopped_early": True} if trainer.done < recipe.rollouts else {}

@@ -9,20 +9,20 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from rich.progress import Progress
 
 from fox_agents import TooLargeError, load_agent
+from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.agent import NotFiniteError
 from fox_envs import FoxError, Policy
 from fox_envs.task import Task, policy_for
+from fox_train.learners import learner_type
+from fox_train.learners.recipe import Recipe
 from fox_train.runs import migrations, run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point
-from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import check_games
-from fox_train.training.footprint import require_room
 from fox_train.training.interrupts import deferred_interrupt
-from fox_train.training.learners import learner_type, require_libraries
+from fox_train.training.needs import require_libraries, require_room
 from fox_train.training.recorder import Recorder, Seeds, as_figures
 from fox_train.training.self_play import SelfPlay
 
@@ -111,11 +111,11 @@ class Trainer:
     def agent(self) -> Policy:
         return policy_for(self.learner.agent(), self.task.rule_sets)
 
-    def run(self, recorder: Recorder, bar: Progress, callback: Callback | None) -> None:
+    def run(self, recorder: Recorder, report: OnProgress, callback: Callback | None) -> None:
         """Train to the end, or until the callback says stop. Ctrl-C first saves a checkpoint."""
         recipe, logs = self.recipe, dict[str, float]()
         run_folder.note(recorder.folder, **self.facts)
-        line = bar.add_task("Training", total=recipe.rollouts, completed=self.done)
+        report(activity := "Training", self.done / recipe.rollouts)
         points, snapshots = self._spread(recipe.evaluations), self._spread(recipe.snapshots)
         saved_at = time.perf_counter()
         try:
@@ -128,8 +128,8 @@ class Trainer:
                         self._pool.add(self.agent())
                     if self.done in points:
                         point = recorder.add_point(self.steps, self.cost, agent := self.agent())
-                        bar.update(line, description=str(point))
-                    bar.update(line, completed=self.done)
+                        activity = str(point)
+                    report(activity, self.done / recipe.rollouts)
                     is_due = time.perf_counter() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS
                     if (stops := interrupted.is_set()) or is_due or self.done in points:
                         self.save(recorder.folder)
