@@ -1,7 +1,10 @@
 """The errors that a user's mistake can cause. Each message is one line."""
 
+import contextlib
 import difflib
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
+
+_INSIDE = "raised inside "
 
 
 class FoxError(ValueError):
@@ -30,6 +33,20 @@ class SettingError(FoxError):
 
 class IllegalActionError(FoxError):
     """An action or chance outcome that the position does not allow."""
+
+
+@contextlib.contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """Notes an `OSError` from here, which is no trouble with the files that we were given."""
+    try:
+        yield
+    except OSError as error:
+        error.add_note(f"{_INSIDE}{name!r}")
+        raise
+
+
+def is_from_users_code(error: BaseException | None) -> bool:
+    return any(note.startswith(_INSIDE) for note in getattr(error, "__notes__", ()))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, Self, TypeAlias, cast
 
 from fox_envs.engine.game import Game, RulesT
-from fox_envs.errors import FoxError
+from fox_envs.errors import FoxError, users_code
 from fox_envs.identity import Identity
 from fox_envs.policy import Policy, PolicyLike
 from fox_envs.rule_lists import load_rule_sets
@@ -100,7 +100,9 @@ TaskLike: TypeAlias = RuleSetsLike | Task[Any]
 
 def policy_for(policy: PolicyLike, rule_sets: RuleSets) -> Policy:
     """From a policy, a function or a reference baseline's name, once it accepts these rules."""
-    return unchecked_policy(policy, rule_sets.first_game).ready_for(rule_sets)
+    made = unchecked_policy(policy, rule_sets.first_game)
+    with users_code(made.name):
+        return made.ready_for(rule_sets)
 
 
 def make_task(

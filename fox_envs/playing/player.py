@@ -12,7 +12,7 @@ from fox_envs.engine.actions import many_actions, one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import write_policy_luck
 from fox_envs.engine.game import Game
-from fox_envs.errors import IllegalActionError
+from fox_envs.errors import IllegalActionError, users_code
 from fox_envs.playing.memory import blank_memory
 from fox_envs.playing.stories import Stories
 from fox_envs.policy import Decisions, FunctionPolicy, Policy
@@ -127,7 +127,8 @@ def require_legal(policy: Policy, game: Game[Any], records: Records, actions: In
 
 def _ask(policy: Policy, decisions: Decisions) -> Ints:
     try:
-        actions = many_actions(policy.act(decisions), len(decisions))
+        with users_code(policy.name):
+            actions = many_actions(policy.act(decisions), len(decisions))
         if policy.may_forfeit and (actions == NO_ACTION).any():
             raise IllegalActionError("it named no move, and only an evaluation's agent may forfeit")
         return actions
@@ -137,11 +138,11 @@ def _ask(policy: Policy, decisions: Decisions) -> Ints:
 
 def _ask_leniently(policy: Policy, decisions: Decisions) -> Ints:
     """The wrong number of answers is still an error, since it is no one game's."""
-    answers: Any
-    if isinstance(policy, FunctionPolicy):
-        answers = list(policy.answers(decisions))
-    else:
-        answers = policy.act(decisions)
+    with users_code(policy.name):
+        if isinstance(policy, FunctionPolicy):
+            answers: Any = list(policy.answers(decisions))
+        else:
+            answers = policy.act(decisions)
     # As an array, one stray answer in a list would turn all the others into its type.
     is_list = isinstance(answers, list | tuple)
     shape = (len(answers),) if is_list else np.shape(answers)

@@ -122,8 +122,7 @@ def test_weights_and_the_quick_learner_need_no_torch_and_the_rest_names_the_extr
     expected = evaluate("fleeting-foxes-mini", network).results[0]
     assert json.loads(done.stdout)["results"][0]["wins"] == expected.wins
     assert done.returncode == 2
-    assert "run: pip install " in done.stderr
-    assert "[train]" in done.stderr
+    assert 'pip install ".[train]"' in done.stderr
 
 
 def test_the_version_and_short_help(fox):
@@ -145,6 +144,12 @@ def reads(observation, mask): open("absent.npy")
 def talks(observation, mask): raise BrokenPipeError(32, "Broken pipe")
 class Loads(Policy):
     def __init__(self): open("absent.npy")
+class Checks(Policy):
+    def check(self, rules): open("absent.npy")
+class Remembers(Policy):
+    def initial_memory(self, rules): open("absent.npy")
+class Mixes(Policy):
+    def probabilities(self, decisions): open("absent.npy")
 """
 
 
@@ -161,13 +166,17 @@ def own_code(tmp_path, monkeypatch):
         ("eval fleeting-foxes-mini --agent failing:reads", "failing:reads"),
         ("eval fleeting-foxes-mini --opponent failing:reads --csv games.csv", "failing:reads"),
         ("eval fleeting-foxes-mini --agent failing:talks", "failing:talks"),
-        ("eval fleeting-foxes-mini --agent failing:Loads", "Loads"),
+        ("eval fleeting-foxes-mini --agent failing:Loads", "failing:Loads"),
+        ("eval fleeting-foxes-mini --agent failing:Checks", "failing:Checks"),
+        ("eval fleeting-foxes-mini --agent failing:Remembers", "failing:Remembers"),
+        ("solve fleeting-foxes-mini --opponent failing:Remembers", "failing:Remembers"),
+        ("solve fleeting-foxes-mini --opponent failing:Mixes", "failing:Mixes"),
         ("replay fleeting-foxes-mini --agent failing:reads", "failing:reads"),
         ("play fleeting-foxes-mini --seat failing:reads", "failing:reads"),
     ],
 )
 def test_an_os_error_in_a_policy_keeps_its_traceback(fox, own_code, line, name):
-    with pytest.raises(OSError, match=f"raised inside the agent {name}") as raised:
+    with pytest.raises(OSError, match=f"raised inside '{name}'") as raised:
         fox(*line.split())
     assert raised.traceback[-1].path.name == "failing.py"
 

@@ -5,6 +5,8 @@ import numpy as np
 from fox_agents.pool import Pool
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, Rules, State
 from fox_envs.arrays import Bools, Floats
+from fox_envs.errors import users_code
+from fox_envs.playing.memory import blank_memory
 from fox_envs.playing.player import checked_actions
 
 _SAMPLE_GAMES = 20
@@ -15,7 +17,7 @@ class HasMemoryError(FoxError):
 
 
 def has_memory(policy: Policy, rules: Rules) -> bool:
-    return policy.reads_story or policy.initial_memory(rules) is not None
+    return policy.reads_story or blank_memory(policy, rules) is not None
 
 
 def plays_by_chance(policy: Policy, rules: Rules) -> bool:
@@ -34,7 +36,8 @@ def is_mixed(chances: Floats) -> bool:
 def action_chances(policy: Policy, decisions: Decisions) -> Floats:
     """The policy's probabilities, checked. One that gives none must not depend on luck."""
     allowed, records = decisions.masks == 1, decisions.records.copy()
-    chances = policy.probabilities(decisions)
+    with users_code(policy.name):
+        chances = policy.probabilities(decisions)
     if chances is None:
         unlucky = Decisions.of_records(decisions.game, records)
         luck = np.random.default_rng(len(records)).random(len(records))

@@ -9,9 +9,8 @@ from typing import Annotated, Any
 import typer
 
 from fox_agents.system.terminal import printable
-from fox_envs import FoxError
+from fox_envs.errors import FoxError, is_from_users_code
 from fox_train.cli.bench import bench_command
-from fox_train.cli.blame import raise_if_from_users_code
 from fox_train.cli.eval import eval_command
 from fox_train.cli.export import export_command
 from fox_train.cli.options import with_notes
@@ -81,11 +80,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             return int(app(list(arguments) or ["--help"], "fox", standalone_mode=False) or 0)
         except (FoxError, OSError) as error:
-            raise_if_from_users_code(error)
+            if is_from_users_code(error):
+                raise
             message = with_notes(str(error), error)
         except SystemExit as ending:
             # Typer takes every broken pipe for a closed stdout, and ends without a word.
-            raise_if_from_users_code(ending.__context__)
+            if (cause := ending.__context__) is not None and is_from_users_code(cause):
+                raise cause from cause.__cause__
             raise
         except Exception as error:
             # Typer's usage errors have no public class.
