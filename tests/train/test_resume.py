@@ -291,6 +291,6 @@ def test_a_killed_start_is_taken_over_but_a_users_own_rules_are_not(tmp_path):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"rules.yaml": own}
 
     (tmp_path / "rules.yaml").write_text(load_rules(RACE).to_yaml()[:40])
-    (tmp_path / ".recipe.yaml.0123abcd.tmp").touch()
+    (tmp_path / ".recipe.yaml.fox-0123abcd.tmp").mkdir()
     train(RACE, PPO, steps=1, out=tmp_path)
     assert load_rules(tmp_path / "rules.yaml") == load_rules(RACE)

@@ -14,9 +14,9 @@ from fox_envs import FoxError
 
 LOCK_FILE = ".lock"
 # A hidden folder that holds a draft, and the lock of whoever is writing it.
-_DESK = re.compile(r"\..+\.fox-[0-9a-f]{8}\.tmp", re.DOTALL)
+_DRAFT_FOLDER = re.compile(r"\..+\.fox-[0-9a-f]{8}\.tmp", re.DOTALL)
 _DRAFT = "draft"
-# A writer has this long between making its desk and locking it.
+# A writer has this long between making that folder and locking it.
 _SECONDS_TO_LOCK = 60
 # Seconds between tries to replace a file, five in all.
 _PAUSES = [0.01 * 2**doubling for doubling in range(9)]
@@ -57,15 +57,20 @@ def draft_of(target: Path) -> Iterator[Path]:
     If this process is killed, the next one that writes in that folder removes it.
     """
     _remove_abandoned_drafts(target)
-    desk = target.with_name(f".{target.name}.fox-{secrets.token_hex(4)}.tmp")
+    folder = target.with_name(f".{target.name}.fox-{secrets.token_hex(4)}.tmp")
     with contextlib.ExitStack() as held:
-        held.callback(shutil.rmtree, desk, ignore_errors=True)
+        held.callback(shutil.rmtree, folder, ignore_errors=True)
         with naming(target):
-            desk.mkdir()
+            folder.mkdir()
         # On a disk without locks, nobody else can take this one and remove the draft.
         with contextlib.suppress(InUseError, OSError, NotImplementedError):
-            held.enter_context(locked(desk))
-        yield desk / _DRAFT
+            held.enter_context(locked(folder))
+        yield folder / _DRAFT
+
+
+def is_lock_or_draft(path: Path) -> bool:
+    """Whether it is what a writer that was killed may leave in a folder."""
+    return path.name == LOCK_FILE or _DRAFT_FOLDER.fullmatch(path.name) is not None
 
 
 def _remove_abandoned_drafts(target: Path) -> None:
@@ -73,18 +78,20 @@ def _remove_abandoned_drafts(target: Path) -> None:
     with contextlib.suppress(OSError):
         names = os.listdir(target.parent)  # noqa: PTH208 (a Path for each of thousands is slow)
     for name in names:
-        if _DESK.fullmatch(name):
+        if _DRAFT_FOLDER.fullmatch(name):
             with contextlib.suppress(InUseError, OSError, NotImplementedError):
                 _clear_away(target.with_name(name))
 
 
-def _clear_away(desk: Path) -> None:
-    has_begun = (desk / _DRAFT).exists() or time.time() - desk.stat().st_mtime > _SECONDS_TO_LOCK
-    if has_begun and not desk.is_symlink():
+def _clear_away(folder: Path) -> None:
+    has_begun = (
+        folder / _DRAFT
+    ).exists() or time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK
+    if has_begun and not folder.is_symlink():
         # The writer is dead if its lock is free. Windows removes no lock file that is held.
-        with locked(desk):
+        with locked(folder):
             pass
-        shutil.rmtree(desk)
+        shutil.rmtree(folder)
 
 
 @contextlib.contextmanager

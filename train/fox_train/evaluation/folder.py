@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from fox_agents.system.files import LOCK_FILE, check_writable, locked
+from fox_agents.system.files import LOCK_FILE, check_writable, is_lock_or_draft, locked
 from fox_envs import FoxError
 from fox_envs.catalog import game_type
 from fox_envs.engine.words import listed
@@ -137,8 +137,7 @@ def _has_games(journal: Path) -> bool:
 
 def _is_unused(folder: Path) -> bool:
     """Whether it holds nothing but what a start leaves when it is cut short."""
-    left_over = LOCK_FILE, ".*.fox-*.tmp"
-    return folder.is_dir() and all(any(map(path.match, left_over)) for path in folder.iterdir())
+    return folder.is_dir() and all(map(is_lock_or_draft, folder.iterdir()))
 
 
 def _require_same(folder: Path, then: _Settings, now: _Settings) -> None:

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from fox_agents.system.files import LOCK_FILE, InUseError, locked, write_atomically
+from fox_agents.system.files import InUseError, is_lock_or_draft, locked, write_atomically
 from fox_envs import FoxError
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import Document
 from fox_envs.settings.files import MAX_FILE_BYTES, read_mapping, to_yaml
 from fox_train.json_files import read_json, write_json
+from fox_train.learners.recipe import Recipe, TrackedRecipe
 from fox_train.runs.defaults import changed_keys, defaults_for
-from fox_train.runs.recipe import Recipe, TrackedRecipe
 
 #: Of the run file and the curve file.
 FORMAT_VERSION = 1
@@ -100,7 +100,8 @@ def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / RUN_FILE).exists():
         changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
-        note(folder, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
+        kind = "tracked" if isinstance(recipe, TrackedRecipe) else "trained"
+        note(folder, kind=kind, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
     for name, settings in ((RULES_FILE, rule_sets), (RECIPE_FILE, recipe)):
         content = to_yaml(settings.to_dict()).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
@@ -129,7 +130,6 @@ def _is_free(folder: Path, rule_sets: RuleSets) -> bool:
             return rule_sets.to_yaml().encode().startswith(path.read_bytes().replace(b"\r", b""))
         if path.name == RUN_FILE and path.is_file():
             return b'"default_recipe"' in (text := path.read_bytes()) and b'"seed"' not in text
-        drafts = (f".{name}.*.tmp" for name in (RUN_FILE, RULES_FILE, RECIPE_FILE))
-        return any(map(path.match, (LOCK_FILE, *drafts)))
+        return is_lock_or_draft(path)
 
     return not folder.exists() or (folder.is_dir() and all(map(is_left_over, folder.iterdir())))
