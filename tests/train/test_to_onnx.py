@@ -19,7 +19,7 @@ from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
 from fox_train import FoxVecEnv, Tracker, evaluate, to_onnx
 from fox_train.classroom.web.menu import Menu
-from fox_train.training.wrappers import Remembering
+from fox_train.sb3.wrappers import Remembering
 
 RACE = "fleeting-foxes-mini"
 GAME = load_game(RACE)
@@ -275,7 +275,7 @@ def test_a_tracker_stores_a_module_and_the_page_offers_its_past(tmp_path):
         nn.init.normal_(net.layers[3].weight)
         run.record(5, net)
     assert_plays_as(load_weights(tmp_path), net)
-    offered = Menu(None, [str(tmp_path)]).offers[RACE]
+    offered = Menu(None, [str(tmp_path)]).rosters[RACE]
     first, last = (offered.agent(f"{tmp_path} (step {steps})").identity for steps in (0, 5))
     assert first != last == load_weights(tmp_path).identity
 

@@ -23,11 +23,12 @@ from fox_train.classroom.match import Match
 from fox_train.classroom.web import menu as menus
 from fox_train.classroom.web import tables, worker
 from fox_train.classroom.web.app import MAX_REQUEST_BYTES, make_app
+from fox_train.classroom.web.cache import Cache
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
-from fox_train.classroom.web.offer import Guest
-from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.roster import Guest
 from fox_train.classroom.web.worker import Limits, Worker
+from support.matches import play_on
 from support.routes import act, start
 
 
@@ -62,7 +63,7 @@ def test_a_real_server_is_on_loopback_and_keeps_thirty_games_apart(server):
     for seed in range(30):
         rules = ("outfoxed-mini", "fleeting-foxes-mini")[seed % 2]
         twins.append(twin := Match(load_rules(rules), seed))
-        twin.play_out([load_agent("random", rules)] * 2)
+        play_on(twin, [load_agent("random", rules)] * 2)
 
     def play(twin):
         wish = {"rules": f"{twin.rules.game}-mini", "seed": twin.seed, "seats": ["person"] * 2}
@@ -192,7 +193,7 @@ def test_nobody_moves_for_an_agent(client):
 
 
 def test_estimates_come_at_once_and_turn_exact(menu, client, monkeypatch):
-    advisor = menu.offers["fleeting-foxes-mini"].advisor
+    advisor = menu.rosters["fleeting-foxes-mini"].advisor
     path = f"/api/games/{start(client, 'fleeting-foxes-mini', seed=1).json['id']}/analysis"
     with monkeypatch.context() as patch:
         patch.setattr("fox_train.classroom.advice.Advisor.start_solving", lambda *_: None)
@@ -281,7 +282,7 @@ def test_a_slow_agent_holds_up_only_those_who_must_share_it(monkeypatch, thread_
     with Gate() as gate:
         client = client_with(Slow(gate, thread_safe), monkeypatch)
         first = start(client, seats=["guest"] * 2).json
-        # Other rules have another offer, but the same agent.
+        # Other rules have another roster, but the same agent.
         second = load(client, mini(max_turns=99), seats=["guest"] * 2).json
         steps = [gate.hold(act, client, first, "step"), gate.send(act, client, second, "step")]
         assert gate.send(move, client, start(client).json).result(PATIENCE).status_code == 200
@@ -360,28 +361,28 @@ def test_games_do_not_keep_their_agents_alive(monkeypatch):
     assert len(made) == 7
 
 
-def test_the_shelf_drops_what_was_used_longest_ago():
-    shelf, made = Shelf(25e6), []
+def test_the_cache_drops_what_was_used_longest_ago():
+    cache, made = Cache(25e6), []
     for key in "abacab":
-        shelf.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
+        cache.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
     assert made == list("abcb")
 
 
-def test_the_shelf_keeps_a_thing_that_is_too_large_until_the_next_comes():
-    shelf, made = Shelf(1e6), []
+def test_the_cache_keeps_a_thing_that_is_too_large_until_the_next_comes():
+    cache, made = Cache(1e6), []
     for key in "aaba":
-        shelf.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
+        cache.get(key, lambda key=key: made.append(key) or np.empty(10_000_000, np.uint8))
     assert made == list("aba")
 
 
-def test_the_shelf_makes_a_thing_once_and_forgets_a_passing_failure():
-    shelf = Shelf()
+def test_the_cache_makes_a_thing_once_and_forgets_a_passing_failure():
+    cache = Cache()
     with pytest.raises(ZeroDivisionError):
-        shelf.get("a", lambda: 1 / 0)
+        cache.get("a", lambda: 1 / 0)
     with Gate() as gate:
-        first = gate.hold(shelf.get, "a", lambda: gate() or "first")
-        second = gate.send(shelf.get, "a", lambda: "second")
-        assert shelf.get("b", lambda: "other") == "other"
+        first = gate.hold(cache.get, "a", lambda: gate() or "first")
+        second = gate.send(cache.get, "a", lambda: "second")
+        assert cache.get("b", lambda: "other") == "other"
     assert (first.result(), second.result()) == ("first", "first")
 
 
@@ -400,7 +401,7 @@ def test_a_settled_agent_does_not_grow(rules, name):
     before = {key: id(value) for key, value in vars(agent).items()}
     for seed in range(40):
         match = Match(rules, seed)
-        match.play_out([load_agent("random", rules)] * rules.players)
+        play_on(match, [load_agent("random", rules)] * rules.players)
         review(match, agent)
     assert {key: id(value) for key, value in vars(agent).items()} == before
 

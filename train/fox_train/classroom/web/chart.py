@@ -10,7 +10,7 @@ from fox_envs.playing.player import checked_actions
 from fox_train.classroom.forecast import FEWEST_GAMES, Forecast, margin_in_points
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import PERSON
-from fox_train.classroom.web.offer import using
+from fox_train.classroom.web.roster import using
 from fox_train.classroom.web.tables import Table
 from fox_train.evaluation.judge import Weighing
 
@@ -24,7 +24,7 @@ def chart(table: Table, match: Match, values: ValuePolicy) -> dict[str, Any]:
     """`match` is a copy of the table's. While `charting`, asking again gives surer figures."""
     decisions = [state for state in match.positions if not state.is_over]
     positions, moves = decisions[-_MOST_POSITIONS:], range(1, len(decisions) + 1)[-_MOST_POSITIONS:]
-    held = {name: table.offer.agent(name) for name in table.seats if name != PERSON}
+    held = {name: table.roster.agent(name) for name in table.seats if name != PERSON}
     if None in held.values() or not positions:
         return _reply([], "The chart waits for the solve." * bool(positions), bool(positions))
     # Nobody knows how a person will play, or what an agent would remember in games that never were.

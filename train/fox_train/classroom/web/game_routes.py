@@ -63,7 +63,7 @@ def game_routes(menu: Menu) -> Blueprint:
         return register
 
     @api.get("/menu")
-    def offers() -> Any:
+    def whole_menu() -> Any:
         return menu.to_dict()
 
     @api.post("/preview")
@@ -108,7 +108,7 @@ def game_routes(menu: Menu) -> Blueprint:
         if len(names) > _MOST_COMPARED:
             raise FoxError(f"at most {_MOST_COMPARED} agents can be compared")
         # The game can go on while all of this is being made.
-        policies, advisor = list(map(table.offer.agent, names)), table.offer.advisor()
+        policies, advisor = list(map(table.roster.agent, names)), table.roster.advisor()
         with table.lock:
             whole, chosen = table.match_at(None), table.match_at(number("move"))
         # Read in this order, an ended solve is never shown with the estimates as final.
@@ -132,7 +132,7 @@ def game_routes(menu: Menu) -> Blueprint:
 def _new_table(menu: Menu, tables: Tables, wish: _NewGame) -> Table:
     if wish.copies is not None:
         with (first := tables[wish.copies]).lock:
-            return Table(first.match.until(), first.offer, first.seats, first.tells_seed)
+            return Table(first.match.until(), first.roster, first.seats, first.tells_seed)
     seed = secrets.randbelow(_SEEDS) if wish.seed is None else wish.seed
     if wish.record is not None:
         match = menu.match_of(GameRecord.parse(wish.record.removeprefix("\ufeff")))
@@ -140,11 +140,11 @@ def _new_table(menu: Menu, tables: Tables, wish: _NewGame) -> Table:
         match = Match(LESSONS[menu.trainings[wish.run].plan.lesson].rules, seed)
     else:
         match = Match(menu.rules_named(wish.rules, wish.options), seed)
-    offer = menu.offer_for(match.rules)
+    roster = menu.roster_for(match.rules)
     if wish.run is not None and wish.record is None:
-        offer = offer.with_learner(menu.trainings.as_guest(menu.trainings[wish.run]))
+        roster = roster.with_learner(menu.trainings.as_guest(menu.trainings[wish.run]))
     tells_seed = wish.seed is not None or wish.record is not None
     if wish.seats is not None:
-        return Table(match, offer, wish.seats, tells_seed)
-    seats, missing = reseated(match.seats, offer.usual_seats, offer.names)
-    return Table(match, offer, seats, tells_seed, missing)
+        return Table(match, roster, wish.seats, tells_seed)
+    seats, missing = reseated(match.seats, roster.usual_seats, roster.names)
+    return Table(match, roster, seats, tells_seed, missing)

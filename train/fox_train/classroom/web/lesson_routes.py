@@ -15,9 +15,9 @@ from fox_train.classroom import advice
 from fox_train.classroom.lessons import LESSONS, Lesson, LessonSettings, positions
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.menu import Menu
-from fox_train.classroom.web.offer import using
 from fox_train.classroom.web.replies import panels
 from fox_train.classroom.web.requests import body, number
+from fox_train.classroom.web.roster import using
 
 
 class _NewRun(Settings):
@@ -52,7 +52,7 @@ def lesson_routes(menu: Menu) -> Blueprint:
     def yardsticks(name: str) -> Any:
         """What a run is measured against. While `solving`, the values are estimates."""
         lesson = _lesson(name)
-        advisor, script = menu.offer_for(lesson.rules).advisor(), trainings.prepare(name)
+        advisor, script = menu.roster_for(lesson.rules).advisor(), trainings.prepare(name)
         progress, values, solution = advisor.progress, advisor.values, advisor.solution
         return {
             "script": {"name": load_game(lesson.rules).baseline, "win_rate": script},

@@ -17,8 +17,8 @@ from fox_envs.engine.game import Option
 from fox_envs.engine.words import briefly
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import GameRecord
-from fox_train.classroom.web.offer import Guest, Offer, Workshop
-from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.cache import Cache
+from fox_train.classroom.web.roster import Guest, Resources, Roster
 from fox_train.classroom.web.trainings import Trainings
 from fox_train.classroom.web.worker import Limits, Worker
 from fox_train.runs.run_folder import past_agents
@@ -41,32 +41,32 @@ class Menu:
         trained = [each.rules for each in policies if isinstance(each, TrainedAgent)]
         listed = [*filter(None, [first]), *trained, load_rules(game_names()[0])]
         # The menu is finite, so all of its agents are kept, and no record can hold them up.
-        self._own = Workshop(Shelf(), Worker(), solver=Worker())
-        self._variants = Workshop(Shelf(_VARIANTS_BYTES), self._own.worker)
-        self._records = Workshop(Shelf(_RECORDS_BYTES), Worker(_RECORDS_LIMITS))
+        self._own = Resources(Cache(), Worker(), solver=Worker())
+        self._variants = Resources(Cache(_VARIANTS_BYTES), self._own.worker)
+        self._records = Resources(Cache(_RECORDS_BYTES), Worker(_RECORDS_LIMITS))
         self._replayer, self._replaying = Worker(), threading.Lock()
         self.trainings = Trainings()
-        self.offers = {
-            rules_label(rules): Offer(rules, self._guests, self._own)
+        self.rosters = {
+            rules_label(rules): Roster(rules, self._guests, self._own)
             for rules in dict.fromkeys([*listed, *map(load_rules, preset_names())])
         }
 
     def rules_named(self, name: str, options: Mapping[str, int]) -> Rules:
-        if name not in self.offers:
+        if name not in self.rosters:
             raise FoxError(f"no rules named {name[:80]!r} are on offer")
-        rules = self.offers[name].rules
+        rules = self.rosters[name].rules
         offered = {option.key: _choices(option, rules) for option in load_game(rules).options}
         for key, value in options.items():
             if value not in offered.get(key, ()):
                 raise FoxError(f"{key[:80]}: {value} is not on offer for these rules")
         return load_rules(rules, **options)
 
-    def offer_for(self, rules: Rules) -> Offer:
-        listed = [offer for offer in self.offers.values() if offer.rules.game == rules.game]
-        if same := next((offer for offer in listed if offer.rules == rules), None):
+    def roster_for(self, rules: Rules) -> Roster:
+        listed = [roster for roster in self.rosters.values() if roster.rules.game == rules.game]
+        if same := next((roster for roster in listed if roster.rules == rules), None):
             return same
-        is_variant = any(_differ_by_options(rules, offer.rules) for offer in listed)
-        return Offer(rules, self._guests, self._variants if is_variant else self._records)
+        is_variant = any(_differ_by_options(rules, roster.rules) for roster in listed)
+        return Roster(rules, self._guests, self._variants if is_variant else self._records)
 
     def match_of(self, record: GameRecord) -> Match:
         if len(record.actions) <= _LONG_RECORD:
@@ -76,7 +76,7 @@ class Menu:
         return self._replayer.run(functools.partial(_replayed, record))
 
     def to_dict(self) -> dict[str, Any]:
-        return {"rules": [_listing(name, offer) for name, offer in self.offers.items()]}
+        return {"rules": [_listing(name, roster) for name, roster in self.rosters.items()]}
 
     def close(self) -> None:
         self.trainings.close()
@@ -85,8 +85,8 @@ class Menu:
                 worker.close()
 
 
-def _listing(name: str, offer: Offer) -> dict[str, Any]:
-    rules, game, preset = offer.rules, load_game(offer.rules), equal_preset(offer.rules)
+def _listing(name: str, roster: Roster) -> dict[str, Any]:
+    rules, game, preset = roster.rules, load_game(roster.rules), equal_preset(roster.rules)
     own_name = name.removeprefix(rules.game).strip("-").replace("-", " ") or "standard"
     return {
         "name": name,

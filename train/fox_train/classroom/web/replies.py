@@ -15,23 +15,23 @@ from fox_envs.engine.records import first_record
 from fox_envs.text.move_names import in_words, numbered_moves
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
-from fox_train.classroom.web.offer import using
+from fox_train.classroom.web.roster import using
 from fox_train.classroom.web.tables import Table
 
 
 def setting(table: Table) -> dict[str, Any]:
     """What is the same all through a game."""
-    offer, game = table.offer, table.match.state.game
+    roster, game = table.roster, table.match.state.game
     return {
-        "title": game.title or offer.rules.game,
-        "variant": ", ".join(_options_in_words(offer.rules)),
+        "title": game.title or roster.rules.game,
+        "variant": ", ".join(_options_in_words(roster.rules)),
         "rules_in_words": list(game.rules_in_words()),
         "team": game.cooperative,
         "seats": table.seats,
         "missing": table.missing,
-        "agents": offer.names,
-        "strong": offer.strong,
-        "about": offer.about(),
+        "agents": roster.names,
+        "strong": roster.strong,
+        "about": roster.about(),
     }
 
 

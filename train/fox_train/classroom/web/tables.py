@@ -11,7 +11,7 @@ from fox_envs import FoxError
 from fox_train.classroom.forecast import Forecast
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import PERSON
-from fox_train.classroom.web.offer import Offer, using
+from fox_train.classroom.web.roster import Roster, using
 
 MAX_GAMES = 200
 _IDLE_SECONDS = 30 * 60
@@ -24,13 +24,23 @@ class Table:
     """Hold its `lock` to read or change its game."""
 
     def __init__(
-        self, match: Match, offer: Offer, seats: Sequence[str], tells_seed: bool, missing: str = ""
+        self,
+        match: Match,
+        roster: Roster,
+        seats: Sequence[str],
+        tells_seed: bool,
+        missing: str = "",
     ) -> None:
         if len(seats) != match.rules.players:
             raise FoxError(f"these rules have {match.rules.players} seats, not {len(seats)}")
         for name in {*seats} - {PERSON}:
-            offer.check(name)
-        self.match, self.offer, self.seats, self.tells_seed = match, offer, list(seats), tells_seed
+            roster.check(name)
+        self.match, self.roster, self.seats, self.tells_seed = (
+            match,
+            roster,
+            list(seats),
+            tells_seed,
+        )
         match.seats = tuple(seats)
         #: Says who held seats in the saved game, but cannot here.
         self.missing = missing
@@ -81,7 +91,7 @@ class Table:
             raise FoxError("it is a person's turn")
         if self.match.state.is_over:
             raise FoxError("the game is over")
-        if (agent := self.offer.agent(name)) is not None:
+        if (agent := self.roster.agent(name)) is not None:
             with using(agent):
                 action = self.match.choice_of(agent)
             self.match.play(action)

@@ -15,8 +15,8 @@ from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
 from fox_train.classroom import lessons
 from fox_train.classroom.lessons import LESSONS, POINTS, Learning, LessonSettings, Point
-from fox_train.classroom.web.offer import LEARNER, Guest
-from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.cache import Cache
+from fox_train.classroom.web.roster import LEARNER, Guest
 from fox_train.classroom.web.worker import Worker
 
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ _UNWATCHED_SECONDS = 90
 _loaded: dict[str, Learning] = {}
 
 
-class Run:
+class LiveRun:
     def __init__(self, plan: LessonSettings) -> None:
         self.id, self.plan = secrets.token_urlsafe(16), plan
         self.status: Literal["training", "paused", "finished", "failed"] = "paused"
@@ -54,11 +54,11 @@ class Run:
 
 class Trainings:
     def __init__(self) -> None:
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, LiveRun] = {}
         self._lock, self._queue = threading.Lock(), ThreadPoolExecutor(1)
-        self._worker, self._kept, self._scripts = Worker(), Shelf(_KEPT_BYTES), Shelf()
+        self._worker, self._kept, self._scripts = Worker(), Cache(_KEPT_BYTES), Cache()
 
-    def __getitem__(self, run_id: str) -> Run:
+    def __getitem__(self, run_id: str) -> LiveRun:
         if (run := self._runs.get(run_id)) is None:
             raise NotFound("that run is no longer on the server; start a new one")
         run.watched_at = time.monotonic()
@@ -69,11 +69,11 @@ class Trainings:
         job = functools.partial(_prepared, lesson)
         return self._scripts.get(lesson, lambda: self._queue.submit(self._worker.run, job).result())
 
-    def start(self, plan: LessonSettings) -> Run:
-        self.resume(run := Run(plan))
+    def start(self, plan: LessonSettings) -> LiveRun:
+        self.resume(run := LiveRun(plan))
         return run
 
-    def resume(self, run: Run) -> None:
+    def resume(self, run: LiveRun) -> None:
         with self._lock:
             if run.status != "paused":
                 return
@@ -87,17 +87,17 @@ class Trainings:
                 run.is_queued = True
                 self._queue.submit(self._take_turn, run)
 
-    def pause(self, run: Run) -> None:
+    def pause(self, run: LiveRun) -> None:
         with self._lock:
             if run.status == "training":
                 run.status = "paused"
 
-    def remove(self, run: Run) -> None:
+    def remove(self, run: LiveRun) -> None:
         with self._lock:
             run.status, run.problem = "failed", "that run has been reset"
             self._runs.pop(run.id, None)
 
-    def as_guest(self, run: Run) -> Guest:
+    def as_guest(self, run: LiveRun) -> Guest:
         """Its agent as it stands, which later learning does not change."""
         key, steps = self._queue.submit(self._keep_agent, run).result()
         about = f"The agent that you trained, after {steps:,} moves of practice."
@@ -107,7 +107,7 @@ class Trainings:
         self._queue.shutdown(wait=False, cancel_futures=True)
         self._worker.close()
 
-    def _take_turn(self, run: Run) -> None:
+    def _take_turn(self, run: LiveRun) -> None:
         """One point, or else the run is put away. If it is to go on, it joins the queue's end."""
         if time.monotonic() - run.watched_at > _UNWATCHED_SECONDS:
             self.pause(run)
@@ -128,14 +128,14 @@ class Trainings:
             if run.is_queued:
                 self._queue.submit(self._take_turn, run)
 
-    def _keep_agent(self, run: Run) -> tuple[object, int]:
+    def _keep_agent(self, run: LiveRun) -> tuple[object, int]:
         if run.status == "failed" or not run.points:
             raise FoxError(run.problem or "that run has not begun")
         key = run.id, len(run.points), LEARNER
         self._kept.get(key, lambda: self._worker.run(self._job(_agent, run)))
         return key, run.points[-1].steps
 
-    def _job(self, work: Callable[..., Result], run: Run) -> Callable[[OnProgress], Result]:
+    def _job(self, work: Callable[..., Result], run: LiveRun) -> Callable[[OnProgress], Result]:
         points = len(run.points)
         state = None if run.is_loaded or not points else self._kept.get((run.id, points), _made_way)
         return functools.partial(work, run.id, run.plan, points, state)

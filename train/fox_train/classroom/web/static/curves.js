@@ -1,6 +1,6 @@
 // The second view's figures: the runs' win rates, and one run's values beside the exact ones.
 
-import { briefly, byId, html, offer, percent, refill, tableRows } from "./dom.js";
+import { briefly, byId, html, percent, refill, setChoices, tableRows } from "./dom.js";
 import { pictures } from "./picture.js";
 import { COLOURS, DASHES, GREY, plot } from "./plot.js";
 
@@ -35,7 +35,7 @@ function showCurves(lesson, yardsticks, runs) {
 }
 
 function showValues(lesson, { positions, exact }, run) {
-  const at = offer(byId("position"), positions.map((_, number) => [number, `Position ${number + 1}`]), byId("position").value).value;
+  const at = setChoices(byId("position"), positions.map((_, number) => [number, `Position ${number + 1}`]), byId("position").value).value;
   const { panels, moves } = positions[at];
   refill(byId("picture"), [lesson.name, at], () => pictures(panels));
   const points = run?.points ?? [];

@@ -19,7 +19,7 @@ export const percent = (share, decimals = 1) => `${(100 * share).toFixed(decimal
 export const briefly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 
 /** Fill a select from [value, label] pairs. It takes the first wish that is among them. */
-export function offer(select, choices, ...wishes) {
+export function setChoices(select, choices, ...wishes) {
   refill(select, choices, () => choices.map(([value, label]) => new Option(label, value)));
   const values = choices.map(([value]) => String(value));
   select.value = wishes.map(String).find((wish) => values.includes(wish)) ?? values[0];

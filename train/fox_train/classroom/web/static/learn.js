@@ -3,7 +3,7 @@
 import { ask } from "./api.js";
 import { showLearning } from "./curves.js";
 import { complain, tell } from "./dialogs.js";
-import { allow, briefly, button, byId, html, offer, percent, refill } from "./dom.js";
+import { allow, briefly, button, byId, html, percent, refill, setChoices } from "./dom.js";
 import { COLOURS } from "./plot.js";
 import { askForSeats } from "./setup.js";
 import { isDuplicate, tab } from "./stored.js";
@@ -22,7 +22,7 @@ const stepSize = () => lesson().step_sizes[byId("step-size").value];
 export async function openLearning() {
   if (lessons) return;
   ({ lessons } = await ask("/lessons"));
-  offer(byId("lesson"), lessons.map((each) => [each.name, each.title]), tab.lesson);
+  setChoices(byId("lesson"), lessons.map((each) => [each.name, each.title]), tab.lesson);
   byId("lesson").onchange = showLesson;
   byId("exploration").oninput = byId("step-size").oninput = showSettings;
   byId("position").onchange = byId("watched").onchange = show;
@@ -130,7 +130,7 @@ function show(watched) {
     row.querySelector(".pause").textContent = run.status === "paused" ? "Resume" : "Pause";
     allow(row.querySelector(".pause"), ["training", "paused"].includes(run.status));
   });
-  offer(byId("watched"), own.map((run) => [run.id, `Run ${run.number + 1}`]), watched, byId("watched").value, own.at(-1)?.id);
+  setChoices(byId("watched"), own.map((run) => [run.id, `Run ${run.number + 1}`]), watched, byId("watched").value, own.at(-1)?.id);
   byId("watched").hidden = own.length < 2;
   showLearning(lesson(), yardsticks.get(lesson().name), own, own.find((run) => run.id === byId("watched").value));
 }

@@ -1,7 +1,7 @@
 // The form for a new game, and for who holds the seats of a loaded one.
 
 import { ask } from "./api.js";
-import { byId, html, items, offer } from "./dom.js";
+import { byId, html, items, setChoices } from "./dom.js";
 import { browser } from "./stored.js";
 
 let menu, start;
@@ -15,8 +15,8 @@ const selects = (id) => [...byId(id).querySelectorAll("select")];
 const options = () => Object.fromEntries(selects("options").map((select) => [select.name, JSON.parse(select.value)]));
 const holders = () => selects("seats").map((select) => select.value);
 
-export function prepareSetup(offers, onStart) {
-  [menu, start] = [offers.rules, onStart];
+export function prepareSetup(served, onStart) {
+  [menu, start] = [served.rules, onStart];
   byId("game").onchange = () => showPresets({});
   byId("rules").onchange = () => showOptions({ seats: holders(), options: chosen });
   byId("options").onchange = ({ target }) => {
@@ -31,7 +31,7 @@ export const lastSetup = () => (menu.some((each) => each.name === browser.setup?
 
 export function askForGame() {
   const last = lastSetup();
-  offer(byId("game"), [...new Map(menu.map((each) => [each.game, each.title]))], menu.find((each) => each.name === last.rules).game);
+  setChoices(byId("game"), [...new Map(menu.map((each) => [each.game, each.title]))], menu.find((each) => each.name === last.rules).game);
   // The same seed would bring the same thief.
   Object.assign(byId("seed"), { value: "", placeholder: browser.seed ? `any (last: ${browser.seed})` : "any" });
   showPresets(last);
@@ -54,13 +54,13 @@ export async function askForSeats(source, title) {
 function showPresets(wish) {
   chosen = {};
   const own = menu.filter((each) => each.game === byId("game").value);
-  offer(byId("rules"), own.map((each) => [each.name, each.label]), wish.rules);
+  setChoices(byId("rules"), own.map((each) => [each.name, each.label]), wish.rules);
   showOptions(wish);
 }
 
 function showOptions(wish) {
   const rows = preset().options.map(({ key, label, value, choices }) =>
-    html("label", {}, label, offer(html("select", { id: `option-${key}`, name: key }), choices, wish.options?.[key], value)),
+    html("label", {}, label, setChoices(html("select", { id: `option-${key}`, name: key }), choices, wish.options?.[key], value)),
   );
   byId("options").replaceChildren(...rows);
   askAbout(wish.seats ?? []);
@@ -88,7 +88,7 @@ function showSeats({ seats, agents, about, rules_in_words: rules }, wishes) {
     const select = html("select", { id: `seat-${seat}`, "aria-describedby": `seat-${seat}-about` });
     const note = html("p", { id: `seat-${seat}-about`, class: "note" });
     select.onchange = () => (note.textContent = about[select.value]?.description ?? "");
-    offer(select, choices, wishes[seat], usual).onchange();
+    setChoices(select, choices, wishes[seat], usual).onchange();
     return [html("label", {}, `Player ${seat}`, select), note];
   });
   const focused = document.activeElement.closest("#seats select")?.id;

@@ -21,7 +21,7 @@ from fox_envs.task import Task
 from fox_train.classroom import advice
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import PERSON
-from fox_train.classroom.web.shelf import Shelf
+from fox_train.classroom.web.cache import Cache
 from fox_train.classroom.web.worker import Worker
 
 Agent = TypeVar("Agent", bound=Policy | None)
@@ -41,31 +41,31 @@ class Guest(NamedTuple):
     get: Callable[[], Policy]
 
 
-class Workshop(NamedTuple):
+class Resources(NamedTuple):
     """What some rule sets share."""
 
-    shelf: Shelf
+    cache: Cache
     worker: Worker
     #: For long solves. Without it, nothing is solved.
     solver: Worker | None = None
 
 
-class Offer:
+class Roster:
     """It holds nothing large, so a game may keep it."""
 
-    def __init__(self, rules: Rules, guests: dict[str, Guest], workshop: Workshop) -> None:
-        self.rules, self._workshop = rules, workshop
+    def __init__(self, rules: Rules, guests: dict[str, Guest], resources: Resources) -> None:
+        self.rules, self._resources = rules, resources
         self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
         own = game_agents(rules)
-        may_solve = workshop.solver is not None and own.solver(Task.of(rules)).is_within_reach()
+        may_solve = resources.solver is not None and own.solver(Task.of(rules)).is_within_reach()
         self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
         #: It moves for a person who asks.
         self.strong = next(iter(own.strong or own.baselines(rules)), load_game(rules).baseline)
 
     def with_learner(self, learner: Guest) -> Self:
-        offer = copy.copy(self)
-        offer._guests, offer.names = {**self._guests, LEARNER: learner}, [LEARNER, *self.names]
-        return offer
+        roster = copy.copy(self)
+        roster._guests, roster.names = {**self._guests, LEARNER: learner}, [LEARNER, *self.names]
+        return roster
 
     @property
     def usual_seats(self) -> list[str]:
@@ -85,9 +85,9 @@ class Offer:
 
     def advisor(self) -> advice.Advisor:
         advisor = advice.Advisor(self.rules, self._estimates())
-        if self._workshop.solver is not None:
+        if self._resources.solver is not None:
             # The first is kept, with its solve.
-            advisor = self._workshop.shelf.get((self.rules, advice.Advisor), lambda: advisor)
+            advisor = self._resources.cache.get((self.rules, advice.Advisor), lambda: advisor)
             advisor.start_solving(self._solve)
         return advisor
 
@@ -109,7 +109,7 @@ class Offer:
         return self._strong(name) if is_strong else self._quick(name)
 
     def _quick(self, name: str) -> Policy:
-        return self._workshop.shelf.get((self.rules, name), lambda: load_agent(name, self.rules))
+        return self._resources.cache.get((self.rules, name), lambda: load_agent(name, self.rules))
 
     def _strong(self, name: str) -> Policy:
         try:
@@ -120,16 +120,16 @@ class Offer:
             raise
         except FoxError:
             pass
-        shelf, worker, _ = self._workshop
+        cache, worker, _ = self._resources
         job = functools.partial(_agent, name, self.rules)
-        return shelf.get((self.rules, name), lambda: worker.run(job))
+        return cache.get((self.rules, name), lambda: worker.run(job))
 
     def _estimates(self) -> ValuePolicy:
-        shelf, worker, _ = self._workshop
-        return shelf.get(self.rules, lambda: worker.run(functools.partial(_estimates, self.rules)))
+        cache, worker, _ = self._resources
+        return cache.get(self.rules, lambda: worker.run(functools.partial(_estimates, self.rules)))
 
     def _solve(self, rules: Rules, report: OnProgress) -> Solution | None:
-        _, worker, solver = self._workshop
+        _, worker, solver = self._resources
         assert solver is not None
         found = worker.run(functools.partial(_solved, rules, True), report)
         return found or solver.run(functools.partial(_solved, rules, False), report)
