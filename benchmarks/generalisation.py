@@ -15,7 +15,6 @@ import results
 from fox_agents.registry import baseline_names
 from fox_envs import family
 from fox_envs.catalog import FAMILIES
-from fox_envs.rule_sets import RuleSets
 from fox_train import evaluate, sweep
 from fox_train.runs.protocol import PROTOCOLS
 from fox_train.runs.run_folder import RUN_FILE
@@ -42,8 +41,7 @@ def rows(folders: list[Path]) -> list[dict[str, Any]]:
     found: dict[tuple[str, str, int | None], Any] = defaultdict(lambda: defaultdict(list))
     for folder in folders:
         run = StoredRun.load(folder)
-        assert isinstance(run.rules, RuleSets)
-        split = run.rules.split
+        split = run.rule_sets.split
         assert split is not None
         regrets = found[split.family, run.recipe.algorithm, split.count]
         closing = json.loads((folder / RUN_FILE).read_bytes())["evaluation"]

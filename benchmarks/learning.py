@@ -40,7 +40,7 @@ def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark"
     runs = {run["name"]: run for run in stored if run["name"] in planned}
     # The page names a learner by how it differs from today's default.
     for name, run in runs.items():
-        rules, recipe = planned[name].rules, planned[name].recipe
+        rules, recipe = planned[name].rule_sets, planned[name].recipe
         run["facts"]["changed_keys"] = changed_keys(recipe, defaults_for(rules, recipe.algorithm))
     save(runs, archive)
     for name, path in sweeps.items():
@@ -59,7 +59,7 @@ def archived(folder: Path) -> dict[str, Any]:
     run, facts = StoredRun.load(folder), json.loads((folder / RUN_FILE).read_bytes())
     facts["evaluation"] = {"results": facts["evaluation"]["results"][:1]}
     facts["evaluation"]["results"][0]["agent"] = folder.name
-    settings = {"rules": run.rules.to_dict(), "recipe": run.recipe.to_dict()}
+    settings = {"rules": run.rule_sets.to_dict(), "recipe": run.recipe.to_dict()}
     return {"name": folder.name, **settings, "curve": asdict(run.curve), "facts": facts}
 
 

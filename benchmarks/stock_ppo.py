@@ -4,8 +4,8 @@ from sb3_contrib import MaskablePPO
 
 from fox_agents import Network
 from fox_train import FoxVecEnv, to_network
-from fox_train.runs.recipe import PlainRecipe
-from fox_train.training.learners.sb3_learner import SB3Learner
+from fox_train.learners.recipe import PlainRecipe
+from fox_train.learners.sb3_learner import SB3Learner
 
 
 class StockMaskablePPO(SB3Learner[PlainRecipe]):

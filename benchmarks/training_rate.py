@@ -6,9 +6,9 @@ from sb3_contrib import MaskablePPO
 import results
 from fox_train import FoxVecEnv, load_recipe
 from fox_train.bench.timing import Spread, Workload, in_turns, one_core, ratio
-from fox_train.runs.recipe import PPORecipe
-from fox_train.training.conversion import ACTIVATIONS
-from fox_train.training.learners.ppo import make_model, settings
+from fox_train.learners.maskable_ppo import PPORecipe
+from fox_train.learners.maskable_ppo.learner import make_model, settings
+from fox_train.sb3.conversion import ACTIVATIONS
 
 RULES = "outfoxed"
 ROUNDS = 9

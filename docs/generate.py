@@ -20,13 +20,13 @@ from fox_envs.engine.layout import Layout
 from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_train import Recipe, load_recipe
 from fox_train.json_files import read_json
+from fox_train.learners import RECIPE_TYPES
 from fox_train.reports import standard_page
 from fox_train.reports.page import markdown_table, page
 from fox_train.reports.report import FORMAT_VERSION, Report
 from fox_train.reports.standard import FORMAT_VERSION as STANDARD_VERSION
 from fox_train.reports.standard import StandardReport, shipped_file
 from fox_train.runs.protocol import PROTOCOLS
-from fox_train.runs.recipe import ALGORITHMS
 from fox_train.schemas import KINDS, schema
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -90,7 +90,7 @@ def recipe(algorithm: str) -> str:
                 *(_shown(each.get(key, field.default)) for each in defaults),
                 field.description,
             ]
-            for key, field in ALGORITHMS[algorithm].model_fields.items()
+            for key, field in RECIPE_TYPES[algorithm].model_fields.items()
             if field.description and (key in ("steps", "envs") or key not in Recipe.model_fields)
         ),
     )

@@ -16,6 +16,7 @@ from fox_agents import load_weights
 from fox_agents.trained.tensors import read_tensors
 from fox_envs import FoxError, State, load_rules
 from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSets
 from fox_train import evaluate, load_recipe, resume, scores
 from fox_train.classroom.match import Match
 from fox_train.json_files import read_json
@@ -55,8 +56,8 @@ def test_a_recipe():
 def test_a_sweep_finds_the_folders_of_its_runs(tmp_path):
     jobs = plan(STORED / "sweep.yaml")
     for job, name in zip(jobs, EXPECTED["sweep folders"], strict=True):
-        defaults = first_defaults_for(job.rules, job.asked["algorithm"]).keys
-        describe_run(tmp_path / name, job.rules, stored_recipe(defaults | job.asked))
+        defaults = first_defaults_for(job.rule_sets, job.asked["algorithm"]).keys
+        describe_run(tmp_path / name, job.rule_sets, stored_recipe(defaults | job.asked))
         (tmp_path / name / "run.json").write_text('{"version": 1}')
     assert [folder.name for folder in placed(jobs, tmp_path)] == EXPECTED["sweep folders"]
 
@@ -66,8 +67,10 @@ def test_the_first_defaults_are_those_that_named_the_folders(name, expected):
     rules = load_rules(name)
     rival = {"opponent": "greedy"} if rules.game == "fleeting-foxes" else {}
     for algorithm, digest in expected.items():
-        keys = first_defaults_for(rules, algorithm).keys | rival | {"algorithm": algorithm}
-        assert Job(rules, stored_recipe(keys)).name.split("-")[-2] == digest
+        keys = (
+            first_defaults_for(RuleSets([rules]), algorithm).keys | rival | {"algorithm": algorithm}
+        )
+        assert Job(RuleSets([rules]), stored_recipe(keys)).name.split("-")[-2] == digest
 
 
 @each("legal actions")

@@ -47,7 +47,7 @@ def test_so_does_a_key_that_only_it_has():
 def test_a_list_is_observed_unless_the_user_says_no(tmp_path):
     def taken(rules, name, **given):
         run = StoredRun.load(train(rules, out=tmp_path / name, **SHORT_PPO, **given).folder)
-        return run.recipe.algorithm, run.rules.observe_rules
+        return run.recipe.algorithm, run.rule_sets.first.observe_rules
 
     assert taken(LIST, "bare") == ("strong-ppo", True)
     assert taken(LIST, "keyword", observe_rules=False) == ("maskable-ppo", False)
@@ -57,7 +57,7 @@ def test_a_list_is_observed_unless_the_user_says_no(tmp_path):
         assert load_recipe(rules).algorithm == "strong-ppo"
         assert load_recipe(blind).algorithm == "maskable-ppo"
     (job,) = plan({"rules": [LIST], "recipe": {"algorithm": "strong-ppo"}})
-    assert job.rules.observe_rules
+    assert job.rule_sets.first.observe_rules
 
 
 @pytest.mark.parametrize("algorithm", ["maskable-ppo", "q-learning", "quick"])
@@ -81,7 +81,7 @@ def test_the_command_says_which_it_took_and_sets_keys_of_both_kinds(fox, tmp_pat
     assert f"Training strong-ppo, from its recipe for {RACE}" in said
     assert "Saved the strong-ppo agent" in printed
     run = StoredRun.load(tmp_path / "run")
-    assert (run.recipe.learning_rate, run.recipe.net_arch, run.rules.max_turns) == (
+    assert (run.recipe.learning_rate, run.recipe.net_arch, run.rule_sets.first.max_turns) == (
         1e-3,
         (4, 4),
         99,

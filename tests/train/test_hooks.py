@@ -140,7 +140,7 @@ def test_a_finished_run_is_extended_into_a_new_folder(fox, tmp_path):
 def test_rule_keys_vary_in_a_grid_and_keep_their_presets_recipe(fox):
     grid = {"Players": [2, 3], "gamma": [1, 0.9]}
     jobs = plan({"rules": "outfoxed-mini", "grid": grid})
-    assert [(job.rules.players, job.recipe.gamma) for job in jobs] == [
+    assert [(job.rule_sets.first.players, job.recipe.gamma) for job in jobs] == [
         (2, 1),
         (2, 0.9),
         (3, 1),

@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from fox_agents import StateIds, exact_value, load_agent, load_weights, solve
+from fox_agents.registry import load_task
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_envs.scripted import BaselinePolicy
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, train
-from fox_train.training.learners.dqn import DQNLearner
-from fox_train.training.pool import Pool
-from fox_train.training.wrappers import Remembering
+from fox_train.learners.dqn.learner import DQNLearner
+from fox_train.sb3.wrappers import Remembering
+from fox_train.training.self_play import SelfPlay
 from support.networks import random_network
 from support.positions import visited
 from support.runs import BRIEF
@@ -55,7 +56,7 @@ def test_a_seed_gives_one_run_whose_weights_play_as_it_did(tmp_path, algorithm):
 
 def test_dqn_targets_never_use_an_illegal_action():
     rules = load_rules(CASE)
-    learner = DQNLearner(rules, load_recipe(rules, BRIEF["dqn"]), None, 0)
+    learner = DQNLearner(load_task(rules), load_recipe(rules, BRIEF["dqn"]), 0)
     learner.learn(0)  # its environment raises at an illegal action
     following = learner.model.replay_buffer.sample(500).next_observations
     masks, target = following[:, -learner.model.action_space.n :], learner.model.q_net_target
@@ -85,8 +86,10 @@ def test_self_play_never_meets_greedy(tmp_path, algorithm, players, monkeypatch)
 
     monkeypatch.setattr(BaselinePolicy, "act", refuse)
     monkeypatch.setattr("fox_train.training.recorder.baseline_names", lambda _: ["random"])
-    asked, act = [], Pool.act
-    monkeypatch.setattr(Pool, "act", lambda *both: asked.append(len(both[0].agents)) or act(*both))
+    asked, act = [], SelfPlay.act
+    monkeypatch.setattr(
+        SelfPlay, "act", lambda *both: asked.append(len(both[0].agents)) or act(*both)
+    )
     settings = BRIEF[algorithm] | {"self_play": True, "pool_size": 3, "opponent": "random"}
     train(load_rules(RACE, players=players), settings | QUIET, out=tmp_path)
     assert sorted(set(asked)) == [1, 2, 3]
@@ -98,7 +101,10 @@ def test_a_short_self_play_run_beats_greedy(tmp_path):
     assert exact_value(RACE, agent).value > exact_value(RACE, "greedy").value + 0.04
 
 
-def test_a_pool_keeps_one_member_for_a_seat_and_draws_by_its_shares():
+@pytest.mark.parametrize(
+    ("latest_share", "shares"), [(0.6, [0.2, 0.2, 0.6]), (1, [0, 0, 1]), (0, [0.5, 0.5, 0])]
+)
+def test_self_play_keeps_one_member_for_a_game_and_draws_by_its_shares(latest_share, shares):
     class Fixed(Policy):
         def __init__(self, action):
             self.action = action
@@ -106,16 +112,16 @@ def test_a_pool_keeps_one_member_for_a_seat_and_draws_by_its_shares():
         def act(self, decisions):
             return np.full(len(decisions), self.action)
 
-    rules = load_rules(RACE)
-    pool = Pool(rules, [Fixed(0)], size=2, latest_share=0.6)
+    rules = load_rules(RACE, foxes=3)
+    pool = SelfPlay(rules, load_recipe(rules, pool_size=2, latest_share=latest_share), [Fixed(0)])
     for action in (9, 1, 2):
         pool.add(Fixed(action))
     states = visited(rules, load_agent("random", rules), 1)[:1] * 4000
     first, later = Decisions.of(states, seed=0), Decisions.of(states, seed=1)
-    first.memory = later.memory = np.full(4000, pool.initial_memory(rules))
+    later.lots = first.lots
     actions = pool.act(first)
     # Four standard errors.
-    assert np.bincount(actions) / 4000 == pytest.approx([0.2, 0.2, 0.6], abs=0.031)
+    assert np.bincount(actions, minlength=3) / 4000 == pytest.approx(shares, abs=0.032)
     assert np.array_equal(pool.act(later), actions)
 
 

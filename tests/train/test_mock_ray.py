@@ -27,7 +27,7 @@ class OutOfMemoryError(RayError):
     pass
 
 
-class Task:
+class MockTask:
     def __init__(self, options, function, arguments):
         self.options, self.function, self.arguments = options, function, arguments
 
@@ -55,7 +55,7 @@ class MockRay:
 
     def remote(self, **options):
         def start(function, arguments):
-            self.tasks.append(Task(options, function, arguments))
+            self.tasks.append(MockTask(options, function, arguments))
             return self.tasks[-1]
 
         return lambda function: SimpleNamespace(remote=lambda *given: start(function, given))
@@ -147,6 +147,7 @@ def test_a_cluster_that_cannot_be_joined_is_one_line(ray, sweep, error, cause):
         ({"device": "CUDA:1"}, 1, "cuda"),
         ({"device": "cpu"}, 0, None),
         ({"device": "cuda", "algorithm": "q-learning"}, 0, None),
+        ({"device": "cuda", "algorithm": "quick"}, 0, None),
     ],
 )
 def test_a_run_on_cuda_asks_for_a_gpu(ray, sweep, recipe, gpus, device):

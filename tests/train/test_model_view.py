@@ -8,11 +8,11 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecEnvWrapper, VecFrameStack, VecNormalize
 
-from fox_envs import Decisions, FoxError, ObserveMask, load_rules
+from fox_envs import Decisions, FoxError, ObserveMask
 from fox_envs.catalog import load_game
 from fox_train import FoxVecEnv, evaluate, to_network
-from fox_train.evaluation.evaluate import opposition
-from fox_train.training.wrappers import Remembering
+from fox_train.evaluation.entrants import task_of
+from fox_train.sb3.wrappers import Remembering
 
 RACE = "fleeting-foxes-mini"
 
@@ -63,7 +63,7 @@ def test_a_model_gets_what_its_environment_would_give_it(make, monkeypatch):
     model = learnt(env := make())
     if normaliser := model.get_vec_normalize_env():
         normaliser.training = False
-    policy, given, predict = opposition(model, load_rules(RACE)), [], model.predict
+    policy, given, predict = task_of(RACE, model).opponent, [], model.predict
     monkeypatch.setattr(
         model, "predict", lambda seen, **k: given.append(seen) or predict(seen, **k)
     )

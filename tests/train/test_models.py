@@ -11,8 +11,8 @@ from stable_baselines3.common.logger import Logger
 from fox_agents import Network, load_agent
 from fox_envs import Decisions, FoxError
 from fox_train import FoxVecEnv, evaluate, load_recipe, to_model, to_network
-from fox_train.training.learners.lean_policy import LeanPolicy
-from fox_train.training.learners.ppo import make_model, settings
+from fox_train.learners.maskable_ppo.lean_policy import LeanPolicy
+from fox_train.learners.maskable_ppo.learner import make_model, settings
 from support.networks import random_network
 from support.positions import visited
 

@@ -13,9 +13,9 @@ from fox_agents import exact_value, load_agent
 from fox_envs import FoxError
 from fox_train import Learner, Recipe, Tracker, load_recipe, resume, scores, train
 from fox_train.runs import algorithms
-from fox_train.sweeps import errand, on_ray
+from fox_train.sweeps import on_ray, remote
 from fox_train.sweeps.plan import plan
-from fox_train.training.pool import Pool
+from fox_train.training.self_play import SelfPlay
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RACE, NAMED = "fleeting-foxes-mini", "own_learner:ActorCritic"
@@ -142,8 +142,8 @@ def test_an_entry_point_gives_it_a_plain_name(example, fox, monkeypatch, tmp_pat
 
 
 def test_it_plays_its_own_past(example, tmp_path, monkeypatch):
-    met, act = set(), Pool.act
-    monkeypatch.setattr(Pool, "act", lambda *both: met.add(len(both[0].agents)) or act(*both))
+    met, act = set(), SelfPlay.act
+    monkeypatch.setattr(SelfPlay, "act", lambda *both: met.add(len(both[0].agents)) or act(*both))
     with pytest.raises(Stop):
         train(RACE, BRIEF, algorithm=example, self_play=True, callback=stop_half_way, out=tmp_path)
     resume(tmp_path, algorithm=example)
@@ -236,7 +236,7 @@ def test_a_fault_in_a_worker_is_told_with_its_line(tmp_path, monkeypatch):
     monkeypatch.setattr(Scripted, "learn", learn)
     line = learn.__code__.co_firstlineno + 1
     with pytest.raises(FoxError, match=rf"KeyError: 'rate' \(.*test_own_learner.py, line {line}"):
-        errand.finish(tmp_path, errand.packed(Scripted))
+        remote.finish(tmp_path, remote.packed(Scripted))
 
 
 @pytest.mark.parametrize(

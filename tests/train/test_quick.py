@@ -7,8 +7,8 @@ import torch
 from fox_agents.game_agents import game_agents
 from fox_agents.trained.sparse_network import SparseNetwork
 from fox_envs import load_rules
-from fox_train.training.learners.coded_network import CodedNetwork
-from fox_train.training.learners.soap import Soap
+from fox_train.learners.quick.coded_network import CodedNetwork
+from fox_train.learners.quick.soap import Soap
 
 
 @pytest.mark.parametrize("preset", ["fleeting-foxes-mini", "outfoxed-mini"])

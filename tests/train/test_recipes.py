@@ -118,7 +118,7 @@ def test_a_table_that_cannot_be_allocated_names_its_key(tmp_path, monkeypatch):
     def refuse(_):
         raise MemoryError
 
-    monkeypatch.setattr("fox_train.training.learners.q_learning.StateIds", refuse)
+    monkeypatch.setattr("fox_train.learners.q_learning.learner.StateIds", refuse)
     with pytest.raises(FoxError, match=r"^max_states "):
         train(RACE, BRIEF["q-learning"], out=tmp_path / "run")
 

@@ -8,7 +8,7 @@ import pytest
 from fox_agents import save_weights
 from fox_envs import FoxError, load_rules
 from fox_train import load_recipe, resume, train
-from fox_train.evaluation.evaluate import opposition
+from fox_train.evaluation.entrants import task_of
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.training.trainer import Trainer
 from support.networks import random_network
@@ -86,7 +86,7 @@ def test_ctrl_c_saves_all_that_was_learnt_and_the_pool(tmp_path, algorithm, befo
     saved = Checkpoint.load(tmp_path / "checkpoint.safetensors")
     assert (saved.rollouts, len(saved.pool), len(saved.curve.points)) == (5, 6, 2)
 
-    restored = Trainer(load_rules(RACE), recipe, opposition(None, load_rules(RACE)), saved)
+    restored = Trainer(task_of(RACE), recipe, saved)
     state = restored.learner.state()
     assert state.keys() == saved.learner.keys()
     assert all(np.array_equal(state[name], saved.learner[name]) for name in state)

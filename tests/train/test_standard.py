@@ -17,11 +17,14 @@ from fox_train.json_files import read_json
 from fox_train.reports import standard
 from fox_train.reports.standard import StandardReport, interquartile_mean, iqm_interval
 from fox_train.runs import protocol
-from fox_train.runs.protocol import PROTOCOLS, TASKS, Protocol, Task
+from fox_train.runs.protocol import PROTOCOLS, TASKS, Protocol, StandardTask
 from fox_train.runs.stored import finished_runs
 from fox_train.sweeps.plan import plan
 
-SMALL_TASKS = (Task("race", "fleeting-foxes-mini"), Task("case", "outfoxed-mini", detail=1))
+SMALL_TASKS = (
+    StandardTask("race", "fleeting-foxes-mini"),
+    StandardTask("case", "outfoxed-mini", detail=1),
+)
 
 
 @pytest.fixture
@@ -41,7 +44,7 @@ def test_the_protocols_never_change():
     for name in ("standard-v1", "standard-short-v1"):
         shipped = read_json(standard.shipped_file(PROTOCOLS[name]), StandardReport, 1)
         assert [(at.task, at.rules_hash) for at in shipped.tasks] == [
-            (task.name, task.rules.hash) for task in TASKS
+            (task.name, task.rule_sets.hash) for task in TASKS
         ]
         assert {method.name for method in shipped.methods} == {"strong-ppo", "maskable-ppo"}
         assert not any(None in rates for method in shipped.methods for rates in method.win_rates)
@@ -64,8 +67,8 @@ def test_every_learner_gets_every_task_and_seed():
     jobs = plan("Standard-Short", ["strong-ppo", "maskable-ppo"])
     assert len({job.name for job in jobs}) == 2 * 6 * 3
     assert {job.recipe.steps for job in jobs} == {500_000}
-    remembering = {job.rules.hash for job in jobs if getattr(job.recipe, "memory", False)}
-    assert remembering == {task.rules.hash for task in TASKS if task.name == "memory"}
+    remembering = {job.rule_sets.hash for job in jobs if getattr(job.recipe, "memory", False)}
+    assert remembering == {task.rule_sets.hash for task in TASKS if task.name == "memory"}
 
 
 def test_tasks_that_a_learner_refuses_are_named():

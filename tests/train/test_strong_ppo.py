@@ -4,12 +4,13 @@ import torch
 from gymnasium import spaces
 
 from fox_agents import TooLargeError, exact_value, solve
+from fox_agents.registry import load_task
 from fox_agents.trained.move_features import Moves
 from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError, load_rules
 from fox_train import evaluate, load_recipe, to_model, train
-from fox_train.training.learners.scoring_policy import ScoringBuffer
-from fox_train.training.learners.strong_ppo import StrongPPOLearner
+from fox_train.learners.strong_ppo.learner import StrongPPOLearner
+from fox_train.learners.strong_ppo.scoring_policy import ScoringBuffer
 from support.runs import BRIEF
 
 QUIET = {"evaluations": 1, "curve_games": 12, "final_games": 12}
@@ -17,7 +18,7 @@ SETTINGS = BRIEF["strong-ppo"] | QUIET
 
 
 def after_a_rollout(rules):
-    learner = StrongPPOLearner(rules, load_recipe(rules, SETTINGS, learning_rate=0.1), None, 0)
+    learner = StrongPPOLearner(load_task(rules), load_recipe(rules, SETTINGS, learning_rate=0.1), 0)
     learner.learn(0)
     return learner, next(learner.model.rollout_buffer.get(128))
 

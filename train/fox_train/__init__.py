@@ -10,20 +10,20 @@ from fox_train.datasets.export import export
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
+from fox_train.learners.learner import Learner
+from fox_train.learners.recipe import Recipe
 from fox_train.reports.scores import scores
-from fox_train.runs.learner import Learner
-from fox_train.runs.recipe import Recipe
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.sweeps.sweep import sweep
 from fox_train.training import require_training_extra
 
 if TYPE_CHECKING:
-    from fox_train.training.conversion import to_model, to_network
+    from fox_train.sb3.conversion import to_model, to_network
+    from fox_train.sb3.vec_env import FoxVecEnv
     from fox_train.training.to_onnx import to_onnx
     from fox_train.training.tracker import Tracker
     from fox_train.training.train import Run, resume, train
     from fox_train.training.trainer import CurvePoint
-    from fox_train.training.vec_env import FoxVecEnv
 
 __all__ = [
     "CurvePoint",
@@ -47,19 +47,19 @@ __all__ = [
     "train",
 ]
 
-# By their modules in `training`, which take a while to import.
+# By their modules, which take a while to import.
 _NEEDS_TORCH = {
-    "FoxVecEnv": "vec_env",
-    "to_model": "conversion",
-    "to_network": "conversion",
-    "to_onnx": "to_onnx",
+    "FoxVecEnv": "sb3.vec_env",
+    "to_model": "sb3.conversion",
+    "to_network": "sb3.conversion",
+    "to_onnx": "training.to_onnx",
 }
 _LATE = {
-    "CurvePoint": "trainer",
-    "Run": "train",
-    "Tracker": "tracker",
-    "resume": "train",
-    "train": "train",
+    "CurvePoint": "training.trainer",
+    "Run": "training.train",
+    "Tracker": "training.tracker",
+    "resume": "training.train",
+    "train": "training.train",
 }
 
 
@@ -68,7 +68,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if name in _NEEDS_TORCH:
         require_training_extra()
-    return getattr(importlib.import_module(f"fox_train.training.{module}"), name)
+    return getattr(importlib.import_module(f"fox_train.{module}"), name)
 
 
 def __dir__() -> list[str]:

@@ -8,8 +8,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from fox_envs import Rules
 from fox_envs.catalog import LIST_KEY, game_names, game_type
 from fox_envs.settings.validation import Settings
+from fox_train.learners import RECIPE_TYPES
 from fox_train.runs.migrations import UNNAMED_ALGORITHM
-from fox_train.runs.recipe import ALGORITHMS
 from fox_train.sweeps.plan import SweepFile
 
 Schema = dict[str, Any]
@@ -86,13 +86,13 @@ def _rules() -> Schema:
 
 
 def _recipe() -> Schema:
-    return _by("algorithm", dict(ALGORITHMS), UNNAMED_ALGORITHM)
+    return _by("algorithm", dict(RECIPE_TYPES), UNNAMED_ALGORITHM)
 
 
 def _sweep() -> Schema:
     keys = _keys(SweepFile)
-    any_recipe = {name: key for each in ALGORITHMS.values() for name, key in _keys(each).items()}
-    any_recipe["algorithm"] = {"enum": list(ALGORITHMS)}
+    any_recipe = {name: key for each in RECIPE_TYPES.values() for name, key in _keys(each).items()}
+    any_recipe["algorithm"] = {"enum": list(RECIPE_TYPES)}
     del any_recipe["seed"]
     any_recipe["observe_rules"] = _keys(Rules)["observe_rules"]
     rule_keys = (_keys(game_type(game).rules_type).items() for game in game_names())

@@ -14,8 +14,8 @@ from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
 from fox_train.classroom.match import Match
 from fox_train.evaluation.evaluate import evaluate
+from fox_train.learners import learner_type
 from fox_train.runs.recipe_files import load_recipe
-from fox_train.training.learners import learner_type
 
 #: After the one before any learning.
 POINTS = 40

@@ -1,32 +1,17 @@
 """What `fox sweep` ends with: each task's methods beside the best script, over their seeds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rich.console import Console
 
 from fox_agents.system.terminal import printable
 from fox_train.evaluation import answer
-from fox_train.evaluation.results import AgentResult, Reference
 from fox_train.evaluation.tables import print_paragraph
-from fox_train.json_files import read_json
 from fox_train.reports.report import Method, Seed
 from fox_train.runs.methods import by_task_and_method
-from fox_train.runs.run_folder import FORMAT_VERSION, RUN_FILE
 from fox_train.runs.stored import StoredRun
-
-
-@dataclass
-class _Closing:
-    #: The agent's, and then the baselines'.
-    results: list[AgentResult]
-    reference: Reference | None = None
-
-
-@dataclass
-class _Finished:
-    evaluation: _Closing
 
 
 def print_tasks(folders: Sequence[Path], console: Console) -> None:
@@ -38,17 +23,15 @@ def print_tasks(folders: Sequence[Path], console: Console) -> None:
 
 def _print_task(methods: Mapping[str, Sequence[StoredRun]], console: Console) -> None:
     runs = [run for repeats in methods.values() for run in repeats]
-    closing = {
-        run.folder: read_json(run.folder / RUN_FILE, _Finished, FORMAT_VERSION).evaluation
-        for run in runs
-    }
-    own = {folder: each.results[0] for folder, each in closing.items()}
-    learnt = [_method(name, [own[run.folder] for run in each]) for name, each in methods.items()]
+    own = [run.results[0] for run in runs]
+    learnt = [
+        Method(name, 0, [Seed.of(run, run.results[0]) for run in repeats])
+        for name, repeats in methods.items()
+    ]
     learnt.sort(key=lambda method: -method.best_estimate[0])
     # Runs of one seed close on the same games, which count once.
-    by_seed = {run.recipe.seed: closing[run.folder] for run in runs}
-    script = _best_script([result for each in by_seed.values() for result in each.results[1:]])
-    known = [each.reference for each in closing.values() if each.reference is not None]
+    script = _best_script({run.recipe.seed: run for run in runs}.values())
+    known = [run.reference for run in runs if run.reference is not None]
     best = min(known, key=lambda reference: reference.value, default=None)
 
     counts = sorted({len(repeats) for repeats in methods.values()})
@@ -64,31 +47,16 @@ def _print_task(methods: Mapping[str, Sequence[StoredRun]], console: Console) ->
     how = answer.LUCK_ASIDE * is_adjusted
     sentences = [answer.in_words(learnt[0].name, script.name, lead, ", the best script here", how)]
     if best is not None:
-        sentences += answer.about_regret(
-            best, [*own.values()], bool(runs[0].recipe.partner), runs[0].has_pool
-        )
-    print_paragraph([*sentences, *answer.about_endings(own.values())], console)
+        sentences += answer.about_regret(best, own, bool(runs[0].recipe.partner), runs[0].has_pool)
+    print_paragraph([*sentences, *answer.about_endings(own)], console)
 
 
-def _best_script(results: Sequence[AgentResult]) -> Method:
+def _best_script(runs: Iterable[StoredRun]) -> Method:
     """One with perfect recall is no fair match for a learner."""
-    fair = [result for result in results if not result.perfect_recall]
-    names = dict.fromkeys(result.agent for result in fair)
-    scripts = (_method(name, [each for each in fair if each.agent == name]) for name in names)
+    seeds: dict[str, list[Seed]] = defaultdict(list)
+    for run in runs:
+        for result in run.results[1:]:
+            if not result.perfect_recall:
+                seeds[result.agent].append(Seed.of(run, result))
+    scripts = (Method(name, 0, each) for name, each in seeds.items())
     return max(scripts, key=lambda script: script.best_estimate[0])
-
-
-def _method(name: str, results: Sequence[AgentResult]) -> Method:
-    seeds = [
-        Seed(
-            seed=number,
-            games=result.games,
-            win_rate=result.win_rate,
-            core_seconds=0,
-            less_luck=result.adjusted,
-            regrets=[each.regret for each in result.by_rule_set if each.regret is not None],
-            truncated=bool(result.outcomes["truncation"]),
-        )
-        for number, result in enumerate(results)
-    ]
-    return Method(name, 0, seeds)

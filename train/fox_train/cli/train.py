@@ -19,7 +19,8 @@ from fox_envs.settings.documents import folded
 from fox_train.cli import options
 from fox_train.evaluation.entrants import as_list
 from fox_train.evaluation.summary import print_evaluation
-from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
+from fox_train.learners import ALGORITHMS
+from fox_train.learners.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.recipe_keys import explain_as_a_rule
 
 _Keys = dict[str, Any]

@@ -6,7 +6,7 @@ from typing import Self
 
 from fox_agents import Solution
 from fox_envs.arrays import Ints
-from fox_train.evaluation.intervals import Interval, wilson
+from fox_train.evaluation.intervals import Interval
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,6 @@ def narrower(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[
     if less_luck is not None and less_luck.ci95[1] - less_luck.ci95[0] < plain[1] - plain[0]:
         return less_luck.win_rate, less_luck.ci95
     return rate, plain
-
-
-def narrower_over(games: int, rate: float, less_luck: Estimate | None) -> tuple[float, Interval]:
-    return narrower(rate, wilson(round(rate * games), games), less_luck)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -54,6 +54,14 @@ class Seed:
     #: As a `Baseline` has them.
     regrets: list[float] = field(default_factory=list)
     truncated: bool = False
+
+    @classmethod
+    def of(cls, run: StoredRun, result: AgentResult, regrets: list[float] | None = None) -> Self:
+        """From a result of the run's closing comparison, by default with its own regrets."""
+        own = _baseline(result)
+        figures = result.games, result.win_rate, run.core_seconds, result.adjusted
+        regrets = own.regrets if regrets is None else regrets
+        return cls(run.recipe.seed, *figures, regrets, own.truncated)
 
     @property
     def ci95(self) -> Interval:
@@ -138,12 +146,12 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
             Method(
                 names[method],
                 _steps(runs),
-                [_seed(run, best_of_each) for run in runs],
+                [Seed.of(run, run.results[0], _regrets(run, best_of_each)) for run in runs],
             )
             for method, runs in groups.items()
         ]
         methods.sort(key=lambda method: (method.name, method.steps))
-        is_cut_short = any(run.truncated for runs in groups.values() for run in runs)
+        is_cut_short = any(seed.truncated for method in methods for seed in method.seeds)
         why = why or CUT_SHORT * is_cut_short
         about = first.title, why, first.has_pool
         tasks.append(TaskReport(name, first.rule_sets.hash, best, baselines, methods, *about))
@@ -182,7 +190,7 @@ def _baseline(result: AgentResult) -> Baseline:
         result.perfect_recall,
         result.adjusted,
         [each.regret for each in result.by_rule_set if each.regret is not None],
-        bool(result.outcomes["truncation"]),
+        bool(result.outcomes.get("truncation")),
     )
 
 
@@ -190,12 +198,10 @@ def _steps(runs: list[StoredRun]) -> int:
     return round(fmean(run.steps for run in runs))
 
 
-def _seed(run: StoredRun, best_of_each: list[float]) -> Seed:
-    assert run.win_rate is not None
-    # A run may have ended before perfect play was known, or with a looser bound on it.
-    regrets = [
-        each.regret if run.less_luck and each.regret is not None else best - each.win_rate
-        for best, each in zip(best_of_each, run.by_rule_set, strict=False)
+def _regrets(run: StoredRun, best_of_each: list[float]) -> list[float]:
+    """A run may have ended before perfect play was known, or with a looser bound on it."""
+    result = run.results[0]
+    return [
+        each.regret if result.adjusted and each.regret is not None else best - each.win_rate
+        for best, each in zip(best_of_each, result.by_rule_set, strict=False)
     ]
-    figures = run.games, run.win_rate, run.core_seconds, run.less_luck
-    return Seed(run.recipe.seed, *figures, regrets, run.truncated)

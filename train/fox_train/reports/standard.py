@@ -157,7 +157,7 @@ def _breach(protocol: Protocol, run: StoredRun) -> str | None:
         f"it took over {protocol.steps:,} steps": run.steps > _SLACK * protocol.steps,
         f"its seed is over {protocol.seeds - 1}": recipe.seed >= protocol.seeds,
         f"it was scored on under {protocol.final_games:,} games (final_games)": (
-            run.games < protocol.final_games
+            run.results[0].games < protocol.final_games
         ),
         "it had a warm start": recipe.warm_start,
     }

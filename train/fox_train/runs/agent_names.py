@@ -15,7 +15,7 @@ from fox_envs.rule_sets import RuleSets
 from fox_envs.scripted import OBJECT_PREFIX, unmistakable_name
 from fox_envs.task import Task
 from fox_train.evaluation.entrants import as_list
-from fox_train.runs.recipe import AGENT_KEYS, Recipe
+from fox_train.learners.recipe import AGENT_KEYS, Recipe
 
 
 def with_full_paths(recipe: Recipe, rule_sets: RuleSets) -> Recipe:

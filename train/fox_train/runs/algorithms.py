@@ -4,27 +4,22 @@ import functools
 import importlib.metadata
 import inspect
 import re
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from fox_agents.registry import imported, runs_code
 from fox_envs import FoxError
 from fox_envs.errors import suggest
 from fox_envs.settings.validation import lower_case
-from fox_train.runs.learner import Learner
+from fox_train.learners import ALGORITHMS
+from fox_train.learners.algorithm import Algorithm
+from fox_train.learners.learner import Learner
+from fox_train.learners.recipe import Recipe
 from fox_train.runs.migrations import STORED_ALGORITHMS, SUCCESSORS
-from fox_train.runs.recipe import ALGORITHMS, Recipe
 
 AlgorithmLike: TypeAlias = str | type[Learner[Any]]
 
 # It becomes part of a folder's name.
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
-
-
-class Algorithm(NamedTuple):
-    name: str
-    recipe_type: type[Recipe]
-    #: None for our own, which are imported only to train.
-    learner: type[Learner[Any]] | None
 
 
 @functools.cache
@@ -33,14 +28,14 @@ def installed_learners() -> dict[str, importlib.metadata.EntryPoint]:
     return {point.name: point for point in points}
 
 
-def load_algorithm(given: object) -> Algorithm:
+def load_algorithm(given: object) -> type[Algorithm[Any]]:
     """From a built-in name, an entry point's name, `module:Class` or a class."""
     if isinstance(given, type):
         return _of_class(given, given.__name__)
     if runs_code(text := str(given)):
         return _of_class(imported(text), text)
     if (name := lower_case(text)) in ALGORITHMS:
-        return Algorithm(name, ALGORITHMS[name], None)
+        return ALGORITHMS[name]
     if name in STORED_ALGORITHMS:
         raise FoxError(f"{SUCCESSORS[name]} has replaced {name}; use that algorithm")
     if name not in installed_learners():
@@ -54,7 +49,12 @@ def load_algorithm(given: object) -> Algorithm:
     return found
 
 
-def _of_class(learner: Any, called: str) -> Algorithm:
+def own_learner(algorithm: type[Algorithm[Any]]) -> type[Learner[Any]] | None:
+    """None for one of ours."""
+    return algorithm if issubclass(algorithm, Learner) else None
+
+
+def _of_class(learner: Any, called: str) -> type[Learner[Any]]:
     if not (isinstance(learner, type) and issubclass(learner, Learner)):
         raise FoxError(f"{called} is not a subclass of fox_train.Learner")
     if inspect.isabstract(learner):
@@ -66,4 +66,4 @@ def _of_class(learner: Any, called: str) -> Algorithm:
         )
     if Recipe not in getattr(learner.recipe_type, "__mro__", ())[1:]:
         raise FoxError(f"the recipe_type of {called} should be a subclass of fox_train.Recipe")
-    return Algorithm(learner.name, learner.recipe_type, learner)
+    return learner

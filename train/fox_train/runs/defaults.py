@@ -5,27 +5,19 @@ import functools
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from fox_agents import Network, QTable
-from fox_agents.trained.move_scorer import MoveScorer, move_features
-from fox_agents.trained.values import LearntValues
 from fox_envs import FoxError, Policy
 from fox_envs.catalog import starting_preset
-from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import CONFIGS, read_mapping
+from fox_train.learners import ALGORITHMS
+from fox_train.learners.maskable_ppo import PPOAlgorithm, PPORecipe
+from fox_train.learners.recipe import Recipe
+from fox_train.learners.strong_ppo import StrongPPOAlgorithm, StrongPPORecipe
 from fox_train.runs.migrations import STORED_ALGORITHMS
-from fox_train.runs.recipe import PPORecipe, Recipe, StrongPPORecipe
 
 RECIPES = CONFIGS / "recipes"
-BEST_ALGORITHM = "strong-ppo"
-_PLAIN_ALGORITHM = "maskable-ppo"
+BEST_ALGORITHM = StrongPPOAlgorithm.name
 _PLAIN_KEYS = PPORecipe.model_fields.keys() - StrongPPORecipe.model_fields.keys()
-_MAKERS = {
-    MoveScorer: BEST_ALGORITHM,
-    Network: _PLAIN_ALGORITHM,
-    QTable: "q-learning",
-    LearntValues: "quick",
-}
 
 
 class Defaults(NamedTuple):
@@ -38,29 +30,23 @@ def best_algorithm(rule_sets: RuleSets, keys: Collection[str] = ()) -> str:
     """The best model-free learner that can play these rules, and has these keys."""
     if _PLAIN_KEYS.isdisjoint(keys):
         with contextlib.suppress(FoxError):
-            move_features(as_learnt(rule_sets, BEST_ALGORITHM))
+            StrongPPOAlgorithm.check_task(rule_sets)
             return BEST_ALGORITHM
-    return _PLAIN_ALGORITHM
+    return PPOAlgorithm.name
 
 
 def maker_of(agent: Policy) -> str | None:
     """The algorithm that can go on from this agent's weights."""
-    return next((name for kind, name in _MAKERS.items() if isinstance(agent, kind)), None)
-
-
-def as_learnt(rule_sets: RuleSets, algorithm: str) -> RuleSets:
-    """Scoring moves under a list takes `observe_rules`, so it is on unless the user has set it."""
-    needs_them = algorithm == BEST_ALGORITHM and rule_sets.is_list
-    if needs_them and "observe_rules" not in rule_sets.first.model_fields_set:
-        return rules_to_play(rule_sets, observe_rules=True)
-    return rule_sets
+    return next(
+        (name for name, each in ALGORITHMS.items() if isinstance(agent, each.agent_type)), None
+    )
 
 
 def defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:
     files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rule_sets))
     keys, source = _layered({path.stem: read_mapping(path) for path in files if path.exists()})
-    if algorithm == _PLAIN_ALGORITHM and rule_sets.first_game.hides_the_past:
-        keys["memory"] = True
+    if algorithm in ALGORITHMS:
+        keys |= ALGORITHMS[algorithm].default_keys(rule_sets)
     return Defaults(keys, source)
 
 

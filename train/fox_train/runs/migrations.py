@@ -16,15 +16,9 @@ from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import lower_case
-from fox_train.runs.recipe import (
-    AGENT_KEYS,
-    ALGORITHMS,
-    ExploringRecipe,
-    Positive,
-    QuickRecipe,
-    Recipe,
-    Widths,
-)
+from fox_train.learners import RECIPE_TYPES
+from fox_train.learners.quick import QuickRecipe
+from fox_train.learners.recipe import AGENT_KEYS, ExploringRecipe, Kind, Positive, Recipe, Widths
 
 #: What a recipe of format 1 trains if it names no algorithm.
 UNNAMED_ALGORITHM = "maskable-ppo"
@@ -39,7 +33,7 @@ class ValuesRecipe(ExploringRecipe):
     net_arch: Widths = Field((128, 32), min_length=1, max_length=16)
 
 
-STORED_ALGORITHMS = ALGORITHMS | {"values": ValuesRecipe}
+STORED_ALGORITHMS = RECIPE_TYPES | {"values": ValuesRecipe}
 
 
 def with_successors(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,6 +53,11 @@ def with_successors(values: Mapping[str, Any]) -> dict[str, Any]:
     return {
         key: successor(at, replaced[key]) if key in replaced else at for key, at in values.items()
     }
+
+
+def kind_of_run(recipe: Mapping[str, Any]) -> Kind:
+    """For a run whose run file does not say."""
+    return "tracked" if "settings" in recipe and "envs" not in recipe else "trained"
 
 
 def refuse_lost_agent(folder: Path, recipe: Recipe) -> None:

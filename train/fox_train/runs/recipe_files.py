@@ -7,9 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from fox_agents.game_agents import game_agents
 from fox_agents.registry import check_name, respelt, runs_code
-from fox_agents.trained.move_scorer import move_features
 from fox_envs import FoxError
 from fox_envs.errors import SettingError, suggest
 from fox_envs.rule_lists import load_rule_sets
@@ -18,25 +16,18 @@ from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
 from fox_train.evaluation.evaluate import MAX_GAMES
-from fox_train.runs.algorithms import load_algorithm
+from fox_train.learners import algorithm_of
+from fox_train.learners.learner import Learner
+from fox_train.learners.recipe import AGENT_KEYS, ForeignRecipe, Kind, Recipe
+from fox_train.runs.algorithms import load_algorithm, own_learner
 from fox_train.runs.defaults import (
     BEST_ALGORITHM,
     RECIPES,
-    as_learnt,
     best_algorithm,
     defaults_for,
     first_defaults_for,
 )
-from fox_train.runs.learner import Learner
 from fox_train.runs.migrations import STORED_ALGORITHMS, UNNAMED_ALGORITHM, with_successors
-from fox_train.runs.recipe import (
-    AGENT_KEYS,
-    ForeignRecipe,
-    PPORecipe,
-    QuickRecipe,
-    Recipe,
-    StrongPPORecipe,
-)
 from fox_train.runs.recipe_keys import check_keys
 
 _TYPES = "use int, float, bool, str, a Literal of words, or a list or dict of one of them"
@@ -76,7 +67,8 @@ def load_recipe(
         if "algorithm" not in overrides:
             refuse_code("algorithm", named)
         with inside("algorithm"):
-            name, kind, learner = load_algorithm(named)
+            algorithm = load_algorithm(named)
+        name, kind, learner = algorithm.name, algorithm.recipe_type, own_learner(algorithm)
         # A user's own key may have capitals.
         spelling = folded({key: key for key in kind.model_fields})
         values = {spelling.get(key, key): value for key, value in values.items()}
@@ -107,10 +99,12 @@ def load_recipe(
     return found
 
 
-def stored_recipe(values: Mapping[str, Any], learner: type[Learner[Any]] | None = None) -> Recipe:
+def stored_recipe(
+    values: Mapping[str, Any], learner: type[Learner[Any]] | None = None, run: Kind = "trained"
+) -> Recipe:
     """A run's recipe as it was written. That of another's learner is read without its code."""
     with naming_source(values):
-        if is_tracked(values):
+        if run == "tracked":
             if isinstance(values, Document):
                 # A Tracker's settings have no schema to tell text from a number.
                 values = values | {"settings": values.with_quotes("settings")}
@@ -119,10 +113,6 @@ def stored_recipe(values: Mapping[str, Any], learner: type[Learner[Any]] | None 
         found = (learner.recipe_type if learner else kind).from_mapping(values)
     found._learner = learner
     return found
-
-
-def is_tracked(values: Mapping[str, Any]) -> bool:
-    return "settings" in values and "envs" not in values
 
 
 def warn_of_no_algorithm(file: object) -> None:
@@ -184,23 +174,7 @@ def check_fit(rule_sets: RuleSets, recipe: Recipe) -> None:
         )
     if len(recipe.partner) not in (0, 1, others := rule_sets.first.players - 1):
         raise SettingError(f"give one partner, or one for each of {others} seats", "partner")
-    if isinstance(recipe, QuickRecipe):
-        if rule_sets.is_list or recipe.partner:
-            raise SettingError(
-                "quick learns one rule set without partners; use strong-ppo",
-                "algorithm",
-            )
-        if (values := game_agents(rule_sets.first).values) is None:
-            raise SettingError(f"quick does not know {rule_sets.first.game}", "algorithm")
-        with inside("algorithm"):
-            values.inputs_for(rule_sets.first)
-        with inside("depth"):
-            checked_number("depth", recipe.depth, 0, values.deepest)
-    if isinstance(recipe, StrongPPORecipe):
-        with inside("algorithm"):
-            move_features(as_learnt(rule_sets, recipe.algorithm))
-    if recipe.self_play and isinstance(recipe, PPORecipe) and recipe.memory:
-        raise SettingError("self_play cannot be combined with memory", "memory")
+    algorithm_of(recipe).check_task(rule_sets, recipe)
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:

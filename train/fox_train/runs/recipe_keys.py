@@ -7,7 +7,8 @@ from typing import Any
 from fox_envs.catalog import game_names, game_type, preset_names
 from fox_envs.errors import SettingError
 from fox_envs.rule_sets import RuleSets
-from fox_train.runs.recipe import AGENT_KEYS, ALGORITHMS, Recipe
+from fox_train.learners import RECIPE_TYPES
+from fox_train.learners.recipe import AGENT_KEYS, Recipe
 
 # The names of SB3, RL Zoo and CleanRL. The nearest spelling of ours is often another setting.
 _OUR_KEYS = {
@@ -53,7 +54,7 @@ def check_keys(values: Mapping[str, Any], algorithm: str, kind: type[Recipe]) ->
     for key, value in values.items():
         if key not in kind.model_fields and _OURS.get(key) in kind.model_fields:
             raise SettingError(f"unknown key {key!r}; here it is called {_OURS[key]!r}", key)
-        if algorithm not in ALGORITHMS or key in (*AGENT_KEYS, "partner"):
+        if algorithm not in RECIPE_TYPES or key in (*AGENT_KEYS, "partner"):
             continue
         if key not in kind.model_fields:
             _explain_key(key, algorithm)
@@ -84,7 +85,7 @@ def _explain_key(key: str, algorithm: str) -> None:
     if key in _REASONS:
         raise SettingError(f"unknown key {key!r}; there is none for it: {_REASONS[key]}", key)
     ours = _OURS.get(key, key)
-    takers = [name for name, kind in ALGORITHMS.items() if ours in kind.model_fields]
+    takers = [name for name, kind in RECIPE_TYPES.items() if ours in kind.model_fields]
     if takers:
         renamed = f", where it is called {ours!r}" * (ours != key)
         fix = f"remove it, or set the algorithm to {' or '.join(takers)}{renamed}"

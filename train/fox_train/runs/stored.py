@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,12 +13,20 @@ from fox_envs.catalog import changes_from_standard, equal_preset
 from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import read_mapping
-from fox_train.evaluation.results import Estimate, Reference, RuleSetResult, narrower_over
+from fox_train.evaluation.answer import best_estimate
+from fox_train.evaluation.intervals import wilson
+from fox_train.evaluation.results import (
+    AgentResult,
+    Estimate,
+    Reference,
+    RuleSetResult,
+)
 from fox_train.json_files import read_json
+from fox_train.learners.recipe import Kind, Recipe
 from fox_train.runs.agent_names import is_pool
 from fox_train.runs.curve import Curve
 from fox_train.runs.defaults import changed_keys, first_defaults_for
-from fox_train.runs.recipe import Recipe
+from fox_train.runs.migrations import kind_of_run
 from fox_train.runs.recipe_files import stored_recipe
 from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RUN_FILE, read_rules
 
@@ -27,11 +35,19 @@ Values = dict[str, Any]
 
 
 class _Result(BaseModel):
-    games: int
-    win_rate: float
+    """An archive need not hold more of an `AgentResult`."""
+
+    agent: str = ""
+    games: int = Field(ge=1)
+    win_rate: float = Field(ge=0, le=1)
     adjusted: Estimate | None = None
     outcomes: dict[str, float] = {}
     by_rule_set: list[RuleSetResult] = []
+    perfect_recall: bool = False
+
+    def whole(self) -> AgentResult:
+        wins = round(self.win_rate * self.games)
+        return AgentResult(wins=wins, ci95=wilson(wins, self.games), by_seat=[], **dict(self))
 
 
 class _Evaluation(BaseModel):
@@ -40,6 +56,7 @@ class _Evaluation(BaseModel):
 
 
 class Facts(BaseModel):
+    kind: Kind | None = None
     core_seconds: float = 0
     stopped_early: bool = False
     extended_from: int = 0
@@ -48,6 +65,9 @@ class Facts(BaseModel):
     #: Release 0.1.0 did not write them.
     changed_keys: list[str] | None = None
     evaluation: _Evaluation | None = None
+
+    def kind_for(self, recipe: Values) -> Kind:
+        return self.kind or kind_of_run(recipe)
 
     def changes(self, rule_sets: RuleSets, recipe: Recipe) -> list[str]:
         if self.changed_keys is None:
@@ -75,10 +95,7 @@ class StoredRun:
     recipe: Recipe
     curve: Curve
     core_seconds: float
-    #: On the closing evaluation's fresh games; None until the run has finished.
-    win_rate: float | None
-    games: int = 0
-    less_luck: Estimate | None = None
+    kind: Kind = "trained"
     stopped_early: bool = False
     #: The steps of the run that this one went on from.
     extended_from: int = 0
@@ -88,11 +105,10 @@ class StoredRun:
     continued_by: str = ""
     #: Where the recipe differed from the default of its day.
     changed_keys: list[str] = field(default_factory=list)
-    #: Also of the closing evaluation: perfect play if it was known, each rule set of a list, and
-    #: whether a game reached max_turns.
+    #: Of the closing comparison: the agent's, and then any baselines'. Empty until it has finished.
+    results: list[AgentResult] = field(default_factory=list)
+    #: Perfect play, if it was known by then.
     reference: Reference | None = None
-    by_rule_set: tuple[RuleSetResult, ...] = ()
-    truncated: bool = False
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -104,21 +120,18 @@ class StoredRun:
     @classmethod
     def of(cls, folder: Path, entry: _Entry) -> Self:
         rule_sets, facts = load_rule_sets(entry.rules), entry.facts
-        recipe, course = stored_recipe(entry.recipe), facts.model_dump(exclude={"evaluation"})
-        course["changed_keys"] = facts.changes(rule_sets, recipe)
-        run = cls(folder, rule_sets, recipe, entry.curve, win_rate=None, **course)
-        if facts.evaluation is None:
-            return run
-        final = facts.evaluation.results[0]
-        return replace(
-            run,
-            win_rate=final.win_rate,
-            games=final.games,
-            less_luck=final.adjusted,
-            reference=facts.evaluation.reference,
-            by_rule_set=tuple(final.by_rule_set),
-            truncated=bool(final.outcomes.get("truncation")),
-        )
+        recipe = stored_recipe(entry.recipe, run=(kind := facts.kind_for(entry.recipe)))
+        course = facts.model_dump(exclude={"evaluation"})
+        course |= {"kind": kind, "changed_keys": facts.changes(rule_sets, recipe)}
+        if (closing := facts.evaluation) is not None:
+            course["results"] = [each.whole() for each in closing.results]
+            course["reference"] = closing.reference
+        return cls(folder, rule_sets, recipe, entry.curve, **course)
+
+    @property
+    def win_rate(self) -> float | None:
+        """On the closing comparison's fresh games."""
+        return self.results[0].win_rate if self.results else None
 
     @property
     def steps(self) -> int:
@@ -128,13 +141,12 @@ class StoredRun:
     @property
     def best_win_rate(self) -> float:
         """A finished run's, less its luck, where that is the more precise."""
-        assert self.win_rate is not None
-        return narrower_over(self.games, self.win_rate, self.less_luck)[0]
+        return best_estimate(self.results[0])
 
     @property
     def is_tracked(self) -> bool:
         """Whether a user's own loop wrote it, through a `Tracker`."""
-        return "envs" not in self.recipe.model_fields_set
+        return self.kind == "tracked"
 
     @property
     def title(self) -> str:
@@ -158,11 +170,12 @@ class StoredRun:
 
 
 def is_finished(folder: Path) -> bool:
-    return (folder / RUN_FILE).exists() and read_facts(folder).evaluation is not None
+    return read_facts(folder).evaluation is not None
 
 
 def read_facts(folder: Path) -> Facts:
-    return read_json(folder / RUN_FILE, Facts, FORMAT_VERSION)
+    path = folder / RUN_FILE
+    return read_json(path, Facts, FORMAT_VERSION) if path.exists() else Facts()
 
 
 def is_archive(path: Path) -> bool:
@@ -192,6 +205,6 @@ def _unpacked(archive: Path, entry: _Entry) -> StoredRun:
 
 
 def finished_runs(paths: Paths) -> list[StoredRun]:
-    if not (runs := [run for run in find_runs(paths) if run.win_rate is not None]):
+    if not (runs := [run for run in find_runs(paths) if run.results]):
         raise FoxError("none of these runs has finished")
     return runs

@@ -8,7 +8,7 @@ import os
 import shutil
 import site
 import tempfile
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,9 +16,8 @@ import platformdirs
 
 from fox_agents.system.files import LOCK_FILE, locked, write_atomically
 from fox_envs import FoxError
-from fox_envs.settings.files import read_mapping
 from fox_envs.threads import cores
-from fox_train.runs.run_folder import RECIPE_FILE, RUN_FILE
+from fox_train.runs.run_folder import RUN_FILE
 from fox_train.runs.stored import is_finished
 from fox_train.sweeps import remote
 from fox_train.sweeps.local import ONE_THREAD
@@ -33,10 +32,12 @@ _NO_GPU = "its device is cuda, and the Ray cluster has no GPU; add one, or set d
 
 
 def finish_all(
-    folders: Mapping[Path, bytes], address: str | None, workers: int | None
+    folders: Mapping[Path, bytes],
+    address: str | None,
+    workers: int | None,
+    on_gpu: Collection[Path],
 ) -> Generator[tuple[Path, str | None]]:
     """On the cluster that this process has joined, or the one at `address`, or a local one."""
-    on_gpu = set(filter(_wants_gpu, folders))
     with cluster(address, workers) as ray:
 
         def start(folder: Path) -> Any:
@@ -67,12 +68,6 @@ def finish_all(
                         pending[start(folder)] = folder
                 else:
                     yield folder, None
-
-
-def _wants_gpu(folder: Path) -> bool:
-    recipe = read_mapping(folder / RECIPE_FILE)
-    # A table is learnt on the processor, whatever the device.
-    return recipe["algorithm"] != "q-learning" and str(recipe["device"]).startswith("cuda")
 
 
 def _start(ray: Any, folder: Path, learner: bytes, on_gpu: bool) -> Any:

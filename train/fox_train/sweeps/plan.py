@@ -27,11 +27,12 @@ from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
 from fox_train.evaluation.entrants import as_list
+from fox_train.learners import algorithm_of
+from fox_train.learners.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.agent_names import with_full_paths
-from fox_train.runs.algorithms import AlgorithmLike, load_algorithm
-from fox_train.runs.defaults import BEST_ALGORITHM, as_learnt
+from fox_train.runs.algorithms import AlgorithmLike, load_algorithm, own_learner
+from fox_train.runs.defaults import BEST_ALGORITHM
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
-from fox_train.runs.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.recipe_files import check_before_training, load_recipe, warn_of_no_algorithm
 from fox_train.runs.recipe_keys import explain_as_a_rule
 from fox_train.runs.run_folder import folder_label
@@ -112,7 +113,7 @@ def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job
     given: dict[str, AlgorithmLike] = {}
     is_many = isinstance(algorithms, Iterable) and not isinstance(algorithms, str | type)
     for each in algorithms if is_many else [algorithms]:
-        name, _, learner = load_algorithm(each)
+        name, learner = (found := load_algorithm(each)).name, own_learner(found)
         if given.setdefault(name, learner or name) != (learner or name):
             raise FoxError(f"two learners are called {name}; give one a name of its own")
     if (protocol := protocol_named(sweep)) is not None:
@@ -209,7 +210,9 @@ def _job(
         if any(runs_code(str(name)) for name in as_list(getattr(recipe, key))):
             raise SettingError("a sweep may not name code to run", key)
     check_before_training(rule_sets, recipe)
-    return Job(as_learnt(rule_sets, recipe.algorithm), with_full_paths(recipe, rule_sets), values)
+    return Job(
+        algorithm_of(recipe).as_learnt(rule_sets), with_full_paths(recipe, rule_sets), values
+    )
 
 
 def _rules(entry: str | dict[str, Any], beside: Path) -> RuleSets:

@@ -12,6 +12,8 @@ from fox_envs import FoxError
 from fox_envs.extras import require_extra
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_envs.threads import MAX_THREADS, cores
+from fox_train.learners import algorithm_of
+from fox_train.learners.recipe import Recipe
 from fox_train.reports.standard import StandardReport, keeping_to, measure_scales, standard_report
 from fox_train.reports.standard_page import write_report
 from fox_train.runs import run_folder
@@ -23,7 +25,7 @@ from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.earlier_runs import placed
 from fox_train.sweeps.plan import SweepLike, plan
 from fox_train.sweeps.remote import packed
-from fox_train.training.learners import require_libraries
+from fox_train.training.needs import require_libraries
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def sweep(
         except FoxError as error:
             failed[folder] = str(error)
     if ray and waiting:
-        ending = on_ray.finish_all(waiting, ray if isinstance(ray, str) else None, workers)
+        on_gpu = {folder for folder in waiting if _wants_gpu(to_go_on_with(jobs[folder].recipe))}
+        ending = on_ray.finish_all(waiting, ray if isinstance(ray, str) else None, workers, on_gpu)
     else:
         ending = local.finish_all(waiting, workers or cores())
 
@@ -94,3 +97,7 @@ def sweep(
     scored = standard_report(protocol, runs, scales)
     write_report(scored, out)
     return Sweep(finished, failed, scored)
+
+
+def _wants_gpu(recipe: Recipe) -> bool:
+    return algorithm_of(recipe).can_use_gpu and recipe.device.startswith("cuda")

@@ -20,11 +20,11 @@ from fox_train.evaluation.entrants import Entrant
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
+from fox_train.learners.recipe import Recipe
 from fox_train.reports.plots import draw_curves
 from fox_train.runs import run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
-from fox_train.runs.recipe import Recipe
 from fox_train.runs.stored import StoredRun
 from fox_train.versions import versions
 

@@ -7,7 +7,7 @@ from fox_agents import Pool
 from fox_agents.trained.agent import TrainedAgent
 from fox_envs import FoxError, Policy, Rules
 from fox_envs.scripted import RandomPolicy
-from fox_train.runs.recipe import Recipe
+from fox_train.learners.recipe import Recipe
 
 
 class SelfPlay(Pool):

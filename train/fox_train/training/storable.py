@@ -30,7 +30,7 @@ def storable(agent: Any, rule_sets: RuleSets) -> Any:
 
 def _as_network(model: Any, rule_sets: RuleSets) -> Policy:
     require_training_extra()
-    from fox_train.training.conversion import to_network
+    from fox_train.sb3.conversion import to_network
 
     return to_network(model, rule_sets)
 

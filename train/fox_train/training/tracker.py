@@ -13,12 +13,12 @@ from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
 from fox_train.evaluation.entrants import Entrant, names_and_policies, task_of
 from fox_train.evaluation.summary import Evaluation, print_evaluation
+from fox_train.learners.recipe import TrackedRecipe
 from fox_train.runs import agent_names, run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
 from fox_train.runs.migrations import STORED_ALGORITHMS
 from fox_train.runs.plain_settings import plain_settings
-from fox_train.runs.recipe import TrackedRecipe
 from fox_train.runs.recipe_files import check_games
 from fox_train.training import require_training_extra
 from fox_train.training.recorder import Recorder

@@ -11,7 +11,7 @@ from fox_agents.fleeting_foxes.values.inputs import RaceInputs
 from fox_agents.fleeting_foxes.values.roll import Rolls, backed_up, rolls_from
 from fox_agents.trained.values import Student
 from fox_envs import Decisions, Policy, Rules, State, States
-from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.records import NONE
 from fox_envs.playing.player import checked_actions
@@ -24,11 +24,15 @@ class RacePractice:
         self._positions = States.of([self._opening] * games)
         # The learner holds a seat of its own in each game.
         self._seats = np.arange(games) % rules.players
+        # Each game keeps its lot, by which a pool draws its member. They are drawn apart, so that
+        # the games against any other opponent do not depend on them.
+        (self._lottery,) = rng.spawn(1)
+        self._lots = self._lottery.random(games)
 
     def step(self, student: Student, exploration: float) -> float:
         positions, game = self._positions, self._inputs.game
         rolls = rolls_from(self._inputs, positions.records)
-        rivals = self._rival_actions(rolls.choices)
+        rivals = self._rival_actions(rolls)
         targets, best, theirs = backed_up(rolls, student.rate(rolls.inputs), rivals)
         error = student.fit(self._inputs(positions.records), targets)
 
@@ -42,12 +46,16 @@ class RacePractice:
 
         positions = self._positions = States.of_records(game, rolls.after)[taken]
         is_last_turn = positions.records["turns"] >= self.rules.max_turns - 1
-        positions[positions.is_over | is_last_turn] = self._opening
+        positions[ended := positions.is_over | is_last_turn] = self._opening
+        self._lots[ended] = self._lottery.random(np.count_nonzero(ended))
         return error
 
-    def _rival_actions(self, choices: Records) -> Ints:
+    def _rival_actions(self, rolls: Rolls) -> Ints:
         assert self._rival is not None
-        decisions = Decisions(self._inputs.game, choices, self._rng.random(len(choices)))
+        decisions = Decisions(
+            self._inputs.game, rolls.choices, self._rng.random(len(rolls.choices))
+        )
+        decisions.lots = np.repeat(self._lots, np.diff(rolls.first_roll))[rolls.choice != NONE]
         return checked_actions(self._rival, decisions) if len(decisions) else np.zeros(0, np.int64)
 
 

@@ -22,8 +22,8 @@ from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import RuleSetsLike
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.evaluation.model_wrappers import vec_layers
-from fox_train.training.vec_env import FoxVecEnv
-from fox_train.training.wrappers import Remembering
+from fox_train.sb3.vec_env import FoxVecEnv
+from fox_train.sb3.wrappers import Remembering
 
 ACTIVATIONS: dict[Activation, type[nn.Module]] = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _PROBES = 64

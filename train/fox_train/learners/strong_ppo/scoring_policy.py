@@ -13,10 +13,10 @@ from fox_agents.trained.agent import Layer, check_outputs
 from fox_agents.trained.move_features import MoveFeatures, Moves
 from fox_agents.trained.move_scorer import OUTPUTS
 from fox_envs.arrays import Bools, Floats, Masks
-from fox_train.training.conversion import layers_of, load_layers
-from fox_train.training.learners.lean_policy import LeanBuffer
-from fox_train.training.learners.legal_scores import as_array
-from fox_train.training.learners.legal_softmax import Softmax
+from fox_train.learners.maskable_ppo.lean_policy import LeanBuffer
+from fox_train.sb3.conversion import layers_of, load_layers
+from fox_train.sb3.legal_scores import as_array
+from fox_train.sb3.legal_softmax import Softmax
 
 _FIRST_WEIGHTS = 0.1
 

@@ -10,8 +10,8 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Generator, Tensor, nn
 
 from fox_agents.trained.agent import check_outputs
-from fox_train.training.learners import legal_softmax
-from fox_train.training.learners.legal_scores import as_array
+from fox_train.sb3 import legal_softmax
+from fox_train.sb3.legal_scores import as_array
 
 _COLUMNS = ("observations", "actions", "values", "log_probs", "advantages", "returns")
 

@@ -9,8 +9,8 @@ from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.position_kernels import pick_evenly
-from fox_train.runs.learner import Learner
-from fox_train.runs.recipe import QLearningRecipe
+from fox_train.learners.learner import Learner
+from fox_train.learners.q_learning import QLearningAlgorithm, QLearningRecipe
 
 # What a warm start's values count as. With none, the first step would replace them whole.
 _TRUSTED_VISITS = 1000
@@ -61,7 +61,7 @@ def update(
         q[state, action] += step * (target - q[state, action])
 
 
-class QLearner(Learner[QLearningRecipe]):
+class QLearner(QLearningAlgorithm, Learner[QLearningRecipe]):
     def setup(self) -> None:
         recipe = self.recipe
         self.rng = np.random.default_rng(self.seed)

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from fox_agents.trained.legal_actions import LegalActions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
-from fox_train.training.learners.legal_scores import LegalScores, as_array
+from fox_train.sb3.legal_scores import LegalScores, as_array
 
 # Smaller chances would underflow on the way back, which is slow, and change no sum.
 _LOWEST_LOG_ODDS = -40.0

@@ -4,7 +4,7 @@ Stored runs rely on the keys' order and on their values here. A default changes 
 """
 
 from types import NoneType
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
 
 from pydantic import (
     AfterValidator,
@@ -20,6 +20,9 @@ from fox_agents.registry import runs_code
 from fox_agents.trained.network import Activation
 from fox_envs.errors import FoxError, SettingError
 from fox_envs.settings.validation import LATER, Settings, Whole, lower_case, whole_number
+
+#: Whether our loop drove a run's learner, or a user's own loop wrote it through a `Tracker`.
+Kind: TypeAlias = Literal["trained", "tracked"]
 
 MAX_ROLLOUT = 1 << 22
 #: The keys that name one agent.
@@ -45,10 +48,10 @@ Count = Annotated[Whole, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Positive = Annotated[float, Field(gt=0)]
 Widths = tuple[Annotated[Whole, Field(ge=1, le=4096)], ...]
-_Activation = Annotated[Activation, BeforeValidator(lower_case)]
+ActivationName = Annotated[Activation, BeforeValidator(lower_case)]
 
-_RATE = "At the start; it falls evenly to 0"
-_GAMMA = "Below 1, an early guess looks better than it is"
+RATE = "At the start; it falls evenly to 0"
+GAMMA = "Below 1, an early guess looks better than it is"
 
 
 class Recipe(Settings):
@@ -154,48 +157,6 @@ class TrackedRecipe(Recipe):
         return self.model_dump(mode="json", include={"version", *self.model_fields_set})
 
 
-class BasePPORecipe(Recipe):
-    batch_size: Annotated[Whole, Field(ge=2)] = Field(2048, description="Steps in one update")
-    n_epochs: Count = Field(2, description="Passes over each rollout")
-    learning_rate: Positive = Field(2e-3, description=_RATE)
-    gamma: Share = Field(1.0, description=_GAMMA)
-    gae_lambda: Share = Field(0.8, description="Lower values trust the critic more than the dice")
-    clip_range: Positive = Field(0.2, description="PPO's limit on a change of policy")
-    ent_coef: Annotated[float, Field(ge=0)] = Field(0.005, description="Weight of the entropy")
-    vf_coef: Annotated[float, Field(ge=0)] = Field(0.5, description="Weight of the value loss")
-    max_grad_norm: Positive = Field(0.5, description="Limit on the gradient's length")
-    net_arch: Widths = Field(
-        (64, 64), max_length=16, description="Hidden layers of the policy, and of the critic"
-    )
-
-    @model_validator(mode="after")
-    def _check_batches(self) -> Self:
-        if self.rollout % self.batch_size:
-            raise SettingError(
-                f"batch_size {self.batch_size} should divide envs × n_steps, {self.rollout}",
-                "batch_size",
-                together_with=["envs", "n_steps"],
-            )
-        return self
-
-
-class PPORecipe(BasePPORecipe):
-    algorithm: Literal["maskable-ppo"] = "maskable-ppo"
-    activation: _Activation = Field("relu", description="`relu` or `tanh`")
-    memory: bool = Field(
-        False, description="Also see each value's highest so far; on where the rules hide the past"
-    )
-
-
-class StrongPPORecipe(BasePPORecipe):
-    algorithm: Literal["strong-ppo"] = "strong-ppo"
-    net_arch: Widths = Field((64, 32), min_length=1, max_length=16, description="Hidden layers")
-    ent_coef: Annotated[float, Field(ge=0)] = Field(
-        0.1, description=f"Weight of the entropy. {_RATE}"
-    )
-    luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
-
-
 class ExploringRecipe(Recipe):
     exploration: Share = Field(0.3, description="The share of random moves at the start")
     final_exploration: Share = Field(0.05, description="The same at the end; it changes evenly")
@@ -203,48 +164,3 @@ class ExploringRecipe(Recipe):
     def exploration_after(self, done: int) -> float:
         change = self.exploration - self.final_exploration
         return self.final_exploration + change * self.share_left(done)
-
-
-class DQNRecipe(ExploringRecipe):
-    algorithm: Literal["dqn"] = "dqn"
-    batch_size: Count = Field(512, description="Steps in the update after each step of all games")
-    buffer_size: Annotated[Whole, Field(ge=1, le=MAX_ROLLOUT)] = Field(
-        100_000, description="Steps kept for replay"
-    )
-    target_update_interval: Count = Field(8192, description="Steps between copies to the target")
-    learning_rate: Positive = Field(1e-3, description=_RATE)
-    gamma: Share = Field(1.0, description=_GAMMA)
-    net_arch: Widths = Field((64, 64), max_length=16, description="Hidden layers")
-    activation: _Activation = Field("relu", description="`relu` or `tanh`")
-
-
-class QLearningRecipe(ExploringRecipe):
-    algorithm: Literal["q-learning"] = "q-learning"
-    step_size: Annotated[float, LATER] = Field(
-        1.0, gt=0, le=1, description="How far a value moves towards its first target"
-    )
-    step_decay: Share = Field(
-        0.75, description="Later steps are smaller by the visits to this power"
-    )
-    max_states: Annotated[Whole, Field(ge=1, le=1 << 26)] = Field(
-        1_000_000, description="Rules with more states are refused"
-    )
-
-
-class QuickRecipe(ExploringRecipe):
-    algorithm: Literal["quick"] = "quick"
-    learning_rate: Positive = Field(3e-3, description=_RATE)
-    net_arch: Widths = Field((128, 32), min_length=1, max_length=16, description="Hidden layers")
-    code_size: Annotated[Whole, Field(ge=0, le=1024)] = Field(
-        32, description="Numbers that stand for each input; with 0, inputs share nothing"
-    )
-    code_learning_rate: Positive = Field(2e-3, description="The learning rate of those numbers")
-    depth: Annotated[Whole, Field(ge=0)] = Field(
-        0, description="Further rolls of its turn that the agent plays out before it moves"
-    )
-
-
-ALGORITHMS: dict[str, type[Recipe]] = {
-    each.model_fields["algorithm"].default: each
-    for each in (StrongPPORecipe, PPORecipe, DQNRecipe, QLearningRecipe, QuickRecipe)
-}

@@ -9,8 +9,9 @@ from stable_baselines3.common.logger import Logger
 from fox_agents import Network
 from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
-from fox_train.runs.learner import Learner, RecipeT
-from fox_train.training.learners import torch_state
+from fox_train.learners.algorithm import RecipeT
+from fox_train.learners.learner import Learner
+from fox_train.sb3 import torch_state
 
 #: Behind TensorBoard's rollout/success_rate.
 RECENT_GAMES = 2000

@@ -9,15 +9,15 @@ from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.trained.values import LearntValues
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
-from fox_train.runs.learner import Learner
-from fox_train.runs.recipe import QuickRecipe
-from fox_train.training.learners.coded_network import CodedNetwork
-from fox_train.training.learners.soap import Soap
+from fox_train.learners.learner import Learner
+from fox_train.learners.quick import QuickAlgorithm, QuickRecipe
+from fox_train.learners.quick.coded_network import CodedNetwork
+from fox_train.learners.quick.soap import Soap
 
 _WARM_UP_STEPS = 50
 
 
-class QuickLearner(Learner[QuickRecipe]):
+class QuickLearner(QuickAlgorithm, Learner[QuickRecipe]):
     def setup(self) -> None:
         recipe, rng = self.recipe, np.random.default_rng(self.seed)
         rules, opponent, agents = self.rules, self._task.opponent, game_agents(self.rules)

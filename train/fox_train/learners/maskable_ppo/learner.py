@@ -7,15 +7,15 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
 from fox_envs import Policy
-from fox_train.runs.recipe import BasePPORecipe, PPORecipe
-from fox_train.training.conversion import ACTIVATIONS, load_layers, modules_of, network_of
-from fox_train.training.learners.draws import Draws
-from fox_train.training.learners.lean_policy import LeanBuffer, LeanPolicy
-from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
-from fox_train.training.learners.scoring_policy import ScoringPolicy
-from fox_train.training.learners.torch_state import checked_device
-from fox_train.training.vec_env import FoxVecEnv
-from fox_train.training.wrappers import Remembering
+from fox_train.learners.maskable_ppo import BasePPORecipe, PPOAlgorithm, PPORecipe
+from fox_train.learners.maskable_ppo.lean_policy import LeanBuffer, LeanPolicy
+from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.learners.strong_ppo.scoring_policy import ScoringPolicy
+from fox_train.sb3.conversion import ACTIVATIONS, load_layers, modules_of, network_of
+from fox_train.sb3.draws import Draws
+from fox_train.sb3.torch_state import checked_device
+from fox_train.sb3.vec_env import FoxVecEnv
+from fox_train.sb3.wrappers import Remembering
 
 _SHARED_KEYS = ["n_steps", "batch_size", "n_epochs", "learning_rate", "gamma", "gae_lambda"]
 _SHARED_KEYS += ["clip_range", "ent_coef", "vf_coef", "max_grad_norm"]
@@ -60,7 +60,7 @@ def seeded_model(
     return model
 
 
-class PPOLearner(SB3Learner[PPORecipe]):
+class PPOLearner(PPOAlgorithm, SB3Learner[PPORecipe]):
     model: MaskablePPO
 
     def setup(self) -> None:

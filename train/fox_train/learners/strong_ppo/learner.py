@@ -7,12 +7,12 @@ from sb3_contrib import MaskablePPO
 from fox_agents.trained.move_scorer import MoveScorer, move_features
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Ints
-from fox_train.runs.recipe import StrongPPORecipe
-from fox_train.training.learners.ppo import seeded_model
-from fox_train.training.learners.sb3_learner import SB3Learner
-from fox_train.training.learners.scoring_policy import ScoringBuffer, ScoringPolicy
-from fox_train.training.vec_env import FoxVecEnv
-from fox_train.training.wrappers import Remembering
+from fox_train.learners.maskable_ppo.learner import seeded_model
+from fox_train.learners.sb3_learner import SB3Learner
+from fox_train.learners.strong_ppo import StrongPPOAlgorithm, StrongPPORecipe
+from fox_train.learners.strong_ppo.scoring_policy import ScoringBuffer, ScoringPolicy
+from fox_train.sb3.vec_env import FoxVecEnv
+from fox_train.sb3.wrappers import Remembering
 
 
 class _TerseEnv(FoxVecEnv):
@@ -28,7 +28,7 @@ class _TerseEnv(FoxVecEnv):
             infos[row]["is_success"] = won
 
 
-class StrongPPOLearner(SB3Learner[StrongPPORecipe]):
+class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
     model: MaskablePPO
 
     def setup(self) -> None:

@@ -17,14 +17,14 @@ from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from fox_agents import Network
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
-from fox_train.runs.recipe import DQNRecipe
-from fox_train.training.conversion import ACTIVATIONS, layers_of, load_layers
-from fox_train.training.learners.draws import Draws
-from fox_train.training.learners.legal_scores import LegalScores
-from fox_train.training.learners.sb3_learner import RECENT_GAMES, SB3Learner
-from fox_train.training.learners.torch_state import checked_device
-from fox_train.training.vec_env import FoxVecEnv
-from fox_train.training.wrappers import ShowingMasks
+from fox_train.learners.dqn import DQNAlgorithm, DQNRecipe
+from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.sb3.conversion import ACTIVATIONS, layers_of, load_layers
+from fox_train.sb3.draws import Draws
+from fox_train.sb3.legal_scores import LegalScores
+from fox_train.sb3.torch_state import checked_device
+from fox_train.sb3.vec_env import FoxVecEnv
+from fox_train.sb3.wrappers import ShowingMasks
 
 
 class _MaskedQNetwork(QNetwork):
@@ -93,7 +93,7 @@ class MaskedDQN(DQN):
         return actions, actions
 
 
-class DQNLearner(SB3Learner[DQNRecipe]):
+class DQNLearner(DQNAlgorithm, SB3Learner[DQNRecipe]):
     model: MaskedDQN
 
     def setup(self) -> None:

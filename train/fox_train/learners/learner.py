@@ -1,9 +1,8 @@
 """What a run needs of a learning algorithm."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, TypeVar, get_args
+from typing import Any
 
 from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
@@ -11,28 +10,26 @@ from numpy.typing import NDArray
 from fox_envs import FoxError, Policy
 from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.task import Task
-from fox_train.runs.recipe import PlainRecipe, Recipe
-
-RecipeT = TypeVar("RecipeT", bound=Recipe)
+from fox_train.learners.algorithm import Algorithm, RecipeT
 
 
-class Learner(ABC, Generic[RecipeT]):
-    """Subclass this, and `train` and `sweep` drive it as they do our own algorithms."""
+class Learner(Algorithm[RecipeT], ABC):
+    """Subclass this, and `train` and `sweep` drive it as they do our own algorithms.
 
-    #: What runs call the algorithm. The default for `MyLearner` is `my-learner`.
-    name: ClassVar[str]
-    #: A subclass of `Recipe` with the algorithm's own keys.
-    recipe_type: ClassVar[type[Recipe]] = PlainRecipe
+    Define `setup`, `learn`, `agent`, `state` and `restore`. Like ours, it may also declare:
 
-    def __init_subclass__(cls, **arguments: Any) -> None:
-        super().__init_subclass__(**arguments)
-        # Learner[MyRecipe] says as much as recipe_type = MyRecipe.
-        for base in () if "recipe_type" in vars(cls) else vars(cls).get("__orig_bases__", ()):
-            for kind in get_args(base):
-                if Recipe in getattr(kind, "__mro__", ())[1:]:
-                    cls.recipe_type = kind
-        if "name" not in vars(cls):
-            cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
+    - `name`: what runs call it. The default for `MyLearner` is `my-learner`.
+    - `recipe_type`: a subclass of `Recipe` with keys of its own.
+    - `needs_torch = True`: without the `train` extra, a run or a sweep is refused at once.
+    - `can_use_gpu = False`: on Ray it claims no GPU, even if the recipe's `device` is cuda.
+    - `check_task(cls, rule_sets, recipe)`, a class method: raise `FoxError` for a task that it
+      cannot learn. It is asked before any agent is loaded, and before a sweep starts any run.
+    - `memory_needed(cls, rule_sets, recipe)`, a class method: bytes, by the recipe's key that would
+      lower them. A run that would not fit is refused, and the largest is named.
+
+    `rule_sets` is a sequence of one or more rule sets, with `first` and `is_list`. The recipe's
+    `partner` and `self_play` say who holds the other seats.
+    """
 
     def __init__(self, task: Task[Any], recipe: RecipeT, seed: int) -> None:
         self._task = task

@@ -1,0 +1,57 @@
+"""`strong-ppo`: its recipe, and what it needs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from fox_agents.trained.move_scorer import OUTPUTS, MoveScorer, move_features
+from fox_envs.rule_lists import rules_to_play
+from fox_envs.rule_sets import RuleSets
+from fox_envs.settings.documents import inside
+from fox_envs.settings.rules import observing
+from fox_train.learners.algorithm import BuiltIn
+from fox_train.learners.footprint import FLOAT, Footprint
+from fox_train.learners.maskable_ppo import BasePPORecipe, bytes_of_ppo
+from fox_train.learners.recipe import RATE, Share, Widths
+
+# Of a game with hundreds of actions, few are legal at once.
+_LEGAL_MOVES = 32
+
+
+class StrongPPORecipe(BasePPORecipe):
+    algorithm: Literal["strong-ppo"] = "strong-ppo"
+    net_arch: Widths = Field((64, 32), min_length=1, max_length=16, description="Hidden layers")
+    ent_coef: Annotated[float, Field(ge=0)] = Field(
+        0.1, description=f"Weight of the entropy. {RATE}"
+    )
+    luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
+
+
+class StrongPPOAlgorithm(BuiltIn[StrongPPORecipe]):
+    name = "strong-ppo"
+    learner = "fox_train.learners.strong_ppo.learner:StrongPPOLearner"
+    agent_type = MoveScorer
+    needs_torch = True
+
+    @classmethod
+    def as_learnt(cls, rule_sets: RuleSets) -> RuleSets:
+        return rules_to_play(rule_sets, _turns_on_observe_rules(rule_sets))
+
+    @classmethod
+    def check_task(cls, rule_sets: RuleSets, recipe: StrongPPORecipe | None = None) -> None:
+        turns_on = _turns_on_observe_rules(rule_sets)
+        with inside("algorithm"):
+            move_features(observing(rule_sets.first, True) if turns_on else rule_sets)
+
+    @classmethod
+    def memory_needed(cls, rule_sets: RuleSets, recipe: StrongPPORecipe) -> dict[str, int]:
+        game, features = rule_sets.first_game, move_features(rule_sets)
+        moves, ends = min(game.action_count, _LEGAL_MOVES), (features.size, OUTPUTS)
+        each = Footprint(game, recipe, recipe.net_arch, features.needs_memory, ends, moves)
+        scoring = recipe.envs * moves * FLOAT * sum(recipe.net_arch)
+        return {"envs": scoring, **bytes_of_ppo(recipe, each, networks=1)}
+
+
+def _turns_on_observe_rules(rule_sets: RuleSets) -> bool:
+    """Scoring moves under a list takes that key, so it is on unless the user has set it."""
+    return rule_sets.is_list and "observe_rules" not in rule_sets.first.model_fields_set

@@ -1,0 +1,34 @@
+"""Refusing a run before it starts, if this machine lacks what its learner declares."""
+
+import contextlib
+from collections import Counter
+
+from fox_agents.solvers.resources import require_memory
+from fox_envs import FoxError
+from fox_envs.extras import MissingExtraError
+from fox_envs.rule_sets import RuleSets
+from fox_train.learners import algorithm_of
+from fox_train.learners.footprint import Footprint
+from fox_train.learners.recipe import Recipe
+from fox_train.runs.recipe_files import load_recipe
+from fox_train.training import require_training_extra
+
+
+def require_libraries(rule_sets: RuleSets, recipe: Recipe) -> None:
+    try:
+        if algorithm_of(recipe).needs_torch:
+            require_training_extra()
+    except MissingExtraError as error:
+        with contextlib.suppress(FoxError):
+            load_recipe(rule_sets, algorithm="quick", partner=recipe.partner)
+            # The command to copy stays last.
+            error.args = (f"--algorithm quick needs no torch, but other {error}",)
+        raise
+
+
+def require_room(rule_sets: RuleSets, recipe: Recipe) -> None:
+    """Raises `TooLargeError`, naming the keys that take the most."""
+    parts = Counter(algorithm_of(recipe).memory_needed(rule_sets, recipe))
+    parts["envs"] += recipe.envs * Footprint(rule_sets.first_game, recipe).game
+    ((keys, _),) = parts.most_common(1)
+    require_memory(parts.total(), f"{keys} is too large: training")
