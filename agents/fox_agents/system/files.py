@@ -84,10 +84,8 @@ def _remove_abandoned_drafts(target: Path) -> None:
 
 
 def _clear_away(folder: Path) -> None:
-    has_begun = (
-        folder / _DRAFT
-    ).exists() or time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK
-    if has_begun and not folder.is_symlink():
+    is_old = time.time() - folder.stat().st_mtime > _SECONDS_TO_LOCK
+    if (is_old or (folder / _DRAFT).exists()) and not folder.is_symlink():
         # The writer is dead if its lock is free. Windows removes no lock file that is held.
         with locked(folder):
             pass

@@ -14,6 +14,8 @@ from fox_envs.playing import batch
 from support.workers import send_first_steps
 
 RACE, CASE = "fox/FleetingFoxes-v0", "fox/Outfoxed-v0"
+# Importing loky registers two more.
+START_METHODS = [each for each in multiprocessing.get_all_start_methods() if "loky" not in each]
 
 
 @pytest.fixture
@@ -57,7 +59,7 @@ def test_a_refusal_in_one_thread_changes_no_game(small_parts):
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
-@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+@pytest.mark.parametrize("method", START_METHODS)
 def test_workers_can_use_threads_after_their_parent_has(method):
     env = gymnasium.make_vec(RACE, 2 * batch._GAMES_A_THREAD, threads=2)
     context = multiprocessing.get_context(method)
