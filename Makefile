@@ -11,7 +11,7 @@ PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
 
 .PHONY: install demo lint test slow browser notebooks packaging interop $(TRAINERS) lowest newest \
-	docs gifs bench optima results language-model
+	docs site gifs bench optima results language-model
 
 install: $(INSTALLED)
 
@@ -70,6 +70,9 @@ language-model: .venv-llm/.installed
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py
+
+site: $(INSTALLED)
+	$(BIN)/python docs/site/build_site.py
 
 gifs: $(INSTALLED)
 	$(BIN)/fox replay outfoxed-expert --agent champion --seed 1 --width 800 --out docs/outfoxed.gif

@@ -1,4 +1,4 @@
-"""Our speed beside other suites', in one run. docs/performance.md gives the method."""
+"""Our speed beside other suites', in one run. docs/methods/performance.md gives the method."""
 
 import functools
 import os

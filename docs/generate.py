@@ -1,4 +1,4 @@
-"""Write the tables that come from the code and the benchmarks into the pages beside this file.
+"""Write the tables that come from the code and the benchmarks into the manual and the README.
 
 A page marks a place with `<!-- table: KIND ARGUMENT -->` and `<!-- end -->`. This also
 writes the JSON Schemas in schemas/.
@@ -8,17 +8,19 @@ import json
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from fox_agents.solvers.shipped import FOLDER as OPTIMA
 from fox_envs import load_rules
 from fox_envs.adapters.text_env import FoxTextEnv
 from fox_envs.catalog import load_game
 from fox_envs.engine.layout import Layout
 from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_train import Recipe, load_recipe
+from fox_train.evaluation.tables import rounded_up
 from fox_train.json_files import read_json
 from fox_train.learners import RECIPE_TYPES
 from fox_train.reports import standard_page
@@ -29,9 +31,11 @@ from fox_train.reports.standard import StandardReport, shipped_file
 from fox_train.runs.protocol import PROTOCOLS
 from fox_train.schemas import KINDS, schema
 
-PAGES = sorted(Path(__file__).parent.glob("*.md"))
-_RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
-_SCHEMAS = Path(__file__).parents[1] / "schemas"
+_ROOT = Path(__file__).parents[1]
+PAGES = [_ROOT / "README.md", *sorted((_ROOT / "docs").rglob("*.md"))]
+_RESULTS = _ROOT / "benchmarks" / "results.json"
+_SCHEMAS = _ROOT / "schemas"
+_SIZES = "steps", "envs", "n_steps"
 _PLACE = re.compile(r"(<!-- table: (\S+) (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -39,8 +43,31 @@ def _span(start: int, stop: int) -> str:
     return str(start) if stop == start + 1 else f"{start}–{stop - 1}"
 
 
-def observation(preset: str) -> str:
-    return _fields(load_game(preset).layout)
+def observation(presets: str) -> str:
+    layouts = {preset: load_game(preset).layout for preset in presets.split()}
+    if len(layouts) == 1:
+        return _fields(*layouts.values())
+    spans = (
+        (field.name, preset, _span(at.start, at.stop), field.meaning)
+        for preset, layout in layouts.items()
+        for field, at in zip(layout.fields, layout.slices.values(), strict=True)
+    )
+    return _side_by_side("Field", [*layouts], spans)
+
+
+def _side_by_side(kind: str, columns: list[str], cells: Iterable[tuple[str, str, str, str]]) -> str:
+    """From (name, column, value, meaning). A name has a row for each of its meanings."""
+    names: dict[str, dict[str, dict[str, str]]] = {}
+    for name, column, value, meaning in cells:
+        names.setdefault(name, {}).setdefault(meaning, {})[column] = value
+    return markdown_table(
+        [kind, *(f"`{column}`" for column in columns), "Meaning"],
+        (
+            [f"`{name}`", *(values.get(column, "") for column in columns), meaning]
+            for name, meanings in names.items()
+            for meaning, values in meanings.items()
+        ),
+    )
 
 
 def observed_rules(split: str) -> str:
@@ -74,26 +101,20 @@ def rules(preset: str) -> str:
     return f"```yaml\n{load_rules(preset).to_yaml()}```\n"
 
 
-def recipe(algorithm: str) -> str:
-    """An algorithm's own keys, or with "all" those that every algorithm has."""
-    if algorithm == "all":
+def recipe(algorithms: str) -> str:
+    """These algorithms' own keys side by side, or with "all" those that every algorithm has."""
+    if algorithms == "all":
         shared = ((key, field) for key, field in Recipe.model_fields.items() if field.description)
         rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in shared)
         return markdown_table(["Key", "Default", "Meaning"], rows)
-    games = ["outfoxed", "fleeting-foxes"]
-    defaults = [load_recipe(game, algorithm=algorithm).to_dict() for game in games]
-    return markdown_table(
-        ["Key", *(f"`{game}`" for game in games), "Meaning"],
-        (
-            [
-                f"`{key}`",
-                *(_shown(each.get(key, field.default)) for each in defaults),
-                field.description,
-            ]
-            for key, field in RECIPE_TYPES[algorithm].model_fields.items()
-            if field.description and (key in ("steps", "envs") or key not in Recipe.model_fields)
-        ),
-    )
+    cells = []
+    for name in algorithms.split():
+        games = [load_recipe(game, algorithm=name) for game in ("outfoxed", "fleeting-foxes")]
+        for key, field in RECIPE_TYPES[name].model_fields.items():
+            if field.description and (key in _SIZES or key not in Recipe.model_fields):
+                defaults = "; ".join(dict.fromkeys(_shown(getattr(each, key)) for each in games))
+                cells.append((key, name, defaults, "" if key in _SIZES else field.description))
+    return _side_by_side("Key", algorithms.split(), cells)
 
 
 def _shown(value: object) -> str:
@@ -218,8 +239,58 @@ def calibration(file: str) -> str:
     )
 
 
+def _report(file: str) -> Report:
+    return read_json(_RESULTS.with_name(file), Report, FORMAT_VERSION)
+
+
 def report(file: str) -> str:
-    return page(read_json(_RESULTS.with_name(file), Report, FORMAT_VERSION))
+    return page(_report(file))
+
+
+def headline(presets: str) -> str:
+    """The README's figures, which are a few of those on the pages of results and performance."""
+    found, rows = _report("learning.json"), []
+    for preset in presets.split():
+        (task,) = (each for each in found.tasks if each.rules_hash == load_rules(preset).hash)
+        played = {each.agent: each for each in task.baselines}
+        script, champion = played[load_game(preset).baseline], played["champion"]
+        best = task.reference
+        regret = best and champion.regret(best)
+        assert best is not None
+        assert regret is not None
+        mean, low, high = (f"{100 * figure:.2f}" for figure in (regret[0], *regret[1]))
+        rows.append(
+            [
+                f"`{preset}`",
+                f"{script.win_rate:.2%} (`{script.agent}`)",
+                f"{champion.win_rate:.2%}",
+                "at most " * (not best.exact) + f"{mean} ({low} to {high})",
+                f"{best.value:.2%}" if best.exact else f"at most {rounded_up(best.value)}",
+            ]
+        )
+    headings = ["Preset", "Reference script", "`champion`", "Its regret, in points", "Perfect play"]
+    peers = _benchmarks()["peers"]
+    lead = {(each["ours"], each["peer"]): each["ratio"]["median"] for each in peers["ratios"]}
+    race, outfoxed = (
+        lead["Race, batch", "pgx tic_tac_toe"],
+        lead["Outfoxed!, batch", "pgx connect_four"],
+    )
+    return (
+        f"`fox eval PRESET --agent champion --games {found.games}` prints these for the shipped "
+        f"agents:\n\n{markdown_table(headings, rows)}\n"
+        f"On one core of an {peers['processor']}, a batch of races steps {race:.1f} times as fast "
+        f"as pgx's tic-tac-toe,\nand a batch of Outfoxed! {outfoxed:.1f} times as fast as its "
+        "Connect Four.\n"
+    )
+
+
+def by_seat(presets: str) -> str:
+    """The shipped optima, whose means are among the results."""
+    rows = []
+    for preset in presets.split():
+        shipped = json.loads((OPTIMA / f"{preset}.json").read_text(encoding="utf-8"))
+        rows.append([f"`{preset}`", ", ".join(f"{seat:.3%}" for seat in shipped["by_seat"])])
+    return markdown_table(["Preset", "The best response to `greedy` wins, by seat"], rows)
 
 
 _KINDS: dict[str, Callable[[str], str]] = {
@@ -240,6 +311,8 @@ _KINDS: dict[str, Callable[[str], str]] = {
         setting,
         calibration,
         report,
+        headline,
+        by_seat,
     )
 }
 

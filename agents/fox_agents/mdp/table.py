@@ -33,6 +33,7 @@ class MDP:
         waiting: Bools,
         numbering: Numbering,
     ) -> None:
+        #: Those that it was built from.
         self.rules: Rules = positions.rules
         #: For each action, the chances by [state, next state]. An illegal action's row is empty.
         self.transitions = transitions

@@ -1,4 +1,4 @@
-# The default for every Fleeting Foxes rule set. docs/training.md lists all the keys.
+# The default for every Fleeting Foxes rule set. docs/reference/recipes.md lists the keys.
 version: 1
 algorithm: maskable-ppo
 steps: 10_000_000

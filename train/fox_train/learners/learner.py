@@ -35,6 +35,7 @@ class Learner(Algorithm[RecipeT], ABC):
         self._task = task
         #: One rule set or many. Either stands as `rules` in environments and agents.
         self.rules: Any = task.rule_sets.for_users()
+        #: The run's settings, as its `recipe_type`.
         self.recipe = recipe
         #: Who holds the other seats: also the pool in self-play or partners, and None for a team.
         #: It stands as `opponent` in environments and evaluations.
