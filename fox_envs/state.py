@@ -26,6 +26,7 @@ _ACTIONS_LISTED = 12
 class State:
     """A position, with no secrets. Either a player or chance is to move, or the game is over.
 
+    A new one is the opening, before any chance. With `seats_apart`, a team is several agents.
     `str(state)` describes it, and a notebook shows its picture.
     """
 
@@ -35,7 +36,6 @@ class State:
     def __init__(
         self, rules: RulesLike | None = None, *, seats_apart: bool = False, **overrides: Any
     ) -> None:
-        """The opening position, before any chance. With `seats_apart`, a team is several agents."""
         self.game = load_game(rules, **overrides)
         self.record = self.game.state_type.zeros()
         position_kernels.start.of(type(self.game))(self.game.tables, self.record)

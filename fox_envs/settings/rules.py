@@ -16,7 +16,7 @@ MAX_TURNS = 1_000_000
 
 
 class Rules(Settings):
-    """A validated, immutable rule set. `load_rules` makes one."""
+    """A validated, immutable rule set, with its keys as attributes. `load_rules` makes one."""
 
     game: str
     players: Annotated[Whole, Field(ge=2, le=MAX_PLAYERS, description="Seats at the table")] = 4

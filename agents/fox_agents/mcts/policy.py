@@ -23,6 +23,7 @@ _BRANCHES_AT_ONCE = 4_000_000
 class MCTS(Policy):
     """Monte Carlo tree search. Without a `guide`, the baseline gives the prior and plays out.
 
+    `explore` is the share of a guide's prior at the root that is spread evenly.
     `act` takes the most tried action, and breaks ties evenly, by `Decisions.random`.
     """
 
@@ -35,7 +36,6 @@ class MCTS(Policy):
     def __init__(
         self, simulations: int = 200, *, guide: Guide | None = None, explore: float = 0.0
     ) -> None:
-        """`explore` is the share of a guide's prior at the root that is spread evenly."""
         self.simulations = checked_number("simulations", simulations, 1, MAX_SIMULATIONS)
         if isinstance(guide, type) or not (guide is None or callable(guide)):
             raise FoxError(f"guide should be a function of Decisions, not a {type(guide).__name__}")

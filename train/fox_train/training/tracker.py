@@ -28,7 +28,7 @@ _LONGEST_NAME = 80
 
 
 class Tracker:
-    """Use it in a `with` block. Leaving that plays the closing comparison.
+    """A run folder for your own loop. Leaving its `with` block plays the closing comparison.
 
     Runs that share `name` and `settings` are seeds of one method. `settings` is a mapping, or an
     object with fields such as a dataclass, and is stored by value.

@@ -44,6 +44,8 @@ from fox_train.training.trainer import Callback, Trainer
 
 @dataclass(frozen=True)
 class Run:
+    """What `train` and `resume` return. The `evaluation` is the closing comparison."""
+
     folder: Path
     agent: Any  # a Policy; that of our own learners has weights to save
     evaluation: Evaluation  # the agent first, then the baselines, on fresh games
@@ -63,7 +65,7 @@ def train(
     progress: bool = False,
     **overrides: Any,
 ) -> Run:
-    """Any key of a recipe, such as `algorithm`, `steps` or `seed`, is also a keyword.
+    """Train an agent in a run folder. Any key of a recipe, such as `steps`, is also a keyword.
 
     Without a recipe or an algorithm, it takes the best model-free learner for these rules.
     An agent that learns a family's training split is evaluated on its test split.

@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_CHECKPOINTS = 60
 
 @dataclass(frozen=True)
 class CurvePoint(Point):
-    """What a callback is told."""
+    """What the `callback` of `train` or `resume` gets at each point of the curve."""
 
     agent: Policy
     folder: Path
