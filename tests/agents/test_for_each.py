@@ -18,9 +18,9 @@ MEGABYTE = 1_000_000
 
 
 def test_no_rule_set_is_solved_again_after_the_process_has_grown(monkeypatch):
-    solved, solve = [], labelling.best_known_values
+    solved, solve = [], labelling._values_under
     monkeypatch.setattr(
-        labelling, "best_known_values", lambda *given: solved.append(given[-1]) or solve(*given)
+        labelling, "_values_under", lambda *given: solved.append(given[-1]) or solve(*given)
     )
     rules = [load_rules("fleeting-foxes-mini", hen_die=[1, top]) for top in (1, 2, 3)]
     envs = AddActionValues(gymnasium.make_vec("fox/FleetingFoxes-v0", 32, rules=rules))
