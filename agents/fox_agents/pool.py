@@ -15,7 +15,7 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.identity import Identity
 from fox_envs.playing.memory import blank_memory
-from fox_envs.playing.player import checked_actions
+from fox_envs.playing.player import are_legal, ask, require_legal
 from fox_envs.policy import checked_manner
 from fox_envs.rule_sets import RuleSets
 from fox_envs.task import Others, Task
@@ -67,7 +67,11 @@ class Pool(Policy):
     def act(self, decisions: Decisions) -> Ints:
         actions = np.empty(len(decisions), np.int64)
         for rows, member, own in self._by_member(decisions):
-            actions[rows] = checked_actions(member, own)
+            actions[rows] = ask(member, own)
+        # Once for all, and again only to name the member at fault.
+        if not are_legal(decisions.game, decisions.records, actions).all():
+            for rows, member, own in self._by_member(decisions):
+                require_legal(member, own.game, own.records, actions[rows])
         return actions
 
     def probabilities(self, decisions: Decisions) -> Floats | None:
@@ -131,10 +135,11 @@ class Pool(Policy):
 
     def _by_member(self, decisions: Decisions) -> Iterator[tuple[Ints, Policy, Decisions]]:
         drawn = self.drawn(decisions.lots)
+        # Stretched to 0 to 1 again, for a member that is a pool itself.
+        lots = (decisions.lots - self._starts()[drawn]) / self.shares[drawn]
         for place in np.unique(drawn).tolist():
             own = decisions.take(rows := np.flatnonzero(drawn == place))
-            # Stretched to 0 to 1 again, for a member that is a pool itself.
-            own.lots = (own.lots - self._starts()[place]) / self.shares[place]
+            own.lots = lots[rows]
             minds = [] if decisions.memory is None else decisions.memory[rows].tolist()
             if minds and place in minds[0]:
                 own.memory = np.concatenate([mind[place] for mind in minds])

@@ -42,7 +42,7 @@ class Player:
         #: The sum of all its `Decisions.replies`.
         self.replies: Ints = np.zeros(3, np.int64)
         self._game, self._is_a_team = game, game.cooperative and not place
-        self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else _ask
+        self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else ask
         self._blank = blank_memory(policy, game.rules)
         if self._blank is not None:
             minds = 1 if self._is_a_team else game.rules.players
@@ -103,7 +103,7 @@ def _numbered(games: Ints, rows: Ints, slots: Records) -> Ints:
 def checked_actions(policy: Policy, decisions: Decisions) -> Ints:
     """The policy's actions, all of them legal."""
     records = decisions.records.copy()
-    actions = _ask(policy, decisions)
+    actions = ask(policy, decisions)
     require_legal(policy, decisions.game, records, actions)
     return actions
 
@@ -125,7 +125,7 @@ def require_legal(policy: Policy, game: Game[Any], records: Records, actions: In
         raise IllegalActionError(f"{policy.name}: {reason}")
 
 
-def _ask(policy: Policy, decisions: Decisions) -> Ints:
+def ask(policy: Policy, decisions: Decisions) -> Ints:
     try:
         with users_code(policy.name):
             actions = many_actions(policy.act(decisions), len(decisions))

@@ -112,11 +112,17 @@ def test_self_play_keeps_one_member_for_a_game_and_draws_by_its_shares(latest_sh
         def act(self, decisions):
             return np.full(len(decisions), self.action)
 
-    rules = load_rules(RACE, foxes=3)
+    rules = load_rules("fleeting-foxes")
     pool = SelfPlay(rules, load_recipe(rules, pool_size=2, latest_share=latest_share), [Fixed(0)])
     for action in (9, 1, 2):
         pool.add(Fixed(action))
-    states = visited(rules, load_agent("random", rules), 1)[:1] * 4000
+    states = [
+        next(
+            each
+            for each in visited(rules, load_agent("random", rules), 1)
+            if each.legal_actions()[:3] == [0, 1, 2]
+        )
+    ] * 4000
     first, later = Decisions.of(states, seed=0), Decisions.of(states, seed=1)
     later.lots = first.lots
     actions = pool.act(first)

@@ -145,7 +145,7 @@ def test_a_run_that_was_scored_on_too_few_games_does_not_count(small, tmp_path):
         track(tmp_path, "greedy", f"on-{games}", SMALL_TASKS[:1], final_games=games)
     with pytest.warns(UserWarning, match="and 3 more: it was scored on under 2,000 games"):
         kept = standard.keeping_to(PROTOCOLS["small"], finished_runs(tmp_path))
-    assert [run.games for run in kept] == [2000, 2000]
+    assert [run.results[0].games for run in kept] == [2000, 2000]
 
 
 @pytest.mark.slow

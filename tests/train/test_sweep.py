@@ -39,7 +39,7 @@ def test_a_plan_is_seeds_by_rules_by_settings(tmp_path):
     )
     jobs = plan(tmp_path / "sweep.yaml")
     assert len({job.name for job in jobs}) == len(jobs) == 2 * 2 * 2 * 2
-    assert {job.rules.players for job in jobs} == {2, 3}
+    assert {job.rule_sets.first.players for job in jobs} == {2, 3}
     assert {(job.recipe.seed, job.recipe.steps) for job in jobs} == {(4, 100_000), (7, 100_000)}
 
 

@@ -24,4 +24,7 @@ def algorithm_of(recipe: Recipe) -> type[Algorithm[Any]]:
 
 
 def learner_type(recipe: Recipe) -> type[Learner[Any]]:
-    return recipe.learner or pkgutil.resolve_name(ALGORITHMS[recipe.algorithm].learner)
+    found: type[Learner[Any]] = recipe.learner or pkgutil.resolve_name(
+        ALGORITHMS[recipe.algorithm].learner
+    )
+    return found

@@ -178,7 +178,7 @@ def _beside(
     best_of_each = []
     if played.reference is not None and rule_sets.is_list:
         findings = References(task).findings()
-        best_of_each = [each.reference.value for each in findings if each.reference is not None]
+        best_of_each = [each.solution.value for each in findings if each.solution is not None]
     return played.reference, list(map(_baseline, played.results)), best_of_each, played.no_regret
 
 

@@ -141,7 +141,7 @@ def _scale(task: StandardTask, progress: bool) -> Scale:
         best: Any = evaluate(judged, "random", games=1, solve=True, progress=progress).reference
     # A task's bound never changes, even if a tighter one is shipped or proved.
     elif not (best := shipped_solution(judged)) or best.detail != task.detail:
-        best = solve(judged, detail=task.detail, progress=progress)
+        best = solve(judged.rules, detail=task.detail, progress=progress)
     (random,) = evaluate(judged, "random", games=RANDOM_GAMES, regret=False).results
     return Scale(task.name, task.rule_sets.hash, random.win_rate, best.value, best.exact)
 
