@@ -33,7 +33,7 @@ class Played(NamedTuple):
     #: The win chance lost in each; empty if they were not judged.
     lost: Floats
     costliest: list[Mistake]
-    #: As `GameRunner.replies`.
+    #: As `Log.replies`.
     replies: Ints
 
 
