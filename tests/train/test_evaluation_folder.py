@@ -16,8 +16,9 @@ from fox_agents import MCTS, Network, save_weights
 from fox_agents.system.files import InUseError, locked
 from fox_envs import FoxError, load_rules
 from fox_envs.catalog import load_game
+from fox_envs.playing import play_out
 from fox_train import evaluate
-from fox_train.evaluation import contest, games, pace
+from fox_train.evaluation import contest, pace
 from support.fallible import Cheat, Flaky
 
 RACE = "fleeting-foxes-mini"
@@ -138,7 +139,7 @@ def test_a_killed_command_goes_on(name, fox, tmp_path, monkeypatch):
 )
 def test_batches_are_sized_by_time(a_call, a_row, fewest, most, tmp_path, monkeypatch):
     sizes, clock = [], types.SimpleNamespace(now=0.0, perf_counter=lambda: clock.now)
-    for module in (contest, games):
+    for module in (contest, play_out):
         monkeypatch.setattr(module, "time", clock)
 
     class Timed(Flaky):
