@@ -46,7 +46,7 @@ def _span(start: int, stop: int) -> str:
 def observation(presets: str) -> str:
     layouts = {preset: load_game(preset).layout for preset in presets.split()}
     if len(layouts) == 1:
-        return _fields(*layouts.values())
+        return _fields(layouts[presets])
     spans = (
         (field.name, preset, _span(at.start, at.stop), field.meaning)
         for preset, layout in layouts.items()
@@ -255,8 +255,8 @@ def headline(presets: str) -> str:
         played = {each.agent: each for each in task.baselines}
         script, champion = played[load_game(preset).baseline], played["champion"]
         best = task.reference
-        regret = best and champion.regret(best)
         assert best is not None
+        regret = champion.regret(best)
         assert regret is not None
         mean, low, high = (f"{100 * figure:.2f}" for figure in (regret[0], *regret[1]))
         rows.append(
@@ -270,6 +270,7 @@ def headline(presets: str) -> str:
         )
     headings = ["Preset", "Reference script", "`champion`", "Its regret, in points", "Perfect play"]
     peers = _benchmarks()["peers"]
+    processor = peers["processor"].replace("(R)", "").removesuffix(" Processor")
     lead = {(each["ours"], each["peer"]): each["ratio"]["median"] for each in peers["ratios"]}
     race, outfoxed = (
         lead["Race, batch", "pgx tic_tac_toe"],
@@ -277,8 +278,8 @@ def headline(presets: str) -> str:
     )
     return (
         f"`fox eval PRESET --agent champion --games {found.games}` prints these for the shipped "
-        f"agents:\n\n{markdown_table(headings, rows)}\n"
-        f"On one core of an {peers['processor']}, a batch of races steps {race:.1f} times as fast "
+        f"agents. A race is against `greedy`.\n\n{markdown_table(headings, rows)}\n"
+        f"On one core of an {processor}, a batch of races steps {race:.1f} times as fast "
         f"as pgx's tic-tac-toe,\nand a batch of Outfoxed! {outfoxed:.1f} times as fast as its "
         "Connect Four.\n"
     )

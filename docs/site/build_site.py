@@ -48,7 +48,8 @@ def _bring(file: Path) -> None:
         shutil.copyfile(file, SOURCE / name)
     else:
         shown = f"````{language}\n{file.read_text(encoding='utf-8')}````\n"
-        _write(SOURCE / f"{name}.md", f"---\norphan: true\nno-search: true\n---\n# {name}\n{shown}")
+        head = f"---\norphan: true\nno-search: true\n---\n# `{name}`\n"
+        _write(SOURCE / f"{name}.md", head + shown)
 
 
 def main() -> int:

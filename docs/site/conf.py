@@ -2,9 +2,12 @@
 
 import ast
 import inspect
+import re
 import textwrap
 from typing import Any
 
+from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 
 project = html_title = "fox-envs"
@@ -16,9 +19,7 @@ smartquotes = False  # It would make a dash of --flag.
 
 default_role = "code"
 add_module_names = False
-autoclass_content = "both"
 autodoc_member_order = "bysource"
-autodoc_inherit_docstrings = False
 python_maximum_signature_line_length = 88
 toc_object_entries_show_parents = "hide"
 
@@ -66,5 +67,15 @@ def _type(annotation: ast.expr) -> _Text:
     return _Text(ast.literal_eval(annotation) if is_quoted else ast.unparse(annotation))
 
 
+def _shorten_arrays(_: Sphinx, page: nodes.document) -> None:
+    """The types of attributes and of overloads do not pass through `_as_written`."""
+    spelt_out = r"(?:numpy\.)?ndarray\[tuple\[Any, \.\.\.\], dtype\[(.*)\]\]"
+    for node in [*page.findall(addnodes.desc_annotation), *page.findall(addnodes.desc_returns)]:
+        text, count = re.subn(spelt_out, r"NDArray[\1]", nodes.Element.astext(node))
+        if count:
+            node[:] = [nodes.Text(text)]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("autodoc-process-signature", _as_written)
+    app.connect("doctree-read", _shorten_arrays)

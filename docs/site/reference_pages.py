@@ -13,6 +13,7 @@ from fox_train.reports.page import as_markdown, markdown_table
 
 API, COMMANDS = "docs/reference/python-api.md", "docs/reference/commands.md"
 _ROW = re.compile(r"^\| (.+) \| (`.+) \|$", re.MULTILINE)
+_PUBLIC_BASES = "ValuePolicy", "Policy", "FoxError", "ValueError"
 _NAME = re.compile(r"`(\w+)`")
 
 
@@ -50,14 +51,15 @@ def _module_page(module: str, section: str, members: dict[str, list[str]]) -> st
 
 
 def _entry(module: str, name: str, members: list[str]) -> str:
-    if not inspect.isclass(getattr(importlib.import_module(module), name)):
+    if not inspect.isclass(thing := getattr(importlib.import_module(module), name)):
         return f".. autofunction:: {module}.{name}\n"
     entry = f".. autoclass:: {module}.{name}\n"
     if members:
         special = ", ".join(member for member in members if member.startswith("__"))
         entry += f"   :members: {', '.join(members)}\n   :undoc-members:\n"
         entry += f"   :special-members: {special}\n" * bool(special)
-    return entry
+    bases = [base.__name__ for base in thing.__mro__[1:] if base.__name__ in _PUBLIC_BASES]
+    return entry + "".join(f"\n   A kind of `{base}`.\n" for base in bases[:1])
 
 
 def command_sections() -> str:
@@ -67,7 +69,9 @@ def command_sections() -> str:
         context = typer.Context(command)
         records = filter(None, (each.get_help_record(context) for each in command.params))
         rows = ([_option(option), as_markdown(meaning)] for option, meaning in records)
-        text += f"\n## fox {name}\n\n{command.help}\n\n{markdown_table(['Give', 'For'], rows)}"
+        text += (
+            f"\n## fox {name}\n\n{command.help}\n\n{markdown_table(['Option', 'Meaning'], rows)}"
+        )
     return text
 
 
