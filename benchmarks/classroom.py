@@ -192,8 +192,9 @@ def records() -> list[str]:
     mixed = [next(races) | hen if number % 4 == 3 else next(cases) for number in range(RECORDS - 1)]
     texts = []
     for seed, rules in enumerate(map(load_rules, [*mixed[:3], COSTLY, *mixed[3:]])):
-        match = Match(rules, seed)
-        match.play_out([load_agent(load_game(rules).baseline, rules)] * rules.players)
+        match, script = Match(rules, seed), load_agent(load_game(rules).baseline, rules)
+        while not match.state.is_over:
+            match.play(match.choice_of(script))
         texts.append(match.record().to_json())
     return texts
 

@@ -55,14 +55,9 @@ class Pool(Policy):
             raise FoxError(f"a pool looks like pool:A,B or pool:A=3,B=1, not {name!r}")
         return cls(members, weights)
 
-    @property
-    def shares(self) -> Floats:
-        shares: Floats = np.divide(self.weights, sum(self.weights))
-        return shares
-
     def drawn(self, lots: Floats) -> Ints:
         """The places of the members that these lots draw."""
-        return np.searchsorted(self._starts(), lots, side="right") - 1
+        return np.searchsorted(self._starts, lots, side="right") - 1
 
     def act(self, decisions: Decisions) -> Ints:
         actions = np.empty(len(decisions), np.int64)
@@ -122,6 +117,8 @@ class Pool(Policy):
 
     def _seat(self, members: Sequence[Any]) -> None:
         self._members = tuple(members)
+        self.shares: Floats = np.divide(self.weights, sum(self.weights))
+        self._starts: Floats = np.append(0, self.shares.cumsum()[:-1])
         self._is_loaded = all(isinstance(member, Policy) for member in members)
         if self._is_loaded:
             self.reads_state = any(member.reads_state for member in members)
@@ -129,14 +126,10 @@ class Pool(Policy):
             self.thread_safe = all(member.thread_safe for member in members)
             self.manner = _manner([checked_manner(member) for member in members], self.shares)
 
-    def _starts(self) -> Floats:
-        starts: Floats = np.append(0, self.shares.cumsum()[:-1])
-        return starts
-
     def _by_member(self, decisions: Decisions) -> Iterator[tuple[Ints, Policy, Decisions]]:
         drawn = self.drawn(decisions.lots)
         # Stretched to 0 to 1 again, for a member that is a pool itself.
-        lots = (decisions.lots - self._starts()[drawn]) / self.shares[drawn]
+        lots = (decisions.lots - self._starts[drawn]) / self.shares[drawn]
         for place in np.unique(drawn).tolist():
             own = decisions.take(rows := np.flatnonzero(drawn == place))
             own.lots = lots[rows]

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
+import numpy as np
+
 from fox_agents import Pool
 from fox_agents.trained.agent import TrainedAgent
-from fox_envs import FoxError, Policy, Rules
+from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs.arrays import Ints
 from fox_envs.scripted import RandomPolicy
 from fox_train.learners.recipe import Recipe
 
@@ -37,6 +40,13 @@ class SelfPlay(Pool):
         shares = [*((each, (1 - share) / len(earlier)) for each in earlier), (latest, share)]
         self.given, self.weights = zip(*(pair for pair in shares if pair[1]), strict=True)
         self._seat(self.given)
+
+    def act(self, decisions: Decisions) -> Ints:
+        """This is training's inner loop, so it leaves checking the actions to the batch."""
+        actions = np.empty(len(decisions), np.int64)
+        for rows, member, own in self._by_member(decisions):
+            actions[rows] = member.act(own)
+        return actions
 
     def with_each(self, change: Callable[[Any], Policy]) -> Self:
         """Its members are loaded already, and an environment's copy would not grow."""
