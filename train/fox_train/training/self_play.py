@@ -35,7 +35,7 @@ class SelfPlay(Pool):
     def add(self, agent: Any) -> None:
         """When the pool is full the oldest agent leaves. Games in progress may change hands."""
         self.agents = [*self.agents, agent][-self._recipe.pool_size :]
-        *earlier, latest = [*self._baselines, *self.agents]
+        earlier, latest = [*self._baselines, *self.agents[:-1]], agent
         share = self._recipe.latest_share if earlier else 1
         shares = [*((each, (1 - share) / len(earlier)) for each in earlier), (latest, share)]
         self.given, self.weights = zip(*(pair for pair in shares if pair[1]), strict=True)
