@@ -224,10 +224,15 @@ class Dealer:
 
     def tell_secrets(self, state: State) -> list[str]:
         """What a finished game left hidden, such as the thief when the fox has escaped."""
+        return self.uncover(state)[0]
+
+    def uncover(self, state: State) -> tuple[list[str], State]:
+        """The secrets in words, and a copy of the state whose scene shows them."""
         if not state.is_over:
             raise FoxError("secrets are told only when the game is over")
         copy = state.clone()
-        return list(state.game.tell_secrets(first_record(copy.record), lambda: self._dealt(copy)))
+        told = state.game.tell_secrets(first_record(copy.record), lambda: self._dealt(copy))
+        return list(told), copy
 
     def advance(self, state: State) -> None:
         """Play chance until a player is to move or the game is over."""

@@ -107,6 +107,7 @@ class Pen(NamedTuple):
         at: Point | None = None,
         trail: Sequence[Point] = (),
         is_face_down: bool = False,
+        is_pinned: bool = False,
     ) -> Iterator[None]:
         """Make a `Part` of what is drawn in the block. Parts do not nest."""
         panel = self.panel
@@ -114,7 +115,7 @@ class Pen(NamedTuple):
         yield
         drawn = range(shapes, len(panel.shapes)), range(targets, len(panel.targets))
         way = at and self._point(*at), _placed(trail, self.x, self.y, self.scale)
-        panel.parts.append(Part(name, str(says), *drawn, *way, is_face_down))
+        panel.parts.append(Part(name, str(says), *drawn, *way, is_face_down, is_pinned))
 
     def _point(self, x: float, y: float) -> Point:
         return float(self.x + x * self.scale), float(self.y + y * self.scale)

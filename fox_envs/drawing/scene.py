@@ -85,6 +85,8 @@ class Part(NamedTuple):
     trail: tuple[Point, ...]
     #: Such cards look alike, so a page may lay them in any of their places.
     is_face_down: bool
+    #: A page that shows one panel at a time keeps it in view below the others.
+    is_pinned: bool = False
 
 
 @dataclass

@@ -52,6 +52,7 @@ def _marks(part: Part) -> str:
         "at": _points([part.at] if part.at else []),
         "trail": _trail(part.trail),
         "face-down": "true" * part.is_face_down,
+        "pinned": "true" * part.is_pinned,
     }
     return "".join(f' data-{name}="{escape(value)}"' for name, value in marks.items() if value)
 

@@ -149,6 +149,14 @@ class Game(ABC, Generic[RulesT]):
         """A few plain sentences that follow the settings."""
         return []
 
+    def rules_for_people(self) -> Iterable[str]:
+        """For the page and the terminal. Unlike `rules_in_words`, these are in no prompt."""
+        return self.rules_in_words()
+
+    def key_to_scene(self) -> Iterable[str]:
+        """What the marks in the picture mean, where that is not plain."""
+        return []
+
     def notes_for_readers(self) -> Iterable[str]:
         """What a player who has only `text` needs besides: a key to it, and the dice's faces."""
         return []
@@ -176,7 +184,10 @@ class Game(ABC, Generic[RulesT]):
         return [f"Player {before.player}: {self.action_name(before, move)}."]
 
     def tell_secrets(self, ended: Any, deal: Callable[[], int]) -> Iterable[str]:
-        """What a finished game left hidden. `deal` gives the outcome due in `ended`, a copy."""
+        """What a finished game left hidden. `deal` gives the outcome due in `ended`, a copy.
+
+        People are then shown the scene of `ended`, so a game may lay its secrets open there.
+        """
         return []
 
     @abstractmethod

@@ -130,6 +130,7 @@ class FleetingFoxes(Game[RaceRules]):
         fox, die = self.rules.foxes_from(int(state.player))[action], int(state.die)
         after = self.gap_if_given(state, fox)
         result = f"{state.gap[fox]} → {after} behind" if after else "catches the hen"
+        result += story.landing(self.rules, state, fox)
         return f"The {die} to {view.fox_name(self.rules, fox)}: {result}"
 
     def tell(

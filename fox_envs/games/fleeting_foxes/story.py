@@ -84,11 +84,21 @@ def tell(rules: RaceRules, before: RaceState, move: int, after: RaceState) -> It
         yield f"The race stops after {counted(rules.max_turns, 'turn')}, with no winner."
 
 
+def _bonus(rules: RaceRules, state: RaceState, fox: int, pips: int) -> int:
+    square = (int(state.square[fox]) + pips) % len(rules.track)
+    # A fox that reaches the hen on the way lands nowhere.
+    return SQUARE_BONUS[rules.track[square]] if state.gap[fox] > pips else 0
+
+
+def landing(rules: RaceRules, state: RaceState, fox: int) -> str:
+    """To follow a move's result: the special square, if any, on which the die would put it."""
+    bonus = _bonus(rules, state, fox, int(state.die))
+    return f" ({'eggs' if bonus > 0 else 'hunter'})" if bonus else ""
+
+
 def _run(rules: RaceRules, before: RaceState, after: RaceState, pips: int) -> str:
     fox = int(after.moved ^ before.moved).bit_length() - 1
-    gap, square = int(before.gap[fox]), (int(before.square[fox]) + pips) % len(rules.track)
-    # A fox that reaches the hen on the way lands nowhere.
-    bonus = SQUARE_BONUS[rules.track[square]] if gap > pips else 0
+    bonus = _bonus(rules, before, fox, pips)
     deeds = [f"Fox {fox} gets the {pips}"]
     if bonus > 0:
         deeds += ["lands on eggs", f"runs {bonus} more" if after.gap[fox] else "runs on"]

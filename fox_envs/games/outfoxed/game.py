@@ -197,6 +197,12 @@ class Outfoxed(Game[OutfoxedRules]):
     def rules_in_words(self) -> Iterable[str]:
         return story.rules_in_words(self.rules)
 
+    def rules_for_people(self) -> Iterable[str]:
+        return story.rules_for_people(self.rules)
+
+    def key_to_scene(self) -> Iterable[str]:
+        return story.KEY_TO_SCENE
+
     def notes_for_readers(self) -> Iterable[str]:
         return story.notes_for_readers(self.rules)
 
@@ -231,7 +237,8 @@ class Outfoxed(Game[OutfoxedRules]):
         if ended.thief != NONE:
             return []
         ended.phase = Phase.THIEF
-        return [story.thief_was(self.rules, deal())]
+        ended.thief = deal()
+        return [story.thief_was(self.rules, ended.thief)]
 
     def text(self, state: OutfoxedState) -> str:
         return view.text(self.rules, self.board, state)

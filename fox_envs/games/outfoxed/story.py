@@ -23,6 +23,12 @@ DETECTIVE = (
     "or else accuses the first face-up suspect. It moves as near as it can to the nearest unused "
     "paw space, and breaks ties in reading order. Asked about a card, it keeps one that fits"
 )
+KEY_TO_SCENE = (
+    "The numbered stops on the fox's path are where misses will put it. From the stop marked 2, "
+    "two more misses let it escape.",
+    "The gold spaces with a letter are the paw spaces that still hold a clue.",
+    "When the game is over, the thief's card turns gold.",
+)
 
 
 def rules_in_words(rules: OutfoxedRules) -> Iterator[str]:
@@ -54,6 +60,18 @@ def rules_in_words(rules: OutfoxedRules) -> Iterator[str]:
     whom = "any suspect who is not out, even unseen" if rules.accuse_unseen else "a face-up suspect"
     yield f"Instead of throwing you may accuse {whom}, which ends the game."
     yield "When one card is left, that suspect is accused for you."
+
+
+def rules_for_people(rules: OutfoxedRules) -> Iterator[str]:
+    opening, *rest = rules_in_words(rules)
+    losses = ["you accuse anyone else", "the fox escapes first"]
+    losses += ["you remove the thief's card"] * rules.from_memory
+    yield opening
+    yield (
+        "You all win if you accuse the thief. "
+        f"You all lose {listed((f'if {loss}' for loss in losses), 'or')}."
+    )
+    yield from rest
 
 
 def notes_for_readers(rules: OutfoxedRules) -> Iterator[str]:

@@ -131,6 +131,15 @@ class Match:
         return [*(move.before for move in self.moves), self.state]
 
     @property
+    def pictured(self) -> State:
+        """The state to draw. Once the game is over, it shows what was hidden."""
+        return (
+            events[-1].state
+            if self.state.is_over and (events := self.latest_events())
+            else self.state
+        )
+
+    @property
     def origin(self) -> str:
         """Where its dice and cards come from."""
         if self._given:
@@ -252,7 +261,8 @@ class Match:
             self._dealt.append(outcome)
             self._dealt_in_turns.append(turn)
         if state.is_over:
-            events += [Event(text, state) for text in self._dealer.tell_secrets(state)]
+            secrets, uncovered = self._dealer.uncover(state)
+            events += [Event(text, uncovered) for text in secrets]
         return state
 
     def _outcome(self, state: State, turn: int) -> int:

@@ -69,7 +69,7 @@ def _shown(match: Match) -> list[Event]:
         raise FoxError(f"a GIF has at most {_MOST_FRAMES:,} frames; write a .txt instead")
     if 0 < len(events := match.events()) <= _MOST_FRAMES:
         return events
-    return list(map(Event, match.lines(), match.positions))
+    return list(map(Event, match.lines(), [*match.positions[:-1], match.pictured]))
 
 
 def _frame(state: State, caption: str, width: int) -> Image.Image:

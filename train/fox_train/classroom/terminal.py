@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError, Policy
-from fox_envs.text.move_names import action_named, is_plain_square, numbered_moves
+from fox_envs.engine.records import first_record
+from fox_envs.text.move_names import action_named, in_words, is_plain_square, numbered_moves
 from fox_train.classroom.advice import Advisor, move_values, proviso, review
 from fox_train.classroom.match import Match
 
@@ -25,6 +27,7 @@ class Terminal:
 
     def __init__(self, match: Match, seats: Sequence[Policy | None]) -> None:
         self._match, self._seats, self._console = match, seats, console()
+        self._unread: list[str] = []
 
     def play(self) -> None:
         match = self._match
@@ -60,7 +63,7 @@ class Terminal:
         self._list_moves(every=False)
         while match.state is state:
             try:
-                typed = input(f"Player {state.player}> ").strip()
+                typed = self._read(f"Player {state.player}> ")
             except EOFError:
                 return False
             if typed.lower() == "quit":
@@ -90,22 +93,47 @@ class Terminal:
         elif typed.lower() in ("help", "?", ""):
             self._say(_HELP)
         else:
-            self._say(str(match.play(action_named(match.state, typed, _COMMANDS))))
+            action = action_named(match.state, typed, _COMMANDS)
+            self._say(str(match.play(action)) if self._is_meant(action) else "No move was made.")
+
+    def _read(self, prompt: str) -> str:
+        return self._unread.pop() if self._unread else input(prompt).strip()
+
+    def _is_meant(self, action: int) -> bool:
+        """At a keyboard only a yes will do. A script in a pipe need not answer."""
+        state, is_piped = self._match.state, not sys.stdin.isatty()
+        if not (question := state.game.question_before(first_record(state.record), action)):
+            return True
+        self._say(question)
+        try:
+            answer = self._read("Go ahead? [y/N] ")
+        except EOFError:
+            return is_piped
+        if answer.lower() in ("y", "yes", "n", "no", ""):
+            return answer.lower().startswith("y")
+        if is_piped:
+            self._unread.append(answer)
+        return is_piped
 
     def _say_rules(self) -> None:
-        if sentences := self._match.state.rules_in_words():
+        if sentences := list(self._match.state.game.rules_for_people()):
             self._say("\n".join([*sentences, ""]))
 
     def _list_moves(self, every: bool) -> None:
         moves = numbered_moves(self._match.state)
         shown = [
-            f"{number:4}  {name}"
-            for number, (_, name) in moves.items()
+            f"{number:4}  {name}{self._result(action, name)}"
+            for number, (action, name) in moves.items()
             if every or len(moves) <= _LISTED or not is_plain_square(name)
         ]
         if hidden := len(moves) - len(shown):
             shown.append(f"      or one of {hidden} squares, as 'ROW COLUMN'; 'moves' lists them")
         self._say("\n".join(shown))
+
+    def _result(self, action: int, name: str) -> str:
+        """What the page's button says after its colon. A console may have no arrow."""
+        _, colon, result = in_words(self._match.state, action).partition(": ")
+        return "" if colon in name else colon + result.replace("→", "->")
 
     def _hint(self) -> None:
         values = self._advisor.values

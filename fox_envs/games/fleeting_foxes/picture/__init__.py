@@ -22,6 +22,7 @@ from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 from fox_envs.games.fleeting_foxes.picture import pieces
 from fox_envs.games.fleeting_foxes.records import Phase, RaceState
 from fox_envs.games.fleeting_foxes.rules import SQUARE_BONUS, RaceRules
+from fox_envs.games.fleeting_foxes.story import landing
 from fox_envs.games.fleeting_foxes.view import status
 
 _MIDDLE = (340, 388)
@@ -140,9 +141,9 @@ def _draw_fox_row(pen: Pen, game: FleetingFoxes, state: RaceState, fox: int) -> 
     line = f"{gap} behind the hen" if gap else "caught the hen"
     if action is not None:
         after = game.gap_if_given(state, fox)
-        line = f"{gap} behind → {after or 'catches her!'}"
+        line = f"{gap} behind → {after or 'catches her!'}{landing(rules, state, fox)}"
         pen.target(action, area)
-    pen.text(116, 60, line, 22, align="start", room=300)
+    pen.text(116, 60, line, 22, align="start", room=370)
     lap = len(rules.track)
     pen.box((116, 82, 300, 10), FAINT, None)
     pen.box((116, 82, 300 * max(lap - gap, 0) / lap, 10), _colour(rules, fox), None)

@@ -16,10 +16,11 @@ _CAPTION, _DICE = 622, 678
 def draw_throw(panel: Panel, rules: OutfoxedRules, state: OutfoxedState) -> None:
     pen = Pen(panel)
     if state.thrown_for == NONE:
-        with pen.part("dice", ""):
+        with pen.part("dice", "", is_pinned=True):
             pen.text(panel.width / 2, 660, "No dice have been thrown yet", 20, GREY)
     else:
-        with pen.part("dice", f"{state.thrown_for} {state.throw} {state.throw_look}"):
+        says = f"{state.thrown_for} {state.throw} {state.throw_look}"
+        with pen.part("dice", says, is_pinned=True):
             _draw_rolls(pen, rules, state)
 
 

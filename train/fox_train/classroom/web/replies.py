@@ -25,7 +25,8 @@ def setting(table: Table) -> dict[str, Any]:
     return {
         "title": game.title or roster.rules.game,
         "variant": ", ".join(_options_in_words(roster.rules)),
-        "rules_in_words": list(game.rules_in_words()),
+        "rules_in_words": list(game.rules_for_people()),
+        "key_to_scene": list(game.key_to_scene()),
         "team": game.cooperative,
         "seats": table.seats,
         "missing": table.missing,
@@ -39,7 +40,7 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
     """Of the game, or of its `past`. If the last move `is_new`, its events have pictures."""
     match = past or table.match
     state, record = match.state, first_record(match.state.record)
-    scene, log = state.scene(), table.match.lines()
+    scene, log = match.pictured.scene(), table.match.lines()
     drawn = [layers(panel) for panel in scene.panels]
     people = table.people
     from_memory = state.game.hides_the_past and not table.match.state.is_over
@@ -67,6 +68,7 @@ def view(table: Table, past: Match | None = None, is_new: bool = False) -> dict[
         ],
         "known": dict(state.game.known(record)),
         "last_mover": match.moves[-1].before.player if match.moves else None,
+        "last_action": match.moves[-1].action if match.moves else None,
         "events": list(_events(match, drawn if is_new else None)),
         "from_memory": from_memory,
         # A log of the answers would spoil a game of memory.
@@ -157,7 +159,7 @@ def _events(match: Match, drawn: list[list[str]] | None) -> Iterator[dict[str, A
         if state is not before:
             event["to_remember"] = before is not None and _knows_more(before, state)
             if drawn is not None:
-                own = drawn if state is match.state else map(layers, state.scene().panels)
+                own = drawn if state is match.pictured else map(layers, state.scene().panels)
                 event["layers"] = list(map(_changes, own, drawn))
         yield event
         before = state
