@@ -12,6 +12,7 @@ from fox_envs import Decisions, Policy, State, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.playing.play_out import Deals, play_out
 from fox_envs.task import Task
+from fox_train.classroom.compiling import is_compiling
 
 Ask: TypeAlias = Callable[[Policy, Decisions], Ints]
 
@@ -53,13 +54,15 @@ class _BySeat(Policy):
         self._ask, self._deadline = ask, math.inf
 
     def act(self, decisions: Decisions) -> Ints:
+        if is_compiling():
+            self._deadline = math.inf
         if time.monotonic() > self._deadline:
             raise _TooSlowError
         actions = np.zeros(len(decisions), np.int64)
         for policy, seats in self._seats.items():
             if len(rows := np.flatnonzero(seats[decisions.seats])):
                 actions[rows] = self._ask(policy, decisions.take(rows))
-        # From the second move on, because the first may have to compile.
+        # From the second move on, because the first may have tables to build.
         self._deadline = min(self._deadline, time.monotonic() + _HOPELESS_ROUND)
         return actions
 

@@ -66,7 +66,8 @@ def chart(table: Table, match: Match, values: ValuePolicy) -> dict[str, Any]:
         f"From each position, these players play on {games:,} times or more, "
         f"so a figure is good to ±{margin_in_points(games)} points."
     )
-    return _reply(points, f"{method} {assumed}", not all(tally.is_full for tally in tallies))
+    is_growing = not all(tally.is_full for tally in tallies)
+    return _reply(points, f"{method} {assumed}", is_growing) | {"chart_is_sampled": True}
 
 
 def _reply(points: list[dict[str, Any]], basis: str, is_growing: bool = False) -> dict[str, Any]:

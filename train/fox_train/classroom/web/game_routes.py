@@ -10,6 +10,7 @@ from pydantic import Field
 
 from fox_envs import FoxError
 from fox_envs.settings.validation import Settings, Whole
+from fox_train.classroom import compiling
 from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.match import Match
 from fox_train.classroom.record import GameRecord, reseated
@@ -65,6 +66,10 @@ def game_routes(menu: Menu) -> Blueprint:
     @api.get("/menu")
     def whole_menu() -> Any:
         return menu.to_dict()
+
+    @api.get("/status")
+    def status() -> Any:
+        return {"compiling": compiling.is_compiling()}
 
     @api.post("/preview")
     def preview() -> Any:
@@ -137,7 +142,7 @@ def _new_table(menu: Menu, tables: Tables, wish: _NewGame) -> Table:
     if wish.record is not None:
         match = menu.match_of(GameRecord.parse(wish.record.removeprefix("\ufeff")))
     elif wish.run is not None:
-        match = Match(LESSONS[menu.trainings[wish.run].plan.lesson].rules, seed)
+        match = Match(LESSONS[menu.trainings[wish.run].plan.lesson].subject.rules, seed)
     else:
         match = Match(menu.rules_named(wish.rules, wish.options), seed)
     roster = menu.roster_for(match.rules)

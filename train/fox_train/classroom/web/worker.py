@@ -20,6 +20,7 @@ from fox_agents.solvers.resources import OnProgress, TooLargeError, silent
 from fox_agents.system.sizes import size_of
 from fox_envs import FoxError, State
 from fox_envs.catalog import game_names
+from fox_train.classroom import compiling
 
 Result = TypeVar("Result")
 
@@ -90,8 +91,11 @@ class Worker:
         assert process.stdout is not None
         try:
             _send(process.stdin, (job, self._limits))
-            while isinstance(message := _receive(process.stdout), _Progress):
-                report(*message)
+            while isinstance(message := _receive(process.stdout), _Progress | _Compiling):
+                if isinstance(message, _Compiling):
+                    compiling.note(self, message.is_at_work)
+                else:
+                    report(*message)
         except (EOFError, OSError, pickle.UnpicklingError):
             process.kill()
             status = process.wait()
@@ -115,6 +119,7 @@ class Worker:
                 self._end()
 
     def _end(self) -> None:
+        compiling.note(self, False)
         if (process := self._process) is not None:
             self._process = None
             with contextlib.suppress(OSError), process:
@@ -124,6 +129,10 @@ class Worker:
 class _Progress(NamedTuple):
     activity: str
     share: float
+
+
+class _Compiling(NamedTuple):
+    is_at_work: bool
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -173,6 +182,12 @@ def _work() -> None:
     os.dup2(2, 1)
     me = psutil.Process()
     server = me.parent()
+
+    def reply(message: object) -> None:
+        with sending:
+            _send(replies, message)
+
+    compiling.listen(lambda is_at_work: reply(_Compiling(is_at_work)))
     # Numba's own memory is no job's doing.
     State(game_names()[0])
     at_rest, ceiling, over_memory = me.memory_info().rss, Limits(), _OVER_LIMITS
@@ -185,10 +200,6 @@ def _work() -> None:
                 break
             time.sleep(_WATCH_SECONDS)
         os._exit(_OVER_LIMITS)
-
-    def reply(message: object) -> None:
-        with sending:
-            _send(replies, message)
 
     threading.Thread(target=watch, daemon=True).start()
     with contextlib.suppress(EOFError, BrokenPipeError):

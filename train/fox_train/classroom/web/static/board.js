@@ -1,6 +1,7 @@
 // The places to click on the picture, and their win chances.
 
 import { byId, percent, svg } from "./dom.js";
+import { byChance } from "./moves.js";
 import { shift, showPanel } from "./picture.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -17,11 +18,11 @@ function placesOf(view) {
   );
 }
 
-/** `choose` gets the action, the event and the part that was clicked. */
+/** `choose` gets the action and the part that was clicked. */
 export function showTargets(view, choose) {
   const words = new Map(view.moves.map((move) => [move.action, move.words]));
   const places = view.awaits_person ? placesOf(view) : [];
-  showPlaces(places.map((place) => [place, words.get(place.action), (event) => choose(place.action, event, place.part)]));
+  showPlaces(places.map((place) => [place, words.get(place.action), () => choose(place.action, place.part)]));
 }
 
 /** The cards as they lay in `view`, when they were there to be clicked. */
@@ -41,7 +42,7 @@ function showPlaces(places) {
     target.onkeydown = (event) => {
       if (event.key !== "Enter" && event.key !== " ") return;
       event.preventDefault();
-      act(event);
+      if (!event.repeat) act();
     };
     pictures[number].append(target);
   }
@@ -57,35 +58,39 @@ export function showTags(view, moves) {
   const layers = [...document.querySelectorAll(".tags")];
   for (const layer of layers) layer.replaceChildren();
   let smallTags = 0;
-  for (const { action, win_chance: chance, best } of [...moves].sort((a, b) => b.best - a.best || b.win_chance - a.win_chance)) {
+  const taken = layers.map(() => []);
+  for (const { action, win_chance: chance, best } of moves.toSorted(byChance)) {
     const [place] = places.filter((each) => each.action === action).sort((a, b) => size(b) - size(a));
-    if (!place || (place.area[2] < SMALL_AREA && ++smallTags > MOST_SMALL_TAGS)) continue;
+    if (!place) continue;
     // A one-word move, such as "search", is not plain from its place alone.
     const word = /^\w+$/.test(names.get(action)) && !isRow(place.area) ? `${names.get(action)} ` : "";
-    layers[place.number].append(tag(place.area, word, chance, best));
+    const [label, room] = tag(place.area, word, chance, best);
+    const isInTheWay = taken[place.number].some((other) => overlap(room, other));
+    if (place.area[2] < SMALL_AREA && (isInTheWay || ++smallTags > MOST_SMALL_TAGS)) continue;
+    taken[place.number].push(room);
+    label.dataset.action = action;
+    layers[place.number].append(label);
   }
 }
+
+const overlap = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 
 const isRow = ([, , width, height]) => width > 2.5 * height && width >= SMALL_AREA;
 
 function tag(area, word, chance, isBest) {
   const [x, y, width, height] = area;
   const isSmall = width < SMALL_AREA && !word;
-  const figure = isSmall ? (100 * chance).toFixed(0) : percent(chance, width < 2 * SMALL_AREA && !word ? 0 : 1);
-  const words = `${isBest && !isSmall ? "★" : ""}${word}${figure}`;
-  const size = isSmall ? width * 0.44 : Math.max(Math.min(width / 3.8, height / 2.2, isRow(area) ? 24 : 18), 15);
-  const [wide, high] = [size * (0.66 * words.length + 0.45), size * 1.3];
+  const words = `${isBest && !isSmall ? "★" : ""}${word}${percent(chance)}`;
+  const size = isSmall ? Math.min(width * 0.44, 16) : Math.max(Math.min(width / 3.8, height / 2.2, isRow(area) ? 24 : 18), 15);
+  const [wide, high] = [size * (0.66 * words.length + (isBest ? 0.8 : 0.5)), size * 1.3];
   let [middle, level] = [x + width / 2, y + height / 2];
   if (isRow(area) && width > 3 * wide) [middle, level] = [x + width * 0.77, y + 28];
   // Below its place, a label leaves the name and the clothes in view.
   else if (!isSmall) level = y + height + high * 0.2;
   middle = Math.max(middle, wide / 2 + 2);
-  return svg(
-    "g",
-    { class: isBest ? "tag best" : "tag" },
-    svg("rect", { x: middle - wide / 2, y: level - high / 2, width: wide, height: high, rx: 5 }),
-    svg("text", { x: middle, y: level + size * 0.35, "font-size": size }, words),
-  );
+  const room = { x: middle - wide / 2, y: level - high / 2, width: wide, height: high };
+  const text = svg("text", { x: middle, y: level + size * 0.35, "font-size": size }, words);
+  return [svg("g", { class: isBest ? "tag best" : "tag" }, svg("rect", { ...room, rx: 5 }), text), room];
 }
 
 export const visibleTargets = () => [...document.querySelectorAll(".target")].filter((each) => each.checkVisibility());

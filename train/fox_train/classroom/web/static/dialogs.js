@@ -1,10 +1,11 @@
 // Messages, questions and help.
 
 import { byId, items } from "./dom.js";
+import { reveal } from "./pointer.js";
 import { browser, tab } from "./stored.js";
 
 export function tell(message) {
-  byId("notice").hidden = !message;
+  reveal(byId("notice"), Boolean(message));
   byId("message").textContent = message.replace(/^./, (first) => first.toUpperCase());
 }
 
@@ -41,6 +42,7 @@ export async function maySpoil(view, what) {
 export function showHelp(view) {
   byId("guide-title").textContent = `How to play ${view.title}`;
   byId("guide-rules").replaceChildren(...items(view.rules_in_words));
+  byId("guide-key").replaceChildren(...items(view.key_to_scene));
   byId("guide").showModal();
   byId("guide-title").focus();
 }

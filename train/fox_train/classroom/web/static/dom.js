@@ -14,7 +14,12 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const percent = (share, decimals = 1) => `${(100 * share).toFixed(decimals)}%`;
+// Halves go to the even digit, so that two rivals' figures never add up to over 100%.
+const PERCENTS = [0, 1, 2].map((digits) =>
+  new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: digits, roundingMode: "halfEven", signDisplay: "negative" }));
+
+/** A win chance always has one decimal, so that it reads the same wherever it shows. */
+export const percent = (share, decimals = 1) => PERCENTS[decimals].format(share);
 
 export const briefly = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 

@@ -1,19 +1,22 @@
 // Below the picture: the chart, the agents side by side, and the review.
 
 import { button, byId, html, percent, refill, tableRows } from "./dom.js";
-import { starred } from "./moves.js";
+import { byChance, starred } from "./moves.js";
 import { COLOURS, DASHES, plot } from "./plot.js";
 import { tab } from "./stored.js";
 
 const MOST_COMPARED = 6;
 const MOST_ROWS = 8;
+const FAVOURED = 0.1;
 
 export const holderOf = (view, seat) => view.about[view.seats[seat]]?.short ?? "a person";
 
 export function compared(view) {
   const chosen = tab.compared?.filter((name) => view.agents.includes(name)) ?? [];
+  // Agents of another game are no choice for this one, but nobody at all is.
+  if (chosen.length || tab.compared?.length === 0) return chosen;
   const seated = view.seats.filter((name) => name !== "person");
-  return chosen.length ? chosen : [...new Set([...seated, ...view.agents])].slice(0, Math.max(new Set(seated).size, 2));
+  return [...new Set([...seated, ...view.agents])].slice(0, Math.max(new Set(seated).size, 2));
 }
 
 export function showFigures(view, analysis, onChoice) {
@@ -25,14 +28,13 @@ export function showFigures(view, analysis, onChoice) {
   refill(byId("mistakes"), analysis.review, () => reviewEntries(analysis.review ?? []));
 }
 
-function showChart(view, { chart, won, chart_basis: basis }) {
+function showChart(view, { chart, won, chart_basis: basis, chart_is_sampled: isSampled }) {
   const [first, end] = [chart[0]?.move ?? 1, view.moves_made + 1];
   const lines = (view.team ? [0] : [...view.seats.keys()]).map((seat) => {
     const points = chart.filter((point) => view.team || point.seat === seat).map((point) => [point.move, point.chance]);
     if (won && points.length) points.push([end, Number(won[seat])]);
     const now = points.find(([move]) => move === view.move);
-    // Rounded down, so that rivals' figures never add up to over 100%.
-    const figure = now ? `: ${Math.floor(100 * now[1] + 1e-9)}%` : "";
+    const figure = now ? `: ${isSampled ? "≈" : ""}${percent(now[1])}` : "";
     return { points, now, name: (view.team ? "The team" : `Player ${seat}`) + figure, colour: COLOURS[seat], dash: DASHES[seat] };
   });
   const ticks = [first, Math.max(end, first + 9)].map((move) => [move, move]);
@@ -45,16 +47,19 @@ function showChart(view, { chart, won, chart_basis: basis }) {
 function showComparison(view, analysis, onChoice) {
   byId("comparison").hidden = view.over;
   const words = new Map(view.moves.map((move) => [move.action, move.words]));
-  const weight = (move) => move.best + Math.max(...move.probabilities);
-  const heaviest = analysis.moves.toSorted((a, b) => weight(b) - weight(a) || b.win_chance - a.win_chance).slice(0, MOST_ROWS);
+  // The best move, then those that an agent favours, and then the rest by their chances.
+  const ranked = analysis.moves.toSorted(byChance);
+  const weight = (move) => (move === ranked[0] ? Infinity : Math.max(0, ...move.probabilities.filter((share) => share >= FAVOURED)));
+  const heaviest = ranked.toSorted((a, b) => weight(b) - weight(a)).slice(0, MOST_ROWS);
   const cell = (share) => (share === null ? "solving…" : share ? percent(share, share < 0.01 ? 1 : 0) : "–");
   const row = (move) => [words.get(move.action), starred(move), ...move.probabilities.map(cell)];
-  const rows = analysis.moves.filter((move) => heaviest.includes(move)).map(row);
+  const rows = heaviest.map(row);
   const others = analysis.moves.filter((move) => !heaviest.includes(move));
   const rest = (_, column) => cell(others.reduce((sum, move) => sum + move.probabilities[column], 0));
   if (others.length) rows.push([`${others.length} more`, "", ...analysis.agents.map(rest)]);
   const heads = ["Move", "Win chance", ...analysis.agents.map((name) => `${view.about[name].short} picks it`)];
   byId("shares").replaceChildren(...tableRows([heads, ...rows]));
+  heaviest.forEach(({ action }, at) => (byId("shares").children[at + 1].dataset.action = action));
 
   refill(byId("compared"), view.about, () => view.agents.map((name) => {
     const box = html("input", { type: "checkbox", value: name });
@@ -65,7 +70,7 @@ function showComparison(view, analysis, onChoice) {
     };
     return html("label", { title: view.about[name].description }, box, view.about[name].short);
   }));
-  for (const box of byId("compared").querySelectorAll("input")) box.checked = analysis.agents.includes(box.value);
+  for (const box of byId("compared").querySelectorAll("input")) box.checked = compared(view).includes(box.value);
 }
 
 function reviewEntries(review) {

@@ -3,20 +3,18 @@
 import { steer, visibleTargets } from "./board.js";
 import { byId } from "./dom.js";
 
-const SHORTCUTS = { n: "new", s: "step", a: "auto", u: "undo", o: "overlay", h: "help" };
+const SHORTCUTS = { n: "new", s: "step", a: "auto", u: "undo", o: "overlay", h: "help", escape: "skip" };
 const LIST_STEPS = { ArrowUp: -1, ArrowLeft: -1, ArrowDown: 1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 /** The heading holds it meanwhile, so that no key press meant for one move lands on the next. */
 export function parkFocus() {
-  const from = document.activeElement.closest("#scene, #choices");
-  if (!from || document.activeElement === byId("turn")) return;
+  const from = document.activeElement.closest("#scene, #moves, #bar .main");
+  if (!from) return;
   byId("turn").dataset.from = from === byId("scene") ? "board" : "list";
   byId("turn").focus({ preventScroll: true });
 }
 
 export function restoreFocus() {
-  // A button that has just been hidden still holds the focus.
-  if (document.activeElement === byId("proceed")) byId("turn").focus({ preventScroll: true });
   if (document.activeElement !== byId("turn")) return;
   const onBoard = byId("turn").dataset.from === "board" && visibleTargets()[0];
   (onBoard || byId("choices").querySelector("#moves [aria-disabled=false], #again:not([hidden])"))?.focus({ preventScroll: true });
@@ -29,15 +27,14 @@ function moveInList(list, key) {
   next.focus();
 }
 
-export function onKey(event, skip) {
+export function onKey(event) {
   const { key, target, repeat } = event;
   if (repeat && (key === "Enter" || /^\d$/.test(key)) && !target.closest("input")) return event.preventDefault();
   const isTyping = target.closest("input:not([type=checkbox]), dialog");
   if (isTyping || byId("play").hidden || event.ctrlKey || event.metaKey || event.altKey) return;
   const list = target.closest("[data-list]");
   const button = /^\d$/.test(key) ? document.querySelector(`[data-number="${key}"]`) : byId(SHORTCUTS[key.toLowerCase()]);
-  if (key === "Escape") skip();
-  else if (button) button.click();
+  if (button) button.click();
   else if (list && key in LIST_STEPS) moveInList(list, key);
   // These have their own use for the arrows.
   else if (target.closest("#known, #figures, #speed") || !steer(key)) return;

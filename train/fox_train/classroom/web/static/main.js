@@ -28,9 +28,9 @@ byId("tools").addEventListener("click", ({ target }) => {
 document.querySelector("main").addEventListener("pointerdown", () => openMenu(false));
 
 ask("/menu").then((menu) => {
-  prepareSetup(menu, (wish) => {
+  prepareSetup(menu, (wish, onFailure) => {
     showView("play");
-    start(wish);
+    start(wish, onFailure);
   });
   preparePlay();
   for (const name of ["play", "learn"]) byId(`to-${name}`).onclick = () => showView(name);

@@ -36,23 +36,48 @@ export function draw(panels, layers, milliseconds) {
   const [before, next] = [onTable(), pictures(panels, layers)];
   byId("scene").replaceChildren(...next);
   const titles = panels.map((panel) => panel.title);
-  refill(byId("panels"), titles, () => titles.map((title, number) => button({}, () => showPanel(number), title)));
+  refill(byId("panels"), titles, () => titles.map((title, number) => button({}, () => choosePanel(number, title), title)));
   const parts = onTable();
   for (const [name, part] of parts) part.setAttribute("transform", `translate(${shift(name, parts)})`);
   const changed = [...parts].filter(([name, part]) => milliseconds >= 0 && part.dataset.says !== before.get(name)?.dataset.says);
-  const piece = (changed.find(([, part]) => part.dataset.at) ?? changed.find(([, part]) => part.dataset.says))?.[1];
-  showPanel(piece ? next.indexOf(piece.ownerSVGElement) : Math.min(shownPanel, next.length - 1));
+  const news = changed.map(([, part]) => part).filter((part) => !part.dataset.pinned);
+  const piece = news.find((part) => part.dataset.at) ?? news.find((part) => part.dataset.says);
+  // Until a person chooses a panel, the page follows the piece that has changed.
+  const followed = piece ? next.indexOf(piece.ownerSVGElement) : Math.min(shownPanel, next.length - 1);
+  showPanel(titles.includes(tab.panel) ? titles.indexOf(tab.panel) : followed);
   for (const [, part] of changed) if (part.dataset.says) mark(part);
   if (!milliseconds || matchMedia("(prefers-reduced-motion)").matches) return;
   for (const [name, part] of parts) glide(part, before.get(name), milliseconds);
 }
 
-/** A narrow screen shows only this one. */
+function choosePanel(number, title) {
+  tab.panel = title;
+  showPanel(number);
+}
+
+/** A narrow screen shows only this one, and below it the pinned parts of the others. */
 export function showPanel(number) {
   shownPanel = number;
   [...byId("scene").children].forEach((picture, at) => picture.classList.toggle("behind", at !== number));
   [...byId("panels").children].forEach((choice, at) => choice.setAttribute("aria-pressed", at === number));
+  const copy = (part) => {
+    const picture = part.ownerSVGElement.cloneNode();
+    picture.removeAttribute("class");
+    picture.append(...part.cloneNode(true).querySelectorAll(":scope > :not(.changed)"));
+    return picture;
+  };
+  byId("pinned").replaceChildren(...[...byId("scene").querySelectorAll(".behind [data-pinned]")].map(copy));
+  cropPinned();
 }
+
+function cropPinned() {
+  for (const picture of byId("pinned").children) {
+    const [, y, , height] = box(picture);
+    if (picture.checkVisibility()) picture.setAttribute("viewBox", `0 ${y} ${picture.viewBox.baseVal.width} ${height}`);
+  }
+}
+
+new ResizeObserver(cropPinned).observe(byId("pinned"));
 
 function box(part) {
   const { x, y, width, height } = part.getBBox();

@@ -1,6 +1,6 @@
 // The form for a new game, and for who holds the seats of a loaded one.
 
-import { ask } from "./api.js";
+import { askPatiently } from "./compiling.js";
 import { byId, html, items, setChoices } from "./dom.js";
 import { browser } from "./stored.js";
 
@@ -9,6 +9,8 @@ let menu, start;
 let preview;
 // The options that were set by hand since the form opened, which another preset keeps.
 let chosen = {};
+// Who is wanted in each seat, which outlasts rules that have no such seat or no such agent.
+let wanted = [];
 
 const preset = () => menu.find((each) => each.name === byId("rules").value);
 const selects = (id) => [...byId(id).querySelectorAll("select")];
@@ -18,10 +20,10 @@ const holders = () => selects("seats").map((select) => select.value);
 export function prepareSetup(served, onStart) {
   [menu, start] = [served.rules, onStart];
   byId("game").onchange = () => showPresets({});
-  byId("rules").onchange = () => showOptions({ seats: holders(), options: chosen });
+  byId("rules").onchange = () => showOptions({ options: chosen });
   byId("options").onchange = ({ target }) => {
     chosen[target.name] = options()[target.name];
-    askAbout(holders());
+    askAbout();
   };
   byId("cancel").onclick = () => byId("setup").close();
 }
@@ -36,7 +38,11 @@ export function askForGame() {
   Object.assign(byId("seed"), { value: "", placeholder: browser.seed ? `any (last: ${browser.seed})` : "any" });
   showPresets(last);
   open("New game", "", async () => {
+    const seen = byId("setup-swaps").textContent;
+    if (byId("setup-problem").textContent) askAbout();
     await preview;
+    // Nobody is to lose a seat before the form has said so.
+    if (byId("setup-problem").textContent || byId("setup-swaps").textContent !== seen) return null;
     browser.setup = { rules: preset().name, options: options(), seats: holders() };
     return { ...browser.setup, seed: (browser.seed = byId("seed").value || null) };
   });
@@ -44,15 +50,16 @@ export function askForGame() {
 
 /** `source` names a record or a run. Nothing changes until Start. */
 export async function askForSeats(source, title) {
-  const setting = await ask("/preview", source);
+  const setting = await askPatiently("/preview", source);
   preview = null;
-  showSeats(setting, setting.seats);
+  wanted = [];
+  showSeats(setting);
   open(title, `${setting.title}, ${setting.variant}. It takes the place of the game on this page.`, () => ({ ...source, seats: holders() }));
-  if (setting.missing) byId("setup-about").append(html("strong", {}, `${setting.missing} Choose who plays on.`));
+  if (setting.missing) byId("setup-about").append(html("strong", {}, `${setting.missing} A person has that seat, unless you choose an agent.`));
 }
 
 function showPresets(wish) {
-  chosen = {};
+  [chosen, wanted] = [{}, [...(wish.seats ?? [])]];
   const own = menu.filter((each) => each.game === byId("game").value);
   setChoices(byId("rules"), own.map((each) => [each.name, each.label]), wish.rules);
   showOptions(wish);
@@ -63,10 +70,10 @@ function showOptions(wish) {
     html("label", {}, label, setChoices(html("select", { id: `option-${key}`, name: key }), choices, wish.options?.[key], value)),
   );
   byId("options").replaceChildren(...rows);
-  askAbout(wish.seats ?? []);
+  askAbout();
 }
 
-function askAbout(wishes) {
+function askAbout() {
   for (const { key, needs } of preset().options) {
     const select = byId(`option-${key}`);
     select.parentElement.hidden = Object.entries(needs).some(([other, value]) => options()[other] !== value);
@@ -75,26 +82,39 @@ function askAbout(wishes) {
   const isChanged = preset().options.some(({ key, value }) => options()[key] !== value);
   byId("rules-about").textContent = preset().description + (isChanged ? " The options below change it." : "");
   byId("setup").setAttribute("aria-busy", true);
-  const asked = ask("/preview", { rules: preset().name, options: options() }).then(
-    (setting) => asked === preview && showSeats(setting, wishes),
-    (error) => asked === preview && showProblem(error.message),
+  const asked = askPatiently("/preview", { rules: preset().name, options: options() }).then(
+    (setting) => asked === preview && showSeats(setting),
+    (error) => asked === preview && showProblem(error.isUnanswered ? `${error.message} Start tries again.` : error.message),
   );
   preview = asked;
 }
 
-function showSeats({ seats, agents, about, rules_in_words: rules }, wishes) {
+function showSeats({ seats, agents, strong, about, rules_in_words: rules }) {
+  const isAbsent = (name) => name && name !== "person" && !agents.includes(name);
+  const absent = () => [...new Set(wanted.slice(0, seats.length).filter(isAbsent))];
+  const sayWhoIsAbsent = () => {
+    const swap = (name) => `${name} is not on offer for these rules, so ${about[strong].short} stands in.`;
+    byId("setup-swaps").textContent = absent().map(swap).join(" ");
+  };
   const choices = [["person", "a person"], ...agents.map((name) => [name, about[name].short])];
   const rows = seats.flatMap((usual, seat) => {
     const select = html("select", { id: `seat-${seat}`, "aria-describedby": `seat-${seat}-about` });
     const note = html("p", { id: `seat-${seat}-about`, class: "note" });
-    select.onchange = () => (note.textContent = about[select.value]?.description ?? "");
-    setChoices(select, choices, wishes[seat], usual).onchange();
+    const describe = () => (note.textContent = about[select.value]?.description ?? "");
+    setChoices(select, choices, isAbsent(wanted[seat]) ? strong : wanted[seat], usual);
+    describe();
+    select.onchange = () => {
+      wanted[seat] = select.value;
+      describe();
+      sayWhoIsAbsent();
+    };
     return [html("label", {}, `Player ${seat}`, select), note];
   });
   const focused = document.activeElement.closest("#seats select")?.id;
   byId("seats").replaceChildren(...rows);
   byId(focused)?.focus();
   byId("setup-rules").replaceChildren(...items(rules));
+  sayWhoIsAbsent();
   showProblem("");
 }
 
@@ -109,9 +129,13 @@ function open(title, about, wish) {
   byId("setup-form").onsubmit = async (event) => {
     event.preventDefault();
     const wished = await wish();
-    if (!byId("setup").open || byId("setup-problem").textContent) return;
+    if (!byId("setup").open || !wished) return;
     byId("setup").close();
-    start(wished);
+    // The form comes back as it was, for another try.
+    start(wished, (error) => {
+      showProblem(`The game did not start: ${error.message}`);
+      byId("setup").showModal();
+    });
   };
   byId("setup").showModal();
 }

@@ -1,14 +1,18 @@
 // Telling a move one event at a time: in the picture, the caption and the log.
 
 import { showCardsToPick, visibleTargets } from "./board.js";
-import { button, byId, html, refill } from "./dom.js";
+import { allow, byId, html } from "./dom.js";
+import { showLog } from "./log.js";
 import { draw, faceDown, swap, turnedUp } from "./picture.js";
+import { reveal } from "./pointer.js";
 
 const GLIDE_SHARE = 0.6;
 
 export const pace = () => Number(byId("speed").value);
 
 export class Telling {
+  /** Whether the agents' moves that follow are to be skipped as well. */
+  isSkipped = false;
   #isHurried = false;
   #isAbandoned = false;
   #wake = null;
@@ -20,9 +24,20 @@ export class Telling {
     if (!this.#needsAnswer) this.#wake?.();
   }
 
+  skip() {
+    this.isSkipped = !this.#isAbandoned;
+    this.hurry();
+  }
+
   abandon() {
+    this.isSkipped = false;
     this.#isHurried = this.#isAbandoned = true;
     this.#wake?.();
+  }
+
+  /** Leave the position as it is for a while. */
+  async linger() {
+    if (!this.#isHurried && pace()) await this.#pause(pace());
   }
 
   /** `clicked` has the face-down `card` that began this move, and the `view` in which it lay. */
@@ -33,7 +48,9 @@ export class Telling {
     byId("latest").replaceChildren();
     if (!isNew) draw(view.panels);
     for (const [number, { text, layers, to_remember: toRemember }] of view.events.entries()) {
-      const turned = layers && clicked && turnedUp(view.panels, layers);
+      const isLast = number === view.events.length - 1;
+      // A card that the ending uncovers is not the person's to pick.
+      const turned = layers && clicked && !(isLast && view.over) && turnedUp(view.panels, layers);
       if (turned) {
         swap(turned, card ?? (await this.#pick(clicked.view)) ?? turned);
         card = undefined;
@@ -42,15 +59,12 @@ export class Telling {
       if (layers) draw(view.panels, layers, duration * GLIDE_SHARE);
       byId("latest").append(html("span", {}, text), " ");
       if (isNew) followInLog(view, number + 1);
-      const isLast = number === view.events.length - 1;
       if (toRemember && mustRemember) await this.#answer("Remember this clue", "I will remember");
       else if (duration && (layers || !isLast)) await this.#pause(isLast ? duration * GLIDE_SHARE : duration);
     }
-    byId("proceed").hidden = true;
   }
 
   #pause(milliseconds) {
-    Object.assign(byId("proceed"), { hidden: false, textContent: "Skip", className: "", onclick: () => this.hurry() });
     return new Promise((resolve) => setTimeout((this.#wake = resolve), milliseconds));
   }
 
@@ -67,13 +81,17 @@ export class Telling {
     byId("turn").textContent = wish;
     // The second half of a double click is no answer.
     const onclick = (event) => event.detail > 1 || this.#wake();
-    Object.assign(proceed, { hidden: false, textContent: reply, className: "main", onclick });
+    Object.assign(proceed, { textContent: reply, onclick });
+    reveal(proceed, true);
+    allow(byId("skip"), false);
     if (!document.querySelector("dialog[open]")) (focus || proceed).focus({ preventScroll: true });
     this.#needsAnswer = true;
     const answer = await new Promise((resolve) => (this.#wake = resolve));
     this.#needsAnswer = false;
     byId("turn").textContent = heading;
     byId("turn").focus({ preventScroll: true });
+    proceed.hidden = true;
+    allow(byId("skip"), true);
     return answer;
   }
 }
@@ -82,24 +100,3 @@ function followInLog(view, told) {
   const line = view.events.slice(0, told).map((event) => event.text).join(" ");
   showLog({ ...view, log: [...view.log.slice(0, -1), line] });
 }
-
-/** A line opens the position before its move. From memory, the log has only the last line. */
-export function showLog({ log, moves_made: made, move }) {
-  const first = made + 1 - log.length;
-  const line = (text, at) => html("li", { value: first + at }, button({ "data-move": Math.max(first + at, 1), tabindex: -1 }, null, text));
-  refill(byId("log"), [first, log], () => log.map(line));
-  const lines = [...byId("log").querySelectorAll("button")];
-  const current = lines[move - first] ?? lines.at(-1);
-  for (const each of lines) {
-    each.tabIndex = each === current ? 0 : -1;
-    each.setAttribute("aria-current", each === current);
-  }
-  scrollLog();
-}
-
-function scrollLog() {
-  const current = byId("log").querySelector("[aria-current=true]");
-  if (current) byId("log").scrollTop = current.offsetTop + current.offsetHeight - byId("log").clientHeight + 8;
-}
-
-new ResizeObserver(scrollLog).observe(byId("log"));
