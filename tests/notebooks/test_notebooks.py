@@ -1,5 +1,6 @@
 """Each notebook runs in a real kernel, and reaches what its text promises."""
 
+import shutil
 from pathlib import Path
 
 import nbformat
@@ -15,6 +16,7 @@ CHECKS = {
         "assert abs(win_chance(mdp, values) - optimum) < 1e-6; "
         "assert abs(planned[len(sweeps)] - optimum) < 1e-6; "
         "assert learnt[256] + 0.2 < optimum < learnt[max(learnt)] + 0.015, learnt; "
+        "assert check(q_learning) == 'q_learning: 0 of 5. Not answered yet.'; "
         f"{WITHOUT_TORCH}"
     ),
     "3-ppo-and-honest-evaluation": (
@@ -31,6 +33,8 @@ def executed(notebook, folder):
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.ipynb")), ids=lambda path: path.stem)
 def test_a_notebook(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
+    assert "`pip install " in notebook.cells[0].source
+    shutil.copytree(EXAMPLES / "homework", tmp_path / "homework")
     notebook.cells.append(nbformat.v4.new_code_cell(f"{CHECKS[path.stem]}; print('checked')"))
     assert executed(notebook, tmp_path).cells[-1].outputs[0].text == "checked\n"
 

@@ -1,0 +1,1 @@
+import support.homework  # noqa: F401
