@@ -1,84 +1,36 @@
-"""`fox serve` under a class's load, beside an idle server; and how soon its lessons show."""
+"""`fox serve` with a class that plays, with one that trains, and how soon its lessons show."""
 
-import contextlib
+import argparse
 import functools
-import http.client
 import itertools
-import json
-import os
 import random
-import re
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import numpy as np
-import psutil
 
 from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_envs.catalog import load_game
+from fox_train.classroom.learning import POINTS
 from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.tables import MAX_GAMES
+from served import RefusedError, Server, Trainer, serving
 
 GAMES = 30
 RECORDS = 200
 SECONDS = 30
 #: Between an answer and the next move of a game: about the page's pace at Fast.
 PAUSE = 0.9
-#: How often the page asks about a run.
-POLL = 0.4
 IDLE_MOVES = 8
 TABLES = [("outfoxed", "planner"), ("fleeting-foxes", "lookahead")]
 COSTLY = {"game": "outfoxed", "track_length": 1000, "fox_steps": 1}
-
-
-class RefusedError(Exception):
-    pass
-
-
-class Server:
-    def __init__(self, process: psutil.Process, port: int) -> None:
-        self._process, self._port = process, port
-
-    def ask(self, path: str, body: dict[str, Any] | None = None) -> Any:
-        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self._port)) as connection:
-            method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
-            connection.request(method, f"/api{path}", text, {"Content-Type": "application/json"})
-            reply = connection.getresponse()
-            answer = json.load(reply)
-        if reply.status >= 400:
-            raise RefusedError(answer["error"])
-        return answer
-
-    def win_rates(self, name: str) -> Iterator[float]:
-        """Of a new run with the page's usual settings, as the page would get them."""
-        usual = next(each for each in self.ask("/lessons")["lessons"] if each["name"] == name)
-        wish = {key: usual[key] for key in ("exploration", "step_size")}
-        run, known = self.ask("/runs", wish | {"lesson": name, "seed": 0}), 0
-        try:
-            while run["status"] == "training":
-                time.sleep(POLL)
-                run = self.ask(f"/runs/{run['id']}?known={known}")
-                known += len(run["points"])
-                yield from (point["win_rate"] for point in run["points"])
-        finally:
-            self.ask(f"/runs/{run['id']}/reset", {})
-
-    def memory(self) -> int:
-        """All of the server's resident bytes, and those that each worker shares with nobody."""
-        total: int = self._process.memory_info().rss
-        for worker in self._process.children():
-            with contextlib.suppress(psutil.Error):
-                total += worker.memory_full_info().uss
-        return total
 
 
 class Pupil:
@@ -173,11 +125,14 @@ class Hour:
 
     def _train(self) -> None:
         """One run after another."""
+        trainer, (name, lesson) = Trainer(self._server, 0), next(iter(LESSONS.items()))
         while not self._over.is_set():
-            for _ in self._server.win_rates(next(iter(LESSONS))):
+            trainer.start(name, lesson.experiment[0])
+            for _ in trainer.follow():
                 self.counts["points of live training"] += 1
                 if self._over.is_set():
                     break
+            trainer.control("remove")
 
     def _weigh(self) -> None:
         while not self._over.wait(0.1):
@@ -199,34 +154,69 @@ def records() -> list[str]:
     return texts
 
 
-@contextlib.contextmanager
-def serving() -> Iterator[Server]:
-    """With no solved tables to start from."""
-    command = [sys.executable, "-m", "fox_train", "serve", "--port=0"]
-    with tempfile.TemporaryDirectory() as cache:
-        variables = os.environ | {"FOX_CACHE_DIR": cache}
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
-            try:
-                assert process.stdout is not None
-                found = re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())
-                assert found is not None
-                yield Server(psutil.Process(process.pid), int(found[1]))
-            finally:
-                process.terminate()
+def study(server: Server, number: int) -> Counter[str]:
+    """A student runs the first lesson's experiment, pausing twice, and plays its agents."""
+    trainer, counts = Trainer(server, number), Counter[str]()
+    name, lesson = next(iter(LESSONS.items()))
+
+    def sit(run: str, replaces: str | None = None) -> Any:
+        counts["seats taken"] += 1
+        view = server.ask("/games", {"run": run, "seats": ["learner"] * 2, "replaces": replaces})
+        return step(view)
+
+    def step(view: Any) -> Any:
+        return server.ask(f"/games/{view['id']}/step", {"revision": view["revision"]})
+
+    server.ask(f"/lessons/{name}")
+    runs, game = [trainer.start(name, settings) for settings in lesson.experiment], {"id": None}
+    for points in (1, POINTS // 2):
+        for _ in trainer.follow():
+            if min(map(len, trainer.win_rates.values())) >= points:
+                break
+        trainer.control("pause")
+        counts["pauses"] += len(runs)
+        game = sit(runs[0], game["id"])
+        trainer.control("resume")
+    for _ in trainer.follow():
+        pass
+    # That game has waited through the rest of everybody's training.
+    while not game["over"]:
+        game = step(game)
+    counts["games finished with a paused run's agent"] += 1
+    for run in runs:
+        game = sit(run, game["id"])
+        counts["runs finished and seated"] += len(trainer.win_rates[run]) == POINTS + 1
+    return counts
 
 
-def seconds_to_pass_the_script(name: str) -> float:
+def training() -> None:
+    """Any refusal ends it with an error."""
+    memory = disk = 0
+    with serving() as server, ThreadPoolExecutor(GAMES) as pool:
+        students = [pool.submit(study, server, number) for number in range(GAMES)]
+        while wait(students, timeout=0.25).not_done:
+            memory, disk = max(memory, server.memory()), max(disk, server.disk())
+        counts = sum((each.result() for each in students), Counter[str]())
+    started = GAMES * len(next(iter(LESSONS.values())).experiment)
+    lost = started - counts["runs finished and seated"]
+    print(f"{GAMES} students: " + ", ".join(f"{count} {what}" for what, count in counts.items()))
+    print(f"{lost} runs lost; peak memory {memory / 1e6:.0f} MB; peak disk {disk / 1e6:.0f} MB")
+    if lost or memory > 1e9:
+        sys.exit("it should lose no run, and stay under 1 GB")
+
+
+def lessons() -> None:
     """On a new server, with Start pressed as soon as the view opens."""
-    with serving() as server:
-        started = time.perf_counter()
-        script = server.ask(f"/lessons/{name}")["script"]["win_rate"]
-        next(rate for rate in server.win_rates(name) if rate > script)
-        return time.perf_counter() - started
+    for name, lesson in LESSONS.items():
+        with serving() as server:
+            started, trainer = time.perf_counter(), Trainer(server, 0)
+            script = server.ask(f"/lessons/{name}")["script"]["win_rate"]
+            trainer.start(name, lesson.experiment[0])
+            next(rate for rate in trainer.follow() if rate > script)
+            print(f"{name} passes the script after {time.perf_counter() - started:.1f} s")
 
 
-def main() -> None:
-    for name in LESSONS:
-        print(f"{name} passes the script after {seconds_to_pass_the_script(name):.1f} s")
+def playing() -> None:
     with serving() as server:
         texts = records()
         pupils = [Pupil(server, number) for number in range(GAMES)]
@@ -242,6 +232,15 @@ def main() -> None:
     print(", ".join(f"{count} {what}" for what, count in hour.counts.items()))
     ratio = np.percentile(hour.times, 95) / np.percentile(idle, 95)
     print(f"95th percentile {ratio:.1f}× the idle server's; peak memory {hour.peak / 1e6:.0f} MB")
+
+
+def main() -> None:
+    scenarios = {each.__name__: each for each in (lessons, playing, training)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenario", nargs="?", choices=scenarios, help="by default, all")
+    chosen = parser.parse_args().scenario
+    for name in [chosen] if chosen else scenarios:
+        scenarios[name]()
 
 
 if __name__ == "__main__":

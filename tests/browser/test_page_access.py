@@ -100,18 +100,17 @@ def test_the_focus_comes_back_after_an_agents_turn(page):
 def test_training_is_steered_by_keyboard_alone(page):
     tab_to(page, "#to-learn")
     page.keyboard.press("Enter")
-    expect(page.locator("#exploration-now")).to_have_text("50%")
+    expect(page.locator("#exploration-now")).to_have_text("30%")
     tab_to(page, "#exploration")
     page.keyboard.press("ArrowLeft")
     tab_to(page, "#train")
     page.keyboard.press("Enter")
-    expect(page.locator("#runs")).to_contain_text("exploration 45%")
-    for button in (".pause", ".remove"):
+    expect(page.locator("#runs")).to_contain_text("explores 25%")
+    for button in (".pause", ".remove", "#yes"):
         tab_to(page, button)
-        with page.expect_response(lambda reply: reply.request.method == "POST"):
-            page.keyboard.press("Enter")
+        page.keyboard.press("Enter")
     expect(page.locator("#runs li")).to_have_count(0)
-    expect(page.locator("#train")).to_be_focused()
+    expect(page.locator("#reset")).to_be_focused()
 
 
 @pytest.mark.parametrize("size", ["laptop", "phone"])
@@ -141,7 +140,11 @@ def test_axe_finds_no_serious_violation(page):
     press(page, "#train")
     expect(page.locator("#values .curve").first).to_be_attached()
     found["learning"] = serious_violations(page)
+    press(page, "#lesson-help")
+    found["the lesson's help"] = serious_violations(page)
+    press(page, "#lesson-guide-close")
     press(page, "#reset")
+    press(page, "#yes")
     assert found == {moment: [] for moment in found}
 
 

@@ -1,50 +1,101 @@
+import functools
 import subprocess
 import sys
-import time
 
+import numpy as np
 import pytest
 
-from fox_train.classroom import lessons
-from fox_train.classroom.lessons import LESSONS, Learning, LessonSettings
-from fox_train.classroom.web import trainings
-from fox_train.classroom.web.worker import Worker
-from support.routes import act, start
-
-USUAL = {"lesson": "race-table", "exploration": 0.5, "step_size": 0.5, "seed": 0}
-# Only a test that would otherwise hang waits this long.
-PATIENCE = 180
+from fox_train.classroom import advice
+from fox_train.classroom.learning import POINTS, Learning, Plan, script_win_rate
+from fox_train.classroom.lessons import LESSONS, positions
+from fox_train.classroom.web import checkpoints
 
 
-def usual_plan(name):
-    lesson = LESSONS[name]
-    return LessonSettings(
-        name, lesson.recipe["exploration"], lesson.recipe[lesson.step_key], seed=0
-    )
+@functools.cache
+def whole_run(plan):
+    """As the server trains it: each turn takes up what the last one left."""
+    points, state = [], None
+    while len(points) <= POINTS:
+        learning = Learning(plan, len(points), state)
+        points += learning.take_turn()
+        state = learning.learner.state()
+    assert sum(array.nbytes for array in state.values()) < checkpoints._FILE_BYTES
+    return points
+
+
+def experiment(name):
+    return [whole_run(Plan(name, settings, seed=0)) for settings in LESSONS[name].experiment]
+
+
+def win_rates(points):
+    return np.array([point.win_rate for point in points])
+
+
+@functools.cache
+def true_values(name):
+    """For the duel, whose solve is long, they are the page's first estimates."""
+    rules = LESSONS[name].subject.rules
+    solution = advice.at_hand(rules, lambda *_: None)
+    values = solution.policy if solution else advice.estimates(rules)
+    return [
+        advice.move_values(match, values)[0][match.state.legal_actions()]
+        for match in positions(name)
+    ]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", LESSONS)
-def test_each_lesson_passes_the_script_within_half_of_its_points(name):
-    learning, script = Learning(usual_plan(name)), lessons.script_win_rate(LESSONS[name].preset)
-    first, *_, last = (learning.next_point().win_rate for _ in range(lessons.POINTS // 2))
-    # A point's standard error is under 0.007.
-    assert first < script
-    assert last > script + 0.03
+def test_an_experiments_curves_end_plainly_apart(name):
+    good, *others = (win_rates(points)[-5:].mean() for points in experiment(name))
+    # Over three other seeds the least gap was 0.065, and an end varied by at most 0.05.
+    assert good > script_win_rate(LESSONS[name].subject.preset) + 0.05
+    assert np.diff(sorted([*others, good])).min() > 0.04
+    assert good > max(others)
 
 
-def test_both_settings_change_what_is_learnt():
-    plan = usual_plan("race-table")
-    learnt = []
-    for each in (plan, plan, plan._replace(exploration=0.1), plan._replace(step_size=0.1)):
-        learning = Learning(each)
-        learnt.append([learning.next_point() for _ in range(3)][-1].values)
-    assert [values == learnt[0] for values in learnt] == [True, True, False, False]
+@pytest.mark.slow
+def test_the_q_values_do_what_the_lessons_say_to_look_for():
+    def error(name, points):
+        return np.abs(np.concatenate(points[-1].values) - np.concatenate(true_values(name))).mean()
+
+    bold, timid = experiment("step-size")
+    assert np.abs(np.concatenate(timid[-1].values) - 0.5).max() < 0.1
+    assert error("step-size", bold) < 0.05 < error("step-size", timid)
+    decaying, constant = (
+        np.array([point.values[0] for point in points[-10:]]) for points in experiment("decay")
+    )
+    assert decaying.std(axis=0).max() < 0.05 < 0.2 < constant.std(axis=0).max()
+    assert win_rates(experiment("decay")[1]).mean() < script_win_rate("fleeting-foxes-mini") - 0.03
 
 
-def test_a_lesson_that_goes_on_does_not_take_the_next_seeds_games():
-    plan = usual_plan("race-table")
-    going_on, next_seed = Learning(plan, points=1), Learning(plan._replace(seed=1))
-    assert going_on.learner.seed != next_seed.learner.seed == 1
+@pytest.mark.parametrize("name", LESSONS)
+def test_no_two_moves_of_a_position_are_worth_the_same(name):
+    assert len({match.state.key() for match in positions(name)}) == len(positions(name))
+    for values in true_values(name):
+        assert 2 <= len(values) <= 3
+        assert np.diff(np.sort(values)).min() > 0.02
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_the_sliders_can_reach_an_experiments_settings(name):
+    for exploration, step_size, _ in LESSONS[name].experiment:
+        assert round(100 * exploration) % 5 == 0
+        assert step_size in LESSONS[name].subject.step_sizes
+
+
+def test_each_setting_changes_what_is_learnt():
+    usual = LESSONS["decay"].experiment[0]
+    changes = [{}, {}, {"exploration": 0.1}, {"step_size": 0.1}, {"decays": False}]
+    learnt = [
+        Learning(Plan("decay", usual._replace(**change), 0)).take_turn()[-1].values
+        for change in changes
+    ]
+    assert [values == learnt[0] for values in learnt] == [True, True, False, False, False]
+
+
+def test_a_run_that_goes_on_does_not_take_the_next_seeds_games():
+    plan = Plan("decay", LESSONS["decay"].experiment[0], 0)
+    assert Learning(plan, points=1).learner.seed != Learning(plan._replace(seed=1)).learner.seed
 
 
 @pytest.mark.slow
@@ -55,83 +106,3 @@ def test_no_lesson_imports_torch():
         "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
-
-
-@pytest.fixture
-def quick(monkeypatch):
-    """Runs of five points, trained in this process."""
-    monkeypatch.setattr(Worker, "run", lambda self, job, report=None: job(report))
-    monkeypatch.setattr(trainings, "POINTS", 4)
-
-
-def control(client, run, verb):
-    return client.post(f"/api/runs/{run['id']}/{verb}", json={})
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def ended(client, run):
-    path = f"/api/runs/{run['id']}"
-    wait_for(lambda: client.get(path).json["status"] != "training")
-    return client.get(path).json
-
-
-def test_a_paused_run_is_put_away_and_goes_on_with_what_it_had_learnt(client, quick, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(trainings, "POINTS", 10_000)
-        run = client.post("/api/runs", json=USUAL).json
-        wait_for(lambda: len(client.get(f"/api/runs/{run['id']}").json["points"]) > 4)
-        control(client, run, "pause")
-        wait_for(lambda: run["id"] not in trainings._loaded)
-    before = ended(client, run)["points"]
-    control(client, run, "resume")
-    *same, new = ended(client, run)["points"]
-    assert same == before
-    assert new["steps"] > before[-1]["steps"]
-    assert new["win_rate"] > before[-1]["win_rate"] - 0.015 > before[0]["win_rate"] + 0.15
-    assert client.get(f"/api/runs/{run['id']}?known={len(same)}").json["points"] == [new]
-
-
-def test_the_agent_as_it_stands_takes_a_seat_and_outlives_its_run(client, quick):
-    run = ended(client, client.post("/api/runs", json=USUAL).json)
-    view = start(client, run=run["id"], seats=["learner"] * 2).json
-    assert f"{run['points'][-1]['steps']:,} moves" in view["about"]["learner"]["description"]
-    control(client, run, "reset")
-    assert client.get(f"/api/runs/{run['id']}").status_code == 404
-    assert act(client, view, "step").json["revision"] == 1
-    assert "no agent named" in start(client, seats=["learner"] * 2).json["error"]
-
-
-def test_only_so_many_runs_train_at_once(client, monkeypatch):
-    monkeypatch.setattr(trainings.Trainings, "_take_turn", lambda *_: None)
-    runs = [client.post("/api/runs", json=USUAL).json for _ in range(trainings.MOST_TRAINING)]
-    assert client.post("/api/runs", json=USUAL).status_code == 429
-    control(client, runs[0], "pause")
-    assert client.post("/api/runs", json=USUAL).status_code == 201
-    assert control(client, runs[0], "resume").status_code == 429
-
-
-def test_a_run_that_nobody_watches_is_paused(client, quick, monkeypatch):
-    monkeypatch.setattr(trainings, "_UNWATCHED_SECONDS", -1)
-    run = ended(client, client.post("/api/runs", json=USUAL).json)
-    assert (run["status"], run["points"]) == ("paused", [])
-
-
-@pytest.mark.parametrize(
-    ("wish", "problem"),
-    [
-        ({"lesson": "chess"}, "no lesson named 'chess'"),
-        ({"exploration": 1.5}, "exploration"),
-        ({"step_size": 0}, "from 0.01 to 1"),
-        ({"steps": 10**12}, "steps"),
-    ],
-)
-def test_a_run_takes_only_the_settings_on_offer(client, wish, problem):
-    reply = client.post("/api/runs", json=USUAL | wish)
-    assert reply.status_code == 400
-    assert problem in reply.json["error"]

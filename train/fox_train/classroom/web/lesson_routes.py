@@ -3,7 +3,7 @@
 import secrets
 from typing import Annotated, Any
 
-from flask import Blueprint
+from flask import Blueprint, request
 from pydantic import Field
 
 from fox_agents import ValuePolicy
@@ -12,18 +12,26 @@ from fox_envs.catalog import load_game
 from fox_envs.settings.validation import Settings, Whole
 from fox_envs.text.move_names import in_words
 from fox_train.classroom import advice
-from fox_train.classroom.lessons import LESSONS, Lesson, LessonSettings, positions
+from fox_train.classroom.learning import Plan
+from fox_train.classroom.lessons import LESSONS, Lesson, RunSettings, positions
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.replies import panels
 from fox_train.classroom.web.requests import body, number
 from fox_train.classroom.web.roster import using
 
+_Token = Annotated[str, Field(min_length=1, max_length=64)]
+
 
 class _NewRun(Settings):
+    #: A secret that the browser drew. Whoever knows it sees its runs.
+    browser: _Token
+    #: Makes the request safe to repeat.
+    once: _Token | None = None
     lesson: str
     exploration: Annotated[float, Field(ge=0, le=1)]
     step_size: float
+    decays: bool = True
     seed: Annotated[Whole, Field(ge=0, lt=1 << 62)] | None = None
 
 
@@ -32,57 +40,45 @@ def lesson_routes(menu: Menu) -> Blueprint:
 
     @api.get("/lessons")
     def listed() -> Any:
-        return {
-            "lessons": [
-                {
-                    "name": name,
-                    "title": lesson.title,
-                    "description": lesson.description,
-                    "steps": lesson.recipe["steps"],
-                    "games": lesson.recipe["curve_games"],
-                    "exploration": lesson.recipe["exploration"],
-                    "step_size": lesson.recipe[lesson.step_key],
-                    "step_sizes": lesson.step_sizes,
-                }
-                for name, lesson in LESSONS.items()
-            ]
-        }
+        return {"lessons": [_listing(name, lesson) for name, lesson in LESSONS.items()]}
 
     @api.get("/lessons/<name>")
     def yardsticks(name: str) -> Any:
         """What a run is measured against. While `solving`, the values are estimates."""
-        lesson = _lesson(name)
-        advisor, script = menu.roster_for(lesson.rules).advisor(), trainings.prepare(name)
+        rules = _lesson(name).subject.rules
+        advisor, script = menu.roster_for(rules).advisor(), trainings.prepare(name)
         progress, values, solution = advisor.progress, advisor.values, advisor.solution
         return {
-            "script": {"name": load_game(lesson.rules).baseline, "win_rate": script},
+            "script": {"name": load_game(rules).baseline, "win_rate": script},
             "perfect": solution and solution.value,
             "solving": progress,
             "exact": values.exact,
-            "positions": [_position(match, values) for match in positions(lesson.preset)],
+            "positions": [_position(match, values) for match in positions(name)],
         }
 
     @api.post("/runs")
     def start() -> Any:
         wish = body(_NewRun)
-        least, *_, most = _lesson(wish.lesson).step_sizes
+        subject = _lesson(wish.lesson).subject
+        least, *_, most = subject.step_sizes
         if not least <= wish.step_size <= most:
             raise FoxError(f"step_size should be from {least:g} to {most:g}")
+        if not wish.decays and subject.without_decay is None:
+            raise FoxError("this learner's step size always decays")
         seed = secrets.randbits(62) if wish.seed is None else wish.seed
-        return trainings.start(
-            LessonSettings(wish.lesson, wish.exploration, wish.step_size, seed)
-        ).to_dict(), 201
+        plan = Plan(wish.lesson, RunSettings(wish.exploration, wish.step_size, wish.decays), seed)
+        return {"id": trainings.start(wish.browser, plan, wish.once).id}, 201
 
-    @api.get("/runs/<run_id>")
-    def show(run_id: str) -> Any:
-        return trainings[run_id].to_dict(number("known") or 0)
+    @api.get("/runs")
+    def show() -> Any:
+        """The address names the `browser`, and by each run's id how many points it has."""
+        return trainings.seen_from(request.args.get("browser", ""), number)
 
-    @api.post("/runs/<run_id>/<any(pause, resume, reset):verb>")
+    @api.post("/runs/<run_id>/<any(pause, resume, remove):verb>")
     def control(run_id: str, verb: str) -> Any:
         body(Settings)
-        controls = {"pause": trainings.pause, "resume": trainings.resume, "reset": trainings.remove}
-        controls[verb](run := trainings[run_id])
-        return run.to_dict()
+        getattr(trainings, verb)(run_id)
+        return {}
 
     return api
 
@@ -93,12 +89,32 @@ def _lesson(name: str) -> Lesson:
     return LESSONS[name]
 
 
+def _listing(name: str, lesson: Lesson) -> dict[str, Any]:
+    subject, game = lesson.subject, load_game(lesson.subject.rules)
+    return {
+        "name": name,
+        "title": lesson.title,
+        "experiment": [settings._asdict() for settings in lesson.experiment],
+        "look_for": lesson.look_for,
+        "heading": subject.heading,
+        "description": subject.description,
+        "steps": subject.recipe["steps"],
+        "games": subject.recipe["curve_games"],
+        "step_sizes": subject.step_sizes,
+        "decay_in_words": subject.decay_in_words,
+        "always_decays": subject.without_decay is None,
+        "game": game.title,
+        "rules_in_words": list(game.rules_for_people()),
+    }
+
+
 def _position(match: Match, values: ValuePolicy) -> dict[str, Any]:
     state = match.state
     with using(values):
         chances, _ = advice.move_values(match, values)
     return {
         "panels": panels(state.scene()),
+        "whose": "the team's" if state.game.cooperative else f"player {state.player}'s",
         "moves": [
             {"words": in_words(state, action), "win_chance": float(chances[action].clip(0, 1))}
             for action in state.legal_actions()

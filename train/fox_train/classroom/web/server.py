@@ -1,10 +1,13 @@
 """Running the app."""
 
+import contextlib
 import gc
 import logging
+import signal
 import socket
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 
 from waitress.server import create_server
 
@@ -14,6 +17,7 @@ from fox_train.classroom.web.app import MAX_REQUEST_BYTES, make_app
 from fox_train.classroom.web.guard import Guard
 from fox_train.classroom.web.menu import Menu
 from fox_train.classroom.web.tables import MAX_GAMES
+from fox_train.training.interrupts import before_termination
 
 # A browser keeps up to six connections open.
 _CONNECTIONS = 2 * MAX_GAMES
@@ -57,7 +61,24 @@ def serve(menu: Menu, host: str, port: int, proxies: Sequence[str] = ()) -> None
         address, reach = guard.proxies[0].url, f" The proxy must lead to {address} here.{reach}"
     console().print(f"Open {address} in a browser; Ctrl-C stops.{reach}")
     try:
-        server.run()
+        # However it is ended, the runs' files go with it.
+        with before_termination(menu.close), _hangup_terminates():
+            server.run()
     finally:
         server.close()
         menu.close()
+
+
+@contextlib.contextmanager
+def _hangup_terminates() -> Iterator[None]:
+    """Closing the terminal sends that signal, unless it is ignored, as under nohup."""
+    hangup = getattr(signal, "SIGHUP", None)
+    is_main = threading.current_thread() is threading.main_thread()
+    if hangup is None or not is_main or signal.getsignal(hangup) is not signal.SIG_DFL:
+        yield
+        return
+    signal.signal(hangup, lambda *_: signal.raise_signal(signal.SIGTERM))
+    try:
+        yield
+    finally:
+        signal.signal(hangup, signal.SIG_DFL)

@@ -8,7 +8,7 @@ const GATEWAY_STATUSES = [502, 503, 504];
 // A preview changes nothing. The server refuses a second change to one `revision` of a game, and
 // takes two requests with one `once` as the same. The rest leave a run as they found it the second time.
 const isSafeToRepeat = (path, body) =>
-  !body || path === "/preview" || "revision" in body || "once" in body || /^\/runs\/[^/]+\/(pause|resume|remove|restore)$/.test(path);
+  !body || path === "/preview" || "revision" in body || "once" in body || /^\/runs\/[^/]+\/(pause|resume|remove)$/.test(path);
 
 async function tryOnce(path, body) {
   const headers = { "Content-Type": "application/json" };

@@ -1,151 +1,204 @@
-// The second view's controls, and the runs that this tab has started.
+// The second view's controls: the lesson, its settings, and a row for each run.
 
 import { ask } from "./api.js";
-import { showLearning } from "./curves.js";
-import { complain, tell } from "./dialogs.js";
-import { allow, briefly, button, byId, html, percent, refill, setChoices } from "./dom.js";
-import { COLOURS } from "./plot.js";
+import { askPatiently } from "./compiling.js";
+import { colourOf, settingsInWords, showCurves, showValues } from "./curves.js";
+import { complain, confirmed, tell } from "./dialogs.js";
+import { allow, briefly, button, byId, html, items, percent, refill, setChoices } from "./dom.js";
+import { controlRuns, followRuns, live, startRun } from "./runs.js";
 import { askForSeats } from "./setup.js";
-import { isDuplicate, tab } from "./stored.js";
+import { tab } from "./stored.js";
 
-const POLL_MS = 400;
-const SOLVE_POLL_MS = 1500;
+const RETRY_MS = 1500;
 
-let lessons = null, runs = [];
-// By lesson: the script's and perfect play's figures.
-const yardsticks = new Map();
+let lessons = null, opening = null, isStarting = false;
+// By lesson: the script's and perfect play's figures, or why they have not come.
+const yardsticks = new Map(), obstacles = new Map();
 
 const lesson = () => lessons.find((each) => each.name === byId("lesson").value);
-const ownRuns = () => runs.filter((run) => run.lesson === lesson().name);
-const stepSize = () => lesson().step_sizes[byId("step-size").value];
+const ownRuns = () => live.runs.filter((run) => run.lesson === lesson().name).sort((a, b) => a.number - b.number);
+const isSame = (run, settings) => Object.entries(settings).every(([key, value]) => run[key] === value);
+const untried = () => lesson().experiment.filter((settings) => !ownRuns().some((run) => isSame(run, settings)));
+const wait = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 
-export async function openLearning() {
-  if (lessons) return;
-  ({ lessons } = await ask("/lessons"));
+// What was chosen in a lesson outlasts a reload, and a look at another lesson.
+const chosen = (name = lesson().name) => tab.lessons?.[name] ?? {};
+const choose = (more, name = lesson().name) => (tab.lessons = { ...tab.lessons, [name]: { ...chosen(name), ...more } });
+
+const settings = () => ({
+  exploration: byId("exploration").value / 100,
+  step_size: lesson().step_sizes[byId("step-size").value],
+  decays: byId("decays").checked,
+});
+
+/** A double click acts once. */
+const onClick = (act) => async ({ detail, currentTarget }) => {
+  if (detail > 1 || currentTarget.getAttribute("aria-disabled") === "true") return;
+  try {
+    await act();
+  } catch (error) {
+    complain(error);
+  }
+};
+
+export const openLearning = () => (opening ??= open());
+
+async function open() {
+  while (!lessons) {
+    ({ lessons } = await ask("/lessons").catch((error) => {
+      byId("line").textContent = error.message;
+      return wait().then(() => ({}));
+    }));
+  }
   setChoices(byId("lesson"), lessons.map((each) => [each.name, each.title]), tab.lesson);
-  byId("lesson").onchange = showLesson;
-  byId("exploration").oninput = byId("step-size").oninput = showSettings;
-  byId("position").onchange = byId("watched").onchange = show;
-  byId("reset").onclick = () => ownRuns().forEach(remove);
-  byId("trainer").onsubmit = (event) => event.preventDefault();
-  byId("train").onclick = ({ detail }) => {
-    // A double click starts one run.
-    if (detail > 1) return;
-    start().catch(complain);
-  };
-  runs = (tab.runs ?? []).map((run) => ({ ...run, status: "training", points: [] }));
+  connectControls();
   showLesson();
-  poll();
+  await followRuns(show);
 }
 
-// A duplicate must not pause or reset the first tab's runs.
-if (isDuplicate) tab.runs = [];
+function connectControls() {
+  byId("lesson").onchange = showLesson;
+  byId("trainer").oninput = () => {
+    choose({ settings: settings() });
+    showSettings();
+  };
+  for (const id of ["position", "watched"]) {
+    byId(id).onchange = () => {
+      choose({ [id]: byId(id).value });
+      show();
+    };
+  }
+  byId("enlarge").onclick = () => {
+    tab.isEnlarged = !tab.isEnlarged;
+    show();
+  };
+  byId("experiment").onclick = onClick(() => start(untried()));
+  byId("train").onclick = onClick(() => start([settings()]));
+  byId("reset").onclick = onClick(() => remove(ownRuns()));
+  byId("lesson-help").onclick = showHelp;
+  // What the curves are called depends on the room.
+  new ResizeObserver(show).observe(byId("curves"));
+  addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
+    if (key.toLowerCase() !== "h" || ctrlKey || metaKey || altKey) return;
+    if (!byId("learn").hidden && !target.closest("select, dialog")) showHelp();
+  });
+}
 
 function showLesson() {
-  const { name, description, exploration, step_size: usual, step_sizes: sizes } = lesson();
+  const { name, experiment, look_for: lookFor, step_sizes: sizes, always_decays: alwaysDecays } = lesson();
+  const { exploration, step_size: stepSize, decays } = chosen().settings ?? experiment[0];
   tab.lesson = name;
-  byId("lesson-about").textContent = description;
-  byId("exploration").value = 100 * exploration;
-  Object.assign(byId("step-size"), { max: sizes.length - 1, value: sizes.indexOf(usual) });
+  byId("look-for").textContent = lookFor;
+  byId("exploration").value = Math.round(100 * exploration);
+  Object.assign(byId("step-size"), { max: sizes.length - 1, value: sizes.indexOf(stepSize) });
+  Object.assign(byId("decays"), { checked: decays, disabled: alwaysDecays });
   showSettings();
   show();
-  if (!yardsticks.has(name)) measure(name);
+  if (!obstacles.has(name)) measure(name);
 }
 
 function showSettings() {
-  for (const [id, text] of [["exploration", `${byId("exploration").value}%`], ["step-size", stepSize()]]) {
+  const { exploration, step_size: stepSize } = settings();
+  for (const [id, text] of [["exploration", percent(exploration, 0)], ["step-size", stepSize]]) {
     byId(`${id}-now`).textContent = text;
     byId(id).setAttribute("aria-valuetext", text);
   }
 }
 
+function showHelp() {
+  const { description, decay_in_words: decay, games, game, rules_in_words: rules } = lesson();
+  byId("lesson-about").textContent = description;
+  byId("decay-about").textContent = decay;
+  byId("test-games").textContent = games.toLocaleString("en");
+  byId("lesson-game").textContent = `The rules of this lesson's ${game}`;
+  byId("lesson-rules").replaceChildren(...items(rules));
+  byId("lesson-guide").showModal();
+  byId("lesson-guide-title").focus();
+}
+
+/** Until perfect play has been worked out, whatever goes wrong on the way. */
 async function measure(name) {
-  yardsticks.set(name, yardsticks.get(name));
-  try {
-    yardsticks.set(name, await ask(`/lessons/${name}`));
-    if (yardsticks.get(name).solving !== null) setTimeout(measure, SOLVE_POLL_MS, name);
-  } catch (error) {
-    yardsticks.delete(name);
-    complain(error);
+  obstacles.set(name, "");
+  for (;;) {
+    await askPatiently(`/lessons/${name}`).then(
+      (found) => yardsticks.set(name, found),
+      (error) => obstacles.set(name, error.message),
+    );
+    show();
+    if (yardsticks.get(name)?.solving === null) return;
+    await wait();
   }
+}
+
+async function start(wishes) {
+  const { name } = lesson();
+  isStarting = true;
   show();
+  try {
+    const ids = [];
+    for (const wish of wishes) ids.push(await startRun(name, wish));
+    choose({ watched: ids[0] }, name);
+    tell("");
+  } finally {
+    isStarting = false;
+    show();
+  }
 }
 
-async function start() {
-  if (ownRuns().length >= COLOURS.length) throw new Error(`The chart holds ${COLOURS.length} runs. Remove one first.`);
-  const run = await ask("/runs", { lesson: lesson().name, exploration: byId("exploration").value / 100, step_size: stepSize() });
-  const taken = runs.filter((each) => each.lesson === run.lesson).map((each) => each.number);
-  keep([...runs, { ...run, number: [...COLOURS.keys()].find((number) => !taken.includes(number)) ?? 0, points: [] }]);
-  tell("");
-  show(run.id);
-  // On a phone, the chart lies below the form.
-  byId("curves").scrollIntoView({ block: "nearest" });
+async function remove(runs) {
+  const which = runs.length > 1 ? `all ${runs.length} runs of this lesson, and what they have` : `run ${runs[0].number}, and what it has`;
+  if (!(await confirmed(`Remove ${which} learnt? This cannot be undone.`, "Remove"))) return;
+  byId("reset").focus({ preventScroll: true });
+  await controlRuns(runs, "remove");
 }
 
-function keep(kept) {
-  runs = kept;
-  tab.runs = runs.map(({ points, ...run }) => run);
-}
-
-function remove(run) {
-  keep(runs.filter((each) => each !== run));
-  if (byId("runs").contains(document.activeElement)) byId("train").focus();
-  show();
-  // If this fails, the server pauses the run once nobody asks about it.
-  ask(`/runs/${run.id}/reset`, {}).catch(() => {});
-}
-
-async function pauseOrResume(run) {
-  const verb = { training: "pause", paused: "resume" }[run.status];
-  if (!verb) return;
-  run.changes = (run.changes ?? 0) + 1;
-  await ask(`/runs/${run.id}/${verb}`, {}).then(({ status }) => Object.assign(run, { status, busy: true }), complain);
-  run.changes++;
-  show();
-}
-
-async function poll() {
-  const training = runs.filter((run) => run.status === "training" || run.busy);
-  await Promise.all(training.map(update));
-  if (training.length) show();
-  setTimeout(poll, POLL_MS);
-}
-
-async function update(run) {
-  const { changes } = run;
-  const failed = (error) => ({ status: error.status ? "failed" : "paused", problem: error.message, points: [] });
-  const { status, problem, busy, points } = await ask(`/runs/${run.id}?known=${run.points.length}`).catch(failed);
-  run.points.push(...points);
-  // An answer that crossed with a pause is out of date.
-  if (changes === run.changes) Object.assign(run, { status, problem, busy });
-}
-
-function show(watched) {
-  const own = ownRuns();
+function show() {
+  const [own, found] = [ownRuns(), yardsticks.get(lesson().name)];
+  byId("learn").classList.toggle("enlarged", Boolean(tab.isEnlarged && found));
+  byId("enlarge").setAttribute("aria-pressed", Boolean(tab.isEnlarged));
+  allow(byId("experiment"), !isStarting && untried().length > 0);
+  allow(byId("train"), !isStarting);
+  allow(byId("reset"), own.length > 0);
+  byId("line").textContent = live.trouble ? `${live.trouble} Trying again…` : lineInWords(found);
   refill(byId("runs"), own.map((run) => run.id), () => own.map(runRow));
-  own.forEach((run, at) => {
-    const [row, last] = [byId("runs").children[at], run.points.at(-1)];
-    const figures = last ? `wins ${percent(last.win_rate)} after ${briefly(last.steps)} moves` : "getting ready";
-    row.querySelector(".state").textContent = run.problem || `${figures}, ${run.status}`;
-    row.querySelector(".pause").textContent = run.status === "paused" ? "Resume" : "Pause";
-    allow(row.querySelector(".pause"), ["training", "paused"].includes(run.status));
-  });
-  setChoices(byId("watched"), own.map((run) => [run.id, `Run ${run.number + 1}`]), watched, byId("watched").value, own.at(-1)?.id);
-  byId("watched").hidden = own.length < 2;
-  showLearning(lesson(), yardsticks.get(lesson().name), own, own.find((run) => run.id === byId("watched").value));
+  own.forEach((run, at) => showRun(run, byId("runs").children[at]));
+  showCurves(lesson(), found, own);
+  byId("beliefs").hidden = !found;
+  if (!found) return;
+  setChoices(byId("position"), found.positions.map((_, at) => [at, `Position ${at + 1}`]), chosen().position);
+  setChoices(byId("watched"), own.map((run) => [run.id, `Run ${run.number}`]), chosen().watched);
+  byId("watched").hidden = !own.length;
+  showValues(lesson(), found, Number(byId("position").value), own.find((run) => run.id === byId("watched").value));
+}
+
+function lineInWords(found) {
+  if (!found) return obstacles.get(lesson().name) || "Getting the lesson ready…";
+  const { browsers = 0, ahead, seconds } = live.line ?? {};
+  if (browsers < 2) return found.solving === null ? "" : `Perfect play is being worked out: ${percent(found.solving, 0)}.`;
+  const yours = ahead ? `${ahead} ahead of you, about ${Math.ceil(seconds)} s to wait` : "it is your turn";
+  return `${browsers} browsers are taking turns: ${yours}.`;
+}
+
+function showRun(run, row) {
+  const last = run.points.at(-1);
+  const isWaiting = run.status === "training" && (!last || live.line?.ahead > 0);
+  const figures = last ? `wins ${percent(last.win_rate)} after ${briefly(last.steps.toPrecision(2))} moves, ` : "";
+  row.querySelector(".state").textContent = figures + (isWaiting ? "waiting" : run.status) + (run.problem && `: ${run.problem}`);
+  row.querySelector(".pause").textContent = run.status === "paused" ? "Resume" : "Pause";
+  allow(row.querySelector(".pause"), run.status !== "finished");
+  allow(row.querySelector(".seat"), Boolean(last));
 }
 
 function runRow(run) {
-  const name = html("strong", {}, `Run ${run.number + 1}`);
-  name.style.color = COLOURS[run.number];
-  const settings = `: exploration ${percent(run.exploration, 0)}, step size ${run.step_size}`;
-  const seat = () => askForSeats({ run: run.id }, `Play with run ${run.number + 1}`).catch(complain);
+  const name = html("strong", {}, `Run ${run.number}`);
+  name.style.color = colourOf(run);
+  const isPaused = () => live.runs.find(({ id }) => id === run.id).status === "paused";
   return html(
     "li",
     {},
-    html("span", {}, name, settings, html("span", { class: "state note" })),
-    button({ class: "pause" }, () => pauseOrResume(run)),
-    button({ class: "seat" }, seat, "Take a seat"),
-    button({ class: "remove" }, () => remove(run), "Remove"),
+    html("span", {}, name, `: ${Object.values(settingsInWords(run)).join(", ")}`, html("span", { class: "state note" })),
+    button({ class: "pause" }, onClick(() => controlRuns([run], isPaused() ? "resume" : "pause"))),
+    button({ class: "seat" }, onClick(() => askForSeats({ run: run.id }, `Play with run ${run.number}`)), "Take a seat"),
+    button({ class: "remove" }, onClick(() => remove([run])), "Remove"),
   );
 }

@@ -12,7 +12,7 @@ const observer = new ResizeObserver((changes) => changes.forEach(({ target }) =>
 /**
  * A line has `points` or a `level`, and a `name`, `colour` and `dash`. Its dot and its name go with
  * the point `now`, or else the last. `ticks` are the [x, label] pairs along the bottom, from end to
- * end. Without a `range` up the side, it fits the lines.
+ * end. `across` and `up` name the axes. Without a `range` up the side, it fits the lines.
  */
 export function plot(element, drawing) {
   drawings.set(element, drawing);
@@ -23,11 +23,11 @@ export function plot(element, drawing) {
 }
 
 function draw(element) {
-  const { lines, ticks, across, range = fitting(lines), marked } = drawings.get(element);
+  const { lines, ticks, across, up, range = fitting(lines), marked } = drawings.get(element);
   const { width, height } = element.getBoundingClientRect();
   const em = parseFloat(getComputedStyle(element).fontSize);
   const longest = Math.max(0, ...lines.map((line) => line.name?.length ?? 0));
-  const [left, right, top, bottom] = [3.2 * em, width - (0.62 * longest + 1.5) * em, 0.7 * em, height - 2.7 * em];
+  const [left, right, top, bottom] = [(up ? 4.4 : 3.2) * em, width - (0.62 * longest + 1.5) * em, 0.7 * em, height - 2.7 * em];
   if (right <= left) return element.replaceChildren();
   const x = (value) => left + ((right - left) * (value - ticks[0][0])) / (ticks.at(-1)[0] - ticks[0][0]);
   const y = (share) => bottom - ((bottom - top) * (Math.min(Math.max(share, 0), 1) - range[0])) / (range[1] - range[0]);
@@ -38,6 +38,7 @@ function draw(element) {
   ]);
   for (const [at, label] of ticks) parts.push(text(label, x(at), bottom + 0.9 * em, { "text-anchor": "middle" }));
   parts.push(text(across, (left + right) / 2, bottom + 2 * em, { "text-anchor": "middle" }));
+  if (up) parts.push(text(up, -(top + bottom) / 2, 0.6 * em, { "text-anchor": "middle", transform: "rotate(-90)" }));
   if (marked) parts.push(svg("line", { x1: x(marked), x2: x(marked), y1: top, y2: bottom, stroke: GREY }));
 
   const named = [];
