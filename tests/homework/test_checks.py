@@ -10,7 +10,7 @@ import pytest
 
 from fox_agents import as_mdp, exact_value, solve
 from grader.marking import QUESTIONS, mark, report
-from grader.races import own_race, plain_id, unseen_races
+from grader.races import UNSEEN, own_race, plain_id, unseen_races
 from grader.worker import attempt
 from support.homework import HANDOUT, SOLUTION
 
@@ -43,6 +43,24 @@ def marked(answers, questions=QUESTIONS, student="ada", secret="spring"):
 def test_a_right_solution_gets_full_marks(source, student, secret):
     points, said = marked(functions(source), student=student, secret=secret)
     assert points == 30, said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hen", [(12, 1, 0), (8, 5, 2)], ids=["longest games", "rarest wins"])
+def test_a_right_learner_passes_on_the_hardest_dice_that_a_secret_can_give(hen, monkeypatch):
+    def only(counts, allowed):
+        assert counts == tuple(
+            each[-1] if count > each[0] else each[0]
+            for count, each in zip(counts, allowed, strict=True)
+        )
+        return tuple(range(count, count + 1) for count in counts)
+
+    hardest = UNSEEN._replace(
+        fox_die=only((6, 6), UNSEEN.fox_die), hen_die=only(hen, UNSEEN.hen_die)
+    )
+    monkeypatch.setattr("grader.races.UNSEEN", hardest)
+    points, said = marked(functions(SOLUTION), QUESTIONS[3:])
+    assert points == 15, said
 
 
 #: The question, a change to the solution, the points that are left, and part of the advice.
@@ -170,8 +188,8 @@ def test_a_race_agrees_with_the_solvers():
 @pytest.mark.slow
 def test_ids_and_secrets_choose_the_races():
     assert repr(own_race(" Teacher")) == (
-        "players=3, track='.....', hen_start=3, fox_die=[1, 1, 1, 2, 2, 2, 2, 2], "
-        "hen_die=[1, 1, 1, 1, 1, 1, 2, 2, 2, 2]"
+        "players=3, track='.....', hen_start=3, "
+        "fox_die=[1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2], hen_die=[1, 1, 1, 1, 1, 1, 1, 2, 3]"
     )
     races = [own_race("ada"), own_race("0071"), *unseen_races("spring"), *unseen_races("autumn")]
     assert len({race.rules.hash for race in races}) == 6

@@ -20,7 +20,7 @@ def policy_of(race: Race, logits: np.ndarray) -> np.ndarray:
 
 
 def rough(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return values + rng.normal(scale=0.1, size=len(values))
+    return np.asarray(rng.normal(values, 0.1))
 
 
 def estimate(

@@ -12,8 +12,8 @@ from grader.races import Move, Race
 #: Step sizes, each with its number of moves from every state.
 TD_SCHEDULE = [(0.5, 20), (0.15, 30), (0.05, 50), (0.02, 60)]
 Q_SCHEDULE = [(0.6, 50), (0.2, 60), (0.07, 80), (0.03, 110)]
-#: On average over a table. Luck leaves a right answer off by a little over half of this.
-MOST_ERROR = 0.045
+#: On average over a table. Luck leaves a right answer off by about half of this.
+MOST_ERROR = 0.05
 
 #: A table of two states, moves, the table after them, and what that example is about.
 Example = tuple[list[float], list[Move], list[float], str]

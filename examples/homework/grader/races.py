@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import cached_property, lru_cache
 from types import SimpleNamespace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +17,34 @@ from fox_envs import Decisions, load_rules
 Move = tuple[int, int, float, int, bool]
 
 
+class Kind(NamedTuple):
+    """The races to choose from. A die says how many faces may show 1, how many 2, and so on."""
+
+    name: str
+    squares: int
+    hen_starts: range
+    fox_die: tuple[range, ...]
+    hen_die: tuple[range, ...]
+
+
+OWN = Kind(
+    "your own race",
+    5,
+    range(3, 5),
+    (range(2, 9), range(5, 13)),
+    (range(6, 12), range(1, 7), range(3), range(2)),
+)
+# The track is shorter, so none is a student's own. With slower foxes or a faster hen, wins would be
+# so rare, or games so long, that luck could fail a right learner.
+UNSEEN = Kind(
+    "an unseen race",
+    4,
+    range(3, 4),
+    (range(3, 7), range(6, 11)),
+    (range(8, 13), range(1, 6), range(3)),
+)
+
+
 def plain_id(student_id: object) -> str:
     """One spelling for an id, however it was typed and whatever a spreadsheet made of it."""
     text = "".join(unicodedata.normalize("NFKC", str(student_id)).casefold().split()).lstrip("'")
@@ -24,39 +53,37 @@ def plain_id(student_id: object) -> str:
 
 
 def own_race(student_id: object) -> "Race":
-    return _race("your own race", 5, plain_id(student_id))
+    return _race(OWN, plain_id(student_id))
 
 
 def unseen_races(secret: str) -> list["Race"]:
-    """Their track is shorter than any student's, so none is a student's own."""
-    return [_race("an unseen race", 4, f"{number} {secret}") for number in range(2)]
+    return [_race(UNSEEN, f"{number} {secret}") for number in range(2)]
 
 
 @lru_cache(maxsize=8)
-def _race(name: str, squares: int, key: str) -> "Race":
-    return Race(name, squares, key)
+def _race(kind: Kind, key: str) -> "Race":
+    return Race(kind, key)
 
 
-def _die(draws: bytes, counts: list[range]) -> list[int]:
-    """`counts` says how many faces may show 1, how many 2, and so on."""
-    chosen = [each[draw % len(each)] for draw, each in zip(draws, counts, strict=True)]
+def _die(draws: bytes, counts: tuple[range, ...]) -> list[int]:
+    chosen = [each[draw % len(each)] for draw, each in zip(draws, counts, strict=False)]
     return [face for face, count in enumerate(chosen, start=1) for _ in range(count)]
 
 
 class Race:
     """One seat of three, against two `greedy` players."""
 
-    def __init__(self, name: str, squares: int, key: str) -> None:
+    def __init__(self, kind: Kind, key: str) -> None:
         # A digest, because a random generator may change with NumPy's version.
-        digest = hashlib.sha256(f"{squares} {key}".encode(errors="replace")).digest()
-        self.name, self.seed = name, int.from_bytes(digest[16:])
+        digest = hashlib.sha256(f"{kind.squares} {key}".encode(errors="replace")).digest()
+        self.name, self.seed = kind.name, int.from_bytes(digest[16:])
         self.rules = load_rules(
             "fleeting-foxes",
             players=3,
-            track="." * squares,
-            hen_start=3 + digest[0] % (squares - 3),
-            fox_die=_die(digest[1:3], [range(3, 11), range(3, 11)]),
-            hen_die=_die(digest[3:7], [range(6, 12), range(1, 7), range(3), range(2)]),
+            track="." * kind.squares,
+            hen_start=kind.hen_starts[digest[0] % len(kind.hen_starts)],
+            fox_die=_die(digest[1:], kind.fox_die),
+            hen_die=_die(digest[8:], kind.hen_die),
         )
         self._tables = tables = as_mdp(self.rules, opponent="greedy")
         # The states are shuffled, so a table from a solver or from another race does not fit.
@@ -138,6 +165,7 @@ class Race:
         choosing = np.flatnonzero(~self._tables.waiting[self._order])
         decisions = Decisions.of(self._tables.positions[self._order[choosing]])
         policy = solve(self.rules, opponent="greedy").policy
+        assert policy is not None
         actions = np.zeros(self.size, int)
         actions[choosing] = np.nanargmax(policy.action_values(decisions), axis=1)
         return self.always(actions)
