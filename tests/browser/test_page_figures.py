@@ -22,8 +22,8 @@ def test_the_chart_is_of_those_seated_and_says_what_it_assumes(page):
     expect(basis).to_contain_text("A person is assumed to take every starred move")
     expect(page.locator("#chart .name")).to_have_count(2)
     labels = sorted(page.locator("#chart .name").all_text_contents())
-    own, rival = (int(re.fullmatch(r"Player \d: (\d+)%", label)[1]) for label in labels)
-    assert own + rival <= 100
+    own, rival = (float(re.fullmatch(r"Player \d: ≈(\d+\.\d)%", label)[1]) for label in labels)
+    assert round(own + rival, 1) <= 100
     # `random` is an easier rival than the `greedy` for whom the moves' chances hold.
     assert own > max(shares(page, 2)) + 5
     expect(page.locator("#chart")).to_be_in_viewport(ratio=0.95)
@@ -53,7 +53,8 @@ def test_agents_are_compared_side_by_side_on_any_position(page):
     expect(page.locator("#turn")).to_have_text("Looking back at move 1")
     expect(page.locator("#shares td:nth-child(4)")).to_have_text(["25%"] * 4)
     chosen = twin.until(0).choice_of(greedy)
-    assert shares(page, 3) == [100 * (action == chosen) for action in range(4)]
+    assert sorted(shares(page, 3)) == [0, 0, 0, 100]
+    expect(page.locator(f'#shares [data-action="{chosen}"] td').nth(1)).to_have_text("100%")
     assert sum(shares(page, 5)) == pytest.approx(100, abs=2)
     press(page, "#present")
     expect(page.locator("#turn")).to_contain_text("your move")

@@ -147,4 +147,4 @@ def test_names_show_as_text(page):
     with changing(page):
         page.click("#yes")
     assert f"accuses {ZOE}" in page.text_content("#latest")
-    assert page.locator(":is(main, #check) :is(b, i)").count() == 0
+    assert page.locator(":is(#play, #check) :is(b, i)").count() == 0

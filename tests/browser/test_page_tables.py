@@ -1,37 +1,22 @@
 """Any table that the rulebooks allow."""
 
-import itertools
-
 import pytest
 from playwright.sync_api import expect
 
 from fox_agents import load_agent
-from fox_envs import load_rules
-from fox_train.classroom.match import Match
 from support.page import (
     changing,
     fill_in,
     logged,
     play,
     press,
+    seed_where,
     settled,
     start,
     use,
 )
 
 SEARCH, REVEAL = 0, 1
-
-
-def seed_where(preset, actions, holds, **options):
-    """The first whose game, after these actions, is as the test needs it."""
-    for seed in itertools.count():
-        match = Match(load_rules(preset, **options), seed)
-        for action in actions:
-            if action in match.state.legal_actions():
-                match.play(action)
-        if len(match.moves) == len(actions) and holds(match):
-            return seed
-    raise AssertionError
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Using the web page as a person would."""
 
 import contextlib
+import itertools
 import json
 import math
 
@@ -79,7 +80,7 @@ def play(page, twin, action, target=None):
         press(page, target or listed(page, action))
         if is_accusation:
             press(page, "#yes")
-    question = page.locator("#proceed.main:visible")
+    question = page.locator("#proceed:visible")
     while True:
         expect(question.or_(page.locator("body[aria-busy=false]"))).to_be_visible()
         if not question.count():
@@ -89,6 +90,25 @@ def play(page, twin, action, target=None):
 
 def logged(page):
     return page.locator("#log li").all_text_contents()
+
+
+def seed_where(preset, actions, holds, **options):
+    """The first whose game, after these actions, is as the test needs it."""
+    for seed in itertools.count():
+        match = Match(load_rules(preset, **options), seed)
+        for action in actions:
+            if action in match.state.legal_actions():
+                match.play(action)
+        if len(match.moves) == len(actions) and holds(match):
+            return seed
+    raise AssertionError
+
+
+def stop_the_clock(page):
+    """From now on a telling waits, and no agent moves by itself."""
+    page.evaluate("speed.value = 2800")
+    page.clock.install(time=0)
+    page.clock.pause_at(3600)
 
 
 def was_refused(page, status):

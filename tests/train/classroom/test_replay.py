@@ -17,7 +17,7 @@ def test_a_gif_has_a_frame_for_each_event(fox, tmp_path, rules):
         gif.seek(gif.n_frames - 1)
         last = np.array(gif.convert("RGB"), float)[:720]
     distances = [
-        np.abs(last - frame_of(state)).mean() for state in (match.state, match.moves[-1].before)
+        np.abs(last - frame_of(state)).mean() for state in (match.pictured, match.moves[-1].before)
     ]
     assert distances[0] < min(distances[1], 8)
 

@@ -15,8 +15,10 @@ from support.records import AGAINST_PRETRAINED
 def play(fox, monkeypatch, tmp_path):
     """Types these lines, and returns what was printed and the game that was saved."""
 
-    def run(lines, *arguments):
-        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+    def run(lines, *arguments, at_a_keyboard=False):
+        typed = io.StringIO("".join(f"{line}\n" for line in lines))
+        typed.isatty = lambda: at_a_keyboard
+        monkeypatch.setattr("sys.stdin", typed)
         status, printed, error = fox("play", *arguments, "--out=game.json")
         assert status == 0, error
         return printed, Match.load(tmp_path / "game.json")
@@ -96,6 +98,35 @@ def test_a_record_that_names_a_replaced_agent_replays_whole(fox):
 def test_the_rules_are_told_first_and_when_asked_for(play):
     printed, _ = play(["rules"], "outfoxed-mini")
     assert printed.count("One of 4 suspects is the thief") == 2
+
+
+@pytest.mark.parametrize(
+    ("answers", "at_a_keyboard", "is_made"),
+    [
+        *((["Y"], each, True) for each in (True, False)),
+        *(([refusal], each, False) for refusal in ("no", "") for each in (True, False)),
+        *((unanswered, each, not each) for unanswered in ([], ["3"]) for each in (True, False)),
+    ],
+)
+def test_an_accusation_asks_first_but_a_script_need_not_answer(
+    play, answers, at_a_keyboard, is_made
+):
+    printed, match = play(["3", *answers], "outfoxed", "--seed=1", at_a_keyboard=at_a_keyboard)
+    assert "Accuse Belvedere? That ends the game" in printed
+    assert [move.name for move in match.moves] == ["accuse Belvedere"] * is_made
+
+
+def test_the_game_goes_on_after_an_accusation_is_withdrawn(play):
+    printed, match = play(["3", "n", "search"], "outfoxed", "--seed=1")
+    assert printed.count("Go ahead?") == 1
+    assert [move.name for move in match.moves] == ["search"]
+
+
+def test_it_says_how_one_wins_and_what_a_race_move_lands_on(play):
+    assert "You all win if you accuse the thief" in play([], "outfoxed")[0]
+    Path("game.json").unlink()
+    printed, _ = play([], "fleeting-foxes-duel", "--seed=1")
+    assert "move fox 0 (player 0): 12 -> 8 behind (hunter)" in printed
 
 
 def test_names_stay_text(play, tmp_path):

@@ -42,7 +42,7 @@ export function holdChances() {
 
 export function hideChances(view) {
   holdChances();
-  onShow = null;
+  ahead = onShow = null;
   display(view, null);
 }
 

@@ -18,13 +18,17 @@ async function watch() {
   isWatching = false;
 }
 
+/** While anything is awaited, the page asks why. */
+export function setAwaited(thing, isAwaited) {
+  if (isAwaited) awaited.add(thing);
+  else awaited.delete(thing);
+  if (!awaited.size) byId("compiling").hidden = true;
+  else if (!isWatching) watch();
+}
+
 /** As `ask`, for what may need code that the server has not run before. */
 export function askPatiently(path, body) {
-  const answer = ask(path, body).finally(() => {
-    awaited.delete(answer);
-    if (!awaited.size) byId("compiling").hidden = true;
-  });
-  awaited.add(answer);
-  if (!isWatching) watch();
+  const answer = ask(path, body).finally(() => setAwaited(answer, false));
+  setAwaited(answer, true);
   return answer;
 }
