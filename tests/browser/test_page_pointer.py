@@ -7,7 +7,6 @@ from fox_agents import load_agent
 from support.page import (
     changing,
     fill_in,
-    listed,
     logged,
     play,
     press,
@@ -53,7 +52,8 @@ def test_one_skip_reaches_the_next_decision_and_a_late_one_does_nothing(page, ke
     for _ in range(2):
         play(page, twin, twin.state.legal_actions()[0])
     stop_the_clock(page)
-    listed(page, action := twin.state.legal_actions()[0]).click()
+    action = twin.state.legal_actions()[0]
+    page.keyboard.press(str(action))
     expect(page.locator("#latest")).to_have_text(twin.play(action).events[0].text)
     while twin.state.player != 0:
         twin.play(twin.choice_of(greedy))
@@ -118,7 +118,7 @@ def test_moves_that_follow_an_agents_ignore_a_click_that_was_on_its_way(page):
 
 def test_half_a_double_click_does_not_answer_the_question_that_it_opened(page):
     twin = start(page, "outfoxed", 1, ["person"] * 4)
-    listed(page, twin.state.legal_actions()[2]).click()
+    page.locator("#moves button", has_text="Accuse").first.click()
     page.mouse.move(*middle(page, "#yes"))
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
