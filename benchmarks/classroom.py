@@ -125,9 +125,9 @@ class Hour:
 
     def _train(self) -> None:
         """One run after another."""
-        trainer, (name, lesson) = Trainer(self._server, 0), next(iter(LESSONS.items()))
+        trainer = Trainer(self._server, 0)
         while not self._over.is_set():
-            trainer.start(name, lesson.experiment[0])
+            trainer.start("decay", LESSONS["decay"].experiment[0])
             for _ in trainer.follow():
                 self.counts["points of live training"] += 1
                 if self._over.is_set():

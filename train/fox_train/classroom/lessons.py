@@ -62,6 +62,8 @@ _OUTFOXED_TABLE = Subject(
         "steps": 10_000_000,
         "n_steps": 8,
         "step_decay": _STEP_DECAY,
+        # A run of the mini race meets about 170,000, and each turn sets up room for this many.
+        "max_states": 250_000,
         "curve_games": 10_000,
     },
     "step_size",

@@ -181,7 +181,7 @@ class Trainings:
                     self._jobs.submit(self._give_turn)
 
     def _train(self, run: LiveRun) -> None:
-        started, old = time.monotonic(), run.checkpoint and run.checkpoint.path
+        started, old = time.monotonic(), run.checkpoint.path if run.checkpoint else None
         try:
             new = self._checkpoints.new()
             job = functools.partial(_turn, run.plan, len(run.points), old, new.path)
