@@ -68,7 +68,8 @@ class ForEach(Policy):
 
     def __init__(self, made: Kept[Policy], first: Rules) -> None:
         self._made, one = made, made(first)
-        self.name, self.reads_state, self.thread_safe = one.name, one.reads_state, one.thread_safe
+        self.name, self.manner = one.name, one.manner
+        self.reads_state, self.thread_safe = one.reads_state, one.thread_safe
 
     def under(self, rules: Rules) -> Policy:
         return self._made(rules)

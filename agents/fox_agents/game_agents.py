@@ -54,11 +54,11 @@ class GameAgents:
     solver: type[Solver[Any]] = Solver
     #: The best source of action values that needs no long solve, for the task's others if it can.
     estimator: Callable[[Task[Any]], Estimator] = _solved_at_once
-    #: What `strong-ppo` knows the moves by.
+    #: What `strong-ppo` knows the moves by. It raises `FoxError` for rules it cannot describe.
     move_features: Callable[[Any], MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.
     values: type[LearntValues] | None = None
-    practice: Callable[[Any, Policy | None, int, Generator], Practice] | None = None
+    practice: Callable[[Task[Any], int, Generator], Practice] | None = None
 
 
 _entry_points: dict[str, str] = {}

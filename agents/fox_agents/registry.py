@@ -174,11 +174,7 @@ def _warn_of_hidden_run(name: str, rules: Rules) -> None:
 
 
 def _made(make: Callable[[Rules], Policy], rule_sets: RuleSets) -> Policy:
-    if not rule_sets.is_list:
-        return make(rule_sets.first)
-    each = ForEach(Kept(make), rule_sets.first)
-    each.manner = each.under(rule_sets.first).manner
-    return each
+    return ForEach(Kept(make), rule_sets.first) if rule_sets.is_list else make(rule_sets.first)
 
 
 def _built_in(name: str, rules: Rules) -> Policy:

@@ -46,9 +46,7 @@ class ValuePolicy(Policy, ABC):
         return self.certainly(self.act(decisions), decisions)
 
     def check(self, rules: Rules) -> None:
-        if rules.game != self.rules.game or (
-            rules != self.rules and solved_form(rules) != solved_form(self.rules)
-        ):
+        if rules != self.rules and solved_form(rules) != solved_form(self.rules):
             raise FoxError(f"this {self.name} agent was made for other rules")
 
 

@@ -11,6 +11,7 @@ import pytest
 from fox_agents import Pool, load_weights, save_weights
 from fox_agents.game_agents import game_agents
 from fox_envs import FoxError, Policy, load_rules
+from fox_envs.task import Task
 from fox_train import load_recipe, resume, train
 from fox_train.evaluation.answer import POOL_BOUND
 from fox_train.reports import plots
@@ -74,7 +75,7 @@ def test_quick_keeps_one_lot_through_each_game():
             return decisions.masks.argmax(axis=1)
 
     lots, rules = [], load_rules(RACE)
-    practice = game_agents(rules).practice(rules, Noting(), 1, np.random.default_rng(0))
+    practice = game_agents(rules).practice(Task.of(rules, Noting()), 1, np.random.default_rng(0))
     student = SimpleNamespace(rate=lambda rows: np.zeros((len(rows), 2)), fit=lambda *_: 0)
     for _ in range(200):
         practice.step(student, 0)

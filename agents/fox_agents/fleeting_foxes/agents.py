@@ -16,16 +16,15 @@ from fox_envs.task import Task
 
 
 def _estimator(task: Task[Any]) -> Estimator:
-    rules, opponent = task.rules, task.opponent
     # Fitting lookahead's chances takes many games, so it is done only against the quick scripts.
-    if opponent is None or type(opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
-        opponent = BaselinePolicy(task.game)
+    if type(task.opponent) not in (BaselinePolicy, RandomPolicy, Lookahead):
+        task = task.against(BaselinePolicy(task.game))
     # The champion estimates far better than a script, but knows only the baseline.
-    if type(opponent) is BaselinePolicy and has_champion(rules):
-        champion = load_champion(rules)
+    if type(task.opponent) is BaselinePolicy and has_champion(task.rules):
+        champion = load_champion(task.rules)
         assert isinstance(champion, RaceValues)
-        return Estimator(champion, task.against(opponent).others)
-    return Estimator(Lookahead(rules, opponent), task.against(opponent).others)
+        return Estimator(champion, task.others)
+    return Estimator(Lookahead(task.rules, task.opponent), task.others)
 
 
 AGENTS = GameAgents(

@@ -1,7 +1,7 @@
 """Searching many positions in step, so that a user's function judges their leaves together."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,16 @@ Guide: TypeAlias = Callable[[Decisions], tuple[Any, Any]]
 
 # How far a win chance may lie outside 0 to 1, by a network's rounding.
 _ROUNDING = 1e-4
+
+
+class _Trees(NamedTuple):
+    """A row for each root."""
+
+    nodes: Records
+    branches: Records
+    sizes: Ints
+    lasts: Ints
+    leaves: Records
 
 
 def guided_search(
@@ -36,16 +46,16 @@ def guided_search(
     leaves, mask = game.state_type.zeros(count), np.empty(game.action_count, np.int8)
     priors, chances = np.zeros((count, game.action_count)), np.zeros((count, game.rules.players))
     odds = np.empty(game.chance_outcome_count)
-    trees = nodes, branches, sizes, lasts
+    trees = _Trees(nodes, branches, sizes, lasts, leaves)
     # The first round only opens the roots.
     for simulation in range(simulations + 1):
-        _reach_leaves.of(kind)(game.tables, roots.records, seeds, *trees, leaves, mask, odds)
+        _reach_leaves.of(kind)(game.tables, roots.records, seeds, trees, mask, odds)
         if len(rows := np.flatnonzero(leaves["ending"] == Ending.NOT_YET.value)):
             asked = Decisions(game, leaves.take(rows), roots.random[rows], roots.games[rows])
             priors[rows], chances[rows] = judged(guide, asked)
         if simulation == 0:
             priors += explore * (roots.masks / roots.masks.sum(axis=1, keepdims=True) - priors)
-        _learn_from_leaves.of(kind)(*trees, leaves, priors, chances, totals)
+        _learn_from_leaves.of(kind)(trees, priors, chances, totals)
     _conclude_each.of(kind)(nodes, branches, visits, actions)
 
 
@@ -80,18 +90,9 @@ def judged(guide: Guide, decisions: Decisions) -> tuple[Floats, Floats]:
 
 @kernel
 def _reach_leaves(
-    tables_array: Records,
-    roots: Records,
-    seeds: Ints,
-    nodes: Records,
-    branches: Records,
-    sizes: Ints,
-    lasts: Ints,
-    leaves: Records,
-    mask: Masks,
-    odds: Floats,
+    tables_array: Records, roots: Records, seeds: Ints, trees: _Trees, mask: Masks, odds: Floats
 ) -> None:
-    tables = tables_array[0]
+    tables, (nodes, branches, sizes, lasts, leaves) = tables_array[0], trees
     for row in range(len(roots)):
         leaves[row] = roots[row]
         if sizes[row] == 0:
@@ -104,16 +105,8 @@ def _reach_leaves(
 
 
 @kernel
-def _learn_from_leaves(
-    nodes: Records,
-    branches: Records,
-    sizes: Ints,
-    lasts: Ints,
-    leaves: Records,
-    priors: Floats,
-    chances: Floats,
-    totals: Floats,
-) -> None:
+def _learn_from_leaves(trees: _Trees, priors: Floats, chances: Floats, totals: Floats) -> None:
+    nodes, branches, sizes, lasts, leaves = trees
     for row in range(len(leaves)):
         if hooks.is_over(leaves[row]):
             write_winners(leaves[row], chances[row])

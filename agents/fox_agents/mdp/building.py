@@ -119,9 +119,8 @@ def _of_action(action: int, parts: list[tuple[Ints, Ints, Sparse]], size: int) -
     matrix = csr_array((size, size))
     for sources, actions, rows in parts:
         chosen = np.flatnonzero(actions == action)
-        matrix += (
-            _sparse(np.ones(len(chosen)), sources[chosen], chosen, (size, len(actions))) @ rows
-        )
+        picks = _sparse(np.ones(len(chosen)), sources[chosen], chosen, (size, len(actions)))
+        matrix += picks @ rows
     matrix.sort_indices()
     return matrix
 

@@ -91,15 +91,8 @@ class MDP:
         By `q_values` it takes the first of the best legal actions. States in which the agent waits
         or the game has ended may hold anything.
         """
-        given = [
-            (read, table)
-            for read, table in [
-                (from_actions, actions),
-                (from_probabilities, probabilities),
-                (from_q_values, q_values),
-            ]
-            if table is not None
-        ]
+        tables = {from_actions: actions, from_probabilities: probabilities, from_q_values: q_values}
+        given = [(read, table) for read, table in tables.items() if table is not None]
         if len(given) != 1:
             raise FoxError("an agent takes exactly one of actions, probabilities and q_values")
         if not isinstance(name, str):

@@ -87,11 +87,8 @@ class OutfoxedFeatures(MoveFeatures):
             # To keep or remove a card that fits the answers, or one that does not.
             "judging": 4 * game.rules.from_memory,
         }
-        self._tables, self._layout, self.size = (
-            game.tables,
-            FeatureLayout.zeros(),
-            sum(sizes.values()),
-        )
+        self._tables, self._layout = game.tables, FeatureLayout.zeros()
+        self.size = sum(sizes.values())
         self.widths = _OF_KNOWLEDGE + rules.players - 1, _OF_A_MOVE
         # An accusation ends the game, and with even odds hardly one would last until a clue.
         self.prior = np.zeros(game.action_count, np.float32)
@@ -188,31 +185,28 @@ def _possible_and_answered(
 
 @compiled
 def _put_position(
-    tables: OutfoxedTables,
-    layout: FeatureLayout,
-    seen: Observations,
-    possible: int,
-    answered: int,
-    out: Ints,
-) -> None:
+    tables: OutfoxedTables, layout: FeatureLayout, seen: Observations, out: Ints
+) -> int:
+    """Returns the possible suspects."""
+    possible, answered = _possible_and_answered(tables, layout, seen)
     at, size, telling = tables.at, count(possible), 0
     fox = int(seen[at.fox] * layout.track_length + 0.5)
     lives = -((fox - layout.track_length) // layout.fox_steps)
     shown = count(possible & _members(seen, at.face_up, tables.suspects))
+    hidden = size - shown
     for item in range(tables.items):
         wearing = possible & layout.wearers[item]
         telling += (wearing != 0) & (wearing != possible)
     markers = (tables.items - count(answered)) * (size > 1)
     out[0] = layout.lives + min(lives, _LIVES - 1)
     out[1] = layout.possible + size
-    out[2] = (
-        layout.cards + min(shown, _SMALL_SET - 1) * _SMALL_SET + min(size - shown, _SMALL_SET - 1)
-    )
+    out[2] = layout.cards + min(shown, _SMALL_SET - 1) * _SMALL_SET + min(hidden, _SMALL_SET - 1)
     out[3] = layout.face_down + count(_members(seen, at.face_down, tables.suspects))
     out[4] = layout.clues + markers * (tables.items + 1) + telling
     for hat in range(1, tables.players):
         steps = _steps_to_nearest(tables, seen, hat)
         out[_OF_KNOWLEDGE + hat - 1] = layout.others + (hat - 1) * _STEPS + steps
+    return possible
 
 
 @compiled
@@ -254,9 +248,8 @@ def _write(
         seen = observations[row]
         if layout.reads_rules:
             _read_rules(tables, layout, seen)
-        possible, answered = _possible_and_answered(tables, layout, seen)
+        possible = _put_position(tables, layout, seen, shared[row])
         unused, size = _members(seen, tables.at.unused, tables.paw_spaces), count(possible)
-        _put_position(tables, layout, seen, possible, answered, shared[row])
         for paw in range(tables.paw_spaces):
             rivals[paw] = _STEPS - 1
             for hat in range(1, tables.players):

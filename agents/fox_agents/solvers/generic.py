@@ -19,6 +19,7 @@ from fox_agents.solvers.shipped import shipped_solution
 from fox_agents.solvers.solution import Solution, tightest
 from fox_agents.solvers.stalling import moves_to_an_ending
 from fox_agents.trained.tensors import Tensors
+from fox_agents.value_policy import ValuePolicy
 from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats
 from fox_envs.catalog import load_game
@@ -65,7 +66,7 @@ class Solver(Generic[RulesT]):
         entry = self._entry()
         if entry is None or (tables := entry.load()) is None:
             return shipped
-        return Solution.of_tables(self.rules, "optimum", tables, opponent=self.others.name)
+        return self._optimum_of(tables)
 
     def quick(self, report: OnProgress) -> Work | None:
         """What is solved unasked. The user's code is not asked about every position unasked."""
@@ -106,11 +107,8 @@ class Solver(Generic[RulesT]):
     def within_reach(self, report: OnProgress) -> Solution | None:
         """The optimum, if it takes a few minutes at most against this opponent."""
         # Any opponent but a script is asked about every position, which could take hours.
-        is_scripted = not self.task.has_partners and Script.PYTHON not in map(
-            script_of, self.others
-        )
         with contextlib.suppress(FoxError):
-            fits = is_scripted and self.is_within_reach()
+            fits = self._is_scripted and self.is_within_reach()
             if fits or self._seconds(BRIEF, report) <= BRIEF:
                 return self.optimum(report)
         return None
@@ -150,6 +148,15 @@ class Solver(Generic[RulesT]):
         """Of the code that finds such a solution. It changes when the figures may."""
         return str(self._version())
 
+    @property
+    def _is_scripted(self) -> bool:
+        """Whether the other seats, if any, cost the solver no more than the baseline does."""
+        return not self.task.has_partners and Script.PYTHON not in map(script_of, self.others)
+
+    def _optimum_of(self, tables: Tensors, policy: ValuePolicy | None = None) -> Solution:
+        name = self.others.name
+        return Solution.of_tables(self.rules, "optimum", tables, opponent=name, policy=policy)
+
     def _entry(self) -> CacheEntry | None:
         key = self.task.identity.key
         return CacheEntry(self.rules, f"best response to {key}", self._version()) if key else None
@@ -169,8 +176,7 @@ class Solver(Generic[RulesT]):
         return positions / _A_SECOND
 
     def _solution(self, tables: Tensors) -> Solution:
-        name, policy = self.others.name, ListedPolicy(self.rules, tables, bool(self.others))
-        return Solution.of_tables(self.rules, "optimum", tables, opponent=name, policy=policy)
+        return self._optimum_of(tables, ListedPolicy(self.rules, tables, bool(self.others)))
 
     def _tables(self, report: OnProgress) -> Tensors:
         refuse_memories(self.task)
@@ -258,9 +264,9 @@ def whole_graph(
     others = task.others
 
     def play(decisions: Decisions) -> Any:
-        return (
-            _chances_by_seat([others[0], *others], seat, decisions) if others else decisions.masks
-        )
+        if not others:
+            return decisions.masks
+        return _chances_by_seat([others[0], *others], seat, decisions)
 
     listing = functools.partial(report, "Listing the positions")
     return Graph(task.rules, play, listing, True, most, seats_apart=bool(others), **options)

@@ -46,10 +46,8 @@ class ListedPolicy(ValuePolicy):
         is_best = action_values >= np.fmax.reduce(action_values, axis=1, keepdims=True) - TIE
         distances = np.where(is_best, 0, np.inf)
         if (ties := is_best & (is_best.sum(axis=1, keepdims=True) > 1)).any():
-            edges, nearest = (
-                self._edges(decisions, ties),
-                np.full(ties.sum(), float(len(self._keys))),
-            )
+            edges = self._edges(decisions, ties)
+            nearest = np.full(ties.sum(), float(len(self._keys)))
             np.minimum.at(nearest, edges.moves, edges.distances)
             distances[ties] = nearest
         actions: Ints = distances.argmin(axis=1)

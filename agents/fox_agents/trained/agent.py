@@ -52,6 +52,8 @@ class TrainedAgent(Policy, ABC):
     suffix: ClassVar[str] = ".safetensors"
     rules: Rules
     deterministic: bool = True
+    #: As against values, which rank the actions but are no chances of taking them.
+    has_logits: bool = False
 
     @abstractmethod
     def best_actions(self, decisions: Decisions) -> Ints: ...
@@ -59,11 +61,6 @@ class TrainedAgent(Policy, ABC):
     @abstractmethod
     def preferences(self, decisions: Decisions) -> Floats:
         """The probabilities that it learnt. One that learnt values likes its best actions alike."""
-
-    @property
-    def has_logits(self) -> bool:
-        """As against values, which rank the actions but are no chances of taking them."""
-        return False
 
     def act(self, decisions: Decisions) -> Ints:
         return self.best_actions(decisions) if self.deterministic else Policy.act(self, decisions)

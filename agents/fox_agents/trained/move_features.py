@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fox_agents.trained.legal_actions import LegalActions
-from fox_envs import Rules
 from fox_envs.arrays import Floats, Ints, Observations
 from fox_envs.engine.compiler import kernel
 
@@ -27,10 +26,6 @@ class MoveFeatures(ABC):
     numbering: tuple[int, ...] = ()
     #: Whether each observation is to be followed by a network's memory.
     needs_memory = False
-
-    @abstractmethod
-    def __init__(self, rules: Rules) -> None:
-        """Raises `FoxError` for rules that it cannot describe."""
 
     @abstractmethod
     def write(

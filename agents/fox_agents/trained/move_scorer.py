@@ -45,6 +45,7 @@ class MoveScorer(TrainedAgent):
 
     kind = name = "move-scorer"
     thread_safe = True
+    has_logits = True
 
     def __init__(self, rules: RuleSetsLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
         self.rules = first_game(rules).rules
@@ -53,10 +54,6 @@ class MoveScorer(TrainedAgent):
         if len(self.layers) < 2:
             raise FoxError("the scorer network should have a hidden layer")
         self._table = np.ascontiguousarray(self.layers[0].weight.T)
-
-    @property
-    def has_logits(self) -> bool:
-        return True
 
     @one_blas_thread()
     def best_actions(self, decisions: Decisions) -> Ints:

@@ -71,11 +71,8 @@ class Network(LogitAgent):
         self.policy_layers = checked_layers("policy", policy_layers, inputs, game.action_count)
         self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
         self.activation = activation
-
-    @property
-    def has_logits(self) -> bool:
-        """One without a critic may be a DQN's."""
-        return bool(self.value_layers)
+        # One without a critic may be a DQN's.
+        self.has_logits = bool(self.value_layers)
 
     def logits(self, inputs: Observations) -> Floats:
         """Of every action, legal or not."""

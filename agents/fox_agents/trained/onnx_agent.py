@@ -44,10 +44,7 @@ class OnnxAgent(LogitAgent):
         game = first_game(rules)
         self.rules = game.rules
         self.session = Session(model, game.layout.size, game.action_count)
-
-    @property
-    def has_logits(self) -> bool:
-        return self.session.scores != Q_VALUES
+        self.has_logits = self.session.scores != Q_VALUES
 
     def act(self, decisions: Decisions) -> Ints:
         scores, *state = self._outputs(decisions)

@@ -21,12 +21,9 @@ class QTable(TrainedAgent):
     thread_safe = True
 
     def __init__(self, rules: RuleSetsLike, keys: Ints, values: Floats) -> None:
+        game = first_game(rules)
         # In the types that a weights file keeps.
-        game, keys, values = (
-            first_game(rules),
-            np.asarray(keys, np.uint64),
-            np.asarray(values, "f4"),
-        )
+        keys, values = np.asarray(keys, np.uint64), np.asarray(values, np.float32)
         shape = (keys.size, game.action_count)
         if keys.ndim != 1 or not keys.size or values.shape != shape:
             raise FoxError(f"the table has shape {values.shape}, for keys of shape {keys.shape}")

@@ -58,6 +58,8 @@ class Practice(Protocol):
 class LearntValues(TrainedAgent, ValuePolicy, ABC):
     #: The most that `depth` may be.
     deepest: ClassVar[int] = 0
+    #: The keys of the rules that its inputs depend on.
+    fixed_keys: ClassVar[tuple[str, ...]]
 
     def __init__(
         self,
@@ -83,6 +85,10 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
 
     @abstractmethod
     def _values(self, decisions: Decisions) -> Floats: ...
+
+    def reads_alike(self, rules: Rules) -> bool:
+        then, now = self.rules.to_dict(), rules.to_dict()
+        return all(then[key] == now.get(key) for key in self.fixed_keys)
 
     def action_values(self, decisions: Decisions) -> Floats:
         if decisions.rules != self.rules and not self.reads_alike(decisions.rules):
@@ -111,10 +117,6 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         codes = take_tensor(tensors, "codes", np.float32) if "codes" in tensors else None
         return cls(rules, take_layers(tensors, "value"), codes=codes, depth=options.get("depth", 0))
-
-    def _has_same(self, rules: Rules, *keys: str) -> bool:
-        then, now = self.rules.to_dict(), rules.to_dict()
-        return all(then[key] == now.get(key) for key in keys)
 
 
 def _checked_codes(given: Floats, count: int) -> Floats:

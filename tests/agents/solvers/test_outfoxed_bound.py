@@ -27,8 +27,7 @@ def layers(game):
 
 
 def tables(game, knowledge, board, lives=4):
-    routes = [board.layer(clues) for clues in range(len(knowledge))]
-    return sweep.all_lives(sweep.values_by_lives(game, knowledge, routes), lives)
+    return sweep.all_lives(sweep.values_by_lives(game, knowledge, board.layer), lives)
 
 
 def value(game, board):

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from fox_agents.playouts import Playouts
+from fox_agents.trained import sparse_network
 from fox_agents.value_policy import best_actions
-from fox_envs import Decisions, Policy
+from fox_envs import Decisions
 from fox_envs.arrays import Bools, Floats, Ints
-from fox_envs.engine.game import Game
 from fox_envs.task import Task
 
 Measure: TypeAlias = Callable[[Decisions], Floats]
@@ -52,9 +52,7 @@ class Calibration(NamedTuple):
     chances: Floats
 
     @classmethod
-    def by_play(
-        cls, game: Game[Any], opponent: Policy, score: Measure, urgency: Measure
-    ) -> Self | None:
+    def by_play(cls, task: Task[Any], score: Measure, urgency: Measure) -> Self | None:
         """How often a move of each score wins, if the best scores are played afterwards.
 
         None for a race so short that the search sees nearly every ending.
@@ -63,11 +61,11 @@ class Calibration(NamedTuple):
         def act(decisions: Decisions) -> Ints:
             return best_actions(score(decisions))
 
-        playouts = Playouts(Task.of(game.rules, opponent), _SEED)
+        playouts = Playouts(task, _SEED)
         imperfect = playouts.straying(act, _STRAYS_BEFORE)
         length = max(len(playouts.positions(imperfect, _PILOT_GAMES)) / _PILOT_GAMES, 1)
         records = playouts.positions(imperfect, int(_MOVES / length) + 1)
-        decisions = Decisions.of_records(game, records)
+        decisions = Decisions.of_records(task.game, records)
         actions = playouts.straying(act, _STRAYS_AT)(decisions)
         all_scores = score(decisions)
         scores = all_scores[np.arange(len(actions)), actions]
@@ -115,22 +113,17 @@ def _circumstances(scores: Floats, urgencies: Floats, knots: Floats) -> Floats:
 
 def _weighed(scores: Floats, circumstances: Floats, weights: Floats) -> Floats:
     offsets, slopes = np.einsum("rc,kc->kr", circumstances, weights)[..., None]
-    return _logistic(offsets + slopes.clip(min=0) * _stretched(scores))
+    return sparse_network.chances(offsets + slopes.clip(min=0) * _stretched(scores))
 
 
 def _logistic_weights(terms: Floats, wins: Bools) -> Floats:
     """Newton's method. The ridge settles the weights of circumstances that never came up."""
     weights, ridge = np.zeros(terms.shape[1]), np.eye(terms.shape[1])
     for _ in range(_NEWTON_STEPS):
-        chances = _logistic(terms @ weights)
+        chances = sparse_network.chances(terms @ weights)
         curvature = (terms.T * chances * (1 - chances)) @ terms + ridge
         weights += np.linalg.solve(curvature, terms.T @ (wins - chances) - weights)
     return weights
-
-
-def _logistic(logits: Floats) -> Floats:
-    chances: Floats = (1 + np.tanh(logits / 2)) / 2
-    return chances
 
 
 def _stretched(scores: Floats) -> Floats:

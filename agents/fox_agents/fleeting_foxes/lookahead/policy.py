@@ -10,10 +10,10 @@ from fox_agents.fleeting_foxes.lookahead.threats import TO_END, threat_table
 from fox_agents.value_policy import ValuePolicy, best_actions, solved_form
 from fox_envs import Decisions, Policy, Rules
 from fox_envs.arrays import Floats, Ints
-from fox_envs.catalog import load_game
 from fox_envs.engine.records import first_record
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 from fox_envs.scripted import BaselinePolicy
+from fox_envs.task import Task
 
 
 class Lookahead(ValuePolicy):
@@ -33,7 +33,7 @@ class Lookahead(ValuePolicy):
         game = FleetingFoxes.of(rules)
         super().__init__(game.rules)
         self._threats = threat_table(game)
-        self._opponent = opponent or BaselinePolicy(game)
+        self._task = Task.of(solved_form(game.rules), opponent or BaselinePolicy(game))
 
     def action_values(self, decisions: Decisions) -> Floats:
         scores = self._scores(decisions)
@@ -53,8 +53,7 @@ class Lookahead(ValuePolicy):
 
     @functools.cached_property
     def _calibration(self) -> Calibration | None:
-        game = load_game(solved_form(self.rules))
-        return Calibration.by_play(game, self._opponent, self._scores, self._urgency)
+        return Calibration.by_play(self._task, self._scores, self._urgency)
 
     def _urgency(self, decisions: Decisions) -> Floats:
         """The logarithm of all the threats to end the race, were the turn over."""

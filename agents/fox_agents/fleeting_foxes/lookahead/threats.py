@@ -22,7 +22,6 @@ RIVAL_CONTROL = 0.4
 SHARPNESS = 1.5
 # Keeps the odds of a certain ending finite.
 DOUBT = 0.02
-HEN_WEIGHT = 1.0
 # The clock has almost surely stopped the game by then.
 HORIZON = 24
 
@@ -49,7 +48,7 @@ def threat_table(game: FleetingFoxes) -> Floats:
         owner = rules.owner(place)
         threat = _threat(neutral if owner is None else by_turn[-owner])
         table[place, ..., TO_WIN] = threat * (owner == 0)
-        table[place, ..., TO_END] = threat + HEN_WEIGHT * _threat(passed)
+        table[place, ..., TO_END] = threat + _threat(passed)
     return table
 
 

@@ -57,19 +57,13 @@ def seat_values(
     return Values(opening, end, residual, converged)
 
 
-class Equilibrium(NamedTuple):
-    #: The end table of each seat's own turn.
-    ends: Floats
-    residual: float
-
-
 def equilibrium_values(
     sweeper: Sweeper, movers: Sequence[Mover], report: OnProgress
-) -> Equilibrium:
+) -> tuple[Floats, float]:
     """Every mover does what is best for itself, given that all do so from the next turn on.
 
-    There is a mover for each seat, or one for all. The choices that follow from the returned end
-    tables are left in their `choices`.
+    There is a mover for each seat, or one for all. Returns the end table of each mover's own turn,
+    and the residual. The choices that follow from those tables are left in their `choices`.
     """
     grid, players, seats = sweeper.grid, sweeper.grid.rules.players, len(movers)
     # By [the mover's seat][places after the mover].
@@ -82,22 +76,17 @@ def equilibrium_values(
             for place, end in enumerate(ends[seat]):
                 later = starts[(seat + 1) % seats][(place - 1) % players]
                 sweeper.back_through_hen(later, end, seat)
-            changes += [
-                sweeper.back_through_foxes(
-                    ends[seat][place],
-                    starts[seat][place],
-                    mover._replace(rule=Rule.NOTED if place else Rule.BEST_AND_NOTE),
-                    grid.wins(place),
-                )
-                for place in range(players)
-            ]
+            for place, end in enumerate(ends[seat]):
+                start, wins = starts[seat][place], grid.wins(place)
+                noting = mover._replace(rule=Rule.NOTED if place else Rule.BEST_AND_NOTE)
+                changes.append(sweeper.back_through_foxes(end, start, noting, wins))
         residuals.append(max(changes))
         report("Seeking an equilibrium", _share_done(min(residuals)))
         rounds = PATIENCE // seats
         stuck = min(residuals[-rounds:]) > min(residuals[:-rounds], default=math.inf) / 2
         if residuals[-1] < SETTLED or stuck:
             break
-    return Equilibrium(np.stack([own for own, *_ in ends]), residuals[-1])
+    return np.stack([own for own, *_ in ends]), residuals[-1]
 
 
 def _share_done(residual: float) -> float:

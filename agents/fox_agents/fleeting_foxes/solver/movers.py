@@ -65,9 +65,8 @@ def mover_bytes(grid: Grid, policy: Policy) -> int:
     """The memory that `tabulate` keeps for one seat."""
     if type(policy) is RandomPolicy:
         return 0
-    hens, points, faces, row = choices_shape(grid)
     each = 4 * grid.foxes if plays_by_chance(policy, grid.rules) else 1
-    return hens * points * faces * row * each
+    return math.prod(choices_shape(grid)) * each
 
 
 def tabulate(sweeper: Sweeper, policy: Policy, seat: int, report: OnProgress) -> Mover:

@@ -55,9 +55,7 @@ class RaceSolver(Solver[RaceRules]):
     def _solution(self, tables: Tensors) -> Solution:
         grid = Grid(self.rules, is_symmetric(self.opponent))
         policy = TablePolicy(grid, tables["ends"], "optimal", bool(tables["converged"][0]))
-        return Solution.of_tables(
-            self.rules, "optimum", tables, opponent=self.opponent.name, policy=policy
-        )
+        return self._optimum_of(tables, policy)
 
     def _version(self) -> int:
         return VERSION
@@ -70,11 +68,8 @@ class RaceSolver(Solver[RaceRules]):
         return bool(grid.size * len(grid.faces) <= _BEARABLE)
 
     def merge(self) -> Merge | None:
-        return (
-            functools.partial(_within_period, self.rules.period)
-            if is_symmetric(self.opponent)
-            else None
-        )
+        merge = functools.partial(_within_period, self.rules.period)
+        return merge if is_symmetric(self.opponent) else None
 
     def count_positions(self) -> float:
         grid = Grid(self.rules, is_symmetric(self.opponent))
@@ -107,17 +102,16 @@ class RaceSolver(Solver[RaceRules]):
         def build() -> Tensors:
             seats, shape = seats_to_tell_apart(self.rules), choices_shape(grid)
             choices = seats * np.prod(shape, dtype=float)
-            _require_memory(
-                grid, [], seats * (2 * self.rules.players + 3) - self.rules.players, choices
-            )
+            kept_tables = seats * (2 * self.rules.players + 3) - self.rules.players
+            _require_memory(grid, [], kept_tables, choices)
             movers = [Mover(Rule.NOTED, np.zeros(shape, np.int8)) for _ in range(seats)]
             sweeper = Sweeper(grid)
-            found = equilibrium_values(sweeper, movers, report)
+            ends, residual = equilibrium_values(sweeper, movers, report)
             measured = _self_play(sweeper, seats, movers * (self.rules.players // seats), report)
             return measured | {
-                "ends": found.ends,
-                "residual": np.maximum(measured["residual"], found.residual),
-                "converged": measured["converged"] & (found.residual < SETTLED),
+                "ends": ends,
+                "residual": np.maximum(measured["residual"], residual),
+                "converged": measured["converged"] & (residual < SETTLED),
             }
 
         tables = CacheEntry(self.rules, "equilibrium", VERSION).load_or_build(build)

@@ -60,12 +60,11 @@ class Sweeper:
             )
             for part in split(grid.hens, threads_for(grid))
         ]
-        self._after_die = grid.after_die
         self._after_hen = [grid.after_hen(hen) for hen in range(grid.hens)]
         self._strides = [_strides(grid, seat) for seat in range(grid.rules.players)]
 
         outer, inner = np.divmod(np.arange(grid.spots**2), grid.spots)
-        later_outer, later_inner = self._after_die[..., outer], self._after_die[..., inner]
+        later_outer, later_inner = grid.after_die[..., outer], grid.after_die[..., inner]
         self._block_moves = np.stack(
             [
                 np.where(later_outer == CAUGHT, CAUGHT, later_outer * grid.spots + inner),
@@ -74,7 +73,7 @@ class Sweeper:
             axis=1,
         ).astype(np.int32, order="C")
 
-    def back_through_hen(self, next_start: Floats, end: Floats, seat: int = 0) -> None:
+    def back_through_hen(self, next_start: Floats, end: Floats, seat: int) -> None:
         """Overwrite the `end` of a seat's turn."""
         grid, strides = self.grid, self._strides[seat]
 
@@ -115,7 +114,7 @@ class Sweeper:
         layers[-1] = end[hen]
         sweep_turn(
             layers,
-            self._after_die[hen],
+            self.grid.after_die[hen],
             self._block_moves[hen],
             self.grid.face_chances,
             wins,

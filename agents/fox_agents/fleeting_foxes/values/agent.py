@@ -1,5 +1,7 @@
 """A network that values the positions of a race before a roll, as a policy."""
 
+import functools
+
 import numpy as np
 
 from fox_agents.fleeting_foxes.values.inputs import RaceInputs
@@ -24,13 +26,12 @@ class RaceValues(LearntValues):
     kind = "race-values"
     thread_safe = True
     deepest = 4
+    fixed_keys = "players", "neutral_fox", "track"
 
     @staticmethod
+    @functools.lru_cache(maxsize=32)
     def inputs_for(rules: Rules) -> RaceInputs:
-        return RaceInputs.of(rules)
-
-    def reads_alike(self, rules: Rules) -> bool:
-        return self._has_same(rules, "players", "neutral_fox", "track")
+        return RaceInputs(rules)
 
     def _values(self, decisions: Decisions) -> Floats:
         rows, actions = np.nonzero(decisions.masks)
@@ -40,7 +41,7 @@ class RaceValues(LearntValues):
         wins = (after.records["winners"] >> after.players & 1).astype(np.float64)
         records = after[going].records
         records["turns"] = -1  # values ignore max_turns
-        wins[going] = self._rated(RaceInputs.of(decisions.rules), records, self.depth)[:, 0]
+        wins[going] = self._rated(self.inputs_for(decisions.rules), records, self.depth)[:, 0]
         values = np.full(decisions.masks.shape, np.nan)
         values[rows, actions] = wins
         return values

@@ -1,7 +1,5 @@
 """What a value network sees of a race before a roll."""
 
-import functools
-
 import numpy as np
 
 from fox_envs import Rules
@@ -24,11 +22,6 @@ class RaceInputs:
         self.size = numbers.size
         #: By [place, moved, square]: the input for a gap of 0.
         self.firsts: Ints = numbers[:, :, np.arange(length) % period, 0].copy()
-
-    @classmethod
-    @functools.lru_cache(maxsize=32)
-    def of(cls, rules: Rules) -> "RaceInputs":
-        return cls(rules)
 
     def __call__(self, records: Records) -> Ints:
         inputs = np.empty((len(records), self.groups), np.int64)

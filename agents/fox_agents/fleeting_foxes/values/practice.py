@@ -10,17 +10,19 @@ from numpy.random import Generator
 from fox_agents.fleeting_foxes.values.inputs import RaceInputs
 from fox_agents.fleeting_foxes.values.roll import Rolls, backed_up, rolls_from
 from fox_agents.trained.values import Student
-from fox_envs import Decisions, Policy, Rules, State, States
+from fox_envs import Decisions, State, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.records import NONE
+from fox_envs.games.fleeting_foxes.rules import RaceRules
 from fox_envs.playing.player import checked_actions
+from fox_envs.task import Task
 
 
 class RacePractice:
-    def __init__(self, rules: Rules, rival: Policy | None, games: int, rng: Generator) -> None:
-        self.rules, self._rival, self._rng = rules, rival, rng
-        self._inputs, self._opening = RaceInputs.of(rules), State(rules)
+    def __init__(self, task: Task[RaceRules], games: int, rng: Generator) -> None:
+        rules, self._rival, self._rng = task.rules, task.others[0], rng
+        self._inputs, self._opening = RaceInputs(rules), State(rules)
         self._positions = States.of([self._opening] * games)
         # The learner holds a seat of its own in each game.
         self._seats = np.arange(games) % rules.players
@@ -45,16 +47,14 @@ class RacePractice:
         taken[strays] = options[np.arange(len(strays)), order.argmax(axis=1)]
 
         positions = self._positions = States.of_records(game, rolls.after)[taken]
-        is_last_turn = positions.records["turns"] >= self.rules.max_turns - 1
+        is_last_turn = positions.records["turns"] >= game.rules.max_turns - 1
         positions[ended := positions.is_over | is_last_turn] = self._opening
         self._lots[ended] = self._lottery.random(np.count_nonzero(ended))
         return error
 
     def _rival_actions(self, rolls: Rolls) -> Ints:
-        assert self._rival is not None
-        decisions = Decisions(
-            self._inputs.game, rolls.choices, self._rng.random(len(rolls.choices))
-        )
+        luck = self._rng.random(len(rolls.choices))
+        decisions = Decisions(self._inputs.game, rolls.choices, luck)
         decisions.lots = np.repeat(self._lots, np.diff(rolls.first_roll))[rolls.choice != NONE]
         return checked_actions(self._rival, decisions) if len(decisions) else np.zeros(0, np.int64)
 

@@ -122,9 +122,8 @@ def _back_up(
                 theirs[roll] = rolls.option[roll, rivals[rolls.choice[roll]]]
             for place in range(1, players):
                 seat = mover + place - players * (mover + place >= players)
-                shares[roll, place] = (
-                    _chance(rolls, outputs, theirs[roll], seat) * rolls.chance[roll]
-                )
+                wins = _chance(rolls, outputs, theirs[roll], seat)
+                shares[roll, place] = wins * rolls.chance[roll]
 
 
 @compiled

@@ -15,6 +15,7 @@ from fox_agents.outfoxed.solver.knowledge import (
     most_clues,
     turning_chance,
 )
+from fox_agents.outfoxed.solver.turn_policy import Positions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.records import first_record
 from fox_envs.games.outfoxed.game import Outfoxed
@@ -55,15 +56,15 @@ class Counts:
         self._numbers = [each.cumsum().reshape(each.shape) - 1 for each in self._occurs]
         self.layers = [self._layer(clues) for clues in range(len(self._narrowing))]
 
-    def nodes(self, clues: int, possible: Ints, up: Ints, blanks: Ints) -> Ints:
-        """As `Deductions.nodes`. An unlikely kind, which the layer lacks, gets the nearest."""
-        sets, rows = np.unique(possible, return_inverse=True)
-        kinds = self._kinds[clues]
+    def nodes(self, at: Positions) -> Ints:
+        """Their numbers. An unlikely kind, which the layer lacks, gets the nearest."""
+        sets, rows = np.unique(at.possible, return_inverse=True)
+        kinds = self._kinds[at.clues]
         distances = np.abs(self._kinds_of(sets)[:, None] - kinds) @ [MAX_ITEMS + 1, 1]
         kind = distances.argmin(axis=1)[rows]
-        size, down = kinds[kind, 0], np.bitwise_count(possible & ~up) + blanks
-        up = np.bitwise_count(up).clip(size - down, self._suspects - down).clip(0, size)
-        nodes: Ints = self._numbers[clues][kind, up, down - size + up]
+        size, down = kinds[kind, 0], np.bitwise_count(at.possible & ~at.up) + at.blanks
+        up = np.bitwise_count(at.up).clip(size - down, self._suspects - down).clip(0, size)
+        nodes: Ints = self._numbers[at.clues][kind, up, down - size + up]
         return nodes
 
     def _kinds_of(self, sets: Ints) -> Ints:

@@ -63,20 +63,16 @@ class _SimplerGame:
         self.game, self._counts, readiness = game, counts, Readiness(game)
         self._atlas = make_atlas(game, readiness)
         knowledge = self._counts.layers
-        routes = [readiness.routes(clues) for clues in range(len(knowledge))]
-        size = sum(len(layer.guess) for layer in knowledge) * len(routes[0].passed)
+        size = sum(len(layer.guess) for layer in knowledge) * len(readiness.routes(0).passed)
         self._lives = min(starting_lives(game.rules), max(_MOST_VALUES // size, _FEWEST_LIVES))
-        tables = all_lives(values_by_lives(game, knowledge, routes), self._lives)
+        tables = all_lives(values_by_lives(game, knowledge, readiness.routes), self._lives)
         self._layers = [
             Layer(layer.cards, layer.clues, now, later)
             for layer, now, later in zip(knowledge, tables, tables[1:] + tables[-1:], strict=True)
         ]
 
     def turn_values(self, positions: Positions) -> Floats:
-        layer = self._layers[positions.clues]
-        nodes = self._counts.nodes(
-            positions.clues, positions.possible, positions.up, positions.blanks
-        )
+        layer, nodes = self._layers[positions.clues], self._counts.nodes(positions)
         rows = Rows(positions.records, nodes, positions.lives.clip(max=self._lives), positions.hats)
         values = np.zeros((len(nodes), self.game.action_count))
         scratch = np.empty(layer.now.shape[2], np.float32)

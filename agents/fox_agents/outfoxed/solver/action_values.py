@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.edges import Edges, mean
+from fox_agents.outfoxed.solver.edges import Edges, larger, mean
 from fox_agents.outfoxed.solver.knowledge import NodeIndex, node_key
 from fox_agents.outfoxed.solver.routes import UNLISTED, RouteIndex
 from fox_envs.arrays import Floats, Ints, Records
@@ -139,18 +139,13 @@ def _search_value(
         best_by_steps[paws] = 0
     for space in range(len(moves)):
         far = np.uint64(min(steps[space], beyond))
-        best_by_steps[far] = _larger(best_by_steps[far], moves[space])
+        best_by_steps[far] = larger(best_by_steps[far], moves[space])
     value: float = tables.search_chance[MISS] * missed
     best = best_by_steps[0]
     for paws in range(1, beyond):
-        best = _larger(best, best_by_steps[paws])
+        best = larger(best, best_by_steps[paws])
         value += tables.search_chance[paws] * best
     return value
-
-
-@compiled
-def _larger(first: float, second: float) -> float:
-    return first if first > second else second
 
 
 @compiled

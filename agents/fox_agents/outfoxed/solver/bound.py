@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fox_agents.outfoxed.solver.bisimulation import merged
-from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
+from fox_agents.outfoxed.solver.knowledge import Knowledge
+from fox_agents.outfoxed.solver.problem import Problem
 from fox_agents.outfoxed.solver.regions import RegionMap, divisions
 from fox_agents.outfoxed.solver.sweep import (
     opening_value,
@@ -46,14 +47,14 @@ def tightest_cached(rules: OutfoxedRules) -> Solution | None:
 class Bounds:
     """The cache holds each layer's number of classes, and each detail's values by lives."""
 
-    def __init__(self, rules: OutfoxedRules, deductions: Deductions) -> None:
-        self._rules, self._game, self._deductions = rules, Outfoxed.of(rules), deductions
-        self._lives, self._stored = starting_lives(rules), _entry(rules).load() or {}
+    def __init__(self, problem: Problem) -> None:
+        self._rules, self._game, self._deductions = problem.rules, problem.game, problem.deductions
+        self._lives, self._stored = problem.lives, _entry(problem.rules).load() or {}
         self._boards = [RegionMap(self._game, regions) for regions in divisions(self._game)]
 
     def usual(self, report: OnProgress) -> Solution:
         """With the most detail that is quick and fits in memory, or more if that is cached."""
-        return self._at_least(self._most_detail(self._is_affordable), report)
+        return self._finest(self._is_affordable, report)
 
     def quick(self) -> Work | None:
         """With the most detail that sweeps in seconds, or more if that is cached."""
@@ -61,7 +62,7 @@ class Bounds:
         def run(report: OnProgress) -> Solution:
             if "classes" not in self._stored:
                 report(_ACTIVITY, 0)
-            return self._at_least(self._most_detail(self._is_brief), report)
+            return self._finest(self._is_brief, report)
 
         # Before merging, which is itself the work, there are only the larger numbers to go by.
         sizes = self._deductions.sizes
@@ -69,10 +70,8 @@ class Bounds:
         seconds = OVERHEAD + _MERGING * sum(sizes) + max(least, min(most, BRIEF))
         return Work(seconds, run) if seconds <= QUICK else None
 
-    def _most_detail(self, is_allowed: Callable[[int], bool]) -> int:
-        return max(itertools.takewhile(is_allowed, range(2, len(self._boards) + 1)), default=1)
-
-    def _at_least(self, detail: int, report: OnProgress) -> Solution:
+    def _finest(self, is_allowed: Callable[[int], bool], report: OnProgress) -> Solution:
+        detail = max(itertools.takewhile(is_allowed, range(2, len(self._boards) + 1)), default=1)
         found = _tightest(self._rules, self._stored, least=detail)
         return found or self.with_detail(detail, report)
 
@@ -91,8 +90,8 @@ class Bounds:
     def _by_lives(self, board: RegionMap, report: OnProgress) -> list[float]:
         report(_ACTIVITY, 0)
         knowledge, values = self._knowledge, []
-        routes = [board.layer(clues) for clues in range(len(knowledge))]
-        for tables in itertools.islice(values_by_lives(self._game, knowledge, routes), self._lives):
+        sweeps = values_by_lives(self._game, knowledge, board.layer)
+        for tables in itertools.islice(sweeps, self._lives):
             values.append(opening_value(knowledge[0], tables[0], board.opening))
             report(_ACTIVITY, len(values) / self._lives)
         return values

@@ -1,7 +1,7 @@
 """Chance moves between numbered nodes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +26,11 @@ class Edges(NamedTuple):
         order = np.argsort(sources, kind="stable")
         starts = np.searchsorted(sources[order], np.arange(nodes + 1))
         return cls(starts, targets[order].astype(np.int32), chances[order].astype(np.float64))
+
+
+@compiled
+def larger(first: Any, second: Any) -> Any:
+    return first if first > second else second
 
 
 @compiled

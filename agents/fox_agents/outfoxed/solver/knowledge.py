@@ -179,7 +179,7 @@ class Deductions:
             runs = []
             for number, possible in enumerate(self._sets[clues]):
                 blanks = np.arange(self._suspects - possible.bit_count() + 1)
-                up = _subsets(possible)[:, None]
+                up = subsets(possible)[:, None]
                 occurs = can_be_down(self._game, _count(possible & ~up) + blanks)
                 runs.append(node_key(np.array(number), up, blanks)[occurs])
             self._keys[clues] = np.concatenate(runs)
@@ -196,10 +196,10 @@ def _count(sets: Ints) -> Ints:
     return counts
 
 
-def _subsets(members: int) -> Ints:
+def subsets(members: int) -> Ints:
     """In rising order."""
-    subsets = np.zeros(1, np.int64)
+    found = np.zeros(1, np.int64)
     for member in range(members.bit_length()):
         if members >> member & 1:
-            subsets = np.concatenate([subsets, subsets | 1 << member])
-    return subsets
+            found = np.concatenate([found, found | 1 << member])
+    return found

@@ -19,6 +19,7 @@ from fox_agents.outfoxed.solver.knowledge import (
     can_be_down,
     last_card_matters,
     most_clues,
+    subsets,
 )
 from fox_agents.outfoxed.solver.turn_policy import Positions
 from fox_envs.arrays import Ints
@@ -79,13 +80,13 @@ class Misjudged:
                 groups = [each & half for each in groups for half in halves if each & half]
             for fitting in groups:
                 others = everyone & ~fitting
-                for kept in _subsets(others * last_card_matters(self._game)):
+                for kept in subsets(others * last_card_matters(self._game)).tolist():
                     yield from self._layouts(fitting, kept, sum(1 << item for item in items))
 
     def _layouts(self, fitting: int, kept: int, answered: int) -> Iterator[_Node]:
         may_be_down = can_be_down(self._game, np.arange(self._suspects + 1)).tolist()
-        for possible in _subsets(fitting)[1:]:
-            for up in _subsets(possible):
+        for possible in subsets(fitting)[1:].tolist():
+            for up in subsets(possible).tolist():
                 for blanks in range(self._suspects - (possible | kept).bit_count() + 1):
                     if may_be_down[(possible & ~up).bit_count() + blanks]:
                         yield _node(possible, up, blanks, kept, answered)
@@ -137,10 +138,3 @@ def _node(possible: int, up: int, blanks: int, kept: int, answered: int) -> _Nod
 
 def _members(suspects: int) -> list[int]:
     return [1 << each for each in range(suspects.bit_length()) if suspects >> each & 1]
-
-
-def _subsets(suspects: int) -> list[int]:
-    """The empty one first."""
-    return [
-        sum(chosen) for chosen in itertools.product(*((0, each) for each in _members(suspects)))
-    ]

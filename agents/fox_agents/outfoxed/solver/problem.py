@@ -1,16 +1,23 @@
 """The size of an exact solve, and its sweeps."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from fox_agents.outfoxed.solver.beside import values_beside
 from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
 from fox_agents.outfoxed.solver.routes import ExactMap
-from fox_agents.outfoxed.solver.sweep import starting_lives, values_by_lives
+from fox_agents.outfoxed.solver.sweep import (
+    all_lives,
+    opening_value,
+    starting_lives,
+    values_by_lives,
+)
 from fox_agents.solvers.effort import OVERHEAD
 from fox_agents.solvers.resources import OnProgress, available_memory, require_memory, too_large
+from fox_agents.trained.tensors import Tensors
+from fox_envs import Policy
 from fox_envs.arrays import Floats
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.rules import OutfoxedRules
@@ -58,13 +65,31 @@ class Problem:
             return math.inf
         return OVERHEAD + seats * self.work / _MOVES_A_SECOND
 
-    def require_room(self) -> None:
-        require_memory(self.memory, f"solving {float(self.positions):.1e} positions exactly")
+    def require_room(self, seats: int = 1) -> None:
+        positions = float(seats * self.positions)
+        require_memory(seats * self.memory, f"solving {positions:.1e} positions exactly")
 
-    def sweeps(self, knowledge: Sequence[Knowledge], report: OnProgress) -> Iterator[list[Floats]]:
+    def tables(
+        self, knowledge: Sequence[Knowledge], scripts: Sequence[Policy], report: OnProgress
+    ) -> Tensors:
+        """Of one perfect seat beside these partners or, without any, of a perfect team."""
+        self.require_room(seats := len(scripts) + 1)
         report("Solving", 0)
-        routes = [self.board.layer(clues) for clues in range(len(knowledge))]
-        sweeps = itertools.islice(values_by_lives(self.game, knowledge, routes), self.lives)
-        for lives, tables in enumerate(sweeps, start=1):
-            yield tables
-            report("Solving", lives / self.lives)
+        if scripts:
+            sweeps = values_beside(scripts, self.deductions, knowledge, self.board)
+        else:
+            team = values_by_lives(self.game, knowledge, self.board.layer)
+            sweeps = ([table[np.newaxis] for table in tables] for tables in team)
+        by_place: list[Floats] = []
+
+        def after_own_turn() -> Iterator[list[Floats]]:
+            """All that the seat's choices need."""
+            for lives, tables in enumerate(sweeps, start=1):
+                report("Solving", lives / self.lives)
+                by_place[:] = tables[0]
+                yield [each[1 % seats] for each in tables]
+
+        kept = all_lives(after_own_turn(), self.lives)
+        openings = (by_place[-seat] for seat in range(seats))
+        by_seat = [opening_value(knowledge[0], table, self.board.opening) for table in openings]
+        return {"by_seat": np.array(by_seat)} | {f"clues {n}": each for n, each in enumerate(kept)}

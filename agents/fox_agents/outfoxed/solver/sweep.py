@@ -4,12 +4,12 @@ A *life* is a miss that the team has left, the one that lets the fox escape incl
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.solver.edges import Edges, has_edges, mean, write_mean
+from fox_agents.outfoxed.solver.edges import Edges, has_edges, larger, mean, write_mean
 from fox_agents.outfoxed.solver.knowledge import Knowledge
 from fox_agents.outfoxed.solver.routes import Routes
 from fox_envs.arrays import Floats, Ints
@@ -49,9 +49,10 @@ def starting_lives(rules: OutfoxedRules) -> int:
 
 
 def values_by_lives(
-    game: Outfoxed, knowledge: Sequence[Knowledge], routes: Sequence[Routes]
+    game: Outfoxed, knowledge: Sequence[Knowledge], routes_of: Callable[[int], Routes]
 ) -> Iterator[list[Floats]]:
     """Each layer's table with 1, 2, 3... lives. The same tables are overwritten each time."""
+    routes = [routes_of(clues) for clues in range(len(knowledge))]
     tables: list[Floats] = [
         np.zeros((len(nodes.guess), len(places.passed)), np.float32)
         for nodes, places in zip(knowledge, routes, strict=True)
@@ -85,11 +86,7 @@ def scratch_bytes(routes: int) -> int:
 
 
 def _add_a_life(
-    game: Outfoxed,
-    knowledge: Knowledge,
-    routes: Routes,
-    table: Floats,
-    later: Floats,
+    game: Outfoxed, knowledge: Knowledge, routes: Routes, table: Floats, later: Floats
 ) -> None:
     tables, size = first_record(game.tables), table.shape[1]
     misses = np.float32(tables.search_chance[MISS]), np.float32(1 - tables.reveal_chance)
@@ -144,7 +141,7 @@ def _sweep(
             for lane in range(len(block)):
                 before[lane] = table[np.uint64(block[lane]), passed]
             for lane in range(len(values)):
-                values[lane] = _larger(guesses[lane], misses[lane] * before[lane] + values[lane])
+                values[lane] = larger(guesses[lane], misses[lane] * before[lane] + values[lane])
                 before[lane] *= search_miss
         if len(later):
             _write_means(knowledge.clues, block, later, rows, reached[size:])
@@ -185,18 +182,13 @@ def _search(routes: Routes, scratch: _Scratch) -> float:
         for move in range(starts[route], starts[route + 1]):
             chance, values = np.float32(chances[move]), reached[targets[move]]
             for lane in range(len(total)):
-                best[lane] = _larger(keeps_best * best[lane], values[lane])
+                best[lane] = larger(keeps_best * best[lane], values[lane])
                 total[lane] += chance * best[lane]
         values = reached[route]
         for lane in range(len(total)):
-            rise[lane] = _larger(rise[lane], total[lane] - values[lane])
-            values[lane] = _larger(values[lane], total[lane])
+            rise[lane] = larger(rise[lane], total[lane] - values[lane])
+            values[lane] = larger(values[lane], total[lane])
     largest = 0.0
     for each in rise:
         largest = max(largest, each)
     return largest
-
-
-@compiled
-def _larger(first: np.float32, second: np.float32) -> np.float32:
-    return first if first > second else second

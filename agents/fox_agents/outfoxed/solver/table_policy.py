@@ -7,9 +7,9 @@ import numpy as np
 
 from fox_agents.outfoxed.planner.policy import Planner
 from fox_agents.outfoxed.solver.action_values import Layer, write_nodes, write_values
-from fox_agents.outfoxed.solver.knowledge import Deductions, Knowledge
+from fox_agents.outfoxed.solver.knowledge import Knowledge
 from fox_agents.outfoxed.solver.misjudged import Misjudged, listing_work
-from fox_agents.outfoxed.solver.routes import ExactMap
+from fox_agents.outfoxed.solver.problem import Problem
 from fox_agents.outfoxed.solver.sweep import all_lives, starting_lives, values_by_lives
 from fox_agents.outfoxed.solver.turn_policy import Positions, TurnPolicy
 from fox_envs import Decisions, FoxError
@@ -29,20 +29,15 @@ class TablePolicy(TurnPolicy):
     thread_safe = True
 
     def __init__(
-        self,
-        game: Outfoxed,
-        deductions: Deductions,
-        knowledge: Sequence[Knowledge],
-        board: ExactMap,
-        tables: Sequence[Floats],
+        self, problem: Problem, knowledge: Sequence[Knowledge], tables: Sequence[Floats]
     ) -> None:
         """Each layer's table is [lives, knowledge node, route node], from no lives on."""
-        super().__init__(game)
-        self.exact = self.takes_ended_games = not game.rules.from_memory
-        self._board, self._tables = board, tables
+        super().__init__(problem.game)
+        self.exact = self.takes_ended_games = not problem.rules.from_memory
+        self._board, self._tables = problem.board, tables
         # Listed now, because threads that found them missing would list them at once.
-        self._indexes = [deductions.index(clues) for clues in range(len(tables))]
-        self._routes = [board.index(clues) for clues in range(len(tables))]
+        self._indexes = [problem.deductions.index(clues) for clues in range(len(tables))]
+        self._routes = [problem.board.index(clues) for clues in range(len(tables))]
         self._layers = self._layers_of(knowledge, tables)
 
     def action_values(self, decisions: Decisions) -> Floats:
@@ -53,9 +48,8 @@ class TablePolicy(TurnPolicy):
         records = decisions.records
         values = np.full((len(records), self.game.action_count), np.nan)
         answered = np.bitwise_count(records["answered"])
-        going = (records["ending"] == Ending.NOT_YET.value) & (
-            records["phase"] <= Phase.JUDGE.value
-        )
+        going = records["ending"] == Ending.NOT_YET.value
+        going &= records["phase"] <= Phase.JUDGE.value
         if answered.max(initial=0) >= len(self._layers):
             raise FoxError(_UNSOLVED)
         for clues, layer in enumerate(self._layers):
@@ -87,8 +81,7 @@ class TablePolicy(TurnPolicy):
         if lives * sum(nodes * table.shape[2] for nodes, table in sizes) > _MOST_VALUES:
             return None
         knowledge = [listed.layer(clues) for clues in range(len(self._tables))]
-        routes = [self._board.layer(clues) for clues in range(len(self._tables))]
-        tables = all_lives(values_by_lives(self.game, knowledge, routes), lives)
+        tables = all_lives(values_by_lives(self.game, knowledge, self._board.layer), lives)
         return listed, self._layers_of(knowledge, tables)
 
     @functools.cached_property

@@ -96,9 +96,8 @@ class TurnPolicy(ValuePolicy, ABC):
                 rows = np.flatnonzero(among & (clues == layer))
                 values[rows] = rate(Positions(game, records.take(rows), layer))
         if misjudged.any():
-            values *= (
-                np.bitwise_count(in_play).astype(float) / np.bitwise_count(records["possible"])
-            )[:, None]
+            share = np.bitwise_count(in_play).astype(float) / np.bitwise_count(records["possible"])
+            values *= share[:, None]
         return values
 
 

@@ -17,14 +17,12 @@ class OutfoxedValues(LearntValues):
 
     kind = "case-values"
     thread_safe = True
+    fixed_keys = "players", "board", "suspects", "from_memory"
 
     @staticmethod
     @functools.lru_cache(maxsize=32)
     def inputs_for(rules: Rules) -> OutfoxedInputs:
         return OutfoxedInputs(rules)
-
-    def reads_alike(self, rules: Rules) -> bool:
-        return self._has_same(rules, "players", "board", "suspects", "from_memory")
 
     def choose(self, decisions: Decisions, action_values: Floats) -> Ints:
         return accusing_when_sure(decisions, super().choose(decisions, action_values))

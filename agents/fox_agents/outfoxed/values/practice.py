@@ -10,19 +10,20 @@ from numpy.random import Generator
 from fox_agents.outfoxed.values.inputs import OutfoxedInputs
 from fox_agents.outfoxed.values.turn import turn_values
 from fox_agents.trained.values import Student
-from fox_envs import Policy, Rules, State, States
+from fox_envs import Rules, State, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, Phase
+from fox_envs.task import Task
 
 _OPENINGS = 4096
 
 
 class OutfoxedPractice:
-    def __init__(self, rules: Rules, rival: Policy | None, games: int, rng: Generator) -> None:
+    def __init__(self, task: Task[Rules], games: int, rng: Generator) -> None:
         self._rng = rng
-        self._inputs = OutfoxedInputs(rules)
+        self._inputs = OutfoxedInputs(task.rules)
         self._game = self._inputs.game
-        self._openings = States.of([State(rules)] * _OPENINGS)
+        self._openings = States.of([State(task.rules)] * _OPENINGS)
         self._deal(self._openings)
         self._positions = self._openings[rng.choice(_OPENINGS, games)]
 

@@ -5,13 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fox_agents.outfoxed.values.inputs import (
-    KNOWLEDGE,
-    InputLayout,
-    OutfoxedInputs,
-    put_board,
-    put_knowledge,
-)
+from fox_agents.outfoxed.values.inputs import KNOWLEDGE, OutfoxedInputs, put_board, put_knowledge
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.engine.bits import count, has, lowest, signed
 from fox_envs.engine.compiler import compiled, kernel
@@ -46,6 +40,9 @@ class _Leaves(NamedTuple):
     values: Floats
     #: The position in hand, and the earlier steps of the turn that led to it.
     line: Records
+    #: One `InputLayout`, and one `_Filling`.
+    layout: Records
+    filling: Records
 
 
 class _Filling(Record):
@@ -67,26 +64,21 @@ def turn_values(
         np.empty(_ROOM, np.int64),
         values.reshape(-1),
         OutfoxedState.zeros(3),
+        inputs.layout,
+        _Filling.zeros(),
     )
-    row, filling = 0, _Filling.zeros()
+    row = 0
     while row < len(records):
-        row = _write_leaves.of(Outfoxed)(game.tables, inputs.layout, records, row, leaves, filling)
-        _add(leaves, network(leaves.inputs[: filling["leaves"][0]]))
+        row = _write_leaves.of(Outfoxed)(game.tables, records, row, leaves)
+        _add(leaves, network(leaves.inputs[: leaves.filling["leaves"][0]]))
     _combine.of(Outfoxed)(game.tables, records, values)
     return values
 
 
 @kernel
-def _write_leaves(
-    tables_array: Records,
-    layouts: Records,
-    states: Records,
-    row: int,
-    out: _Leaves,
-    fillings: Records,
-) -> int:
+def _write_leaves(tables_array: Records, states: Records, row: int, out: _Leaves) -> int:
     """Fill `out` from this row on, and return the first row that had no room."""
-    tables, layout, filling = tables_array[0], layouts[0], fillings[0]
+    tables, filling = tables_array[0], out.filling[0]
     filling.leaves = 0
     while row < len(states) and filling.leaves + _MOST_FOR_A_TURN <= len(out.chances):
         state, start = states[row], row * tables.action_count
@@ -95,10 +87,10 @@ def _write_leaves(
             # Until they are combined, the search's place holds a miss and the reveal's a match.
             _begin(out, filling, states, row, start + SEARCH)
             play.finish_throw(tables, out.line[0], MISS)
-            _put_leaf(tables, layout, out, filling, out.line[0], 1.0)
+            _put_leaf(tables, out, out.line[0], 1.0)
             if play.may_reveal(state):
                 _begin(out, filling, states, row, start + REVEAL)
-                _turn_cards(tables, layout, out, filling)
+                _turn_cards(tables, out)
         steps, reach = tables.distance[state.hat[state.player]], signed(state.paws)
         if throws:
             reach = signed(tables.most_paws) if play.may_search(tables, state) else -1
@@ -106,7 +98,7 @@ def _write_leaves(
         for space in range(tables.spaces):
             if steps[space] <= (reach if _has_clue(tables, state, space) else plain_reach):
                 _begin(out, filling, states, row, start + tables.first_move + space)
-                _move(tables, layout, out, filling, space)
+                _move(tables, out, space)
         row += 1
     return row
 
@@ -137,9 +129,7 @@ def _begin(out: _Leaves, filling: _Filling, states: Records, row: int, target: i
 
 
 @compiled
-def _turn_cards(
-    tables: OutfoxedTables, layout: InputLayout, out: _Leaves, filling: _Filling
-) -> None:
+def _turn_cards(tables: OutfoxedTables, out: _Leaves) -> None:
     """The network cannot tell two possible suspects apart, or two others, so one stands for all."""
     line = out.line
     line[0].phase = Phase.REVEAL_THROW
@@ -153,17 +143,15 @@ def _turn_cards(
             if alike:
                 play.turn_card(tables, line[1], lowest(alike))
         if chance > 0:
-            _put_leaf(tables, layout, out, filling, line[1], chance)
+            _put_leaf(tables, out, line[1], chance)
 
 
 @compiled
-def _move(
-    tables: OutfoxedTables, layout: InputLayout, out: _Leaves, filling: _Filling, space: int
-) -> None:
+def _move(tables: OutfoxedTables, out: _Leaves, space: int) -> None:
     line = out.line
     play.move_hat(tables, line[0], space)
     if line[0].phase != Phase.MARKER:
-        _put_leaf(tables, layout, out, filling, line[0], 1.0)
+        _put_leaf(tables, out, line[0], 1.0)
         return
     possible, answered = line[0].possible, line[0].answered
     each = 1 / (count(possible) * (tables.items - count(answered)))
@@ -174,18 +162,12 @@ def _move(
                 line[1] = line[0]
                 play.draw_marker(tables, line[1], item)
                 play.answer_marker(tables, line[1], worn == 1)
-                _put_leaf(tables, layout, out, filling, line[1], fitting * each)
+                _put_leaf(tables, out, line[1], fitting * each)
 
 
 @compiled
-def _put_leaf(
-    tables: OutfoxedTables,
-    layout: InputLayout,
-    out: _Leaves,
-    filling: _Filling,
-    state: OutfoxedState,
-    chance: float,
-) -> None:
+def _put_leaf(tables: OutfoxedTables, out: _Leaves, state: OutfoxedState, chance: float) -> None:
+    layout, filling = out.layout[0], out.filling[0]
     if state.ending != Ending.NOT_YET or state.phase == Phase.THIEF:
         # With nothing to remember, the last card is always the thief's.
         out.values[filling.target] += chance * (state.ending == Ending.NOT_YET)

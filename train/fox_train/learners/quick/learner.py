@@ -26,7 +26,7 @@ class QuickLearner(QuickAlgorithm, Learner[QuickRecipe]):
         assert agents.values is not None
         assert agents.practice is not None
         self._kind, inputs = agents.values, agents.values.inputs_for(rules)
-        self._practice = agents.practice(rules, opponent, recipe.envs, rng)
+        self._practice = agents.practice(self._task, recipe.envs, rng)
         self._network = CodedNetwork(inputs, recipe.code_size, recipe.net_arch, rng)
         self._optimisers = [
             Soap(self._network.table, is_table=True),
