@@ -1,11 +1,10 @@
 """Seeded families of rule sets: an endless split to train on, and 100 that are held out."""
 
-import functools
 import itertools
 import pkgutil
 import random
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -85,13 +84,12 @@ class Split:
 
     def stream(self, first: int) -> Iterator[Rules]:
         """From any place on, without end. A rule set may come again."""
-        return map(self._member, itertools.count(first))
-
-    def _member(self, number: int) -> Rules:
-        draw, luck = _drawing(self.family), Luck(f"{self.family} {self.part} {number}")
-        while (member := draw(luck)) is None or _part_of(member.kind) != self.part:
-            pass
-        return rules_of(member.keys)
+        draw = pkgutil.resolve_name(FAMILIES[self.family])
+        for number in itertools.count(first):
+            luck = Luck(f"{self.family} {self.part} {number}")
+            while (member := draw(luck)) is None or _part_of(member.kind) != self.part:
+                pass
+            yield rules_of(member.keys)
 
 
 def family(name: str, split: str, count: int | None = None, **overrides: Any) -> list[Rules]:
@@ -109,12 +107,6 @@ def family(name: str, split: str, count: int | None = None, **overrides: Any) ->
             f"{chosen} has no end; give a count, or pass '{chosen}' itself as the rules"
         )
     return [load_rules(rules, **overrides) for rules in chosen.members()]
-
-
-@functools.cache
-def _drawing(family: str) -> Callable[[Luck], Member | None]:
-    draw: Callable[[Luck], Member | None] = pkgutil.resolve_name(FAMILIES[family])
-    return draw
 
 
 def _part_of(kind: str) -> str:

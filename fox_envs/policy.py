@@ -61,15 +61,7 @@ class Decisions:
         if not isinstance(dealer, Dealer | None):
             raise FoxError(f"dealer should be a Dealer, not {type(dealer).__name__}")
         seed = None if seed is None else checked_number("seed", seed, lowest=0)
-        if isinstance(states, States) and len(states):
-            many = states.clone()
-        else:
-            listed = list(states) if isinstance(states, Iterable) else None
-            if listed is None or not all(isinstance(each, State) for each in listed):
-                raise FoxError("decisions are made from States, or from a list of State objects")
-            if not listed or any(each.rules != listed[0].rules for each in listed):
-                raise FoxError("decisions need one or more states under the same rules")
-            many = States.of(listed)
+        many = states.clone() if isinstance(states, States) and len(states) else States.of(states)
         if (many.is_over | many.is_chance).any():
             raise FoxError("decisions need states where a player is to move")
         if dealer is None:

@@ -30,12 +30,10 @@ def write_state(game: Game[Any], record: Records) -> dict[str, Any]:
 
 
 def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
-    if isinstance(saved, Mapping) and "version" in saved:
+    has_version = isinstance(saved, Mapping) and "version" in saved
+    if has_version:
         check_version(saved["version"], FORMAT_VERSION)
-    if not isinstance(saved, Mapping) or not (
-        "version" in saved
-        and all(isinstance(saved.get(key), Mapping) for key in ("rules", "state"))
-    ):
+    if not (has_version and all(isinstance(saved.get(key), Mapping) for key in ("rules", "state"))):
         raise FoxError("not a saved state: expected the keys 'version', 'rules' and 'state'")
     game = load_game(saved["rules"])
     # The order of a deck's keys numbers its cards, and many writers sort keys.

@@ -99,10 +99,11 @@ class State:
 
     def observation(self, seat: int | None = None) -> Observations:
         """What a seat sees; by default, the seat whose turn it is."""
-        return self._view(self.player if seat is None else self._checked_seat(seat))[0]
+        seat = self.player if seat is None else self._checked_seat(seat)
+        return view_of(self.game, self.record, seat)[0]
 
     def action_mask(self) -> Masks:
-        return self._view(self.player)[1]
+        return view_of(self.game, self.record, self.player)[1]
 
     def legal_actions(self) -> list[int]:
         """Empty unless a player is to move."""
@@ -120,7 +121,7 @@ class State:
         action = one_action(action)
         if not 0 <= action < self.game.action_count or not self.action_mask()[action]:
             raise IllegalActionError(self.why_illegal(action))
-        position_kernels.play.of(type(self.game))(self.game.tables, self.record, np.array([action]))
+        self._play(action)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         """The possible outcomes with their probabilities. Empty unless chance is to move."""
@@ -132,10 +133,7 @@ class State:
 
     def force(self, outcome: int) -> None:
         """Make a possible chance outcome happen."""
-        outcome = self._checked_outcome(outcome)
-        position_kernels.play.of(type(self.game))(
-            self.game.tables, self.record, np.array([outcome])
-        )
+        self._play(self._checked_outcome(outcome))
 
     def rules_in_words(self) -> list[str]:
         """The rules as they are set, in plain sentences."""
@@ -173,8 +171,8 @@ class State:
         """Notebooks show a state as its picture."""
         return to_svg(self.scene())
 
-    def _view(self, seat: int) -> tuple[Observations, Masks]:
-        return view_of(self.game, self.record, seat)
+    def _play(self, move: int) -> None:
+        position_kernels.play.of(type(self.game))(self.game.tables, self.record, np.array([move]))
 
     def _checked_seat(self, seat: int) -> int:
         return checked_number("seat", seat, 0, self.rules.players - 1)
@@ -202,8 +200,10 @@ class Dealer:
     """
 
     def __init__(self, seed: int | None = None, game: int = 0) -> None:
-        self._seed = np.uint64(seed_word(seed))
+        word = np.uint64(seed_word(seed))
         self._game_number = checked_number("game", game, 0, LAST_GAME)
+        with np.errstate(over="ignore"):
+            self._key = game_key(word, self._game_number)
 
     @classmethod
     def of_evaluation(cls, seed: int, game: int) -> Self:
@@ -236,14 +236,13 @@ class Dealer:
 
     def luck(self, state: State) -> float:
         """The `Decisions.random` that a policy gets at this point of the game."""
-        luck = position_kernels.dealt_luck.of(type(state.game))
-        return luck(state.record, self._seed, self._game_number)
+        return position_kernels.dealt_luck.of(type(state.game))(state.record, self._key)
 
     def lot(self, place: int = 0) -> float:
         """The `Decisions.lots` of this game, for the agent or by `Others.place_of`."""
         with np.errstate(over="ignore"):
-            return lot(game_key(self._seed, self._game_number), place)
+            return lot(self._key, place)
 
     def _dealt(self, state: State) -> int:
         dealt = position_kernels.dealt_outcome.of(type(state.game))
-        return dealt(state.game.tables, state.record, self._seed, self._game_number)
+        return dealt(state.game.tables, state.record, self._key)

@@ -8,7 +8,7 @@ from typing import Any, Self, overload
 import numpy as np
 
 from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
-from fox_envs.engine import position_kernels, search_kernels
+from fox_envs.engine import position_kernels
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.chance import LAST_GAME, seed_word
 from fox_envs.engine.game import Game
@@ -37,7 +37,7 @@ class States:
         """Copies of these positions."""
         listed = list(states) if isinstance(states, Iterable) else []
         if not listed or not all(isinstance(state, State) for state in listed):
-            raise FoxError("expected a list of one or more State objects")
+            raise FoxError("expected a list of State objects, one or more")
         game = listed[0].game
         if any(state.game is not game and state.rules != game.rules for state in listed):
             raise FoxError("the states should all be under the same rules")
@@ -96,7 +96,7 @@ class States:
     @property
     def is_chance(self) -> Bools:
         found = np.empty(len(self), np.bool_)
-        search_kernels.awaiting_chance.of(type(self.game))(self.game.tables, self.records, found)
+        position_kernels.awaiting_chance.of(type(self.game))(self.game.tables, self.records, found)
         return found
 
     @property
@@ -111,7 +111,7 @@ class States:
     def rewards(self) -> Floats:
         """By [row, seat], as `State.rewards`."""
         rewards = np.empty((len(self), self.rules.players))
-        search_kernels.pay(self.records, rewards)
+        position_kernels.pay(self.records, rewards)
         return rewards
 
     def observations(self) -> Observations:
@@ -137,14 +137,14 @@ class States:
         If one is refused, no row has changed.
         """
         actions, chosen = many_actions(actions, len(self)), self._chosen(where)
-        apply = search_kernels.apply_checked.of(type(self.game))
+        apply = position_kernels.apply_checked.of(type(self.game))
         if (row := apply(self.game.tables, self.records, actions, chosen)) >= 0:
             raise IllegalActionError(f"row {row}: {self[row].why_illegal(int(actions[row]))}")
 
     def force(self, outcomes: Any, *, where: Any = None) -> None:
         """As `apply`, for possible outcomes of chance."""
         outcomes, chosen = many_actions(outcomes, len(self)), self._chosen(where)
-        force = search_kernels.force_checked.of(type(self.game))
+        force = position_kernels.force_checked.of(type(self.game))
         scratch = np.empty(self.game.chance_outcome_count)
         if (row := force(self.game.tables, self.records, outcomes, chosen, scratch)) >= 0:
             raise IllegalActionError(f"row {row}: {self[row].why_impossible(int(outcomes[row]))}")
@@ -158,7 +158,7 @@ class States:
         fits = numbers.shape == (len(self),) and numbers.dtype.kind in "iu"
         if not (fits and ((numbers >= 0) & (numbers <= LAST_GAME)).all()):
             raise FoxError(f"games should be {len(self)} whole numbers from 0 to {LAST_GAME}")
-        search_kernels.deal.of(type(self.game))(
+        position_kernels.deal.of(type(self.game))(
             self.game.tables, self.records, np.uint64(seed_word(seed)), numbers.astype(np.int64)
         )
 

@@ -44,9 +44,8 @@ class Task(Generic[RulesT]):
     @classmethod
     def of(cls, rules: RulesT, other: Policy | None = None) -> Self:
         """One rule set, with one policy in all the other seats."""
-        return cls(
-            RuleSets([rules]), Others([] if other is None else [other] * (rules.players - 1))
-        )
+        others = [] if other is None else [other] * (rules.players - 1)
+        return cls(RuleSets([rules]), Others(others))
 
     @property
     def rules(self) -> RulesT:
@@ -115,8 +114,9 @@ def make_task(
 ) -> Task[Any]:
     """By default a race's baseline holds the other seats, and nobody those of a team."""
     if isinstance(rules, Task):
-        assert opponent is None
-        assert partner is None
+        keeps_rules = load_rule_sets(rules.rule_sets, **overrides) is rules.rule_sets
+        if not (keeps_rules and opponent is None and partner is None):
+            raise FoxError("a Task has its rules and other seats already; give rules to change any")
         return rules
     alone = Task[Any](load_rule_sets(rules, **overrides))
     rule_sets, name, count = alone.rule_sets, alone.rules.game, alone.rules.players - 1

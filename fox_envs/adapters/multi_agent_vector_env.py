@@ -12,7 +12,7 @@ from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.compiler import kernel
 from fox_envs.engine.plan import AfterEnd
-from fox_envs.engine.search_kernels import write_rewards
+from fox_envs.engine.position_kernels import write_rewards
 from fox_envs.playing.batch import Batch, IllegalMode
 from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSetsLike
@@ -118,11 +118,9 @@ class MultiAgentVectorEnv:
         observations, masks = self._batch.new_outputs()
         seats, final_seats = np.empty((2, size), np.int64)
         terminated, truncated, illegal = np.empty((3, size), np.bool_)
-        rewards, final = (
-            np.empty((size, self._batch.game.rules.players)),
-            np.zeros(observations.shape, "f4"),
-        )
         flags = terminated, truncated, illegal
+        rewards = np.empty((size, self._batch.game.rules.players))
+        final = np.zeros(observations.shape, np.float32)
         return Step(observations, masks, seats, rewards, *flags, final, final_seats)
 
     def _complete(self, step: Step) -> bool:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.arrays import Bools, Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import count, nth, signed, unsigned
+from fox_envs.engine.bits import count, has, nth, signed, unsigned
 from fox_envs.engine.chance import Purpose, game_key, uniform
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
-from fox_envs.engine.records import GameState, GameTables
+from fox_envs.engine.records import Ending, GameState, GameTables
 from fox_envs.engine.row_tables import Source, opened, tables_of
 
 
@@ -117,12 +117,7 @@ def play(tables: Records, states: Records, moves: Ints) -> None:
 
 
 @kernel
-def dealt_outcome(tables: Records, states: Records, seed: np.uint64, game_number: int) -> int:
-    return hooks.deal(tables[0], states[0], game_key(seed, game_number))
-
-
-@kernel
-def keyed_outcome(tables: Records, states: Records, key: np.uint64) -> int:
+def dealt_outcome(tables: Records, states: Records, key: np.uint64) -> int:
     return hooks.deal(tables[0], states[0], key)
 
 
@@ -139,5 +134,81 @@ def policy_luck(state: GameState, key: np.uint64) -> float:
 
 
 @kernel
-def dealt_luck(states: Records, seed: np.uint64, game_number: int) -> float:
-    return policy_luck(states[0], game_key(seed, game_number))
+def dealt_luck(states: Records, key: np.uint64) -> float:
+    return policy_luck(states[0], key)
+
+
+@compiled
+def write_rewards(ending: int, winners: int, rewards: Floats) -> None:
+    is_paid = ending != Ending.NOT_YET and ending != Ending.TRUNCATION
+    for seat in range(len(rewards)):
+        won = ending == Ending.WIN and has(winners, seat)
+        rewards[seat] = 2 * won - is_paid
+
+
+@kernel
+def pay(states: Records, rewards: Floats) -> None:
+    for row in range(len(states)):
+        write_rewards(states[row].ending, states[row].winners, rewards[row])
+
+
+@kernel
+def awaiting_chance(tables: Records, states: Records, found: Bools) -> None:
+    for row in range(len(states)):
+        found[row] = chance_is_due(tables[0], states[row])
+
+
+@kernel
+def apply_checked(tables_array: Records, states: Records, actions: Ints, chosen: Bools) -> int:
+    """Returns the first row that is refused, before any is played, or -1."""
+    tables = tables_array[0]
+    for row in range(len(states)):
+        if chosen[row] and not _allows(tables, states[row], actions[row]):
+            return row
+    for row in range(len(states)):
+        if chosen[row]:
+            hooks.take_action(tables, states[row], actions[row])
+    return -1
+
+
+@kernel
+def force_checked(
+    tables_array: Records, states: Records, outcomes: Ints, chosen: Bools, odds: Floats
+) -> int:
+    """Returns the first row that is refused, before any is played, or -1."""
+    tables = tables_array[0]
+    for row in range(len(states)):
+        if chosen[row] and not _is_possible(tables, states[row], outcomes[row], odds):
+            return row
+    for row in range(len(states)):
+        if chosen[row]:
+            hooks.apply_chance(tables, states[row], outcomes[row])
+    return -1
+
+
+@kernel
+def deal(tables_array: Records, states: Records, seed: np.uint64, games: Ints) -> None:
+    tables = tables_array[0]
+    for row in range(len(states)):
+        state, key = states[row], game_key(seed, games[row])
+        while chance_is_due(tables, state):
+            hooks.apply_chance(tables, state, hooks.deal(tables, state, key))
+
+
+@compiled
+def _allows(tables: GameTables, state: GameState, action: int) -> bool:
+    if action < 0 or action >= tables.action_count:
+        return False
+    if hooks.is_over(state) or hooks.awaits_chance(tables, state):
+        return False
+    return hooks.is_legal(tables, state, action)
+
+
+@compiled
+def _is_possible(tables: GameTables, state: GameState, outcome: int, odds: Floats) -> bool:
+    if outcome < 0 or outcome >= len(odds) or not chance_is_due(tables, state):
+        return False
+    for each in range(len(odds)):
+        odds[each] = 0.0
+    hooks.write_chances(tables, state, odds)
+    return bool(odds[outcome] > 0)

@@ -111,7 +111,7 @@ class Batch:
         self.play_for_caller(None)
 
     def seat(self, policy: Policy, lenient: bool = False) -> Player:
-        """A player of the caller's seat,. Make it before the first reset."""
+        """A player of the caller's seat. Make it before the first reset."""
         if policy.reads_story:
             self.keep_stories()
         if self.stories is not None:
@@ -187,16 +187,16 @@ class Batch:
         if not self._dealt[rows].all():
             raise ResetNeeded("call reset() on all the games first")
         if len(rows):
-            observe_rows.of(type(self.game), self.row_rules.form)(
-                self.row_rules.source, self.states, self.results, rows, observations, masks
-            )
+            tables, form = self.row_rules.tables()
+            write = observe_rows.of(type(self.game), form)
+            write(tables, self.states, self.results, rows, observations, masks)
 
     def legal_masks(self) -> Masks:
         if not self._dealt.all():
             raise ResetNeeded("call reset() first")
         masks = np.empty((self.size, self.game.action_count), np.int8)
-        write = position_kernels.legal_masks.of(type(self.game), self.row_rules.form)
-        write(self.row_rules.source, self.states, masks)
+        tables, form = self.row_rules.tables()
+        position_kernels.legal_masks.of(type(self.game), form)(tables, self.states, masks)
         return masks
 
     def state(self, row: int) -> State:
@@ -246,12 +246,8 @@ class Batch:
 
     def _leave_games(self, rows: Ints, stage: Stage) -> None:
         """A game that is left unfinished takes those that were skipped before it along."""
-        slots = self.slots
-        slots["stage"][rows], slots["skipped_games"][rows], slots["skipped_wins"][rows] = (
-            stage,
-            0,
-            0,
-        )
+        self.slots["stage"][rows] = stage
+        self.slots["skipped_games"][rows] = self.slots["skipped_wins"][rows] = 0
 
     def _drive(
         self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
@@ -300,8 +296,9 @@ class Batch:
         masks: Masks,
         waiting: Ints,
     ) -> int:
-        return drive.direct(type(self.game), self.row_rules.form)(
-            self.row_rules.source,
+        tables, form = self.row_rules.tables()
+        return drive.direct(type(self.game), form)(
+            tables,
             self._plan,
             self.states,
             self.slots,

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from fox_envs.arrays import Ints, Records
+from fox_envs.engine.actions import many_actions
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME, seed_word
 from fox_envs.engine.plan import Seating, Stage
 from fox_envs.playing.batch import Batch
@@ -90,9 +91,10 @@ def play_out(
     if positions is None:
         batch.reset(rows, *scratch)
     else:
+        task.rule_sets.only()  # a position does not say which of a list it is under
         batch.start_from(positions)
     if first_actions is not None:
-        batch.step(rows, first_actions, *scratch)
+        batch.step(rows, many_actions(first_actions, len(rows)), *scratch)
 
     while len(rows := rows[batch.slots["stage"][rows] != Stage.FINISHED.value]):
         started, actions = time.perf_counter(), np.empty(len(rows), np.int64)

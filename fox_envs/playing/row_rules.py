@@ -33,9 +33,6 @@ class RowRules:
         self.game, self._own, self._size = rule_sets.first_game, rule_sets.members, size
         self._check = check
         self._stack: Stack | None = None
-        #: What kernels take as their tables, and the name of its layout.
-        self.source: Source = self.game.tables
-        self.form = ""
         self.endless = rule_sets if rule_sets.is_endless else None
         if self.endless is not None:
             self._own = self._own[:1]
@@ -49,12 +46,10 @@ class RowRules:
             check(self._own)
             self._stacked()
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"source": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._publish()
+    def tables(self) -> tuple[Source, str]:
+        """What kernels take as their tables, and the name of its layout."""
+        stack = self._stack
+        return (self.game.tables, "") if stack is None else (stack.source, stack.form)
 
     def choose(self, rows: Ints, choice: Any) -> None:
         """What these rows draw from: rules, positions in the list, or with None the whole list."""
@@ -73,7 +68,6 @@ class RowRules:
             self._follows_pages[rows] = choice is None
             if choice is None and self._pages_from is not None:
                 self._stacked().draw_from(rows, self._on_page)
-        self._publish()
 
     def start_pages(self) -> None:
         """After the first row is seeded, which decides where in the split they start."""
@@ -99,7 +93,6 @@ class RowRules:
                 raise FoxError("that state belongs to other rules")
             self._check([rules])
             self._stacked().hold(row, rules)
-            self._publish()
 
     def game_of(self, row: int) -> Game[Any]:
         if self._stack is None:
@@ -141,19 +134,9 @@ class RowRules:
 
     def _draw_from(self, rows: Ints, rule_sets: Sequence[Rules]) -> None:
         self._check(rule_sets)
-        try:
-            self._stacked().draw_from(rows, rule_sets)
-        finally:
-            self._publish()
+        self._stacked().draw_from(rows, rule_sets)
 
     def _stacked(self) -> Stack:
         if self._stack is None:
             self._stack = Stack(self.game, self._own, self._size)
-            self._publish()
         return self._stack
-
-    def _publish(self) -> None:
-        stack = self._stack
-        self.source, self.form = (
-            (self.game.tables, "") if stack is None else (stack.source, stack.form)
-        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fox_envs.arrays import Ints, Records
-from fox_envs.catalog import load_game
+from fox_envs.catalog import game_type
 from fox_envs.engine.compiler import share_hooks
 from fox_envs.engine.game import Game
 from fox_envs.engine.records import GameTables
@@ -63,7 +63,6 @@ class Stack:
     def hold(self, row: int, rules: Rules) -> None:
         """Put the game in this row under other rules."""
         self.picks["held"][row] = self._places_for([rules])[0]
-        self._publish()
 
     def game_at(self, place: int) -> Game[Any]:
         """With whole tables, which only policies in Python need."""
@@ -94,7 +93,8 @@ class Stack:
         if (needed := len(self.rules) + len(new) - len(free)) > len(self._tables):
             self._move_to(max(needed, len(self._tables) * 5 // 4), self._shapes)
         for rules in new:
-            game = _game_of(type(self._game), rules)
+            # Not through `Game.of`, whose few places are for the games in play.
+            game = game_type(rules.game)(rules)
             require_same_shape(self._game, game, "the environment's rules and those chosen")
             shapes = {
                 name: tuple(map(max, shape, self._shapes[name]))
@@ -136,13 +136,6 @@ class Stack:
         #: What kernels take, and the name of its layout.
         self.source = Stacked(self._tables, self.picks, self._candidates)
         self.form = "_" + hashlib.sha256(repr(self._shapes).encode()).hexdigest()[:8]
-
-
-def _game_of(kind: type[Game[Any]], rules: Rules) -> Game[Any]:
-    """Not through `Game.of`, whose few places are for the games in play."""
-    if not isinstance(rules, kind.rules_type):
-        return load_game(rules)
-    return kind(rules)
 
 
 def _rounded_up(shapes: Shapes) -> Shapes:

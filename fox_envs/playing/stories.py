@@ -37,7 +37,7 @@ class Story:
     def deal(self, key: np.uint64) -> None:
         state, game = self._state, self._state.game
         while state.is_chance:
-            outcome = position_kernels.keyed_outcome.of(type(game))(game.tables, state.record, key)
+            outcome = position_kernels.dealt_outcome.of(type(game))(game.tables, state.record, key)
             self.events += state.tell(outcome)
             state.force(outcome)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from fox_envs import Dealer, Decisions, IllegalActionError, Policy, State, States, load_rules
+from fox_envs.errors import FoxError
 from fox_envs.playing.play_out import Deals, Log, play_out
 from fox_envs.scripted import BaselinePolicy, RandomPolicy
 from fox_envs.task import make_task
@@ -37,19 +38,36 @@ def test_new_deals_are_the_games_of_their_dealers(name, is_watched):
     assert bool(seen) == is_watched
 
 
+@pytest.mark.parametrize("integer", [np.int64, np.int16])
 @pytest.mark.parametrize("name", TASKS)
-def test_given_positions_go_on_from_the_movers_first_action(name):
+def test_given_positions_go_on_from_the_movers_first_action(name, integer):
     task = make_task(*TASKS[name])
     agent, seen = BaselinePolicy(task.game), []
     play_out(task, agent, Deals(0, np.arange(4)), watch=lambda _, each, __: seen.append(each))
     starts = States.of(each.state(row) for each in seen[:3] for row in range(len(each)))
-    first = starts.action_masks().argmax(axis=1)
+    first = starts.action_masks().argmax(axis=1).astype(integer)
     deals = Deals(9, np.arange(len(starts)))
     ended = play_out(task, agent, deals, positions=starts.records, first_actions=first)
     for game, state in enumerate(starts):
         seat = state.player
         state.apply(first[game])
         assert ended.state(game).key() == by_hand(task, agent, state, Dealer(9, game), seat)
+
+
+def test_given_positions_need_one_rule_set():
+    task, state = make_task("race-tracks:test:2"), State("fleeting-foxes-duel")
+    with pytest.raises(FoxError, match="one rule set"):
+        play_out(task, RandomPolicy(), Deals(0, np.arange(1)), positions=state.record)
+
+
+@pytest.mark.parametrize(
+    ("others", "keys"), [(["greedy"], {}), ([None, "random"], {}), ([], {"players": 3})]
+)
+def test_a_finished_task_takes_no_changes(others, keys):
+    task = make_task("fleeting-foxes", "random")
+    assert make_task(task, game="fleeting-foxes") is task
+    with pytest.raises(FoxError, match="a Task has its rules"):
+        make_task(task, *others, **keys)
 
 
 class Illegal(Policy):

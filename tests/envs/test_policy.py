@@ -371,6 +371,10 @@ def test_an_unfit_opponent_is_refused_at_once(opponent, message):
 def test_decisions_of_refuses_positions_without_a_decision():
     other = State("fleeting-foxes-duel")
     Dealer(0).advance(other)
-    for states in ([], [State(RACE)], [opening_decisions(1).state(0), other]):
-        with pytest.raises(FoxError, match="decisions need"):
+    for states, message in [
+        ([], "State objects, one or more"),
+        ([State(RACE)], "where a player is to move"),
+        ([opening_decisions(1).state(0), other], "under the same rules"),
+    ]:
+        with pytest.raises(FoxError, match=message):
             Decisions.of(states)

@@ -61,8 +61,7 @@ def hook(declaration: F) -> F:
     def choose(*arguments: Any) -> Callable[..., Any] | None:
         return by_tables.get(_uncropped.get(arguments[0], arguments[0]))
 
-    overload(declaration, jit_options=_INLINED, strict=False)(choose)
-    return declaration
+    return by_type(choose)(declaration)
 
 
 def implements(declaration: Callable[..., Any], tables: type[GameTables]) -> Callable[[F], F]:
@@ -78,7 +77,7 @@ def share_hooks(cropped: np.dtype[np.void], tables: type[GameTables]) -> None:
     _uncropped[numba.from_dtype(cropped)] = numba.from_dtype(tables.dtype())
 
 
-def by_type(choose: Callable[..., Callable[..., Any]]) -> Callable[[F], F]:
+def by_type(choose: Callable[..., Callable[..., Any] | None]) -> Callable[[F], F]:
     """For a helper whose body `choose` picks, from the Numba types of its arguments."""
 
     def declare(declaration: F) -> F:
@@ -134,8 +133,7 @@ class Kernel(Generic[P, R]):
         return dispatcher
 
 
-def kernel(function: Callable[P, R]) -> Kernel[P, R]:
-    return Kernel(function)
+kernel = Kernel
 
 
 def _with_helpers(function: Any) -> set[Any]:

@@ -14,12 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
-_dispatchers: set[Any] = set()
 
 
 def _count_from_anywhere() -> None:
@@ -65,9 +63,10 @@ def _sources(folder: Path) -> set[Path]:
 
 def attach(dispatcher: Any) -> None:
     """Cache beside the source or else in the user's cache folder, if either can be written."""
-    _dispatchers.add(dispatcher)
-    with contextlib.suppress(RuntimeError):
+    try:
         dispatcher._cache = _KernelCache(dispatcher.py_func)
+    except RuntimeError:
+        _announce("set NUMBA_CACHE_DIR to a writable folder to do this only once")
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
@@ -106,7 +105,9 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         """Loads code without first importing the rest of the compiler, a third of a warm start."""
         with contextlib.suppress(OSError):
-            return self._load_overload(signature, target_context)
+            if (loaded := self._load_overload(signature, target_context)) is not None:
+                return loaded
+        _announce("later starts will read it from a cache")
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
@@ -115,25 +116,8 @@ class _KernelCache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, result)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, started: Any) -> None:
-        if (dispatcher := started.data["dispatcher"]) in _dispatchers:
-            _announce(dispatcher.stats.cache_path is not None)
-
-    def on_end(self, _ended: Any) -> None:
-        """There is nothing to add."""
-
-
 @functools.cache
-def _announce(is_cached: bool) -> None:
-    later = (
-        "later starts will read it from a cache"
-        if is_cached
-        else "set NUMBA_CACHE_DIR to a writable folder to do this only once"
-    )
+def _announce(later: str) -> None:
     logging.getLogger("fox_envs").warning(
         "fox-envs is compiling code for this machine, which takes some seconds; %s", later
     )
-
-
-event.register("numba:compile", _Announcer())

@@ -84,9 +84,8 @@ def fill_tables(rules: RaceRules, race: RaceTables) -> None:
     race.face_bit[list(faces)] = 1 << np.arange(len(faces))
 
     squares = np.arange(length)[:, None]
-    race.squares_ahead[:length, : len(faces)] = (race.gain[squares, faces] - faces) / SQUARE_BONUS[
-        "E"
-    ]
+    bonus = race.gain[squares, faces] - faces
+    race.squares_ahead[:length, : len(faces)] = bonus / SQUARE_BONUS["E"]
 
     reach = race.reach[squares, rules.fox_die]
     catching = (gaps[:, None] <= reach[:, None, :]).sum(axis=2)

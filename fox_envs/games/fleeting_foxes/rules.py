@@ -78,17 +78,11 @@ class RaceRules(Rules):
     def _check_together(self) -> Self:
         if self.neutral_fox and self.players != 3:
             raise SettingError(f"neutral_fox needs 3 players, not {self.players}", "neutral_fox")
-        if not 1 <= self.hen_start < len(self.track):
-            raise SettingError(
-                f"hen_start should be from 1 to {len(self.track) - 1} on this track, "
-                f"not {self.hen_start}",
-                "hen_start",
-                together_with=["track"],
-            )
-        if self.track[self.hen_start] != ".":
-            raise SettingError(
-                f"hen_start: square {self.hen_start} must be plain; choose a '.'",
-                "hen_start",
-                together_with=["track"],
-            )
+        start, last = self.hen_start, len(self.track) - 1
+        if not 1 <= start <= last:
+            problem = f"hen_start should be from 1 to {last} on this track, not {start}"
+            raise SettingError(problem, "hen_start", together_with=["track"])
+        if self.track[start] != ".":
+            problem = f"hen_start: square {start} must be plain; choose a '.'"
+            raise SettingError(problem, "hen_start", together_with=["track"])
         return self

@@ -27,11 +27,6 @@ def status(state: RaceState) -> str:
     return endings.get(state.ending, playing)
 
 
-def _fox_line(rules: RaceRules, state: RaceState, fox: int) -> str:
-    moved = f", moved by a {state.last_die[fox]}" if state.moved >> fox & 1 else ""
-    return f"{fox_name(rules, fox)}: gap {state.gap[fox]}{moved}"
-
-
 def text(rules: RaceRules, state: RaceState) -> str:
     def row(square: int, piece: str) -> str:
         return f"{' ' * square}{piece}".ljust(len(rules.track))
@@ -39,5 +34,7 @@ def text(rules: RaceRules, state: RaceState) -> str:
     rolled = f", last moved by a {state.last_hen_die}" if state.last_hen_die else ""
     lines = [status(state), rules.track, f"{row(state.hen, '^')}  hen{rolled}"]
     for fox in range(rules.foxes):
-        lines.append(f"{row(state.square[fox], str(fox))}  {_fox_line(rules, state, fox)}")
+        piece = row(state.square[fox], str(fox))
+        moved = f", moved by a {state.last_die[fox]}" if state.moved >> fox & 1 else ""
+        lines.append(f"{piece}  {fox_name(rules, fox)}: gap {state.gap[fox]}{moved}")
     return "\n".join(lines)

@@ -13,9 +13,7 @@ from fox_envs.games.outfoxed.view import members
 
 
 def is_consistent(tables: OutfoxedTables, state: OutfoxedState) -> bool:
-    if not (
-        _in_range(tables, state) and _fits_answers(tables, state) and _fits_dice(tables, state)
-    ):
+    if not all(check(tables, state) for check in (_in_range, _fits_answers, _fits_dice)):
         return False
     return state.ending != Ending.NOT_YET or _can_go_on(tables, state)
 

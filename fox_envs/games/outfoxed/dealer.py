@@ -45,9 +45,9 @@ def deal(tables: OutfoxedTables, state: OutfoxedState, key: np.uint64) -> int:
         return _throw(tables, state, uniform(key, Draw.THROW, state.turns))
     if state.phase == Phase.ANSWER or state.phase == Phase.THIEF:
         thief = _thief(tables, state, key)
-        return (
-            thief if state.phase == Phase.THIEF else int(has(tables.wearers[state.marker], thief))
-        )
+        if state.phase == Phase.THIEF:
+            return thief
+        return int(has(tables.wearers[state.marker], thief))
     # A pile's n-th draw depends on its earlier draws alone, so all policies meet the same shuffle.
     pile = _pile(tables, state)
     purpose = Draw.MARKER if state.phase == Phase.MARKER else Draw.CARD

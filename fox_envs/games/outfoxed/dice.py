@@ -30,9 +30,7 @@ def search_chances(die: Sequence[Face]) -> Floats:
     chances = np.zeros(MAX_PAWS + 1)
     if paw_faces:
         one_die = np.bincount(paw_faces) / len(paw_faces)
-        total = np.ones(1)
-        for _ in range(DICE):
-            total = np.convolve(total, one_die)
+        total = functools.reduce(np.convolve, [one_die] * DICE)
         chances[: len(total)] = matched * total
     chances[MISS] = 1 - matched
     return chances

@@ -132,9 +132,8 @@ def fill_tables(board: Board, tables: OutfoxedTables) -> None:
     tables.within[:spaces, : tables.most_paws + 1] = within @ (1 << np.arange(paws))
     tables.fewest_paws = fewest = 1 + int(np.argmax(tables.search_chance[1:] > 0))
     tables.throws = max(int(tables.most_paws) - fewest + 1, USUAL_THROWS)
-    tables.reach_chance[: MAX_PAWS + 1 - fewest] = np.cumsum(
-        tables.search_chance[: fewest - 1 : -1]
-    )[::-1]
+    at_least = np.cumsum(tables.search_chance[::-1])[::-1]
+    tables.reach_chance[: MAX_PAWS + 1 - fewest] = at_least[fewest:]
     tables.has_usual_sizes = (tables.suspects, tables.items, paws, tables.throws) == _USUAL
     tables.share_of_paws[:] = np.arange(MAX_PAWS + 1) / max(tables.most_paws, 1)
     tables.share_of_track[:] = np.arange(MAX_TRACK + 1) / tables.track_length
@@ -151,10 +150,8 @@ def write_observation(
     if tables.has_usual_sizes:
         _observe(tables, state, seat, out, _USUAL)
     else:
-        throws = signed(tables.throws)
-        sizes = _Sizes(
-            signed(tables.suspects), signed(tables.items), signed(tables.paw_spaces), throws
-        )
+        suspects, items = signed(tables.suspects), signed(tables.items)
+        sizes = _Sizes(suspects, items, signed(tables.paw_spaces), signed(tables.throws))
         _observe(tables, state, seat, out, sizes)
     if tables.fixed_values:
         _put_rules(tables, state, out)
@@ -214,11 +211,8 @@ def _put_deductions(
     at, possible = tables.at, count(state.possible)
     put_members(out, at.possible, sizes.suspects, state.possible)
     put(out, at.possible_share, tables.share_of_suspects[possible])
-    put(
-        out,
-        at.guess_chance,
-        tables.one_in[possible * (state.possible & accusable(tables, state) != 0)],
-    )
+    may_be_right = state.possible & accusable(tables, state) != 0
+    put(out, at.guess_chance, tables.one_in[possible * may_be_right])
     put(out, at.sure, possible == 1)
 
 

@@ -80,10 +80,8 @@ def is_legal(tables: OutfoxedTables, state: OutfoxedState, action: int) -> bool:
 @compiled
 def choices(tables: OutfoxedTables, state: OutfoxedState) -> int:
     """The actions that may start a turn, as a set."""
-    searching = may_search(tables, state) * bit(SEARCH)
-    return (
-        searching | may_reveal(state) * bit(REVEAL) | accusable(tables, state) << FIRST_ACCUSATION
-    )
+    throws = may_search(tables, state) * bit(SEARCH) | may_reveal(state) * bit(REVEAL)
+    return throws | accusable(tables, state) << FIRST_ACCUSATION
 
 
 @implements(hooks.write_mask, OutfoxedTables)

@@ -60,15 +60,12 @@ def _facts(rules: OutfoxedRules, state: OutfoxedState) -> list[str]:
     ]
 
 
-def _used_spaces(board: Board, state: OutfoxedState) -> set[int]:
-    return {space for paw, space in enumerate(board.paw_spaces) if not state.unused >> paw & 1}
-
-
 def text(rules: OutfoxedRules, board: Board, state: OutfoxedState) -> str:
     grid = [list(row) for row in board.rows]
-    for space in _used_spaces(board, state):
-        for row, column in board.spaces[space]:
-            grid[row][column] = "-"
+    for paw, space in enumerate(board.paw_spaces):
+        if not state.unused >> paw & 1:
+            for row, column in board.spaces[space]:
+                grid[row][column] = "-"
     if path := board.fox_path(rules.track_length):
         row, column = path[state.fox]
         grid[row][column] = "X"

@@ -18,6 +18,7 @@ from fox_envs.drawing.scene import (
     Scene,
 )
 from fox_envs.engine.records import Ending
+from fox_envs.engine.words import counted
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 from fox_envs.games.fleeting_foxes.picture import pieces
 from fox_envs.games.fleeting_foxes.records import Phase, RaceState
@@ -84,9 +85,7 @@ def _draw_pieces(pen: Pen, rules: RaceRules, state: RaceState) -> None:
         taken.append(next(free))
         pen.thick(4).line([taken[-1], _spot(rules, square, _RADIUS - size)])
         pen.thick(4).disc(*_spot(rules, square, _RADIUS), size, None)
-    loop = [
-        _spot(rules, square % len(rules.track), _RADIUS) for square in range(len(rules.track) + 1)
-    ]
+    loop = [_spot(rules, square, _RADIUS) for square in (*range(len(rules.track)), 0)]
     with pen.part("hen", state.hen, taken[0], loop):
         pen.disc(*taken[0], _PIECE, GOLD)
         pieces.hen(pen.at(*taken[0], _PIECE * 0.92))
@@ -161,7 +160,7 @@ def _draw_hen_row(pen: Pen, rules: RaceRules, state: RaceState) -> None:
     pieces.hen(pen.at(52, 52, 42))
     lead = len(rules.track) + 1 - max(map(int, state.gap[: rules.foxes]))
     pen.text(116, 34, "The hen", 24, align="start")
-    line = f"passes a fox in {lead} {'step' if lead == 1 else 'steps'}"
+    line = f"passes a fox in {counted(lead, 'step')}"
     pen.text(116, 68, line if lead > 0 else "is past a fox", 22, align="start", room=360)
     _draw_last_die(pen, int(state.last_hen_die), is_fresh=False)
     for left, (kind, name) in zip((90, 330), [("E", "eggs"), ("H", "hunter")], strict=True):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from fox_envs.drawing import art
-from fox_envs.drawing.pen import Pen, stamp
+from fox_envs.drawing.pen import Pen, stamp, symmetric
 from fox_envs.drawing.scene import GOLD, GREY, INK, WHITE, Area, Panel, Point
 from fox_envs.engine.records import NONE, Ending
 from fox_envs.games.outfoxed.board import Square
@@ -133,7 +133,7 @@ def _draw_stops(
 def _draw_burrow(pen: Pen) -> None:
     for radius, colour in ((1.15, _EARTH), (0.75, INK)):
         top = [(0, 0.8 - 1.7 * radius), (radius, 0.8 - 1.5 * radius), (radius, 0.8), (radius, 0.8)]
-        pen.blob([*top, *((-x, y) for x, y in reversed(top[1:]))], colour)
+        pen.blob(symmetric(top), colour)
 
 
 def _draw_paw_space(pen: Pen, game: Outfoxed, state: OutfoxedState, paw: int, space: int) -> None:
@@ -172,12 +172,10 @@ def _draw_hats(pen: Pen, game: Outfoxed, state: OutfoxedState) -> None:
     for space, seats in sharing.items():
         x, y, radius = _largest_square(game.board.spaces[space])
         is_crowded = len(seats) > 1 or radius > 0.5
+        size = (0.56 if radius > 0.5 or not is_crowded else 0.38) * min(1, _HAT_ROOM / pen.scale)
         for place, seat in enumerate(seats):
             # From the bottom right, which leaves a paw space's letter and marker in view longest.
             right, down = [(1, 1), (-1, 1), (1, -1), (-1, -1)][place] if is_crowded else (0, 0)
-            size = (0.56 if radius > 0.5 or not is_crowded else 0.38) * min(
-                1, _HAT_ROOM / pen.scale
-            )
             hat = pen.at(x + right * radius * 0.55, y + down * radius * 0.55, size)
             with hat.part(f"hat {seat}", space, (0, 0)):
                 if seat == state.player and state.ending == Ending.NOT_YET:

@@ -32,9 +32,8 @@ def _draw_rolls(pen: Pen, rules: OutfoxedRules, state: OutfoxedState) -> None:
     for roll, faces in enumerate(rolls_behind(rules.die, state)):
         left = 38 + 204 * roll
         if roll:
-            pen.thick(4).line(
-                [(left - 48, _DICE - 10), (left - 39, _DICE), (left - 48, _DICE + 10)]
-            )
+            arrow = [(left - 48, _DICE - 10), (left - 39, _DICE), (left - 48, _DICE + 10)]
+            pen.thick(4).line(arrow)
         for die, face in enumerate(faces):
             _draw_die(pen.at(left + 58 * die, _DICE, 27), face, matches(face, searched))
 
