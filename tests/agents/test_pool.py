@@ -130,6 +130,13 @@ def test_a_folder_keeps_to_its_members_and_weights(tmp_path):
             again(changed)
 
 
+def test_a_folder_tells_one_draw_from_a_draw_for_each_seat(tmp_path):
+    pool = "pool:random,detective"
+    evaluate(TEAM, "detective", partner=pool, games=3, regret=False, out=tmp_path)
+    with pytest.raises(FoxError, match="holds an evaluation with the partner"):
+        evaluate(TEAM, "detective", partner=[pool, pool], games=3, regret=False, out=tmp_path)
+
+
 def test_a_name_says_all_that_a_pool_of_names_is():
     pool = load_agent("Pool:greedy=3, Random", RACE)
     assert [each.name for each in pool.members] == ["greedy", "random"]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
+from fox_agents.pool import has_pool
 from fox_agents.registry import REPLACED, agent_names, respelt
 from fox_envs import Decisions, FoxError, Policy, Rules, TextPolicy
 from fox_envs.arrays import Ints
@@ -31,7 +32,9 @@ class StoredAgent:
     def of_others(cls, task: Task[Any]) -> Self | None:
         if (name := task.others.name) is None:
             return None
-        return cls(name, digest_of(task.identity.essence + _view(task, task.others)))
+        # A pool in three seats draws once, and three pools that are alike draw three times.
+        draws = bytes(map(task.others.place_of, task.others)) * has_pool(task)
+        return cls(name, digest_of(task.identity.essence + draws + _view(task, task.others)))
 
 
 def _view(task: Task[Any] | None, policies: Iterable[Policy]) -> bytes:
