@@ -13,8 +13,8 @@ from pathlib import Path
 
 from fox_train import sweep
 from fox_train.json_files import read_json, write_json
+from fox_train.reports.plots import draw_scores
 from fox_train.reports.standard import FORMAT_VERSION, StandardReport, scored, shipped_file
-from fox_train.reports.standard_picture import draw_scores
 from fox_train.runs.protocol import PROTOCOLS, Protocol
 
 LEARNERS = ["strong-ppo", "maskable-ppo"]

@@ -147,7 +147,7 @@ def test_the_command_takes_a_split_a_file_and_partners(fox, tmp_path):
         (["eval", "race-tracks"], "race-tracks:test"),
         (["eval", "fleeting-foxes", "--partner", "greedy"], "opponent"),
         (["solve", "race-tracks:test"], "one rule set"),
-        (["replay", "race-tracks:test"], "one rule set"),
+        (["replay", "race-tracks:test", "--game", "3"], "--rule-set"),
         (["train", "race-tracks:train", "--config", "quick"], "one rule set"),
         (["train", "outfoxed-mini", "--config", "quick", "--partner", "random"], "partner"),
     ],

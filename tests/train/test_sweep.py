@@ -141,7 +141,7 @@ def test_scores_replace_only_scores(fox, tmp_path):
 
 def test_a_method_has_one_name_on_every_task():
     jobs = plan({"rules": [RACE, CASE], "seeds": 2, "grid": {"gae_lambda": [0.6, 0.7]}})
-    runs = [StoredRun(Path(job.name), job.rule_sets, job.recipe, None, 0) for job in jobs]
+    runs = [StoredRun(Path(job.name), job.rule_sets, job.recipe, None) for job in jobs]
     with pytest.warns(UserWarning, match="left out"):
         groups = by_task_and_method([*runs, copy.copy(runs[0])])
     for methods in groups.values():

@@ -6,7 +6,8 @@ import torch
 
 from fox_agents import Network, load_weights, save_weights
 from fox_envs import FoxError
-from fox_train import Learner, Tracker, resume, sweep, to_onnx, train
+from fox_train import FoxVecEnv, Learner, Tracker, evaluate, resume, sweep, to_onnx, train
+from fox_train.evaluation.entrants import task_of
 from support.networks import random_network
 
 RACE = "fleeting-foxes-mini"
@@ -88,3 +89,12 @@ def test_a_tracker_writes_one_run_at_a_time():
         with pytest.raises(FoxError, match="already writing"):
             run.__enter__()
         run.record(0, "random")
+
+
+def test_a_task_takes_no_keys_of_rules():
+    task = task_of("fleeting-foxes-mini")
+    assert FoxVecEnv(task, 2).rules == task.rules
+    with pytest.raises(FoxError, match="a Task has its rules"):
+        FoxVecEnv(task, 2, observe_rules=True)
+    with pytest.raises(FoxError, match="a Task has its rules"):
+        evaluate(task, "random", games=2, observe_rules=True)

@@ -11,8 +11,9 @@ from stable_baselines3.common.vec_env import VecFrameStack
 import fox_agents
 from fox_agents import exact_value, load_weights, save_weights
 from fox_envs import Decisions, FoxError, Policy, load_rules
+from fox_envs.rule_sets import RuleSets
 from fox_train import FoxVecEnv, Tracker, evaluate, to_model, to_network, to_onnx
-from fox_train.evaluation.evaluate import entrants
+from fox_train.evaluation.entrants import loaded
 from support.networks import random_network
 
 pytestmark = pytest.mark.filterwarnings("ignore:An illegal action")
@@ -35,7 +36,7 @@ def made(algorithm=PPO, rules=RACE, wrap=lambda env: env):
 def assert_plays_as_by_hand(agent, model, rules=RACE, games=12):
     """The environment gets the model's own action, and its twin the agent's."""
     rules = load_rules(rules)
-    _, (policy,) = entrants([agent], rules, None, False)
+    policy = loaded(agent, RuleSets([rules]))
     by_hand, twin = (
         gym.make(IDS[rules.game], rules=rules, illegal=mode) for mode in ("substitute", "raise")
     )
@@ -104,7 +105,8 @@ def test_as_onnx(tmp_path):
 
 def test_a_recurrent_state_lies_beside_stacked_frames():
     model = made(RecurrentPPO, wrap=lambda env: VecFrameStack(env, 2))
-    _, (policy,) = entrants([model], rules := load_rules(RACE), None, False)
+    rules = load_rules(RACE)
+    policy = loaded(model, RuleSets([rules]))
     blank = policy.initial_memory(rules)
     seen, state, memory, dones = model.env.reset(), None, np.stack([blank] * 2), None
     for _ in range(20):

@@ -1,7 +1,6 @@
 """`fox eval`."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -79,9 +78,9 @@ def eval_command(
                 print(*map(printable, failure.traceback.splitlines()), sep="\n", file=sys.stderr)
         raise
     _show(evaluation, details, as_json)
-    if not as_json:
-        for note in _notes(evaluation, explain):
-            console(stderr=True).print(f"\n{note}")
+    for result in evaluation.results:
+        if explain and not as_json and not result.costliest:
+            console(stderr=True).print(f"\nNo mistakes of {printable(result.agent)} were found.")
 
 
 def _scripts_beside(agents: list[str], others: list[str], rules: RuleSets) -> list[str]:
@@ -98,10 +97,3 @@ def _show(evaluation: Evaluation, details: bool, as_json: bool) -> None:
         options.print_json(evaluation.to_dict())
     else:
         print_evaluation(evaluation, console(), details)
-
-
-def _notes(evaluation: Evaluation, explain: bool) -> Iterator[str]:
-    if explain:
-        for result in evaluation.results:
-            if not result.costliest:
-                yield f"No mistakes of {printable(result.agent)} were found."

@@ -84,7 +84,7 @@ def _played(
     dealer, rules = Dealer(seed, number), task.rule_sets[place]
     own = load_agent(agent or task.game.baseline, task, progress=True)
     draws = (
-        f", where {pool.name} drew {pool.members[pool.drawn(np.array(dealer.lot(at)))].name}"
+        f", where {pool.name} drew {pool.members[pool.drawn(np.array(dealer.lot(at))).item()].name}"
         for at, pool in enumerate([own, *task.others.distinct])
         if isinstance(pool, Pool)
     )

@@ -7,14 +7,13 @@ from typing import Annotated
 import typer
 
 from fox_envs.errors import FoxError, suggest
-from fox_envs.settings.validation import lower_case
 from fox_train.cli import options
 from fox_train.json_files import read_json
 from fox_train.reports import standard_page
 from fox_train.reports.page import page
 from fox_train.reports.report import FORMAT_VERSION, Report, report
 from fox_train.reports.standard import keeping_to, measure_scales, standard_report
-from fox_train.runs.protocol import PROTOCOLS
+from fox_train.runs.protocol import PROTOCOLS, protocol_named
 from fox_train.runs.stored import finished_runs, is_archive
 
 _GAMES = 100_000
@@ -48,7 +47,7 @@ def report_command(
 
 
 def _score(paths: list[Path], name: str, as_json: bool) -> None:
-    if (protocol := PROTOCOLS.get(lower_case(name))) is None:
+    if (protocol := protocol_named(name)) is None:
         raise FoxError(f"unknown protocol {name!r}; {suggest(name, PROTOCOLS)}")
     runs = keeping_to(protocol, finished_runs(paths))
     scored = standard_report(protocol, runs, measure_scales(progress=True))

@@ -1,7 +1,5 @@
 """`fox train`."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +12,6 @@ from fox_envs import FoxError
 from fox_envs.catalog import game_names, game_type
 from fox_envs.errors import SettingError
 from fox_envs.rule_lists import load_rule_sets
-from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import folded
 from fox_train.cli import options
 from fox_train.evaluation.entrants import as_list
@@ -31,7 +28,7 @@ _ALGORITHM_HELP = (
 )
 _RESUME_HELP = "Go on with a run that was stopped. With --steps, extend a run in a new folder."
 _SET_HELP = "Override a rule or a key of the recipe. May be repeated."
-_MAY_NAME_CODE = ("algorithm", "partner", *AGENT_KEYS)
+_MAY_NAME_CODE = ("algorithm", *AGENT_KEYS)
 _KEYS_OF_RESUMING = {"algorithm", "steps", "device", "opponent", "partner"}
 #: The other arguments of `train`.
 _NO_KEYS = ("rules", "recipe", "callback", "out", "progress")
@@ -78,8 +75,11 @@ def train_command(
             raise FoxError("give RULES to train on, or a run to --resume")
         else:
             loaded = load_rule_sets(rules, **rule_keys)
-            with _offering_rules(loaded, keys):
+            try:
                 run = fox_train.train(loaded, config, out=out, progress=True, **keys)
+            except SettingError as error:
+                explain_as_a_rule(error, loaded, keys)
+                raise
     output = console()
     print_evaluation(run.evaluation, output, details=details)
     saved = "agent and its" if isinstance(run.agent, TrainedAgent) else "run's"
@@ -99,12 +99,3 @@ def _sorted_out(settings: _Keys, flags: _Keys) -> tuple[_Keys, _Keys]:
             raise FoxError(f"--set {key} is neither a rule nor a key of a recipe")
         (rule_keys if key in known - Recipe.model_fields.keys() else keys)[key] = value
     return rule_keys, keys
-
-
-@contextlib.contextmanager
-def _offering_rules(rule_sets: RuleSets, keys: _Keys) -> Iterator[None]:
-    try:
-        yield
-    except SettingError as error:
-        explain_as_a_rule(error, rule_sets, keys)
-        raise

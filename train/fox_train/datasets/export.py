@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-import reprlib
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,7 @@ from fox_envs.extras import require_extra
 from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.scripted import unmistakable_name
-from fox_envs.settings.validation import checked_flag, checked_number
+from fox_envs.settings.validation import checked_flag, checked_number, checked_path
 from fox_envs.task import Task
 from fox_train.datasets.episodes import no_probabilities, play_episodes
 from fox_train.datasets.reference import REFERENCE_GAMES, reference_scores
@@ -77,10 +76,8 @@ def export(
         action_values = checked_flag("action_values", action_values)
     else:
         given = checked_value_policy(action_values, rule_sets.first)
-    if not isinstance(out, str | os.PathLike | None):
-        raise FoxError(f"out should be a folder's path, not {reprlib.repr(out)}")
     # Minari cannot write to a relative path.
-    root = Path(get_dataset_path() if out is None else out).absolute()
+    root = checked_path("out", get_dataset_path() if out is None else out).absolute()
     if name is not None:
         # Loading an agent may solve the game.
         _free_place(root, name)
@@ -101,7 +98,8 @@ def export(
     with draft_of(folder) as draft, reporting(progress) as report:
         with naming(folder):
             draft.mkdir()
-            storage = MinariStorage.new(draft / _DATA, env_spec=_spec(task), **_spaces(task.game))
+            spaces = task.game.layout.space(), gymnasium.spaces.Discrete(task.game.action_count)
+            storage = MinariStorage.new(draft / _DATA, *spaces, env_spec=_spec(task))
         for first in range(0, games, _AT_ONCE):
             report("Playing", first / games)
             some = seeds[first : first + _AT_ONCE].tolist()
@@ -142,11 +140,6 @@ def _spec(task: Task[Any]) -> Any:
         arguments[task.role] = names if task.has_partners else names[0]
     spec = gymnasium.spec(gymnasium_id(task.rules))
     return dataclasses.replace(spec, kwargs=spec.kwargs | arguments)
-
-
-def _spaces(game: Any) -> dict[str, Any]:
-    actions = gymnasium.spaces.Discrete(game.action_count)
-    return {"observation_space": game.layout.space(), "action_space": actions}
 
 
 def _metadata(

@@ -1,6 +1,5 @@
 """Playing all the agents through the same games, a batch at a time on each thread."""
 
-import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -59,6 +58,11 @@ class Terms:
     def share(self) -> int:
         """The rule sets take their games in order, this many each."""
         return self.games // len(self.task.rule_sets)
+
+    @property
+    def ending_names(self) -> list[str]:
+        """By code. A game that was given up has that of one which has not ended."""
+        return [name or "forfeit" for name in self.task.game.ending_names]
 
     def rules_of(self, game: int) -> Rules:
         return self.task.rule_sets[game // self.share]
@@ -188,7 +192,10 @@ def play(
     *,
     outlast_faults: bool,
 ) -> None:
-    on_batch = functools.partial(_report_share, report, activity, entries, terms.games)
+    def on_batch() -> None:
+        done = sum(entry.games_done if entry.fault is None else terms.games for entry in entries)
+        report(activity, done / (terms.games * len(entries)))
+
     end = 0
     while (first := end) < terms.games:
         playing = (*(entry.agent for entry in entries), *terms.task.others, terms.judge_of(first))
@@ -204,8 +211,3 @@ def play(
         for start in range(0, end - first, BATCH_SIZE):
             for counter in counters:
                 counter.add(first + start, outcomes[:, start : start + BATCH_SIZE])
-
-
-def _report_share(report: OnProgress, activity: str, entries: Sequence[Entry], games: int) -> None:
-    done = sum(entry.games_done if entry.fault is None else games for entry in entries)
-    report(activity, done / (games * len(entries)))

@@ -1,7 +1,8 @@
 """From what a user passes as agents, SB3 models included, to policies and a task."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from fox_agents import Pool, load_agent
 from fox_agents.game_agents import game_agents
@@ -23,7 +24,7 @@ def task_of(
     partner: Entrant | Sequence[Entrant] | None = None,
     progress: bool = False,
 ) -> Task[Any]:
-    return make_task(rules, opponent, partner, lambda *given: _loaded(*given, progress))
+    return make_task(rules, opponent, partner, functools.partial(loaded, progress=progress))
 
 
 def listed(agents: Entrants) -> Listed:
@@ -44,13 +45,13 @@ def names_and_policies(
     solved = game_agents(rule_sets.first).solver.agents
     spelt = [built_in_name(agent, rule_sets) for _, agent in agents]
     # Those that may have to solve come last, so that a mistake in another is told at once.
-    loaded = {
+    made = {
         at: optimal()
         if optimal is not None and spelt[at] == "optimal"
-        else _loaded(agents[at][1], rule_sets, progress)
+        else loaded(agents[at][1], rule_sets, progress)
         for at in sorted(range(len(agents)), key=lambda at: spelt[at] in solved)
     }
-    policies = [loaded[at] for at in range(len(agents))]
+    policies = [made[at] for at in range(len(agents))]
     named = zip(agents, policies, strict=True)
     return [policy.name if name is None else name for (name, _), policy in named], policies
 
@@ -59,13 +60,12 @@ def built_in_name(agent: Entrant, rule_sets: RuleSets) -> str:
     return respelt(agent, rule_sets) if isinstance(agent, str) else ""
 
 
-def as_list(agents: Entrant | Sequence[Entrant]) -> list[Entrant]:
-    is_many = isinstance(agents, Sequence) and not isinstance(agents, str)
-    return list(cast(Sequence[Entrant], agents)) if is_many else [cast(Entrant, agents)]
+def as_list(agents: object) -> list[Any]:
+    return [*agents] if isinstance(agents, Sequence) and not isinstance(agents, str) else [agents]
 
 
-def _loaded(agent: Entrant, rule_sets: RuleSets, progress: bool) -> Policy:
+def loaded(agent: Entrant, rule_sets: RuleSets, progress: bool = False) -> Policy:
     if isinstance(agent, Pool):
-        return agent.with_each(lambda member: _loaded(member, rule_sets, progress))
+        return agent.with_each(lambda member: loaded(member, rule_sets, progress))
     playable = ModelPolicy(agent, rule_sets.first_game) if isinstance(agent, Model) else agent
     return load_agent(playable, rule_sets, progress=progress)

@@ -1,7 +1,6 @@
 """Playing agents on the same games, and counting what happened."""
 
 import contextlib
-import dataclasses
 import itertools
 import os
 import warnings
@@ -25,7 +24,7 @@ from fox_train.evaluation.judge import with_regret
 from fox_train.evaluation.no_regret import why_no_regret
 from fox_train.evaluation.outputs import checked_outputs, write_each
 from fox_train.evaluation.references import References, Solving
-from fox_train.evaluation.results import AgentResult, Reference, Replies, RuleSetResult
+from fox_train.evaluation.results import Reference
 from fox_train.evaluation.stored_agent import StoredAgent, is_recognisable, or_replaced
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
 from fox_train.evaluation.tally import Tally
@@ -73,6 +72,8 @@ def evaluate(
     """
     if not isinstance(rules, Task):
         rules = rules_to_play(rules, observe_rules)
+    elif observe_rules:
+        raise FoxError("a Task has its rules already, so it takes no observe_rules")
     rule_sets = rules.rule_sets if isinstance(rules, Task) else rules
     count = len(rule_sets)
     if illegal not in get_args(Illegal):
@@ -131,13 +132,10 @@ def evaluate(
         findings = references.findings() if finished else []
         solved = references.mean() if finished or count == 1 else None
         best = None if solved is None else Reference.of(solved)
-        results = [_result(terms, tally, at, name, entries[at]) for at, name in finished.items()]
+        results = [tally.result(at, name, entries[at]) for at, name in finished.items()]
         if best is not None:
-            lost = [entries[at].lost for at in finished]
-            results = [
-                with_regret(each, best, findings, own)
-                for each, own in zip(results, lost, strict=True)
-            ]
+            paired = zip(results, finished, strict=True)
+            results = [with_regret(each, best, findings, entries[at].lost) for each, at in paired]
         evaluation = Evaluation(
             rule_sets,
             None if task.has_partners else others,
@@ -164,7 +162,8 @@ def evaluate(
         raise with_results(fault.error, evaluation, [*map(str, unwritten), *advice])
     if unwritten:
         played = "every game was played (in Python, see this error's `evaluation`)"
-        raise carrying(unwritten[0], evaluation, [*map(str, unwritten[1:]), played, *advice])
+        notes = [*map(str, unwritten[1:]), played, *advice]
+        raise carrying(unwritten[0], notes, evaluation=evaluation)
     for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
@@ -189,18 +188,3 @@ def _doubts(
         [policy.name] * (name is None and not is_recognisable(policy, given, rules)) + rivals
         for (name, given), policy in zip(listed, policies, strict=True)
     ]
-
-
-def _result(terms: Terms, tally: Tally, at: int, name: str, entry: Entry) -> AgentResult:
-    own, others = map(Replies.of, entry.replies)
-    result = dataclasses.replace(
-        tally.result(at, name, entry.agent),
-        costliest=entry.costliest,
-        replies=own,
-        others_replies=others,
-    )
-    if terms.task.rule_sets.is_list:
-        won = zip(terms.task.rule_sets, tally.wins[at].tolist(), strict=True)
-        each = [RuleSetResult(rules.hash, wins / terms.share) for rules, wins in won]
-        result = dataclasses.replace(result, by_rule_set=each)
-    return result

@@ -49,12 +49,12 @@ def with_results(error: Exception, evaluation: Evaluation, later: Sequence[str])
         notes.insert(0, first.headline(evaluation.others))
     if evaluation.results:
         notes.append("the other agents finished (in Python, see this error's `evaluation`)")
-    return carrying(error, evaluation, [*notes, *later])
+    return carrying(error, [*notes, *later], evaluation=evaluation)
 
 
-def carrying(error: Error, evaluation: Evaluation, notes: Sequence[str]) -> Error:
+def carrying(error: Error, notes: Sequence[str], **results: object) -> Error:
     # Not by assignment, which a frozen exception would refuse.
-    vars(error).update(evaluation=evaluation, __notes__=[*getattr(error, "__notes__", []), *notes])
+    vars(error).update(results, __notes__=[*getattr(error, "__notes__", []), *notes])
     return error
 
 

@@ -16,7 +16,6 @@ from fox_envs import FoxError
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.records import Ending
 from fox_train.evaluation.contest import Terms
-from fox_train.evaluation.endings import ending_names
 
 Row: TypeAlias = tuple[object, ...]
 
@@ -35,10 +34,8 @@ class GameLog:
 
     def __init__(self, terms: Terms, others: str) -> None:
         self._terms, is_team = terms, terms.task.has_partners
-        self._opponent, self._partner = (
-            _as_text(others) * (not is_team),
-            [_as_text(others)] * is_team,
-        )
+        self._opponent = "" if is_team else _as_text(others)
+        self._partner = [_as_text(others)] if is_team else []
         self._is_list = terms.task.rule_sets.is_list
         self.columns = (*_COLUMNS, *["rule_set"] * self._is_list, *["partner"] * is_team)
         self._batches: list[tuple[int, Ints]] = []
@@ -48,7 +45,7 @@ class GameLog:
 
     def rows(self, agents: Mapping[int, str], regrets: Mapping[int, Floats]) -> Iterator[Row]:
         """For the agents with these numbers. `regrets` has what they lost in the first games."""
-        names, seats = ending_names(self._terms.task.game), self._terms.task.seats
+        names, seats = self._terms.ending_names, self._terms.task.seats
         for first, outcomes in self._batches:
             rule_set, start = divmod(first, self._terms.share)
             extras = [rule_set] * self._is_list + self._partner

@@ -66,14 +66,14 @@ class ModelView:
 
     @property
     def memory_size(self) -> int:
-        return sum(_memory_size(*stage) for stage in self.stages)
+        return sum(memory_of(*stage) for stage in self.stages)
 
     def __call__(self, observations: Observations, masks: Masks, memory: Floats) -> Any:
         seen: Any = observations
         if self.keys:
             seen = dict(zip(self.keys, (observations, masks), strict=True))
         for wrapper, width in self.stages:
-            kept, memory = np.split(memory, [_memory_size(wrapper, width)], axis=1)
+            kept, memory = np.split(memory, [memory_of(wrapper, width)], axis=1)
             if _is_stacking(wrapper):
                 seen = kept[:] = np.concatenate([kept[:, width:], seen], axis=1)
             elif is_remembering(wrapper):
@@ -191,7 +191,7 @@ def _steps_seen(normaliser: Any) -> float:
     return 0 if normaliser is None else float(normaliser.ret_rms.count)
 
 
-def _memory_size(wrapper: Any, width: int) -> int:
+def memory_of(wrapper: Any, width: int) -> int:
     if _is_stacking(wrapper):
         return spaces.flatdim(wrapper.observation_space)
     return width * is_remembering(wrapper)

@@ -24,6 +24,7 @@ from fox_train.evaluation.answer import about_replies
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.entrants import Entrant, listed, names_and_policies
 from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES
+from fox_train.evaluation.failures import carrying
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
 from fox_train.evaluation.outputs import write_each
@@ -172,9 +173,8 @@ def tournament(
     if csv is not None:
         rows = (row for log in logs for row in log.rows(dict(enumerate(names)), {}))
         for error in write_each([lambda: write_csv(csv, logs[0].columns, rows)]):
-            vars(error).update(tournament=found)
-            error.add_note("every game was played (in Python, see this error's `tournament`)")
-            raise error
+            played = "every game was played (in Python, see this error's `tournament`)"
+            raise carrying(error, [played], tournament=found)
     return found
 
 

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from gymnasium.vector import VectorEnv
 from numpy.typing import NDArray
 
 from fox_envs import FoxError, Policy
@@ -68,11 +67,11 @@ class Learner(Algorithm[RecipeT], ABC):
         """Begin from an agent, or raise `FoxError` to say why not."""
         raise FoxError(f"{self.recipe.algorithm} cannot start from an agent")
 
-    def make_envs(self) -> VectorEnv:
-        """`recipe.envs` games against the opponent, which restart in the step that ends them."""
+    def make_envs(self, **options: Any) -> FoxVectorEnv:
+        """`recipe.envs` games against the opponent, which restart in the step that ends them.
+
+        `options` are further keywords of the vector environment, such as `threads`.
+        """
         return FoxVectorEnv(
-            self.recipe.envs,
-            self._task,
-            illegal="raise",
-            autoreset_mode="SameStep",
+            self.recipe.envs, self._task, illegal="raise", autoreset_mode="SameStep", **options
         )

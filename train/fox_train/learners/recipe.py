@@ -25,8 +25,8 @@ from fox_envs.settings.validation import LATER, Settings, Whole, lower_case, who
 Kind: TypeAlias = Literal["trained", "tracked"]
 
 MAX_ROLLOUT = 1 << 22
-#: The keys that name one agent.
-AGENT_KEYS = ("opponent", "warm_start")
+#: The keys whose agents a caller may give as code. Those of `pool_baselines` never are.
+AGENT_KEYS = ("opponent", "warm_start", "partner")
 
 
 def _not_code(agent: str) -> str:

@@ -3,18 +3,29 @@
 from abc import ABC
 from statistics import fmean
 
+import numpy as np
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 
 from fox_agents import Network
-from fox_agents.trained.tensors import Tensors
+from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError, Policy
 from fox_train.learners.algorithm import RecipeT
 from fox_train.learners.learner import Learner
-from fox_train.sb3 import torch_state
 
 #: Behind TensorBoard's rollout/success_rate.
 RECENT_GAMES = 2000
+_ADAM_MOMENTS = ("exp_avg", "exp_avg_sq")
+
+
+def checked_device(name: str) -> torch.device:
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise FoxError(f"cannot train on device {name!r}: {str(error).splitlines()[0]}") from None
+    return device
 
 
 class SB3Learner(Learner[RecipeT], ABC):
@@ -46,7 +57,25 @@ class SB3Learner(Learner[RecipeT], ABC):
         return agent
 
     def state(self) -> Tensors:
-        return torch_state.state_of(self.model.policy, self.model.policy.optimizer)
+        policy = self.model.policy
+        tensors = {f"weights.{name}": value for name, value in policy.state_dict().items()}
+        for number, moments in policy.optimizer.state_dict()["state"].items():
+            tensors |= {f"adam.{number}.{name}": value for name, value in moments.items()}
+        return {name: np.atleast_1d(value.cpu().numpy()).copy() for name, value in tensors.items()}
 
     def restore(self, state: Tensors) -> None:
-        torch_state.restore(self.model.policy, self.model.policy.optimizer, state)
+        def stored(name: str, like: torch.Tensor) -> torch.Tensor:
+            return torch.tensor(take_tensor(state, name, np.float32, tuple(like.shape)))
+
+        policy, optimiser = self.model.policy, self.model.policy.optimizer
+        weights = policy.state_dict().items()
+        policy.load_state_dict({name: stored(f"weights.{name}", like) for name, like in weights})
+        moments = {
+            number: {
+                "step": stored(f"adam.{number}.step", torch.zeros(1))[0],
+                **{name: stored(f"adam.{number}.{name}", like) for name in _ADAM_MOMENTS},
+            }
+            for number, like in enumerate(optimiser.param_groups[0]["params"])
+            if f"adam.{number}.step" in state
+        }
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})

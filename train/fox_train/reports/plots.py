@@ -1,4 +1,4 @@
-"""Pictures of learning curves and of tournaments. Users' names are never read as mathematics."""
+"""Pictures of learning curves, of tournaments and of the standard benchmark's scores."""
 
 import contextlib
 import itertools
@@ -24,6 +24,7 @@ from fox_envs import FoxError
 from fox_train.evaluation.intervals import over_seeds
 from fox_train.evaluation.tables import rounded_up
 from fox_train.evaluation.tournament import Standing
+from fox_train.reports.standard import StandardReport
 from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.stored import StoredRun
 
@@ -31,7 +32,7 @@ FORMATS = ("png", "svg", "pdf")
 _BASELINE_STYLES = ("--", "-.", ":", (0, (6, 2, 1, 2, 1, 2)))
 _LABEL_WIDTH, _TITLE_WIDTH = 36, 70
 _PANEL_WIDTH, _PANEL_HEIGHT = 7, 4.3  # in inches, without the legend
-MARKERS = "osD^vP*X"
+_MARKERS = "osD^vP*X"
 # Matplotlib's settings are the whole process's, and runs on two threads may end together.
 _drawing = threading.Lock()
 
@@ -41,14 +42,13 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
     tasks = by_task_and_method(runs)
     columns = min(len(tasks), 2)
     rows = math.ceil(len(tasks) / columns)
-    with plain_text():
-        figure = Figure(dpi=130, layout="constrained")
+    with _picture(path) as figure:
         legends = []
         for number, methods in enumerate(tasks.values(), start=1):
             first = next(iter(methods.values()))[0]
             title = textwrap.fill(printable(first.title), _TITLE_WIDTH, break_on_hyphens=False)
             axes = figure.add_subplot(rows, columns, number, title=title)
-            for (method, repeats), marker in zip(methods.items(), itertools.cycle(MARKERS)):
+            for (method, repeats), marker in zip(methods.items(), itertools.cycle(_MARKERS)):
                 _draw_method(axes, method, repeats, marker)
             _draw_references(axes, first)
             axes.set(xlabel="training steps", ylabel="win rate")
@@ -58,15 +58,13 @@ def draw_curves(runs: Sequence[StoredRun], path: Path) -> None:
             legends.append(_legend_below(axes))
         tallest = max(legend.get_window_extent().height for legend in legends) / figure.dpi
         figure.set_size_inches(_PANEL_WIDTH * columns, (_PANEL_HEIGHT + tallest) * rows)
-        save_figure(figure, path)
 
 
 def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
     names = [printable(each.agent) for each in standings]
     rates = np.array([[cell.win_rate for cell in each.against] for each in standings])
-    with plain_text():
-        side = 2.5 + 0.9 * len(names)
-        figure = Figure(figsize=(side + 1.5, side), dpi=130, layout="constrained")
+    side = 2.5 + 0.9 * len(names)
+    with _picture(path, (side + 1.5, side)) as figure:
         axes = figure.add_subplot(title="Win rate, in percent", xlabel="in all the other seats")
         axes.imshow(rates, cmap="Blues", vmin=0, vmax=1)
         for row, each in enumerate(standings):
@@ -79,13 +77,40 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         ]
         axes.set_xticks(range(len(names)), names, rotation=30, ha="right")
         axes.set_yticks(range(len(names)), rated)
-        save_figure(figure, path)
+
+
+def draw_scores(report: StandardReport, path: Path) -> None:
+    """A row for each task with a mark for each seed, and one for the interquartile mean."""
+    names = [at.task + " (bound)" * (not at.exact) for at in report.tasks]
+    rows, count = np.arange(len(names) + 1), len(report.methods)
+    with _picture(path, (8, 2.6 + 0.7 * count)) as figure:
+        axes = figure.add_subplot(
+            title=report.protocol, xlabel="score: random play 0, perfect play 1"
+        )
+        for number, method in enumerate(report.methods):
+            *heights, last = rows + 0.6 * (number + 0.5) / count - 0.3
+            style = {"color": f"C{number % 10}", "marker": _MARKERS[number % len(_MARKERS)]}
+            seeds = np.repeat(heights, len(method.scores[0]))
+            axes.plot(np.ravel(method.scores), seeds, ls="", ms=5, alpha=0.55, **style)  # type: ignore[arg-type]
+            axes.plot(method.ci95, [last, last], color=style["color"], lw=3)
+            # Matplotlib would leave a label that starts with an underscore out of the legend.
+            axes.plot(method.iqm, last, ls="", ms=6, label=f" {printable(method.label)}", **style)  # type: ignore[arg-type]
+        for end in (0, 1):
+            axes.axvline(end, color="black", lw=1)
+        for between in rows[1:] - 0.5:
+            axes.axhline(between, color="#dddddd", lw=0.8)
+        axes.set_yticks(rows, [*names, "interquartile mean,\nwith 95% interval"])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        figure.legend(loc="outside lower center", ncols=min(count, 3), frameon=False)
 
 
 @contextlib.contextmanager
-def plain_text() -> Iterator[None]:
+def _picture(path: Path, inches: tuple[float, float] | None = None) -> Iterator[Figure]:
+    """It is saved at the end. Users' names are never read as mathematics."""
     with _drawing, matplotlib.rc_context({"text.parse_math": False}):
-        yield
+        yield (figure := Figure(inches, dpi=130, layout="constrained"))
+        save_figure(figure, path)
 
 
 def _legend_below(axes: Axes) -> Legend:

@@ -145,7 +145,7 @@ def report(paths: Paths, games: int, seed: int, progress: bool = False) -> Repor
         methods = [
             Method(
                 names[method],
-                _steps(runs),
+                round(fmean(run.steps for run in runs)),
                 [Seed.of(run, run.results[0], _regrets(run, best_of_each)) for run in runs],
             )
             for method, runs in groups.items()
@@ -192,10 +192,6 @@ def _baseline(result: AgentResult) -> Baseline:
         [each.regret for each in result.by_rule_set if each.regret is not None],
         bool(result.outcomes.get("truncation")),
     )
-
-
-def _steps(runs: list[StoredRun]) -> int:
-    return round(fmean(run.steps for run in runs))
 
 
 def _regrets(run: StoredRun, best_of_each: list[float]) -> list[float]:

@@ -54,7 +54,7 @@ def page(report: StandardReport) -> str:
 
 
 def write_report(report: StandardReport, folder: Path) -> None:
-    from fox_train.reports.standard_picture import draw_scores  # matplotlib is slow to import
+    from fox_train.reports.plots import draw_scores  # matplotlib is slow to import
 
     write_json(folder / f"{STEM}.json", report.to_dict(), FORMAT_VERSION)
     draw_scores(report, folder / f"{STEM}.png")

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,21 @@ from fox_train.evaluation.entrants import as_list
 from fox_train.learners.recipe import AGENT_KEYS, Recipe
 
 
+def named_in(recipe: Recipe) -> list[tuple[str, str]]:
+    """Each agent's key and name."""
+    keys = *AGENT_KEYS, "pool_baselines"
+    return [(key, name) for key in keys for name in as_list(getattr(recipe, key)) if name]
+
+
+def renamed(recipe: Recipe, change: Callable[[str], str]) -> Recipe:
+    single = {key: change(getattr(recipe, key)) for key in ("opponent", "warm_start")}
+    many = {key: [*map(change, getattr(recipe, key))] for key in ("partner", "pool_baselines")}
+    return recipe.model_copy(update=single | many)
+
+
 def with_full_paths(recipe: Recipe, rule_sets: RuleSets) -> Recipe:
     """So that the run can be resumed from any folder."""
-    pool = [_full(name, rule_sets) for name in recipe.pool_baselines]
-    agents = {key: _full(getattr(recipe, key), rule_sets) for key in AGENT_KEYS}
-    partner = [_full(name, rule_sets) for name in recipe.partner]
-    return recipe.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
+    return renamed(recipe, lambda name: _full(name, rule_sets))
 
 
 def stored_names(task: Task[Any], opponent: Any, partner: Any) -> dict[str, Any]:

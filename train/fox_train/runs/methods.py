@@ -55,12 +55,13 @@ def full_names(methods: Mapping[str, list[StoredRun]]) -> dict[str, str]:
         for name, (run, *_) in methods.items()
         if run.recipe.algorithm in STORED_ALGORITHMS
     }
-    short = {name: _with_keys(run, run.changed_keys) for name, run in ours.items()}
+    changed = {name: run.changes(run.rule_sets, run.recipe) for name, run in ours.items()}
+    short = {name: _with_keys(run, changed[name]) for name, run in ours.items()}
     names = {name: name for name in methods}
     for name, run in ours.items():
         alike = [_settings(ours[other]) for other in ours if short[other] == short[name]]
         differing = [key[0] for each in alike for key, _ in each.items() ^ _settings(run).items()]
-        names[name] = _with_keys(run, [*run.changed_keys, *differing])
+        names[name] = _with_keys(run, [*changed[name], *differing])
     return names
 
 

@@ -48,7 +48,7 @@ def with_successors(values: Mapping[str, Any]) -> dict[str, Any]:
         warnings.warn(f"{new} has replaced {old}, and takes its place in new runs", stacklevel=1)
         return new
 
-    replaced = dict.fromkeys((*AGENT_KEYS, "partner", "pool_baselines"), LOST_AGENT)
+    replaced = dict.fromkeys((*AGENT_KEYS, "pool_baselines"), LOST_AGENT)
     replaced["algorithm"] = "values"
     return {
         key: successor(at, replaced[key]) if key in replaced else at for key, at in values.items()

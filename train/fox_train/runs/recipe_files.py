@@ -19,6 +19,7 @@ from fox_train.evaluation.evaluate import MAX_GAMES
 from fox_train.learners import algorithm_of
 from fox_train.learners.learner import Learner
 from fox_train.learners.recipe import AGENT_KEYS, ForeignRecipe, Kind, Recipe
+from fox_train.runs.agent_names import named_in, renamed
 from fox_train.runs.algorithms import load_algorithm, own_learner
 from fox_train.runs.defaults import (
     BEST_ALGORITHM,
@@ -81,19 +82,13 @@ def load_recipe(
             found._defaults_of = recipe.defaults_of
         elif defaults.keys() - values.keys():
             found._defaults_of = source
-        pool = [respelt(each, rule_sets) for each in found.pool_baselines]
-        agents = {key: respelt(getattr(found, key), rule_sets) for key in AGENT_KEYS}
-        partner = [respelt(each, rule_sets) for each in found.partner]
-        found = found.model_copy(update={**agents, "pool_baselines": pool, "partner": partner})
+        found = renamed(found, lambda agent: respelt(agent, rule_sets))
         check_fit(rule_sets, found)
         if learner is not None:
             _check_storable(found)
         # A stored run's opponent may be long gone, and its recipe comes as a mapping.
-        if isinstance(recipe, str | os.PathLike) and not overrides.keys() & {
-            *AGENT_KEYS,
-            "partner",
-        }:
-            check_before_training(rule_sets, found)
+        if isinstance(recipe, str | os.PathLike) and overrides.keys().isdisjoint(AGENT_KEYS):
+            check_agents(rule_sets, found)
     if isinstance(given, Document) and "algorithm" not in values:
         warn_of_no_algorithm(given.source_of([]))
     return found
@@ -134,22 +129,15 @@ def check_games(recipe: Recipe) -> None:
             checked_number(key, getattr(recipe, key), 1, MAX_GAMES)
 
 
-def check_before_training(rule_sets: RuleSets, recipe: Recipe) -> None:
-    """Agents are checked by name alone, because loading one can mean a long solve."""
-    check_games(recipe)
+def check_agents(rule_sets: RuleSets, recipe: Recipe) -> None:
+    """By name alone, because loading one can mean a long solve."""
     if recipe.opponent and rule_sets.first_game.cooperative:
         raise SettingError(
             f"{rule_sets.first.game} is co-operative, so it takes no opponent", "opponent"
         )
-    single = [(key, [getattr(recipe, key)]) for key in AGENT_KEYS]
-    for key, names in (
-        *single,
-        ("pool_baselines", recipe.pool_baselines),
-        ("partner", recipe.partner),
-    ):
-        for name in filter(None, names):
-            with inside(key):
-                check_name(name, rule_sets)
+    for key, name in named_in(recipe):
+        with inside(key):
+            check_name(name, rule_sets)
 
 
 def _check_storable(recipe: Recipe) -> None:
@@ -164,6 +152,7 @@ def _check_storable(recipe: Recipe) -> None:
 
 def check_fit(rule_sets: RuleSets, recipe: Recipe) -> None:
     """Refuse a recipe that cannot train on these rules."""
+    check_games(recipe)
     if recipe.self_play and rule_sets.first_game.cooperative:
         raise SettingError(
             f"{rule_sets.first.game} is co-operative, so it has no self_play", "self_play"
@@ -185,6 +174,6 @@ def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:
         raise FoxError(f"no recipe or file named {name!r}; {suggest(name, recipe_names())}")
     values = read_mapping(Path(recipe))
     with naming_source(values):
-        for key in ("algorithm", "partner", *AGENT_KEYS):
+        for key in ("algorithm", *AGENT_KEYS):
             refuse_code(key, folded(values).get(key))
     return values

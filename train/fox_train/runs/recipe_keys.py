@@ -54,7 +54,7 @@ def check_keys(values: Mapping[str, Any], algorithm: str, kind: type[Recipe]) ->
     for key, value in values.items():
         if key not in kind.model_fields and _OURS.get(key) in kind.model_fields:
             raise SettingError(f"unknown key {key!r}; here it is called {_OURS[key]!r}", key)
-        if algorithm not in RECIPE_TYPES or key in (*AGENT_KEYS, "partner"):
+        if algorithm not in RECIPE_TYPES or key in AGENT_KEYS:
             continue
         if key not in kind.model_fields:
             _explain_key(key, algorithm)

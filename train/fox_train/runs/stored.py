@@ -15,12 +15,7 @@ from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import read_mapping
 from fox_train.evaluation.answer import best_estimate
 from fox_train.evaluation.intervals import wilson
-from fox_train.evaluation.results import (
-    AgentResult,
-    Estimate,
-    Reference,
-    RuleSetResult,
-)
+from fox_train.evaluation.results import AgentResult, Estimate, Reference, RuleSetResult
 from fox_train.json_files import read_json
 from fox_train.learners.recipe import Kind, Recipe
 from fox_train.runs.agent_names import is_pool
@@ -55,14 +50,20 @@ class _Evaluation(BaseModel):
     reference: Reference | None = None
 
 
-class Facts(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """What a run file says. Release 0.1.0 wrote neither `kind` nor `changed_keys`."""
+
     kind: Kind | None = None
     core_seconds: float = 0
     stopped_early: bool = False
+    #: The steps of the run that this one went on from.
     extended_from: int = 0
+    #: A digest of the weights of a warm start, whose name may stand for others later.
     first_weights: str = ""
+    #: The learner that took over from the recipe's, which is no more.
     continued_by: str = ""
-    #: Release 0.1.0 did not write them.
+    #: Where the recipe differed from the default of its day.
     changed_keys: list[str] | None = None
     evaluation: _Evaluation | None = None
 
@@ -89,22 +90,11 @@ class _Archive(BaseModel):
 
 
 @dataclass(frozen=True)
-class StoredRun:
+class StoredRun(Facts):
     folder: Path
     rule_sets: RuleSets
     recipe: Recipe
     curve: Curve
-    core_seconds: float
-    kind: Kind = "trained"
-    stopped_early: bool = False
-    #: The steps of the run that this one went on from.
-    extended_from: int = 0
-    #: A digest of the weights of a warm start, whose name may stand for others later.
-    first_weights: str = ""
-    #: The learner that took over from the recipe's, which is no more.
-    continued_by: str = ""
-    #: Where the recipe differed from the default of its day.
-    changed_keys: list[str] = field(default_factory=list)
     #: Of the closing comparison: the agent's, and then any baselines'. Empty until it has finished.
     results: list[AgentResult] = field(default_factory=list)
     #: Perfect play, if it was known by then.
@@ -121,8 +111,7 @@ class StoredRun:
     def of(cls, folder: Path, entry: _Entry) -> Self:
         rule_sets, facts = load_rule_sets(entry.rules), entry.facts
         recipe = stored_recipe(entry.recipe, run=(kind := facts.kind_for(entry.recipe)))
-        course = facts.model_dump(exclude={"evaluation"})
-        course |= {"kind": kind, "changed_keys": facts.changes(rule_sets, recipe)}
+        course: Values = vars(facts) | {"kind": kind}
         if (closing := facts.evaluation) is not None:
             course["results"] = [each.whole() for each in closing.results]
             course["reference"] = closing.reference

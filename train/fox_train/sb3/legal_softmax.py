@@ -1,37 +1,18 @@
 """The distribution over legal actions that a policy's last layer gives."""
 
 import math
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from fox_agents.trained.legal_actions import LegalActions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
-from fox_train.sb3.legal_scores import LegalScores, as_array
+from fox_train.sb3.legal_scores import as_array
 
 # Smaller chances would underflow on the way back, which is slow, and change no sum.
 _LOWEST_LOG_ODDS = -40.0
-
-
-def sample(
-    layer: nn.Linear, hidden: Tensor, masks: Any, generator: torch.Generator | None
-) -> tuple[Tensor, Tensor]:
-    """An action for each row, and its log-probability."""
-    legal = LegalScores(hidden, layer.weight, layer.bias, masks)
-    softmax = Softmax(legal, legal.scores)
-    places = softmax.draw(generator)
-    actions = legal.actions[places].astype(np.int64)
-    return legal.tensor(actions), legal.tensor(softmax.log_chances[places])
-
-
-def assess(layer: nn.Linear, hidden: Tensor, masks: Any, actions: Tensor) -> tuple[Tensor, Tensor]:
-    """The log-probability of these legal actions, and each row's entropy, with gradients."""
-    apply: Any = _Assessment.apply
-    log_chances, entropy = apply(hidden, layer.weight, layer.bias, masks, actions)
-    return log_chances, entropy
 
 
 class Softmax:
@@ -53,22 +34,6 @@ class Softmax:
         _differentiate(self.legal.starts, self.log_chances, self.entropy, *slopes, by_score)
         by_score[taken] += slopes[0]
         return by_score
-
-
-class _Assessment(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, masks: Any, actions: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        legal = ctx.legal = LegalScores(hidden, weight, bias, masks)
-        softmax = ctx.softmax = Softmax(legal, legal.scores)
-        ctx.taken = legal.places_of(as_array(actions))
-        return legal.tensor(softmax.log_chances[ctx.taken]), legal.tensor(softmax.entropy)
-
-    @staticmethod
-    def backward(ctx: Any, by_log_chance: Tensor, by_entropy: Tensor) -> tuple[Tensor | None, ...]:
-        by_score = ctx.softmax.pass_back(ctx.taken, by_log_chance, by_entropy)
-        return *ctx.legal.gradients(by_score), None, None
 
 
 @kernel

@@ -17,9 +17,8 @@ from fox_envs.engine.actions import many_actions
 from fox_envs.engine.chance import spread
 from fox_envs.engine.plan import AfterEnd
 from fox_envs.playing.batch import Batch, IllegalMode
-from fox_envs.rule_lists import load_rule_sets
-from fox_envs.task import Task, TaskLike
-from fox_train.evaluation.entrants import Entrant, task_of
+from fox_envs.task import TaskLike, make_task
+from fox_train.evaluation.entrants import Entrant, loaded
 
 
 class FoxVecEnv(VecEnv):
@@ -42,8 +41,7 @@ class FoxVecEnv(VecEnv):
         render_mode: str | None = None,
         **overrides: Any,
     ) -> None:
-        loaded = rules if isinstance(rules, Task) else load_rule_sets(rules, **overrides)
-        task = task_of(loaded, opponent, partner)
+        task = make_task(rules, opponent, partner, loaded, **overrides)
         self.rules, game = task.rule_sets.for_users(), task.game
         self.render_mode, self._renderer = render_mode, Renderer(render_mode)
         self._batch = Batch.of_environment(
@@ -104,9 +102,6 @@ class FoxVecEnv(VecEnv):
 
     def close(self) -> None:
         self._renderer.close()
-
-    def has_attr(self, attr_name: str) -> bool:
-        return hasattr(self, attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name)] * len(self._rows(indices))

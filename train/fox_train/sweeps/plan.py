@@ -13,27 +13,20 @@ from pydantic import Field, field_validator, model_validator
 
 from fox_agents.registry import runs_code
 from fox_envs import FoxError, Rules
-from fox_envs.catalog import (
-    game_type,
-    given_values,
-    installed_games,
-    overridden,
-    preset_names,
-)
+from fox_envs.catalog import game_type, given_values, installed_games, overridden, preset_names
 from fox_envs.errors import SettingError
 from fox_envs.rule_lists import found_beside, load_rule_sets, rule_sets_of
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
-from fox_train.evaluation.entrants import as_list
 from fox_train.learners import algorithm_of
-from fox_train.learners.recipe import AGENT_KEYS, Recipe
-from fox_train.runs.agent_names import with_full_paths
+from fox_train.learners.recipe import Recipe
+from fox_train.runs.agent_names import named_in, with_full_paths
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm, own_learner
 from fox_train.runs.defaults import BEST_ALGORITHM
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
-from fox_train.runs.recipe_files import check_before_training, load_recipe, warn_of_no_algorithm
+from fox_train.runs.recipe_files import check_agents, load_recipe, warn_of_no_algorithm
 from fox_train.runs.recipe_keys import explain_as_a_rule
 from fox_train.runs.run_folder import folder_label
 
@@ -206,10 +199,10 @@ def _job(
             fix = f"every algorithm of a sweep needs its keys, so give {name} a sweep of its own"
             raise SettingError(f"{error} ({fix})", *error.where) from None
         raise
-    for key in (*AGENT_KEYS, "partner"):
-        if any(runs_code(str(name)) for name in as_list(getattr(recipe, key))):
+    for key, agent in named_in(recipe):
+        if runs_code(agent):
             raise SettingError("a sweep may not name code to run", key)
-    check_before_training(rule_sets, recipe)
+    check_agents(rule_sets, recipe)
     return Job(
         algorithm_of(recipe).as_learnt(rule_sets), with_full_paths(recipe, rule_sets), values
     )

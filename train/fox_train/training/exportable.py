@@ -16,7 +16,7 @@ from torch.distributions import Categorical, OneHotCategorical
 from fox_agents.trained.onnx_session import LOGITS, MASKS, Q_VALUES
 from fox_envs import FoxError
 from fox_envs.engine.game import Game
-from fox_train.evaluation.model_view import ModelView
+from fox_train.evaluation.model_view import ModelView, memory_of
 
 _AS_A_MODULE = "pass a torch module that computes its logits from the game's own observations"
 
@@ -143,19 +143,15 @@ class _Sb3Model(Exportable):
         elif hasattr(self.policy, "lstm_actor") or not hasattr(self.policy, "mlp_extractor"):
             raise FoxError(f"only MaskablePPO, PPO, A2C and DQN are converted; {_AS_A_MODULE}")
         self._view = view = ModelView(model, game)
-        self.masked, self.stages = view.masked, nn.ModuleList()
-        for wrapper, width in view.stages:
+        self.masked, self.stages = view.masked, nn.ModuleDict()
+        for place, (wrapper, _) in enumerate(view.stages):
             if isinstance(wrapper, VecNormalize):
-                self.stages.append(_Normalising(wrapper, view.keys))
+                self.stages[str(place)] = _Normalising(wrapper, view.keys)
             elif view.keys:
                 raise FoxError(
                     f"{self.name} learnt under {type(wrapper).__name__} around ObserveMask; "
                     f"train it with one of them, or {_AS_A_MODULE}"
                 )
-            elif isinstance(wrapper, VecFrameStack):
-                self.stages.append(_Stacking(wrapper))
-            else:
-                self.stages.append(_Remembering(width))
         self.stages.to(model.device)
         if view.memory_size:
             self.initial_state = torch.zeros(view.memory_size)
@@ -167,15 +163,19 @@ class _Sb3Model(Exportable):
         if self._view.keys:
             seen = dict(zip(self._view.keys, (observations, masks.float()), strict=True))
         kept, start = [], 0
-        for stage in self.stages:
-            if isinstance(stage, _Normalising):
-                seen = stage(seen)
+        for place, (wrapper, width) in enumerate(self._view.stages):
+            if isinstance(wrapper, VecNormalize):
+                seen = self.stages[str(place)](seen)
+                continue
+            assert state is not None
+            size = memory_of(wrapper, width)
+            memory, start = state[:, start : start + size], start + size
+            if isinstance(wrapper, VecFrameStack):
+                seen = memory = torch.cat([memory, seen], dim=1)[:, -size:]
             else:
-                assert state is not None
-                assert isinstance(stage, _Stacking | _Remembering)
-                seen, memory = stage(seen, state[:, start : start + stage.size])
-                kept.append(memory)
-                start += stage.size
+                memory = torch.maximum(memory, seen)
+                seen = torch.cat([seen, memory], dim=1)
+            kept.append(memory)
         return [self._scores(seen), *([torch.cat(kept, dim=1)] if kept else [])]
 
     def expected(
@@ -199,26 +199,6 @@ class _Sb3Model(Exportable):
         logits = self.policy.action_net(self.policy.mlp_extractor.forward_actor(features))
         # SB3 takes these for logits even if they look like probabilities.
         return logits.log_softmax(dim=1)
-
-
-class _Stacking(nn.Module):
-    def __init__(self, wrapper: VecFrameStack) -> None:
-        super().__init__()
-        self.size = int(np.prod(wrapper.observation_space.shape or ()))
-
-    def forward(self, seen: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        frames = torch.cat([kept, seen], dim=1)[:, -self.size :]
-        return frames, frames
-
-
-class _Remembering(nn.Module):
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.size = size
-
-    def forward(self, seen: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        highest = torch.maximum(kept, seen)
-        return torch.cat([seen, highest], dim=1), highest
 
 
 class _Normalising(nn.Module):

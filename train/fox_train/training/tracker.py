@@ -11,7 +11,7 @@ from fox_envs import FoxError
 from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
-from fox_train.evaluation.entrants import Entrant, names_and_policies, task_of
+from fox_train.evaluation.entrants import Entrant, loaded, task_of
 from fox_train.evaluation.summary import Evaluation, print_evaluation
 from fox_train.learners.recipe import TrackedRecipe
 from fox_train.runs import agent_names, run_folder
@@ -106,8 +106,7 @@ class Tracker:
         steps = checked_number("steps", steps, lowest=points[-1].steps + 1 if points else 0)
         self._clock.close()
         try:
-            frozen = storable(agent, rule_sets := self._task.rule_sets)
-            _, (policy,) = names_and_policies([(None, frozen)], rule_sets, None, False)
+            policy = loaded(storable(agent, self._task.rule_sets), self._task.rule_sets)
             point = recorder.add_point(steps, self._cost, policy)
             self._agent = policy
         finally:

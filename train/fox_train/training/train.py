@@ -28,13 +28,7 @@ from fox_train.runs.algorithms import AlgorithmLike, installed_learners, load_al
 from fox_train.runs.checkpoint import Checkpoint
 from fox_train.runs.curve import Curve
 from fox_train.runs.defaults import maker_of
-from fox_train.runs.recipe_files import (
-    RecipeLike,
-    check_fit,
-    check_games,
-    load_recipe,
-    stored_recipe,
-)
+from fox_train.runs.recipe_files import RecipeLike, check_fit, load_recipe, stored_recipe
 from fox_train.runs.stored import is_finished, read_facts
 from fox_train.training.needs import require_libraries
 from fox_train.training.recorder import Recorder
@@ -83,7 +77,6 @@ def train(
     rule_sets = algorithm_of(recipe).as_learnt(rule_sets)
     # Before the opponent is loaded, which may mean a long solve.
     require_libraries(rule_sets, recipe)
-    check_games(recipe)
     run_folder.check_free(target, rule_sets, may_resume=True)
     opponent = recipe.opponent or None if opponent is None else opponent
     partner = recipe.partner or None if partner is None else partner
@@ -230,15 +223,12 @@ def _stopped(folder: Path, task: Task[Any], recipe: Recipe) -> Trainer:
     curve = folder / run_folder.CURVE_FILE
     has_learnt = curve.exists() and any(point.steps for point in Curve.load(curve).points)
     has_learnt |= read_facts(folder).extended_from > 0
-    if (
-        has_learnt
-        or agent_names.is_code(recipe.warm_start)
-        or recipe.warm_start == migrations.LOST_AGENT
-    ):
+    first = recipe.warm_start
+    if has_learnt or agent_names.is_code(first) or first == migrations.LOST_AGENT:
         raise FoxError(f"{path} is missing; to start this run again, move its folder away")
     trainer = Trainer(task, recipe)
-    if recipe.warm_start:
-        trainer.warm_start(load_agent(recipe.warm_start, task))
+    if first:
+        trainer.warm_start(load_agent(first, task))
     return trainer
 
 

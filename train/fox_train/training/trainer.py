@@ -20,7 +20,6 @@ from fox_train.learners.recipe import Recipe
 from fox_train.runs import migrations, run_folder
 from fox_train.runs.checkpoint import Checkpoint, Cost
 from fox_train.runs.curve import Curve, Point
-from fox_train.runs.recipe_files import check_games
 from fox_train.training.interrupts import deferred_interrupt
 from fox_train.training.needs import require_libraries, require_room
 from fox_train.training.recorder import Recorder, Seeds, as_figures
@@ -62,7 +61,6 @@ class Trainer:
             self.facts["continued_by"] = current.algorithm
         require_libraries(rule_sets, current)
         kind = learner_type(current)
-        check_games(recipe)
         require_room(rule_sets, current)
         baselines = [
             load_agent(name, rule_sets) for name in recipe.pool_baselines if recipe.self_play

@@ -18,11 +18,10 @@ from fox_agents import Network
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
 from fox_train.learners.dqn import DQNAlgorithm, DQNRecipe
-from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner, checked_device
 from fox_train.sb3.conversion import ACTIVATIONS, layers_of, load_layers
 from fox_train.sb3.draws import Draws
 from fox_train.sb3.legal_scores import LegalScores
-from fox_train.sb3.torch_state import checked_device
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import ShowingMasks
 

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.buffers import RolloutBuffer
 from torch import Generator, Tensor, nn
 
 from fox_agents.trained.agent import check_outputs
-from fox_train.sb3 import legal_softmax
-from fox_train.sb3.legal_scores import as_array
+from fox_train.sb3.legal_scores import LegalScores, as_array
+from fox_train.sb3.legal_softmax import Softmax
 
 _COLUMNS = ("observations", "actions", "values", "log_probs", "advantages", "returns")
 
@@ -28,22 +29,44 @@ class LeanPolicy(MaskableActorCriticPolicy):
         if deterministic:
             return super().forward(obs, deterministic, action_masks)
         hidden, values = self._hidden_and_values(obs)
-        actions, log_chances = legal_softmax.sample(
-            self.action_net, hidden, action_masks, self.generator
-        )
-        return actions, values, log_chances
+        legal = LegalScores(hidden, self.action_net.weight, self.action_net.bias, action_masks)
+        softmax = Softmax(legal, legal.scores)
+        places = softmax.draw(self.generator)
+        actions = legal.actions[places].astype(np.int64)
+        return legal.tensor(actions), values, legal.tensor(softmax.log_chances[places])
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         hidden, values = self._hidden_and_values(obs)
-        return values, *legal_softmax.assess(self.action_net, hidden, action_masks, actions)
+        apply: Any = _Assessment.apply
+        weight, bias = self.action_net.weight, self.action_net.bias
+        log_chances, entropy = apply(hidden, weight, bias, action_masks, actions)
+        return values, log_chances, entropy
 
     def _hidden_and_values(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         for_policy, for_value = self.mlp_extractor(self.extract_features(obs))
         values = self.value_net(for_value)
         check_outputs(as_array(values))
         return for_policy, values
+
+
+class _Assessment(torch.autograd.Function):
+    """The log-probability of the taken actions, and each row's entropy."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, masks: Any, actions: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        legal = ctx.legal = LegalScores(hidden, weight, bias, masks)
+        softmax = ctx.softmax = Softmax(legal, legal.scores)
+        ctx.taken = legal.places_of(as_array(actions))
+        return legal.tensor(softmax.log_chances[ctx.taken]), legal.tensor(softmax.entropy)
+
+    @staticmethod
+    def backward(ctx: Any, by_log_chance: Tensor, by_entropy: Tensor) -> tuple[Tensor | None, ...]:
+        by_score = ctx.softmax.pass_back(ctx.taken, by_log_chance, by_entropy)
+        return *ctx.legal.gradients(by_score), None, None
 
 
 class LeanBuffer(MaskableRolloutBuffer):

@@ -9,11 +9,10 @@ from fox_agents import Network
 from fox_envs import Policy
 from fox_train.learners.maskable_ppo import BasePPORecipe, PPOAlgorithm, PPORecipe
 from fox_train.learners.maskable_ppo.lean_policy import LeanBuffer, LeanPolicy
-from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner
+from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner, checked_device
 from fox_train.learners.strong_ppo.scoring_policy import ScoringPolicy
 from fox_train.sb3.conversion import ACTIVATIONS, load_layers, modules_of, network_of
 from fox_train.sb3.draws import Draws
-from fox_train.sb3.torch_state import checked_device
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import Remembering
 

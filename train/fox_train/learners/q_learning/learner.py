@@ -5,7 +5,6 @@ import numpy as np
 from fox_agents import QTable, StateIds, TooLargeError
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_envs import FoxError, Policy
-from fox_envs.adapters.vector_env import FoxVectorEnv
 from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.position_kernels import pick_evenly
@@ -65,14 +64,7 @@ class QLearner(QLearningAlgorithm, Learner[QLearningRecipe]):
     def setup(self) -> None:
         recipe = self.recipe
         self.rng = np.random.default_rng(self.seed)
-        self.games = FoxVectorEnv(
-            recipe.envs,
-            self._task,
-            illegal="raise",
-            autoreset_mode="SameStep",
-            copy=False,
-            threads=1,
-        )
+        self.games = self.make_envs(copy=False, threads=1)
         seeds = self.rng.integers(1 << 62, size=recipe.envs).tolist()
         self.observations, info = self.games.reset(seed=seeds)
         self.masks, actions = info["action_mask"], self._task.game.action_count
