@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from fox_agents import load_agent
 from fox_envs import load_rules
 from fox_train.classroom.match import Match
+from support.matches import play_on
 from support.page import (
     changing,
     fill_in,
@@ -43,7 +44,7 @@ def seed_where(preset, actions, holds, **options):
 )
 def test_a_strong_agent_plays_at_a_table_of_ones_own(page, preset, options, strong):
     twin = start(page, preset, 2, [strong] * options["players"], **options)
-    twin.play_out([load_agent(strong, twin.rules)] * twin.rules.players)
+    play_on(twin, [load_agent(strong, twin.rules)] * twin.rules.players)
     expect(page.locator("#log li")).to_have_text(twin.lines())
     expect(page.locator("#origin")).to_contain_text(f"{options['players']} players")
 
