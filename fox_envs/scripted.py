@@ -98,9 +98,13 @@ def unchecked_policy(policy: PolicyLike, game: Game[Any]) -> Policy:
     if isinstance(policy, str):
         baselines = {known.name: known for known in (RandomPolicy(), BaselinePolicy(game))}
         if (name := lower_case(policy)) not in baselines:
+            load = "pass fox_agents.load_agent(name, rules)"
+            if policy.startswith(OBJECT_PREFIX):
+                role = "partner" if game.cooperative else "opponent"
+                raise FoxError(f"only the name of {policy} was stored; as {role}=, {load}")
             raise FoxError(
                 f"unknown baseline {policy!r}; {suggest(policy, baselines)} "
-                "(for any other agent, pass fox_agents.load_agent(name, rules))"
+                f"(for any other agent, {load})"
             )
         return baselines[name]
     if isinstance(policy, Policy):

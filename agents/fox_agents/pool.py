@@ -11,7 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fox_envs import Decisions, FoxError, Policy, Rules
+from fox_envs import Dealer, Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.identity import Identity
 from fox_envs.playing.memory import blank_memory
@@ -37,13 +37,14 @@ class Pool(Policy):
         self.weights = _checked_weights(weights, len(members))
         #: As they were given, which for a name or a path says how to load it again.
         self.given = tuple(members)
-        self.name = spelt(map(name_of, members), self.weights)
+        names = (f"({each.name})" if isinstance(each, Pool) else name_of(each) for each in members)
+        self.name = spelt(names, self.weights)
         self._seat(members)
 
     @classmethod
     def named(cls, name: str) -> Self | None:
         """From `pool:greedy,lookahead` or `pool:greedy=3,random=1`; None for any other name."""
-        if not name.lower().startswith(PREFIX) or "," not in name:
+        if not name.lower().startswith(PREFIX):
             return None
         parts = [each.partition("=") for each in name[len(PREFIX) :].split(",")]
         members = [member.strip() for member, _, _ in parts]
@@ -51,13 +52,16 @@ class Pool(Policy):
             weights = [float(weight) if equals else 1 for _, equals, weight in parts]
         except ValueError:
             weights = []
-        if not (weights and all(members)):
-            raise FoxError(f"a pool looks like pool:A,B or pool:A=3,B=1, not {name!r}")
+        if len(weights) < 2 or not all(members):
+            raise FoxError(
+                f"a pool looks like pool:A,B or pool:A=3,B=1, quoted in a YAML list; not {name!r}"
+            )
         return cls(members, weights)
 
-    def drawn(self, lots: Floats) -> Ints:
-        """The places of the members that these lots draw."""
-        return np.searchsorted(self._starts, lots, side="right") - 1
+    def draw(self, lots: Floats) -> tuple[Ints, Floats]:
+        """The members' places, and the lots stretched to 0 to 1 again, for a pool within."""
+        places = np.searchsorted(self._starts, lots, side="right") - 1
+        return places, (lots - self._starts[places]) / self.shares[places]
 
     def act(self, decisions: Decisions) -> Ints:
         actions = np.empty(len(decisions), np.int64)
@@ -127,9 +131,7 @@ class Pool(Policy):
             self.manner = _manner([checked_manner(member) for member in members], self.shares)
 
     def _by_member(self, decisions: Decisions) -> Iterator[tuple[Ints, Policy, Decisions]]:
-        drawn = self.drawn(decisions.lots)
-        # Stretched to 0 to 1 again, for a member that is a pool itself.
-        lots = (decisions.lots - self._starts[drawn]) / self.shares[drawn]
+        drawn, lots = self.draw(decisions.lots)
         for place in np.unique(drawn).tolist():
             own = decisions.take(rows := np.flatnonzero(drawn == place))
             own.lots = lots[rows]
@@ -163,6 +165,18 @@ def draws(task: Task[Any]) -> list[tuple[float, Task[Any]]]:
     return found
 
 
+def drawn_by(dealer: Dealer, others: Others) -> Others:
+    """Who really holds the other seats in this dealer's game."""
+    return Others(_drawn(each, dealer.lot(others.place_of(each))) for each in others)
+
+
+def _drawn(policy: Policy, lot: float) -> Policy:
+    if not isinstance(policy, Pool):
+        return policy
+    places, lots = policy.draw(np.array([lot]))
+    return _drawn(policy.members[places.item()], lots.item())
+
+
 def _leaves(policy: Policy) -> list[tuple[float, Policy]]:
     if not isinstance(policy, Pool):
         return [(1.0, policy)]
@@ -174,9 +188,9 @@ def _checked_weights(weights: Any, count: int) -> tuple[float, ...]:
     if weights is None:
         return (1.0,) * count
     given = list(weights) if isinstance(weights, Sequence | np.ndarray) else []
-    are_fit = all(isinstance(each, Real) and 0 < float(each) < math.inf for each in given)
+    are_fit = all(isinstance(each, Real) and 0 < float(each) < 1e300 for each in given)
     if len(given) != count or not are_fit:
-        raise FoxError(f"weights should be {count} positive numbers, not {weights!r}")
+        raise FoxError(f"a pool's weights should be {count} positive numbers, not {weights!r}")
     return tuple(map(float, given))
 
 

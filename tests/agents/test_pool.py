@@ -1,3 +1,4 @@
+import csv
 import pickle
 from collections import defaultdict
 
@@ -8,7 +9,7 @@ import pytest
 from fox_agents import MCTS, Pool, as_mdp, exact_value, load_agent, solve
 from fox_agents.registry import runs_code
 from fox_envs import Decisions, FoxError, Policy, State, TextPolicy
-from fox_train import evaluate
+from fox_train import evaluate, load_recipe
 from support.sampling import tolerance
 from support.small_rules import tiny_outfoxed, tiny_race
 
@@ -54,6 +55,22 @@ def test_every_agent_meets_the_same_member_in_a_game():
         return set(first.turns)
 
     assert drawn_for("greedy") == drawn_for("random")
+
+
+def test_the_csv_names_the_member_that_played(tmp_path):
+    first, inner = Counting(), Counting()
+    first.name, inner.name = "first", "inner"
+    pool, file = Pool([first, Pool([inner, "random"])]), tmp_path / "games.csv"
+    evaluate("fleeting-foxes-duel", "greedy", opponent=pool, games=100, regret=False, csv=file)
+    rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))
+    for member in first, inner:
+        assert {int(row["game"]) for row in rows if row["drawn"] == member.name} == {*member.turns}
+
+
+def test_a_second_opponent_is_not_dropped_in_silence(fox):
+    status, _, errors = fox("eval", "fleeting-foxes", "--opponent", "greedy", "--opponent=random")
+    assert status == 2
+    assert "pool:A,B" in errors
 
 
 def test_pools_at_one_table_and_within_each_other_draw_apart():
@@ -142,6 +159,7 @@ def test_a_name_says_all_that_a_pool_of_names_is():
     assert [each.name for each in pool.members] == ["greedy", "random"]
     assert Pool.named(pool.name).shares.tolist() == pool.shares.tolist() == [0.75, 0.25]
     assert runs_code("pool:greedy,mine:agent")
+    assert load_recipe(RACE, opponent=Pool(["greedy", "random"])).opponent == "pool:greedy,random"
     assert not runs_code(pool.name)
 
 
@@ -154,6 +172,8 @@ def test_a_name_says_all_that_a_pool_of_names_is():
         (lambda: Pool(["greedy", "random"], [1, 0]), "2 positive numbers"),
         (lambda: Pool(["greedy", "random"], [1, float("nan")]), "2 positive numbers"),
         (lambda: load_agent("pool:greedy,", RACE), "looks like"),
+        (lambda: load_agent("pool:greedy", RACE), "quoted in a YAML list"),
+        (lambda: Pool(["greedy", "random"], [1e308, 1e308]), "2 positive numbers"),
         (lambda: load_agent("pool:greedy=x,random", RACE), "looks like"),
         (lambda: load_agent("pool:greedy,gredy", RACE), "did you mean 'greedy'"),
         (lambda: load_agent("optimal", RACE, opponent="pool:greedy,random"), "for one member"),

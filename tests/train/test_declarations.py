@@ -35,6 +35,19 @@ class Idle(Learner):
         pass
 
 
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({"check_task": lambda self, rule_sets, recipe: None}, "should be a @classmethod"),
+        ({"check_task": classmethod(lambda *_: False)}, "refuses this task"),
+        ({"memory_needed": classmethod(lambda *_: 1000)}, "recipe key: bytes"),
+    ],
+)
+def test_a_slip_in_a_declaration_is_named(declared, message, tmp_path):
+    with pytest.raises(FoxError, match=message):
+        train(RACE, BRIEF, algorithm=type("Mine", (Idle,), declared), out=tmp_path)
+
+
 def test_ours_are_read_without_torch():
     code = (
         "import sys, fox_train\n"

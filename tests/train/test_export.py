@@ -58,7 +58,7 @@ def test_a_namesake_of_a_baseline_is_not_taken_for_it():
         return mask.argmax()
 
     name = export("fleeting-foxes-mini", "random", opponent=greedy, games=2)
-    with pytest.raises(FoxError, match="unknown baseline"):
+    with pytest.raises(FoxError, match="name of the agent greedy was stored; as opponent="):
         minari.load_dataset(name).recover_environment()
 
 

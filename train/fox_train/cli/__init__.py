@@ -78,6 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with warnings.catch_warnings(), ending_as_first_process():
         warnings.showwarning = _show_warning
         try:
+            if sum(each.partition("=")[0] == "--opponent" for each in arguments) > 1:
+                raise FoxError("give one --opponent; to draw one for each game, write pool:A,B")
             return int(app(list(arguments) or ["--help"], "fox", standalone_mode=False) or 0)
         except (FoxError, OSError) as error:
             if is_from_users_code(error):

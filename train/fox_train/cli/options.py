@@ -76,7 +76,8 @@ PartnerOption = Annotated[
     typer.Option(
         "--partner",
         metavar="AGENT",
-        help="Who holds a team's other seats. Repeat it for one in each.  [default: the agent]",
+        help="Who holds a team's other seats; pool:A,B draws one for each game. "
+        "Repeat it for one in each.  [default: the agent]",
     ),
 ]
 SeedOption = Annotated[int, number_option("Chooses the games.")]

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from fox_agents import load_agent
-from fox_agents.pool import Pool
+from fox_agents.pool import drawn_by, has_pool
 from fox_agents.registry import load_task
 from fox_agents.system.files import check_writable
 from fox_agents.system.terminal import console, printable
@@ -81,11 +80,7 @@ def _played(
     number = 0
     if game is not None:
         number = FIRST_EVALUATION_GAME + checked_number("--game", game, 0, MAX_GAMES)
-    dealer, rules = Dealer(seed, number), task.rule_sets[place]
     own = load_agent(agent or task.game.baseline, task, progress=True)
-    draws = (
-        f", where {pool.name} drew {pool.members[pool.drawn(np.array(dealer.lot(at))).item()].name}"
-        for at, pool in enumerate([own, *task.others.distinct])
-        if isinstance(pool, Pool)
-    )
-    return Match.played(task.under(rules), own, seed, number), "".join(draws)
+    match = Match.played(task.under(task.rule_sets[place]), own, seed, number)
+    drawn = drawn_by(Dealer(seed, number), task.others).name
+    return match, f", where the pool drew {drawn}" * has_pool(task)

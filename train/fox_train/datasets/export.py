@@ -126,7 +126,7 @@ def _free_place(root: Path, name: str) -> Path:
             f"{name!r} would break Minari's listing of datasets; call no part of it {_DATA!r}"
         )
     if (folder := root / name).exists():
-        raise FoxError(f"{folder} exists, and an export never overwrites; choose another name")
+        raise FoxError(f"{folder} exists, and an export never overwrites; choose another --name")
     for outer in folder.parents:
         if _ID.fullmatch(outer.name) and (outer / _DATA / "metadata.json").exists():
             raise FoxError(f"{outer} is a dataset, and cannot hold another; choose another name")

@@ -108,7 +108,7 @@ def evaluate(
     others = task.others.name
     terms = Terms(task, seed, games, illegal, references, explain, lets_forfeit=True)
     tally = Tally(terms, len(listed), any(map(terms.forfeits, policies)))
-    log = GameLog(terms, others or "")
+    log = GameLog(terms, others or "", has_pool(task))
 
     with contextlib.ExitStack() as held:
         with reporting(progress) as references.report:

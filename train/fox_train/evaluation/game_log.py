@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from fox_agents.pool import drawn_by
 from fox_agents.system.files import atomic_file, check_writable, link_target
 from fox_agents.system.terminal import printable
-from fox_envs import FoxError
+from fox_envs import Dealer, FoxError
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.records import Ending
 from fox_train.evaluation.contest import Terms
@@ -32,12 +33,14 @@ _NOT_TEXT = re.compile(rf"[-=+@].*|{_NUMBER}|{_MONTH}[-./ ]*\d{_DIGITS}|true|fal
 class GameLog:
     """Keeps a byte a game until it is known which agents finished."""
 
-    def __init__(self, terms: Terms, others: str) -> None:
+    def __init__(self, terms: Terms, others: str, has_draws: bool = False) -> None:
         self._terms, is_team = terms, terms.task.has_partners
         self._opponent = "" if is_team else _as_text(others)
         self._partner = [_as_text(others)] if is_team else []
         self._is_list = terms.task.rule_sets.is_list
         self.columns = (*_COLUMNS, *["rule_set"] * self._is_list, *["partner"] * is_team)
+        self.columns += ("drawn",) * has_draws
+        self._has_draws = has_draws
         self._batches: list[tuple[int, Ints]] = []
 
     def add(self, first_game: int, outcomes: Ints) -> None:
@@ -49,6 +52,7 @@ class GameLog:
         for first, outcomes in self._batches:
             rule_set, start = divmod(first, self._terms.share)
             extras = [rule_set] * self._is_list + self._partner
+            drawn = [self._drawn(first + game) for game in range(outcomes.shape[1])]
             for agent, name in agents.items():
                 about = FORMAT_VERSION, _as_text(name), self._opponent
                 codes = outcomes[agent].tolist()
@@ -58,7 +62,13 @@ class GameLog:
                     # The solvers ignore max_turns, so they cannot judge a game that it cut short.
                     regret = None if code == _TRUNCATION or math.isnan(loss) else loss
                     result = names[code], int(code == _WIN), regret
-                    yield *about, number, number % seats, *result, *extras
+                    yield *about, number, number % seats, *result, *extras, *drawn[number - first]
+
+    def _drawn(self, game: int) -> Row:
+        if not self._has_draws:
+            return ()
+        dealer = Dealer.of_evaluation(self._terms.seed, game)
+        return (_as_text(drawn_by(dealer, self._terms.task.others).name or ""),)
 
 
 def check_csv(path: str | os.PathLike[str]) -> None:

@@ -1,10 +1,11 @@
 """What a learner declares. All of it can be read before training, and without torch."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
-from fox_envs import Policy
+from fox_envs import FoxError, Policy
 from fox_envs.rule_sets import RuleSets
 from fox_train.learners.recipe import PlainRecipe, Recipe
 
@@ -28,6 +29,9 @@ class Algorithm(Generic[RecipeT]):
             for kind in get_args(base):
                 if Recipe in getattr(kind, "__mro__", ())[1:]:
                     cls.recipe_type = kind
+        for method in "check_task", "memory_needed":
+            if inspect.isfunction(vars(cls).get(method)):
+                raise FoxError(f"{cls.__name__}.{method} should be a @classmethod")
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
 

@@ -16,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 
+from fox_agents import Pool
 from fox_agents.registry import runs_code
 from fox_agents.trained.network import Activation
 from fox_envs.errors import FoxError, SettingError
@@ -35,12 +36,14 @@ def _not_code(agent: str) -> str:
     return agent
 
 
-def _empty_if_null(agent: Any) -> Any:
+def _as_name(agent: Any) -> Any:
+    if isinstance(agent, Pool) and all(isinstance(each, str) for each in agent.given):
+        return agent.name
     return "" if agent in (None, "null", "~") else agent
 
 
 def _one_or_more(agents: Any) -> Any:
-    given = _empty_if_null(agents)
+    given = _as_name(agents)
     return [given] * bool(given) if isinstance(given, str) else given
 
 
@@ -62,7 +65,7 @@ class Recipe(Settings):
         1_000_000, description="Steps to learn from, rounded down to whole rollouts"
     )
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
-    opponent: Annotated[str, BeforeValidator(_empty_if_null)] = Field(
+    opponent: Annotated[str, BeforeValidator(_as_name)] = Field(
         "", description="Who holds the other seats; empty for the default"
     )
     device: Annotated[str, BeforeValidator(lower_case)] = Field(
@@ -80,7 +83,7 @@ class Recipe(Settings):
         ("random",), description="The pool's other members"
     )
     latest_share: Share = Field(0.5, description="Of the newest agent; the others share the rest")
-    warm_start: Annotated[str, BeforeValidator(_empty_if_null), LATER] = Field(
+    warm_start: Annotated[str, BeforeValidator(_as_name), LATER] = Field(
         "", description="An agent whose weights to begin from"
     )
     partner: Annotated[tuple[str, ...], BeforeValidator(_one_or_more), LATER] = Field(

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -163,7 +163,9 @@ def check_fit(rule_sets: RuleSets, recipe: Recipe) -> None:
         )
     if len(recipe.partner) not in (0, 1, others := rule_sets.first.players - 1):
         raise SettingError(f"give one partner, or one for each of {others} seats", "partner")
-    algorithm_of(recipe).check_task(rule_sets, recipe)
+    check: Callable[..., object] = algorithm_of(recipe).check_task
+    if check(rule_sets, recipe) is False:
+        raise FoxError(f"check_task of {recipe.algorithm} refuses this task")
 
 
 def _read(recipe: str | os.PathLike[str]) -> dict[str, Any]:

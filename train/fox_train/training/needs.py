@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Mapping
 
 from fox_agents.solvers.resources import require_memory
 from fox_envs import FoxError
@@ -28,7 +29,9 @@ def require_libraries(rule_sets: RuleSets, recipe: Recipe) -> None:
 
 def require_room(rule_sets: RuleSets, recipe: Recipe) -> None:
     """Raises `TooLargeError`, naming the keys that take the most."""
-    parts = Counter(algorithm_of(recipe).memory_needed(rule_sets, recipe))
+    if not isinstance(needed := algorithm_of(recipe).memory_needed(rule_sets, recipe), Mapping):
+        raise FoxError(f"memory_needed of {recipe.algorithm} should give {{recipe key: bytes}}")
+    parts = Counter(needed)
     parts["envs"] += recipe.envs * Footprint(rule_sets.first_game, recipe).game
     ((keys, _),) = parts.most_common(1)
     require_memory(parts.total(), f"{keys} is too large: training")
