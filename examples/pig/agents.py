@@ -1,4 +1,4 @@
-"""An agent of Pig's own. The kit's other parts keep their defaults."""
+"""An agent of Pig's own. The other parts of its `GameAgents` keep their defaults."""
 
 import numpy as np
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
-from fox_train.classroom.learning import POINTS, Plan
+from fox_train.classroom.learning import POINTS, RunSpec
 from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.web.app import make_app
 from fox_train.classroom.web.guard import Guard
@@ -238,7 +238,7 @@ def test_a_fifth_student_sees_the_wait_and_gets_a_turn(learning, menu, turns):
     page = learning
     turns.moving.clear()
     for browser in "abcd":
-        menu.trainings.start(browser, Plan("decay", LESSONS["decay"].experiment[0], 0))
+        menu.trainings.start(browser, RunSpec("decay", LESSONS["decay"].experiment[0], 0))
     page.click("#train")
     line = re.compile(r"5 browsers are taking turns: 4 ahead of you, about \d+ s to wait")
     expect(page.locator("#line")).to_have_text(line)

@@ -34,8 +34,8 @@ def test_the_plain_learner_remembers_wherever_the_rules_hide_the_past():
 
 
 def test_a_game_without_move_features_takes_the_plain_learner(monkeypatch):
-    kit = dataclasses.replace(game_agents(load_rules(RACE)), move_features=None)
-    monkeypatch.setattr("fox_agents.trained.move_scorer.game_agents", lambda _: kit)
+    agents = dataclasses.replace(game_agents(load_rules(RACE)), move_features=None)
+    monkeypatch.setattr("fox_agents.trained.move_scorer.game_agents", lambda _: agents)
     assert load_recipe(RACE).algorithm == load_recipe(LIST).algorithm == "maskable-ppo"
 
 

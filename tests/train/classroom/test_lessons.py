@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fox_train.classroom import advice
-from fox_train.classroom.learning import POINTS, Learning, Plan, script_win_rate
+from fox_train.classroom.learning import POINTS, Learning, RunSpec, script_win_rate
 from fox_train.classroom.lessons import LESSONS, positions
 from fox_train.classroom.web import checkpoints
 
@@ -24,7 +24,7 @@ def whole_run(plan):
 
 
 def experiment(name):
-    return [whole_run(Plan(name, settings, seed=0)) for settings in LESSONS[name].experiment]
+    return [whole_run(RunSpec(name, settings, seed=0)) for settings in LESSONS[name].experiment]
 
 
 def win_rates(points):
@@ -87,14 +87,14 @@ def test_each_setting_changes_what_is_learnt():
     usual = LESSONS["decay"].experiment[0]
     changes = [{}, {}, {"exploration": 0.1}, {"step_size": 0.1}, {"decays": False}]
     learnt = [
-        Learning(Plan("decay", usual._replace(**change), 0)).take_turn()[-1].values
+        Learning(RunSpec("decay", usual._replace(**change), 0)).take_turn()[-1].values
         for change in changes
     ]
     assert [values == learnt[0] for values in learnt] == [True, True, False, False, False]
 
 
 def test_a_run_that_goes_on_does_not_take_the_next_seeds_games():
-    plan = Plan("decay", LESSONS["decay"].experiment[0], 0)
+    plan = RunSpec("decay", LESSONS["decay"].experiment[0], 0)
     assert Learning(plan, points=1).learner.seed != Learning(plan._replace(seed=1)).learner.seed
 
 

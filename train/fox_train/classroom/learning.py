@@ -22,7 +22,7 @@ _POINTS_A_TURN = 3
 _SCRIPT_GAMES = 400_000
 
 
-class Plan(NamedTuple):
+class RunSpec(NamedTuple):
     lesson: str
     settings: RunSettings
     seed: int
@@ -37,7 +37,7 @@ class Point(NamedTuple):
 
 
 class Learning:
-    def __init__(self, plan: Plan, points: int = 0, state: Tensors | None = None) -> None:
+    def __init__(self, plan: RunSpec, points: int = 0, state: Tensors | None = None) -> None:
         """It goes on from the `state` that it had after so many points."""
         self._lesson, self._points = plan.lesson, points
         self._subject = subject = LESSONS[plan.lesson].subject

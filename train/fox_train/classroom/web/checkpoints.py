@@ -16,7 +16,7 @@ _MOST_BYTES = 4e9
 _FILE_BYTES = 15e6
 
 
-class Checkpoint:
+class CheckpointFile:
     """A file that is written once, and goes when neither a run nor a game holds this any more."""
 
     def __init__(self, path: Path) -> None:
@@ -30,7 +30,7 @@ class Checkpoints:
         self._numbers, self._lock = itertools.count(), threading.Lock()
         self._held, self._is_closed = contextlib.ExitStack(), False
 
-    def new(self) -> Checkpoint:
+    def new(self) -> CheckpointFile:
         """Its file is yet to be written."""
         self.check_room(1)
         with self._lock:
@@ -41,7 +41,7 @@ class Checkpoints:
                 folder = self._held.enter_context(draft_of(Path(tempfile.gettempdir(), "fox-runs")))
                 folder.mkdir(mode=0o700)
                 self._folder = folder
-            return Checkpoint(self._folder / f"{next(self._numbers)}.safetensors")
+            return CheckpointFile(self._folder / f"{next(self._numbers)}.safetensors")
 
     def check_room(self, files: int) -> None:
         """For so many more. Nothing ever makes way."""

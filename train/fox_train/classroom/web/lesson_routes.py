@@ -12,7 +12,7 @@ from fox_envs.catalog import load_game
 from fox_envs.settings.validation import Settings, Whole
 from fox_envs.text.move_names import in_words
 from fox_train.classroom import advice
-from fox_train.classroom.learning import Plan
+from fox_train.classroom.learning import RunSpec
 from fox_train.classroom.lessons import LESSONS, Lesson, RunSettings, positions
 from fox_train.classroom.match import Match
 from fox_train.classroom.web.menu import Menu
@@ -66,7 +66,9 @@ def lesson_routes(menu: Menu) -> Blueprint:
         if not wish.decays and subject.without_decay is None:
             raise FoxError("this learner's step size always decays")
         seed = secrets.randbits(62) if wish.seed is None else wish.seed
-        plan = Plan(wish.lesson, RunSettings(wish.exploration, wish.step_size, wish.decays), seed)
+        plan = RunSpec(
+            wish.lesson, RunSettings(wish.exploration, wish.step_size, wish.decays), seed
+        )
         return {"id": trainings.start(wish.browser, plan, wish.once).id}, 201
 
     @api.get("/runs")

@@ -21,10 +21,10 @@ from werkzeug.exceptions import NotFound, TooManyRequests
 from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.tensors import read_tensors, write_tensors
 from fox_envs import FoxError, Policy
-from fox_train.classroom.learning import POINTS, Learning, Plan, Point, script_win_rate
+from fox_train.classroom.learning import POINTS, Learning, Point, RunSpec, script_win_rate
 from fox_train.classroom.lessons import LESSONS
 from fox_train.classroom.web.cache import Cache
-from fox_train.classroom.web.checkpoints import Checkpoint, Checkpoints
+from fox_train.classroom.web.checkpoints import CheckpointFile, Checkpoints
 from fox_train.classroom.web.roster import LEARNER, Guest
 from fox_train.classroom.web.worker import Worker
 
@@ -39,14 +39,14 @@ _TURNS_TIMED = 20
 
 
 class LiveRun:
-    def __init__(self, browser: str, plan: Plan, number: int, once: str | None) -> None:
+    def __init__(self, browser: str, plan: RunSpec, number: int, once: str | None) -> None:
         self.id = secrets.token_urlsafe(16)
         self.browser, self.plan, self.number, self.once = browser, plan, number, once
         self.status: Literal["training", "paused", "finished"] = "training"
         #: Why the server paused it.
         self.problem = ""
         self.points: list[Point] = []
-        self.checkpoint: Checkpoint | None = None
+        self.checkpoint: CheckpointFile | None = None
 
     def to_dict(self, known: int = 0) -> dict[str, Any]:
         """Without the points that are `known`."""
@@ -94,7 +94,7 @@ class Trainings:
         job = functools.partial(_prepared, lesson)
         return self._scripts.get(LESSONS[lesson].subject.preset, lambda: self._between_turns(job))
 
-    def start(self, browser: str, plan: Plan, once: str | None = None) -> LiveRun:
+    def start(self, browser: str, plan: RunSpec, once: str | None = None) -> LiveRun:
         """A browser that gives the same `once` again gets the run that it started with it."""
         with self._lock:
             own = self._runs_of(browser)
@@ -201,7 +201,7 @@ class Trainings:
         return self._jobs.submit(self._worker.run, job).result()
 
 
-def _learning(plan: Plan, points: int, file: Path | None) -> Learning:
+def _learning(plan: RunSpec, points: int, file: Path | None) -> Learning:
     try:
         state = None if file is None else read_tensors(file, "checkpoint")[1]
     except FoxError as error:
@@ -209,7 +209,7 @@ def _learning(plan: Plan, points: int, file: Path | None) -> Learning:
     return Learning(plan, points, state)
 
 
-def _turn(plan: Plan, points: int, old: Path | None, new: Path, _: object) -> list[Point]:
+def _turn(plan: RunSpec, points: int, old: Path | None, new: Path, _: object) -> list[Point]:
     learning = _learning(plan, points, old)
     more = learning.take_turn()
     try:
@@ -219,11 +219,11 @@ def _turn(plan: Plan, points: int, old: Path | None, new: Path, _: object) -> li
     return more
 
 
-def _agent(plan: Plan, file: Path, _: object) -> Policy:
+def _agent(plan: RunSpec, file: Path, _: object) -> Policy:
     return _learning(plan, 0, file).learner.agent()
 
 
 def _prepared(name: str, _: object) -> float:
     lesson = LESSONS[name]
-    Learning(Plan(name, lesson.experiment[0], seed=0)).take_turn()
+    Learning(RunSpec(name, lesson.experiment[0], seed=0)).take_turn()
     return script_win_rate(lesson.subject.preset)
