@@ -6,6 +6,7 @@ from fox_agents.game_agents import register_agents
 from fox_agents.mcts.policy import MCTS
 from fox_agents.mdp.table import MDP
 from fox_agents.outfoxed.values.agent import OutfoxedValues
+from fox_agents.own_values import values_of
 from fox_agents.pool import Pool
 from fox_agents.registry import agent_names, load_agent
 from fox_agents.solvers.resources import TooLargeError
@@ -44,6 +45,7 @@ __all__ = [
     "save_weights",
     "solve",
     "solve_equilibrium",
+    "values_of",
     "with_substitutes",
 ]
 

@@ -19,6 +19,8 @@ class ValuePolicy(Policy, ABC):
     reads_state = True
     #: Whether the action values are exact, and not estimates.
     exact: bool = False
+    #: For what `values_of` gives: how they are found.
+    basis: str = ""
     #: Whether `action_values` only reads its rows, and gives NaN for a game that is over.
     takes_ended_games: bool = False
 

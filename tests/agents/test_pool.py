@@ -1,5 +1,6 @@
 import csv
 import pickle
+import re
 from collections import defaultdict
 
 import gymnasium
@@ -11,9 +12,9 @@ from fox_agents.registry import runs_code
 from fox_envs import Decisions, FoxError, Policy, State, TextPolicy
 from fox_train import evaluate, load_recipe
 from support.sampling import tolerance
-from support.small_rules import tiny_outfoxed, tiny_race
+from support.small_rules import OPEN_RACE, tiny_outfoxed
 
-RACE, TEAM = tiny_race(), tiny_outfoxed(players=3)
+RACE, TEAM = OPEN_RACE, tiny_outfoxed(players=3)
 
 
 class Counting(Policy):
@@ -129,7 +130,9 @@ def test_an_environment_takes_a_pool_of_names_and_a_copy_plays_alike():
 
 def test_readers_are_members_and_are_told_of_a_pool():
     prompts = []
-    reader = TextPolicy(lambda prompt: prompts.append(prompt) or "1")
+    reader = TextPolicy(
+        lambda prompt: prompts.append(prompt) or re.findall(r"(?m)^(\d+)\. ", prompt)[-1]
+    )
     evaluate(RACE, reader, opponent="pool:greedy=3,random", games=3, regret=False)
     assert "in 75% of games it" in prompts[0]
     found = evaluate(RACE, "greedy", opponent=Pool([reader, "random"]), games=30, regret=False)

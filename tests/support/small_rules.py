@@ -59,6 +59,9 @@ def spread_outfoxed(seed):
     )
 
 
+#: Small, yet it lasts some turns, and every seat has a fair chance.
+OPEN_RACE = tiny_race(track=".......", hen_start=4, fox_die=[1, 3], hen_die=[1, 2])
+
 TINY_RACES = {
     "three foxes": tiny_race(),
     "a hunter, and a period": tiny_race(track="..H..H", hen_start=3, fox_die=[2, 3], hen_die=[3]),

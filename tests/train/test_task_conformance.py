@@ -13,7 +13,7 @@ from fox_train import resume
 from fox_train.classroom.match import Match
 from support.datasets import assert_replays
 from support.runs import BRIEF
-from support.small_rules import tiny_outfoxed, tiny_race
+from support.small_rules import OPEN_RACE, tiny_outfoxed, tiny_race
 
 RACES = [tiny_race(players=2, track=track) for track in (".E..", "...H", "....")]
 BOARDS = [tiny_outfoxed(board=board, from_memory=True) for board in ("a...Sb", "aS...b")]
@@ -42,9 +42,9 @@ class Kind(NamedTuple):
 KINDS = {
     "a rule set": Kind(tiny_outfoxed()),
     "a list": Kind(RACES, "greedy"),
-    "an opponent": Kind(tiny_race(), "lookahead"),
+    "an opponent": Kind(OPEN_RACE, "lookahead"),
     "partners": Kind(tiny_outfoxed(players=3), partners=("cautious", "random")),
-    "a pool of opponents": Kind(tiny_race(), "pool:greedy=3,random=1"),
+    "a pool of opponents": Kind(OPEN_RACE, "pool:greedy=3,random=1"),
     "a pool among partners": Kind(
         tiny_outfoxed(players=3), None, ("pool:cautious,random", "random")
     ),

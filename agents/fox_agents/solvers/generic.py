@@ -189,7 +189,7 @@ class Solver(Generic[RulesT]):
                 graph = whole_graph(self.task, report, MOST_POSITIONS, seat)
             report("Finding the best response", seat / seats)
             chooses = (positions["player"] == seat) | (not self.others)
-            own, residual = _iterate(graph, seat, chooses := np.append(True, chooses))
+            own, residual = iterate(graph, seat, chooses := np.append(True, chooses))
             found.append((own, residual, moves_to_an_ending(graph, seat, own, chooses)))
         values, residuals, distances = map(np.array, zip(*found, strict=True))
         order = np.argsort(keys_of(positions))
@@ -208,7 +208,7 @@ def follow_policy(task: Task[Any], policy: Policy, report: OnProgress, most: flo
 
     def value(seat: int) -> tuple[float, float]:
         def play(decisions: Decisions) -> Floats:
-            return _chances_by_seat([policy, *task.others], seat, decisions)
+            return chances_by_seat([policy, *task.others], seat, decisions)
 
         following = functools.partial(report, f"Following {policy.name} everywhere")
         graph = Graph(task.rules, play, following, most_positions=most, seats_apart=task.seats > 1)
@@ -226,7 +226,7 @@ def refuse_memories(task: Task[Any]) -> None:
         plays_by_chance(each, task.rules)
 
 
-def _chances_by_seat(policies: Sequence[Policy], first_seat: int, decisions: Decisions) -> Floats:
+def chances_by_seat(policies: Sequence[Policy], first_seat: int, decisions: Decisions) -> Floats:
     """Each row's chances, from the policy that is as many places after the first seat."""
     if len(Others(policies).distinct) == 1:
         return action_chances(policies[0], decisions)
@@ -266,13 +266,13 @@ def whole_graph(
     def play(decisions: Decisions) -> Any:
         if not others:
             return decisions.masks
-        return _chances_by_seat([others[0], *others], seat, decisions)
+        return chances_by_seat([others[0], *others], seat, decisions)
 
     listing = functools.partial(report, "Listing the positions")
     return Graph(task.rules, play, listing, True, most, seats_apart=bool(others), **options)
 
 
-def _iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
+def iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
     """The seat's win chances from the opening on, rising from zero, and their last change."""
     values, residual = graph.wins(seat), 1.0
     firsts = np.searchsorted(graph.nodes, np.arange(OPENING, graph.size))

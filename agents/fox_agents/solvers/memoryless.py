@@ -16,16 +16,24 @@ class HasMemoryError(FoxError):
     """A policy whose play no position decides."""
 
 
+class PlaysByChanceError(FoxError):
+    """A policy that mixes its actions, and does not say how."""
+
+
 def has_memory(policy: Policy, rules: Rules) -> bool:
     return policy.reads_story or blank_memory(policy, rules) is not None
 
 
-def plays_by_chance(policy: Policy, rules: Rules) -> bool:
-    """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
+def refuse_memory(policy: Policy, rules: Rules) -> None:
     if isinstance(policy, Pool):
         raise HasMemoryError(f"{policy.name} keeps to one member for a game, so no table holds it")
     if has_memory(policy, rules):
         raise HasMemoryError(f"{policy.name} has a memory, so its exact value cannot be worked out")
+
+
+def plays_by_chance(policy: Policy, rules: Rules) -> bool:
+    """Whether a policy mixes its actions in some sample games. Refuses one that has a memory."""
+    refuse_memory(policy, rules)
     return is_mixed(action_chances(policy, Decisions.of(_sample_states(rules), seed=0)))
 
 
@@ -43,7 +51,7 @@ def action_chances(policy: Policy, decisions: Decisions) -> Floats:
         luck = np.random.default_rng(len(records)).random(len(records))
         actions = checked_actions(policy, Decisions(decisions.game, records.copy(), luck))
         if not np.array_equal(actions, checked_actions(policy, unlucky)):
-            raise FoxError(
+            raise PlaysByChanceError(
                 f"{policy.name} plays by chance; an exact value needs a Policy with probabilities"
             )
         return Policy.certainly(actions, decisions)

@@ -1,0 +1,160 @@
+"""The win chance after each action if some agent plays on, however well it plays."""
+
+import contextlib
+import zlib
+from typing import Any
+
+import numpy as np
+
+from fox_agents.game_agents import solver_for
+from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
+from fox_agents.solvers.generic import MOST_POSITIONS, chances_by_seat, iterate, whole_graph
+from fox_agents.solvers.graph import OPENING, SETTLED, keys_of
+from fox_agents.solvers.listed_policy import ListedPolicy
+from fox_agents.solvers.memoryless import PlaysByChanceError, plays_by_chance, refuse_memory
+from fox_agents.solvers.resources import OnProgress, TooLargeError
+from fox_agents.system.terminal import reporting
+from fox_agents.value_policy import ValuePolicy, is_cut_short
+from fox_envs import Decisions, Policy, States, load_rules
+from fox_envs.arrays import Floats, Ints, Records
+from fox_envs.catalog import RulesLike
+from fox_envs.engine.chance import seed_word
+from fox_envs.engine.records import Ending
+from fox_envs.playing.play_out import Deals, play_out
+from fox_envs.settings.validation import checked_number
+from fox_envs.task import Task
+
+# By the solver's count, which may be a third of those that are then listed.
+_MOST_TO_LIST = 1_000_000
+_AT_ONCE = 32_768
+_MOST_PLAYOUTS = 1_000_000
+
+
+def values_of(
+    rules: RulesLike,
+    agent: AgentLike,
+    *,
+    opponent: AgentLike | None = None,
+    partner: PartnerLike | None = None,
+    playouts: int = 200,
+    seed: int = 0,
+    progress: bool = False,
+) -> ValuePolicy:
+    """The true action values of an agent without a memory: win chances if it plays on.
+
+    They are `exact` where the positions can be listed. Elsewhere each is an unbiased estimate from
+    `playouts` games, which `seed` chooses. The result's `basis` says which.
+    """
+    playouts = checked_number("playouts", playouts, 1, _MOST_PLAYOUTS)
+    seed = seed_word(checked_number("seed", seed, lowest=0))
+    task = load_task(load_rules(rules), opponent, partner, progress=progress)
+    policy = load_agent(agent, task, progress=progress)
+    for each in policy, *task.others:
+        refuse_memory(each, task.rules)
+    if is_cut_short(task.rules):  # which tables ignore
+        return _PlayedOut(task, policy, None, playouts, seed)
+    solver = solver_for(task)
+    with reporting(progress) as report:
+        with contextlib.suppress(TooLargeError, PlaysByChanceError):
+            if (solver.count_positions() or 0) <= _MOST_TO_LIST:
+                plays_by_chance(policy, task.rules)  # which refuses before the long listing
+                return _Listed(task, policy, report)
+        solved = solver.within_reach(report)
+    perfect = solved.policy if solved is not None and solved.exact else None
+    return _PlayedOut(task, policy, perfect, playouts, seed)
+
+
+class _Listed(ValuePolicy):
+    """Policy evaluation over every position that any play leads to."""
+
+    thread_safe = True
+
+    def __init__(self, task: Task[Any], agent: Policy, report: OnProgress) -> None:
+        super().__init__(task.rules)
+        self.name = f"the values of {agent.name}"
+        graph = whole_graph(task, report, MOST_POSITIONS)
+        positions, seats, found = graph.positions(), [agent, *task.others], []
+        # The first move is the opening's own.
+        rows, actions = graph.nodes[1:] - OPENING - 1, graph.actions[1:]
+        for seat in range(task.seats):
+            for first in range(0, len(positions), _AT_ONCE):
+                report(f"Following {agent.name}", (seat + first / len(positions)) / task.seats)
+                asked = Decisions.of_records(graph.game, positions[first:][:_AT_ONCE].copy())
+                moves = slice(*np.searchsorted(rows, [first, first + _AT_ONCE]))
+                chances = chances_by_seat(seats, seat, asked)
+                graph.shares[1:][moves] = chances[rows[moves] - first, actions[moves]]
+            found.append(iterate(graph, seat, chooses=False))
+        values, residuals = map(np.array, zip(*found, strict=True))
+        order = np.argsort(keys_of(positions))
+        tables = {
+            "converged": residuals.max(keepdims=True) < SETTLED,
+            "positions": keys_of(positions)[order].view(np.uint8),
+            "values": values[:, 1:][:, order],
+            "distances": np.zeros((task.seats, len(order)), np.int8),
+        }
+        self._table = ListedPolicy(task.rules, tables, task.seats > 1)
+        self.exact = self._table.exact
+        self.basis = f"{'exact' if self.exact else 'unsettled'}, over {len(order):,} positions"
+
+    def action_values(self, decisions: Decisions) -> Floats:
+        self.check(decisions.rules)
+        return self._table.action_values(decisions)
+
+
+class _PlayedOut(ValuePolicy):
+    """Perfect play's values less what the agent goes on to lose: little luck, if it is good.
+
+    Without a table of perfect play, it counts the games that are won.
+    """
+
+    def __init__(
+        self, task: Task[Any], agent: Policy, perfect: ValuePolicy | None, playouts: int, seed: int
+    ) -> None:
+        super().__init__(task.rules)
+        self._task, self._agent, self._perfect = task, agent, perfect
+        self._playouts, self._seed = playouts, np.uint64(seed)
+        self.name = f"the values of {agent.name}"
+        counted = "the wins" if perfect is None else "perfect play's values, less the losses"
+        self.basis = f"estimated from {counted} in {playouts:,} playouts"
+
+    def action_values(self, decisions: Decisions) -> Floats:
+        self.check(decisions.rules)
+        game, records = self._task.game, decisions.records.copy()
+        game.seat_players(records, self._task.seats > 1)
+        # A position's moves share their dice, and other positions have their own in any batch.
+        keys = States.of_records(game, records).keys()
+        seeds = self._seed ^ np.array([zlib.crc32(key) << 32 for key in keys], np.uint64)
+        rows, actions = np.nonzero(decisions.masks)
+        totals = np.zeros(len(rows))
+        for first in range(0, games := len(rows) * self._playouts, _AT_ONCE):
+            moves, numbers = np.divmod(
+                np.arange(first, min(first + _AT_ONCE, games)), self._playouts
+            )
+            deals = Deals(seeds[rows[moves]], numbers)
+            returns = self._returns(records.take(rows[moves]), actions[moves], deals)
+            totals += np.bincount(moves, returns, len(totals))
+        values = np.full(decisions.masks.shape, np.nan)
+        values[rows, actions] = totals / self._playouts
+        if self._perfect is not None:
+            values += self._perfect.action_values(Decisions.of_records(game, records))
+        return values
+
+    def _returns(self, positions: Records, actions: Ints, deals: Deals) -> Floats:
+        """1 for a win or, with a table, minus what was lost after the first action."""
+        lost, left = np.zeros((2, len(actions)))
+        perfect = self._perfect
+
+        def weigh(rows: Ints, decisions: Decisions, chosen: Ints) -> None:
+            assert perfect is not None
+            chances = perfect.action_values(decisions)
+            left[rows] = chances[np.arange(len(rows)), chosen]
+            lost[rows] += np.fmax.reduce(chances, axis=1) - left[rows]
+
+        start: dict[str, Any] = {"positions": positions, "first_actions": actions}
+        ended = play_out(self._task, self._agent, deals, watch=weigh if perfect else None, **start)
+        if perfect is None:
+            won: Floats = (ended.results["outcome"] == Ending.WIN.value) * 1.0
+            return won
+        # An agent that dawdles for ever loses what was left.
+        returns: Floats = -lost - left * ended.results["truncated"]
+        return returns
