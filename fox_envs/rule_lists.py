@@ -40,7 +40,7 @@ def load_rule_sets(rules: RuleSetsLike | None = None, /, **overrides: Any) -> Ru
     except FoxError as error:
         raise RulesError(str(error)) from None
     if name := _name_of(rules):
-        changes = ", ".join(f"{key}={value}" for key, value in overrides.items())
+        changes = ", ".join(f"{key}={_as_written(value)}" for key, value in overrides.items())
         loaded.typed = name + f" with {changes}" * bool(changes)
     return loaded
 
@@ -52,6 +52,11 @@ def rules_to_play(rules: RuleSetsLike, observe_rules: bool) -> RuleSets:
     shown = load_rule_sets(rules, observe_rules=True)
     shown.typed = getattr(rules, "typed", _name_of(rules))
     return shown
+
+
+def _as_written(value: object) -> str:
+    """YAML from `--set` arrives as text, whose quotes the user never typed."""
+    return f"[{', '.join(map(_as_written, value))}]" if isinstance(value, list) else str(value)
 
 
 def _name_of(rules: object) -> str:

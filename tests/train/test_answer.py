@@ -53,6 +53,7 @@ def first_legal(observation, mask):
         (f"eval {CASE}", f"{CASE}: 12 games each"),
         (f"eval {CASE} --set players=3", f"{CASE} with players=3: "),
         (f"eval {CASE} --partner cautious", f"{CASE} beside cautious: "),
+        (f"eval {RACE} --set hen_die=[1,2]", f"{RACE} with hen_die=[1, 2] against"),
         ("eval mine.yaml", "mine.yaml against greedy: "),
         ("eval both.yaml", "both.yaml (2 rule sets) against greedy: "),
         ("tournament mine.yaml --set players=3", "mine.yaml with players=3: 12 games a pairing"),
