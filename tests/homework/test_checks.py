@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 import runpy
 from pathlib import Path
 
@@ -127,6 +128,55 @@ def test_a_typical_mistake_costs_marks_and_gets_advice(mistake):
     assert points == most or question == "policy_gradient", said
 
 
+#: The question, changes to the solution, what it is told, and what it must not be told.
+MISLEADING = {
+    "one array": (
+        "policy_iteration",
+        {"= [actions],": "= [actions.copy()],", "actions = q.arg": "actions[:] = q.arg"},
+        "one array",
+        "until it settles",
+    ),
+    "unsettled": (
+        "policy_iteration",
+        {"> 1e-10": "> 0.5", "<= 1e-6": "<= 1e-6 or policies[2:]"},
+        "until it settles",
+        "one array",
+    ),
+    "slow ascent": (
+        "policy_gradient",
+        {"/ len(games)": "/ len(games) / 50"},
+        "win chance from",
+        "gradient of a loss",
+    ),
+    "V for Q": (
+        "value_iteration",
+        {"discount)\n    return q": "discount)\n    return q.max(1)"},
+        "for each action",
+        "Take the sizes",
+    ),
+    "fixed size": (
+        "value_iteration",
+        {"discount)\n    return q": "discount)\n    return q[:9]"},
+        "Take the sizes",
+        "for each action",
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mistake", MISLEADING)
+def test_a_hint_names_only_the_mistake_that_was_made(mistake):
+    question, changes, advice, other_advice = MISLEADING[mistake]
+    source = SOLUTION
+    for right, wrong in changes.items():
+        assert right in source
+        source = source.replace(right, wrong)
+    _, said = marked(functions(source), [question])
+    assert advice in said
+    assert other_advice not in said
+    assert not re.search(r"\bnan\b", said)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("constant", [0, -0.7])
 def test_a_constant_of_the_right_shape_earns_nothing(constant):
@@ -200,6 +250,7 @@ def test_an_id_survives_typing_and_spreadsheets():
     assert set(map(plain_id, typed)) == {"71"}
     assert plain_id("ZOË B") == plain_id("zoe\u0308b")
     assert len(set(map(plain_id, ["0", "7", "70", "7.1", "7.000", "a7", "a07"]))) == 7
+    assert plain_id("S 001") == plain_id("s001") != plain_id("s1")
 
 
 def test_the_stubs_match_the_solutions():

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from types import ModuleType
 
 import psutil
 import pytest
 
 from grader.command import cell, main
-from grader.marking import mark, report
+from grader.marking import mark, printable, report
 from grader.running import Limits, Program
 from grader.submissions import Submission, submissions
+from grader.worker import FILE, load
 from support.homework import HANDOUT, SOLUTION
 
 FIRST = "    values = np.zeros(len(policy))\n"
@@ -127,6 +129,11 @@ def test_a_copied_folder_marks_a_class(tmp_path):
     notes = ["2 files have", "2 files have", "no STUDENT_ID", "Not marked", ""]
     assert all(note in row["note"] for note, row in zip(notes, rows, strict=True))
     assert "line 1" in rows[2]["feedback"]
+    assert "did not load. Python cannot read it" in rows[2]["note"]
+    assert rows[4]["feedback"].splitlines()[:2] == [
+        "evaluate_policy: 5 of 5",
+        "  1/1 The first sweep",
+    ]
 
 
 @pytest.mark.slow
@@ -185,7 +192,49 @@ def test_the_id_is_read_without_running_the_file(line):
 
 def test_no_text_becomes_a_formula():
     texts = ["=A1", "\t@A1", "a; -1", "+1\r\n=2", "a-b"]
-    assert list(map(cell, texts)) == ["'=A1", "'@A1", "a;' -1", "'+1 =2", "a-b"]
+    assert [cell(printable(each)) for each in texts] == ["'=A1", "'@A1", "a;' -1", "'+1 =2", "a-b"]
+    assert cell("a\n  =1") == "a\n'  =1"
+
+
+@pytest.mark.parametrize(
+    ("source", "is_misencoded"),
+    [
+        ("def é(:".encode("utf-8-sig"), False),
+        (rb"path = 'C:\Users'", False),
+        ("name = 'Zoë'".encode("cp1252"), True),
+        (BLANK.encode("utf-16"), True),
+        (BLANK.encode("utf-16-le"), True),
+    ],
+)
+def test_only_a_fault_of_encoding_is_told_of_utf_8(source, is_misencoded, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / FILE).write_bytes(source)
+    assert ("saved as UTF-8" in load(ModuleType("answers"))["error"]) == is_misencoded
+
+
+def test_a_note_names_what_was_handed_in(tmp_path):
+    write(tmp_path, {"ada/work/hw.ipynb": "", "ada/plots.py": "", "bo.PDF": ""})
+    ada, bo = (each.note for each in submissions(tmp_path))
+    assert ada.endswith("only plots.py, the notebook hw.ipynb.")
+    assert bo.endswith("only the PDF bo.PDF.")
+
+
+@pytest.mark.slow
+def test_a_limit_is_noted_in_the_file_and_on_the_console(tmp_path, capsys):
+    source = f"""{BLANK}import os, numpy
+def evaluate_policy(*_):
+    while True: pass
+def value_iteration(*_):
+    kept = numpy.ones(50_000_000); os.read(os.pipe()[0], 1)
+"""
+    folder, out = write(tmp_path / "class", {"answers.py": source}), tmp_path / "marks.csv"
+    main([str(folder), f"--csv={out}", "--secret=x", "--seconds=3", "--megabytes=300"])
+    (row,) = csv.DictReader(out.read_text(encoding="utf-8-sig").splitlines(keepends=True))
+    assert row["note"] == (
+        "evaluate_policy ran out of time: a question has 3 seconds. "
+        "value_iteration used over 300 MB."
+    )
+    assert row["note"] in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,11 @@ NO_ID = "The file has no STUDENT_ID, so it was marked on the race of an empty id
 COLUMNS = ["submission", "student_id", "total", *QUESTIONS, "note", "feedback"]
 
 
-def graded(submission: Submission, secret: str, limits: Limits) -> list[Mark]:
+def graded(submission: Submission, secret: str, limits: Limits) -> tuple[list[Mark], list[str]]:
+    """The marks, and notes on whatever stopped the code."""
     assert submission.source is not None
     with Program(submission.source, limits) as program:
-        return mark(program, submission.student_id, secret, QUESTIONS)
+        return mark(program, submission.student_id, secret, QUESTIONS), [*program.notes.values()]
 
 
 def grade_student(path: Path, secret: str, limits: Limits) -> None:
@@ -28,7 +29,7 @@ def grade_student(path: Path, secret: str, limits: Limits) -> None:
     print(
         f"The race of {printable(student)}: {own_race(student)}" if student else NO_ID, flush=True
     )
-    marks = graded(submission, secret, limits)
+    marks, _ = graded(submission, secret, limits)
     print(f"\n{report(marks)}\n\nTotal: {score(marks)}")
 
 
@@ -44,17 +45,19 @@ def grade_class(path: Path, out: Path, secret: str, limits: Limits) -> None:
         for each in found:
             texts = {"submission": each.name, "student_id": each.student_id, "note": each.note}
             points: Counter[str] = Counter()
-            said = ""
+            said = feedback = ""
             if each.source is not None:
-                marks = graded(each, secret, limits)
+                marks, notes = graded(each, secret, limits)
                 for one in marks:
                     points.update({one.question: one.points, "total": one.points})
-                texts["feedback"], said = report(marks), f"{score(marks)}. "
+                feedback, said = report(marks, wrap=False), f"{score(marks)}. "
                 if not each.student_id:
-                    texts["note"] = NO_ID
+                    notes.append(NO_ID)
                 elif (count := ids[plain_id(each.student_id)]) > 1:
-                    texts["note"] = f"{count} files have this STUDENT_ID."
-            writer.writerow({**points, **{key: cell(text) for key, text in texts.items()}})
+                    notes.append(f"{count} files have this STUDENT_ID.")
+                texts["note"] = " ".join(notes)
+            cells = {key: cell(printable(text)) for key, text in texts.items()}
+            writer.writerow({**points, **cells, "feedback": cell(feedback)})
             file.flush()
             print(printable(f"{each.name}: {said}{texts['note']}"), flush=True)
     print(f"Wrote {out}")
@@ -62,7 +65,7 @@ def grade_class(path: Path, out: Path, secret: str, limits: Limits) -> None:
 
 def cell(text: str) -> str:
     """Text that no spreadsheet takes for a formula, even one that splits lines at semicolons."""
-    return re.sub(r"""(^|;)(?=[ "]*[=+\-@])""", r"\1'", printable(text))[:30_000]
+    return re.sub(r"""(?m)(^|;)(?=[ "]*[=+\-@])""", r"\1'", text)[:30_000]
 
 
 def positive(text: str) -> float:

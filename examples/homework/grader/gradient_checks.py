@@ -127,8 +127,11 @@ def test_ascent(answer: Answer, unseen: list[Race], rng: np.random.Generator) ->
         logits += STEP_SIZE * estimate(answer, race, logits, games, baseline)
     first, last, best = map(race.win_chance, (race.uniform, policy_of(race, logits), race.perfect))
     if last < (goal := first + LEAST_PROGRESS * (best - first)):
+        hint = "Get the examples right first."
+        if last < first:
+            hint = "Return the direction in which the return rises, not the gradient of a loss."
         fail(
             f"On {race.name}, {STEPS} steps along your gradient take the win chance from "
             f"{first:.1%} to {last:.1%}, where {goal:.1%} passes and perfect play has {best:.1%}. "
-            "Return the direction in which the return rises, not the gradient of a loss."
+            f"{hint}"
         )

@@ -79,7 +79,7 @@ def score(marks: list[Mark]) -> str:
     return f"{sum(each.points for each in marks)} of {sum(each.worth for each in marks)}"
 
 
-def report(marks: list[Mark]) -> str:
+def report(marks: list[Mark], wrap: bool = True) -> str:
     lines = []
     for question in dict.fromkeys(each.question for each in marks):
         own = [each for each in marks if each.question == question]
@@ -91,7 +91,8 @@ def report(marks: list[Mark]) -> str:
         for each in own:
             lines.append(f"  {each.points}/{each.worth} {each.title}")
             if each.fault not in (None, said):
-                lines.append(textwrap.indent(textwrap.fill(printable(each.fault), 90), " " * 6))
+                fault = printable(each.fault)
+                lines.append(textwrap.indent(textwrap.fill(fault, 90) if wrap else fault, " " * 6))
             said = each.fault
     return "\n".join(lines)
 
@@ -141,7 +142,7 @@ class _Marking:
                 wanted = str(shape).replace("-1", "any")
                 pytest.fail(
                     f"Your answer has shape {found.shape}, and this call needs {wanted}. "
-                    "Take the sizes from the arguments, since the races differ.",
+                    f"{_shape_hint(found.shape, shape)}",
                     pytrace=False,
                 )
             return found
@@ -168,6 +169,16 @@ class _Marking:
                 fault += f" Your code printed: {self._printed}"
         name, points = _question(item)
         self.marks.append(Mark(name, item.function.__doc__.partition("\n")[0], points, fault))
+
+
+def _shape_hint(found: tuple[int, ...], wanted: tuple[int, ...]) -> str:
+    if len(found) == len(wanted) and found != wanted[::-1]:
+        return "Take the sizes from the arguments, since the races differ."
+    if -1 in wanted:
+        return "Return a list of policies, each with one action for each state."
+    if len(wanted) == 1:
+        return "Return one number for each state."
+    return "Return a row for each state, with one number for each action."
 
 
 def _question(item: pytest.Item) -> tuple[str, int]:

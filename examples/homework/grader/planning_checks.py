@@ -1,6 +1,6 @@
 """Questions 1 to 3, by Bellman residuals and exact values."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -178,28 +178,42 @@ def policies(answer: Answer, race: Race, discount: float, rng: np.random.Generat
     return found
 
 
+def q_of(race: Race, actions: np.ndarray, discount: float) -> np.ndarray:
+    return race.worth(race.exact(race.always(actions), discount)[0], discount)
+
+
+def losses_of(q: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    return np.asarray(np.nanmax(q, axis=1) - q[np.arange(len(q)), actions])
+
+
 def require_greedy(
     race: Race, old: np.ndarray, new: np.ndarray, discount: float, which: str, hint: str
 ) -> None:
-    q = race.worth(race.exact(race.always(old), discount)[0], discount)
-    losses = np.nanmax(q, axis=1) - q[np.arange(race.size), new]
+    q = q_of(race, old, discount)
+    losses = losses_of(q, new)
     if losses.max() > 1e-5:
         state = losses.argmax()
+        worths = (f"{q[state, each]:.5f} for {each}" for each in np.flatnonzero(race.masks[state]))
         fail(
             f"On {race.name}, with discount={discount}, {which} in {(losses > 1e-5).sum():,} "
-            f"states. In {entry(losses, state)} it takes action {new[state]}, and the actions are "
-            f"worth {q[state].round(5)}. {hint}"
+            f"states. In {entry(losses, state)} it takes action {new[state]}, and the legal "
+            f"actions are worth {', '.join(worths)}. {hint}"
         )
 
 
-def require_rounds(race: Race, found: np.ndarray, discount: float) -> None:
+def require_rounds(race: Race, found: np.ndarray, discount: float, most: int | None = None) -> None:
     if len(found) < 2:
         fail("The first policy is far from the best, but your list holds no other.")
-    for number, (old, new) in enumerate(pairwise(found)):
-        which = f"policy {number + 1} is not greedy for the values of policy {number}"
+    hint = "Evaluate each policy, with the discount, until it settles. Then improve every state."
+    last = found[-1]
+    is_repeated = len(found) > 2 and (found[1:] == last).all()
+    if is_repeated and losses_of(q_of(race, last, discount), last).max() <= 1e-5:
         hint = (
-            "Evaluate each policy, with the discount, until it settles. Then improve every state."
+            "Every entry after the first is your last policy, as when they are one array that you "
+            "change in place. Put a copy in the list each time."
         )
+    for number, (old, new) in enumerate(islice(pairwise(found), most)):
+        which = f"policy {number + 1} is not greedy for the values of policy {number}"
         require_greedy(race, old, new, discount, which, hint)
 
 
@@ -207,7 +221,7 @@ def require_rounds(race: Race, found: np.ndarray, discount: float) -> None:
 def test_first_round(answer: Answer, races: list[Race], rng: np.random.Generator) -> None:
     """The first improvement"""
     for race, discount in discounted(races, rng):
-        require_rounds(race, policies(answer, race, discount, rng)[:2], discount)
+        require_rounds(race, policies(answer, race, discount, rng), discount, most=1)
 
 
 @pytest.mark.question("policy_iteration", points=2)

@@ -39,6 +39,8 @@ class Program:
         self._source, self._limits = source, limits
         self._process: _Process | None = None
         self._unloadable: Reply | None = None
+        #: For the teacher, by question: why the file did not load, or its process was stopped.
+        self.notes: dict[str, str] = {}
 
     def __call__(self, name: str, arguments: bytes) -> Reply:
         if self._unloadable:
@@ -48,8 +50,12 @@ class Program:
             self._process = _Process(self._source, name, self._limits)
             if "error" in (loaded := self._process.reply()):
                 self._unloadable = loaded | {"error": f"Your file did not load. {loaded['error']}"}
+                self.notes[name] = self._unloadable["error"]
                 return self._unloadable
-        return self._process.call(arguments)
+        reply = self._process.call(arguments)
+        if self._process.fault:
+            self.notes[name] = f"{name} {self._process.fault}."
+        return reply
 
     def __enter__(self) -> "Program":
         return self
@@ -67,6 +73,7 @@ class _Process:
         self.name, self._limits = name, limits
         self._calls, self._waited = 0, 0.0
         self._stopped: Reply | None = None
+        self.fault = ""
         self._folder = tempfile.TemporaryDirectory(prefix="homework-", ignore_cleanup_errors=True)
         self._post = Path(self._folder.name)
         (home := self._post / "home").mkdir()
@@ -101,24 +108,26 @@ class _Process:
             if (passed := time.monotonic() - last) > 0.02:
                 # A long gap means that this machine slept, which is not the student's doing.
                 self._waited, last = self._waited + min(passed, 1), time.monotonic()
-                if fault := self._fault():
+                if found := self._fault():
                     self.end()
-                    self._stopped = {"error": fault}
+                    self.fault, advice = found
+                    self._stopped = {"error": f"Your code {self.fault}. {advice}".strip()}
                     return self._stopped
         with suppress(OSError, ValueError, TypeError), path.open("rb") as file:
             return dict(json.loads(file.read(MOST_REPLY_BYTES)))
         return {"error": "Your answer could not be read."}
 
-    def _fault(self) -> str | None:
+    def _fault(self) -> tuple[str, str] | None:
+        """What the code did, and any advice."""
         if self._child.poll() is not None:
-            return f"Your code ended Python, with status {self._child.returncode}."
+            return f"ended Python, with status {self._child.returncode}", ""
         seconds, megabytes = self._limits.seconds, self._limits.megabytes
         if self._measure() > megabytes * 1e6:
-            return f"Your code used over {megabytes:g} MB. Does a list or an array keep growing?"
+            return f"used over {megabytes:g} MB", "Does a list or an array keep growing?"
         if sum(self._family.values()) > seconds or self._waited > PATIENCE * seconds:
             return (
-                f"Your code ran out of time: a question has {seconds:g} seconds. "
-                "Does every loop end, and could NumPy do the innermost?"
+                f"ran out of time: a question has {seconds:g} seconds",
+                "Does every loop end, and could NumPy do the innermost?",
             )
         return None
 

@@ -13,6 +13,8 @@ from grader.marking import QUESTIONS
 from grader.worker import FILE
 
 MOST_FILE_BYTES, MOST_ZIP_BYTES, MOST_DEPTH = 1_000_000, 500_000_000, 8
+MOST_NAMED = 5
+_KINDS = {".ipynb": "the notebook ", ".pdf": "the PDF "}
 _ANSWERS = re.compile(rf"^(?:STUDENT_ID\b|def (?:{'|'.join(QUESTIONS)})\()".encode(), re.MULTILINE)
 _ID = re.compile(r"""^STUDENT_ID\s*(?::[^=\n]*)?=[ \t]*(?:(["'])(.*?)\1|([\w.]+))""", re.MULTILINE)
 # RuntimeError is for a zip with a password, or of an unknown kind.
@@ -42,9 +44,18 @@ def submissions(path: Path) -> list[Submission]:
         entries = _entries(entries[0])
     found = []
     for each in entries:
-        note = "Not marked: it holds no Python file of answers."
-        found += list(_search(each, each.name, 0)) or [Submission(each.name, None, note)]
+        others: list[str] = []
+        answers = list(_search(each, each.name, 0, others))
+        found += answers or [Submission(each.name, None, _unmarked(others))]
     return found
+
+
+def _unmarked(others: list[str]) -> str:
+    named = [_KINDS.get(Path(name).suffix.lower(), "") + name for name in others[:MOST_NAMED]]
+    if len(others) > MOST_NAMED:
+        named.append(f"and {len(others) - MOST_NAMED} more")
+    only = f", only {', '.join(named)}" if named else ""
+    return f"Not marked: found no Python file of answers{only}."
 
 
 def read(path: Traversable, most: int = MOST_FILE_BYTES) -> bytes:
@@ -65,17 +76,21 @@ def _entries(path: Traversable) -> list[Traversable]:
     return sorted(shown, key=lambda each: each.name.casefold())
 
 
-def _search(path: Traversable, name: str, depth: int) -> Iterator[Submission]:
+def _search(path: Traversable, name: str, depth: int, others: list[str]) -> Iterator[Submission]:
+    """The names of files that are not answers are added to `others`."""
     # A link could lead to the teacher's solutions, and a virtual environment is not homework.
     if (isinstance(path, Path) and path.is_symlink()) or path.name == "site-packages":
         return
     try:
         if _holds(path) and depth < MOST_DEPTH:
             for each in _entries(path):
-                yield from _search(each, f"{name}/{each.name}", depth + 1)
-        elif path.is_file() and path.name.lower().endswith((".py", ".py.txt")):
+                yield from _search(each, f"{name}/{each.name}", depth + 1, others)
+            return
+        if path.is_file() and path.name.lower().endswith((".py", ".py.txt")):
             source = read(path)
             if "answers" in path.name.lower() or _ANSWERS.search(source):
                 yield Submission(name, source)
+                return
+        others.append(path.name)
     except _UNREADABLE as error:
         yield Submission(name, None, f"Not marked: {error}.")

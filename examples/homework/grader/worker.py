@@ -15,6 +15,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from importlib.util import decode_source
 from itertools import count
 from pathlib import Path
 from types import ModuleType
@@ -65,12 +66,21 @@ class Beginning(io.StringIO):
         return len(text)
 
 
+def is_text(source: bytes) -> bool:
+    try:
+        return "\0" not in decode_source(source)
+    except (SyntaxError, ValueError, LookupError):
+        return False
+
+
 def load(module: ModuleType) -> Reply:
     """Runs the file a statement at a time, so that one which fails does not cost the others."""
+    source = Path(FILE).read_bytes()
     try:
-        statements = ast.parse(Path(FILE).read_bytes(), FILE).body
+        statements = ast.parse(source, FILE).body
     except (SyntaxError, ValueError) as error:
-        return {"error": f"Python cannot read your file: {error}. It must be saved as UTF-8 text."}
+        advice = "" if is_text(source) else " It must be saved as UTF-8 text."
+        return {"error": f"Python cannot read it: {error}.{advice}"}
     flags = __future__.annotations.compiler_flag
     for statement in statements:
         try:
