@@ -22,7 +22,7 @@ def test_the_chart_is_of_those_seated_and_says_what_it_assumes(page):
     expect(basis).to_contain_text("A person is assumed to take every starred move")
     expect(page.locator("#chart .name")).to_have_count(2)
     labels = sorted(page.locator("#chart .name").all_text_contents())
-    own, rival = (float(re.fullmatch(r"Player \d: ≈(\d+\.\d)%", label)[1]) for label in labels)
+    own, rival = (float(re.fullmatch(r"Player \d: (\d+)% ±\d+", label)[1]) for label in labels)
     assert round(own + rival, 1) <= 100
     # `random` is an easier rival than the `greedy` for whom the moves' chances hold.
     assert own > max(shares(page, 2)) + 5
@@ -65,6 +65,8 @@ def test_a_review_entry_names_its_turn_and_die_and_opens_that_position(page):
     start(page, "fleeting-foxes-mini", 2, ["run (step 512)", "optimal"])
     expect(page.locator("#review")).to_be_visible()
     expect(page.locator("#basis")).to_contain_text("exact")
+    result = re.compile(r"^Player \d: (0|100)\.0%$")
+    expect(page.locator("#chart .name")).to_have_text([result] * 2)
     entries = page.locator("#mistakes button").all_inner_texts()
     shape = r"(Turn \d+: player 0 has a \d to give)\. “.*” lost (\d+\.\d) points; “.*” was best\."
     found = [re.fullmatch(shape, entry) for entry in entries]

@@ -150,10 +150,11 @@ def test_it_says_when_the_server_does_not_answer(page, race):
     page.route("**/api/**", lambda route: route.abort())
     page.click("#save")
     expect(page.locator("#message")).to_contain_text("not saved: The server does not answer")
+    page.unroute("**/api/**")
+    expect(page.locator("#message")).to_contain_text("not saved. The server answers again")
     # It tried more than once.
     while page.problems:
         assert was_refused(page, "ERR_FAILED")
-    page.unroute("**/api/**")
     assert goes_on(page, race)
 
 

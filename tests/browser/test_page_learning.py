@@ -160,6 +160,8 @@ def test_a_projector_shows_a_large_position_and_all_else_above_the_fold(learning
             page.click("#enlarge")
         for position in range(len(LESSONS[lesson].subject.positions)):
             page.select_option("#position", str(position))
+            if lesson == "exploration":
+                expect(page.locator("#position-deductions")).to_contain_text("Still possible (")
             for part in ("#picture", "#position-caption", "#value-table", "#values"):
                 expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert page.locator("#picture").bounding_box()["width"] > least_width
@@ -273,6 +275,35 @@ def test_runs_recover_unaided_from_a_short_loss_and_a_long_one(learning, turns, 
     expect(page.locator("#line")).to_have_text("")
     expect(page.locator("#notice")).to_be_hidden()
     forgive(page, "ERR_FAILED", "502")
+
+
+def test_a_dropped_resume_is_named_once_the_server_answers_again(learning):
+    page = learning
+    page.click("#train")
+    page.click("#runs .pause")
+    expect(states(page)).to_contain_text("paused")
+    page.context.set_offline(True)
+    page.click("#runs .pause")
+    expect(page.locator("#message")).to_contain_text("The server does not answer")
+    page.context.set_offline(False)
+    news = "“Resume” may not have been done. The server answers again"
+    expect(page.locator("#message")).to_contain_text(news)
+    page.click("#runs .pause")
+    expect(page.locator("#runs .pause")).to_have_text("Pause")
+    expect(page.locator("#notice")).to_be_hidden()
+    forgive(page, "ERR_INTERNET_DISCONNECTED")
+
+
+@pytest.mark.parametrize("size", ["phone"])
+def test_a_game_with_a_run_opens_at_the_top(learning):
+    page = learning
+    page.set_viewport_size({"width": 360, "height": 740})
+    run_the_experiment(page)
+    press(page, page.locator("#runs .seat").last)
+    assert page.evaluate("scrollY") > 0
+    with changing(page):
+        press(page, "#start")
+    assert page.evaluate("scrollY") == 0
 
 
 def test_a_lost_answer_starts_one_run(learning):

@@ -56,18 +56,23 @@ def chart(table: Table, match: Match, values: ValuePolicy) -> dict[str, Any]:
         return _reply([], "These players are too slow for a chart, which needs many games.")
     tallies = forecast.tallies(positions)
     points = [
-        {"move": move, "seat": seat, "chance": tally.wins[seat] / tally.games}
+        {
+            "move": move,
+            "seat": seat,
+            "chance": tally.wins[seat] / tally.games,
+            "margin": margin_in_points(tally.games),
+        }
         for move, state, tally in zip(moves, positions, tallies, strict=True)
         if tally.games >= FEWEST_GAMES
         for seat in ([state.player] if is_team else range(len(players)))
     ]
     games = max(min(tally.games for tally in tallies), FEWEST_GAMES)
     method = (
-        f"From each position, these players play on {games:,} times or more, "
-        f"so a figure is good to ±{margin_in_points(games)} points."
+        f"From each position, these players play on {games:,} times or more. "
+        "A figure's ± is its 95% margin, in points."
     )
     is_growing = not all(tally.is_full for tally in tallies)
-    return _reply(points, f"{method} {assumed}", is_growing) | {"chart_is_sampled": True}
+    return _reply(points, f"{method} {assumed}", is_growing)
 
 
 def _reply(points: list[dict[str, Any]], basis: str, is_growing: bool = False) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pydantic import Field
 from fox_agents import ValuePolicy
 from fox_envs import FoxError
 from fox_envs.catalog import load_game
+from fox_envs.engine.records import first_record
 from fox_envs.settings.validation import Settings, Whole
 from fox_envs.text.move_names import in_words
 from fox_train.classroom import advice
@@ -66,9 +67,8 @@ def lesson_routes(menu: Menu) -> Blueprint:
         if not wish.decays and subject.without_decay is None:
             raise FoxError("this learner's step size always decays")
         seed = secrets.randbits(62) if wish.seed is None else wish.seed
-        plan = RunSpec(
-            wish.lesson, RunSettings(wish.exploration, wish.step_size, wish.decays), seed
-        )
+        settings = RunSettings(wish.exploration, wish.step_size, wish.decays)
+        plan = RunSpec(wish.lesson, settings, seed)
         return {"id": trainings.start(wish.browser, plan, wish.once).id}, 201
 
     @api.get("/runs")
@@ -116,6 +116,7 @@ def _position(match: Match, values: ValuePolicy) -> dict[str, Any]:
         chances, _ = advice.move_values(match, values)
     return {
         "panels": panels(state.scene()),
+        "deductions": state.game.deductions(first_record(state.record)),
         "whose": "the team's" if state.game.cooperative else f"player {state.player}'s",
         "moves": [
             {"words": in_words(state, action), "win_chance": float(chances[action].clip(0, 1))}

@@ -58,7 +58,7 @@ export async function showChances(view) {
     if (inquiry !== current) return;
   }
   if (inquiry.error) {
-    complain(inquiry.error);
+    complain(inquiry.error, "The chances were not shown");
     return hideChances(view);
   }
   const { analysis } = (onShow = inquiry);

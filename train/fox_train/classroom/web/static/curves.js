@@ -42,9 +42,10 @@ export function showCurves(lesson, yardsticks, runs) {
 }
 
 export function showValues(lesson, { positions, exact }, at, run) {
-  const { panels, whose, moves } = positions[at];
+  const { panels, deductions, whose, moves } = positions[at];
   const [points, colour, truth] = [run?.points ?? [], run ? colourOf(run) : "", exact ? "the true ones" : "estimates"];
   refill(byId("picture"), [lesson.name, at], () => pictures(panels));
+  byId("position-deductions").textContent = deductions;
   byId("position-caption").textContent = `A Q-value is ${whose} win chance after a move. Black lines are ${truth}.`;
   byId("beliefs-title").textContent = run ? `Run ${run.number}'s Q-values` : "Q-values";
   byId("beliefs-title").style.color = colour;

@@ -1,15 +1,33 @@
 // Messages, questions and help.
 
+import { ask } from "./api.js";
 import { byId, items } from "./dom.js";
 import { reveal } from "./pointer.js";
 import { browser, tab } from "./stored.js";
 
+const POLL_MS = 1000;
+
+let told = 0;
+
 export function tell(message) {
+  told++;
   reveal(byId("notice"), Boolean(message));
   byId("message").textContent = message.replace(/^./, (first) => first.toUpperCase());
 }
 
-export const complain = (error) => tell(error.message);
+/** `outcome` is what came of the action. It stays up when a silent server answers again. */
+export async function complain(error, outcome) {
+  // The action may have arrived, and only its answer been lost.
+  outcome ??= error.isUnanswered ? `${error.action ?? "The last action"} may not have been done` : "";
+  tell(outcome ? `${outcome}: ${error.message}` : error.message);
+  const own = told;
+  while (error.isUnanswered && own === told) {
+    const isHeard = await ask("/status").then(() => true, ({ isUnanswered }) => !isUnanswered);
+    if (isHeard && own === told) return tell(`${outcome}. The server answers again, so you can try once more.`);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+}
+
 byId("dismiss").onclick = () => tell("");
 
 export function confirmed(question, yes) {

@@ -28,13 +28,16 @@ export function showFigures(view, analysis, onChoice) {
   refill(byId("mistakes"), analysis.review, () => reviewEntries(analysis.review ?? []));
 }
 
-function showChart(view, { chart, won, chart_basis: basis, chart_is_sampled: isSampled }) {
+// Only a sampled chance has a margin, which is of whole points.
+const withMargin = ([, chance, margin]) => (margin ? `${percent(chance, 0)} ±${margin}` : percent(chance));
+
+function showChart(view, { chart, won, chart_basis: basis }) {
   const [first, end] = [chart[0]?.move ?? 1, view.moves_made + 1];
   const lines = (view.team ? [0] : [...view.seats.keys()]).map((seat) => {
-    const points = chart.filter((point) => view.team || point.seat === seat).map((point) => [point.move, point.chance]);
+    const points = chart.filter((point) => view.team || point.seat === seat).map((point) => [point.move, point.chance, point.margin]);
     if (won && points.length) points.push([end, Number(won[seat])]);
     const now = points.find(([move]) => move === view.move);
-    const figure = now ? `: ${isSampled ? "≈" : ""}${percent(now[1])}` : "";
+    const figure = now ? `: ${withMargin(now)}` : "";
     return { points, now, name: (view.team ? "The team" : `Player ${seat}`) + figure, colour: COLOURS[seat], dash: DASHES[seat] };
   });
   const ticks = [first, Math.max(end, first + 9)].map((move) => [move, move]);

@@ -34,10 +34,12 @@ const settings = () => ({
 /** A double click acts once. */
 const onClick = (act) => async ({ detail, currentTarget }) => {
   if (detail > 1 || currentTarget.getAttribute("aria-disabled") === "true") return;
+  const action = `“${currentTarget.textContent}”`;
+  tell("");
   try {
     await act();
   } catch (error) {
-    complain(error);
+    complain(Object.assign(error, { action }));
   }
 };
 

@@ -9,6 +9,8 @@ import { prepareSetup } from "./setup.js";
 import { tab } from "./stored.js";
 
 function showView(name) {
+  // A reload keeps its place.
+  if (name !== (tab.view ?? "play")) scrollTo(0, 0);
   document.body.dataset.view = tab.view = name;
   for (const each of ["play", "learn"]) {
     byId(each).hidden = each !== name;
@@ -35,4 +37,4 @@ ask("/menu").then((menu) => {
   preparePlay();
   for (const name of ["play", "learn"]) byId(`to-${name}`).onclick = () => showView(name);
   showView(tab.view ?? "play");
-}, complain);
+}, (error) => complain(error, "The page did not load"));

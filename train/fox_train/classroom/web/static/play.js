@@ -58,8 +58,6 @@ async function act(telling, verb, more, clicked) {
   const next = await askPatiently(`/games/${game.id}/${verb}`, { revision: game.revision, ...more }).catch(async (error) => {
     // The first try got through, and only its answer was lost.
     if (error.status === 409 && error.isRepeat) return ask(`/games/${game.id}`);
-    // The first try was carried out, and only its answer was lost.
-    if (error.status === 409 && error.isRepeat) return ask(`/games/${game.id}`);
     // Or else it would fail again and again.
     if (verb === "step" && !game.awaits_person) setAuto(false);
     if (error.status === 409) await show(telling, (game = await ask(`/games/${game.id}`)));

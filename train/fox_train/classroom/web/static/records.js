@@ -1,7 +1,7 @@
 // Saving and loading a game.
 
 import { request } from "./api.js";
-import { maySpoil, tell } from "./dialogs.js";
+import { complain, maySpoil, tell } from "./dialogs.js";
 import { html } from "./dom.js";
 import { askForSeats } from "./setup.js";
 
@@ -17,7 +17,7 @@ export async function save(view) {
     html("a", { href, download }).click();
     setTimeout(URL.revokeObjectURL, DOWNLOAD_MS, href);
   } catch (error) {
-    tell(`The game was not saved: ${error.message}`);
+    complain(error, "The game was not saved");
   }
 }
 
@@ -27,7 +27,7 @@ export async function load(file) {
     await askForSeats({ record: await textOf(file) }, `Load ${file.name}`);
     tell("");
   } catch (error) {
-    tell(`Cannot load ${file.name}: ${error.message}`);
+    complain(error, `Could not load ${file.name}`);
   }
 }
 
