@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 @pytest.mark.slow
 def test_no_planner_or_solver_reads_or_writes_outside_an_array():
     tests = [
-        "test_case_values.py",
+        "test_outfoxed_values.py",
         "test_race_values.py",
         "test_strong_agents.py::test_they_play_any_rules",
         "test_move_features.py",
