@@ -1,6 +1,8 @@
 import runpy
 from pathlib import Path
 
+import pytest
+
 from fox_agents import load_weights
 from fox_train import evaluate
 
@@ -20,6 +22,7 @@ def test_the_training_script_saves_an_agent_that_the_evaluation_script_plays(tmp
     assert "first_legal" in evaluated
 
 
+@pytest.mark.slow
 def test_the_policy_of_ones_own_improves_on_greedy(capsys):
     example = runpy.run_path(str(SCRIPTS.with_name("examples") / "own_policy.py"))
     example["main"](games=10)

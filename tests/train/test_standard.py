@@ -105,6 +105,7 @@ def track(folder, agent, name, tasks=SMALL_TASKS, steps=1000, final_games=20_000
                 run.record(steps, agent)
 
 
+@pytest.mark.slow
 def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, fox, tmp_path):
     track(tmp_path, "optimal", "best")
     track(tmp_path, "random", "worst")
