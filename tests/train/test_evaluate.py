@@ -7,6 +7,7 @@ import pytest
 
 from fox_agents import load_agent
 from fox_envs import Dealer, Decisions, FoxError, IllegalActionError, Policy, State, load_rules
+from fox_envs.playing.play_out import play_out
 from fox_envs.scripted import RandomPolicy
 from fox_train import evaluate
 from fox_train.evaluation import contest
@@ -165,8 +166,19 @@ def test_only_a_policy_that_says_so_is_called_from_other_threads(is_safe, monkey
     assert (len(callers) > 1) == is_safe
 
 
-def test_memory_does_not_grow_with_the_games():
+def test_memory_does_not_grow_with_the_games(monkeypatch):
+    latest = {}
+
+    def holding(*arguments, **options):
+        """Each thread keeps its batch until its next, so that even a short run has both at once."""
+        latest.pop(is_main := threading.current_thread() is threading.main_thread(), None)
+        latest[is_main] = play_out(*arguments, **options)
+        return latest[is_main]
+
+    monkeypatch.setattr("fox_train.evaluation.contest.play_out", holding)
+
     def peak(games):
+        latest.clear()
         tracemalloc.start()
         evaluate("fleeting-foxes-duel", "greedy", games=games, regret=False, threads=2)
         _, most = tracemalloc.get_traced_memory()
