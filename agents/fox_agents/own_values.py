@@ -1,6 +1,7 @@
 """The win chance after each action if some agent plays on, however well it plays."""
 
 import contextlib
+import functools
 import zlib
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from fox_agents.game_agents import solver_for
 from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
-from fox_agents.solvers.generic import MOST_POSITIONS, chances_by_seat, iterate, whole_graph
-from fox_agents.solvers.graph import OPENING, SETTLED, keys_of
+from fox_agents.solvers.generic import MOST_POSITIONS, chances_by_seat, iterate, listed_tables
+from fox_agents.solvers.graph import OPENING, Graph
 from fox_agents.solvers.listed_policy import ListedPolicy
 from fox_agents.solvers.memoryless import PlaysByChanceError, plays_by_chance, refuse_memory
 from fox_agents.solvers.resources import OnProgress, TooLargeError
@@ -24,7 +25,7 @@ from fox_envs.playing.play_out import Deals, play_out
 from fox_envs.settings.validation import checked_number
 from fox_envs.task import Task
 
-# By the solver's count, which may be a third of those that are then listed.
+# By the solver's count, which merges positions that the listing keeps apart.
 _MOST_TO_LIST = 1_000_000
 _AT_ONCE = 32_768
 _MOST_PLAYOUTS = 1_000_000
@@ -57,7 +58,8 @@ def values_of(
     with reporting(progress) as report:
         with contextlib.suppress(TooLargeError, PlaysByChanceError):
             if (solver.count_positions() or 0) <= _MOST_TO_LIST:
-                plays_by_chance(policy, task.rules)  # which refuses before the long listing
+                for each in policy, *task.others.distinct:
+                    plays_by_chance(each, task.rules)  # which refuses before the long listing
                 return _Listed(task, policy, report)
         solved = solver.within_reach(report)
     perfect = solved.policy if solved is not None and solved.exact else None
@@ -72,7 +74,16 @@ class _Listed(ValuePolicy):
     def __init__(self, task: Task[Any], agent: Policy, report: OnProgress) -> None:
         super().__init__(task.rules)
         self.name = f"the values of {agent.name}"
-        graph = whole_graph(task, report, MOST_POSITIONS)
+        # Nobody is asked yet, since who moves where depends on the agent's seat.
+        listing = functools.partial(report, "Listing the positions")
+        graph = Graph(
+            task.rules,
+            lambda each: each.masks.astype(float),
+            listing,
+            True,
+            MOST_POSITIONS,
+            seats_apart=task.seats > 1,
+        )
         positions, seats, found = graph.positions(), [agent, *task.others], []
         # The first move is the opening's own.
         rows, actions = graph.nodes[1:] - OPENING - 1, graph.actions[1:]
@@ -83,21 +94,14 @@ class _Listed(ValuePolicy):
                 moves = slice(*np.searchsorted(rows, [first, first + _AT_ONCE]))
                 chances = chances_by_seat(seats, seat, asked)
                 graph.shares[1:][moves] = chances[rows[moves] - first, actions[moves]]
-            found.append(iterate(graph, seat, chooses=False))
-        values, residuals = map(np.array, zip(*found, strict=True))
-        order = np.argsort(keys_of(positions))
-        tables = {
-            "converged": residuals.max(keepdims=True) < SETTLED,
-            "positions": keys_of(positions)[order].view(np.uint8),
-            "values": values[:, 1:][:, order],
-            "distances": np.zeros((task.seats, len(order)), np.int8),
-        }
-        self._table = ListedPolicy(task.rules, tables, task.seats > 1)
-        self.exact = self._table.exact
-        self.basis = f"{'exact' if self.exact else 'unsettled'}, over {len(order):,} positions"
+            values, residual = iterate(graph, seat, chooses=False)
+            # Distances only break the table's own ties, and it is asked for values alone.
+            found.append((values, residual, np.zeros(len(values), np.int8)))
+        self._table = ListedPolicy(task.rules, listed_tables(positions, found), task.seats > 1)
+        self.exact, self._table.name = self._table.exact, self.name
+        self.basis = f"{'exact' if self.exact else 'unsettled'}, over {len(positions):,} positions"
 
     def action_values(self, decisions: Decisions) -> Floats:
-        self.check(decisions.rules)
         return self._table.action_values(decisions)
 
 

@@ -21,7 +21,7 @@ from fox_agents.solvers.stalling import moves_to_an_ending
 from fox_agents.trained.tensors import Tensors
 from fox_agents.value_policy import ValuePolicy
 from fox_envs import Decisions, FoxError, Policy, Rules
-from fox_envs.arrays import Floats
+from fox_envs.arrays import Floats, Records
 from fox_envs.catalog import load_game
 from fox_envs.engine.compiler import kernel_cache
 from fox_envs.engine.game import RulesT
@@ -191,16 +191,21 @@ class Solver(Generic[RulesT]):
             chooses = (positions["player"] == seat) | (not self.others)
             own, residual = iterate(graph, seat, chooses := np.append(True, chooses))
             found.append((own, residual, moves_to_an_ending(graph, seat, own, chooses)))
-        values, residuals, distances = map(np.array, zip(*found, strict=True))
-        order = np.argsort(keys_of(positions))
-        return {
-            "by_seat": values[:, 0],
-            "residual": residuals.max(keepdims=True),
-            "converged": residuals.max(keepdims=True) < SETTLED,
-            "positions": keys_of(positions)[order].view(np.uint8),
-            "values": values[:, 1:][:, order],
-            "distances": distances[:, 1:][:, order],
-        }
+        return listed_tables(positions, found)
+
+
+def listed_tables(positions: Records, found: Sequence[tuple[Floats, float, Any]]) -> Tensors:
+    """For a `ListedPolicy`, from each seat's values, residual and distances, the opening first."""
+    values, residuals, distances = map(np.array, zip(*found, strict=True))
+    order = np.argsort(keys_of(positions))
+    return {
+        "by_seat": values[:, 0],
+        "residual": residuals.max(keepdims=True),
+        "converged": residuals.max(keepdims=True) < SETTLED,
+        "positions": keys_of(positions)[order].view(np.uint8),
+        "values": values[:, 1:][:, order],
+        "distances": distances[:, 1:][:, order],
+    }
 
 
 def follow_policy(task: Task[Any], policy: Policy, report: OnProgress, most: float) -> Solution:

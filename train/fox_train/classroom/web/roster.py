@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Self, TypeVar
 
 from fox_agents import Solution, ValuePolicy, load_agent
-from fox_agents.game_agents import game_agents
+from fox_agents.game_agents import game_agents, solver_for
 from fox_agents.registry import agent_description, standard_names
 from fox_agents.shipped import CHAMPION
 from fox_agents.solvers.resources import OnProgress, TooLargeError
@@ -57,7 +57,7 @@ class Roster:
         self.rules, self._resources = rules, resources
         self._guests = {name: each for name, each in guests.items() if _plays(each.get(), rules)}
         own = game_agents(rules)
-        may_solve = resources.solver is not None and own.solver(Task.of(rules)).is_within_reach()
+        may_solve = resources.solver is not None and solver_for(Task.of(rules)).is_within_reach()
         self.names = [*standard_names(rules), "mcts", *["optimal"] * may_solve, *self._guests]
         #: It moves for a person who asks.
         self.strong = next(iter(own.strong or own.baselines(rules)), load_game(rules).baseline)
