@@ -143,6 +143,8 @@ class Policy:
     may_forfeit: bool = False
     #: Whether evaluation may call it from several threads at once. A subclass must say so again.
     thread_safe: bool = False
+    #: What each of its decisions discounts its `expected_returns` by.
+    discount: float = 1.0
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
@@ -173,6 +175,14 @@ class Policy:
 
     def probabilities(self, decisions: Decisions) -> Floats | None:
         """The chance that `act` takes each action in each row, or None if the policy cannot say."""
+        return None
+
+    def expected_returns(self, decisions: Decisions) -> Floats | None:
+        """Its critic's values, by [row], or its Q-values, by [row, action]. None if it has neither.
+
+        They are in the environment's rewards: +1 for a win and -1 for a loss. A diagnosis asks
+        before each `act`, and gives it a copy of the memory.
+        """
         return None
 
     def initial_memory(self, rules: Rules) -> Any:

@@ -16,7 +16,7 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.engine.successors import chances_of, position_keys
 from fox_envs.errors import FoxError, IllegalActionError
-from fox_envs.saved_state import read_state, write_state
+from fox_envs.saved_state import read_row, read_state, write_state
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_flag, checked_number
 
@@ -61,6 +61,12 @@ class State:
     def restore(cls, saved: Mapping[str, Any]) -> Self:
         """The position that `save` described, once it has been checked."""
         return cls.of_record(*read_state(saved), 0)
+
+    @classmethod
+    def of_row(cls, rules: RulesLike, row: Mapping[str, Any]) -> Self:
+        """The position in a row of a diagnosis's decisions, from pandas or from a CSV reader."""
+        game = load_game(rules)
+        return cls.of_record(game, read_row(game, row), 0)
 
     def key(self) -> bytes:
         """Equal for positions that play on alike but for `max_turns`, however they came about."""

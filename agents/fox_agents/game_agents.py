@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy.random import Generator
 
+from fox_agents.mistake_kinds import UNSORTED, MistakeKinds
 from fox_agents.pool import has_pool
 from fox_agents.solvers.generic import Solver
 from fox_agents.solvers.pooled import PoolSolver
@@ -54,6 +55,8 @@ class GameAgents:
     solver: type[Solver[Any]] = Solver
     #: The best source of action values that needs no long solve, for the task's others if it can.
     estimator: Callable[[Task[Any]], Estimator] = _solved_at_once
+    #: What a diagnosis sorts an agent's losses into.
+    mistakes: MistakeKinds = UNSORTED
     #: What `strong-ppo` knows the moves by. It raises `FoxError` for rules it cannot describe.
     move_features: Callable[[Any], MoveFeatures] | None = None
     #: What the value learner makes, and the games that it learns from.

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fox_agents.critics import as_win_chances
 from fox_agents.game_agents import solver_for
 from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
 from fox_agents.solvers.generic import MOST_POSITIONS, chances_by_seat, iterate, listed_tables
@@ -52,18 +53,26 @@ def values_of(
     policy = load_agent(agent, task, progress=progress)
     for each in policy, *task.others:
         refuse_memory(each, task.rules)
-    if is_cut_short(task.rules):  # which tables ignore
-        return _PlayedOut(task, policy, None, playouts, seed)
-    solver = solver_for(task)
     with reporting(progress) as report:
-        with contextlib.suppress(TooLargeError, PlaysByChanceError):
-            if (solver.count_positions() or 0) <= _MOST_TO_LIST:
-                for each in policy, *task.others.distinct:
-                    plays_by_chance(each, task.rules)  # which refuses before the long listing
-                return _Listed(task, policy, report)
-        solved = solver.within_reach(report)
+        if (listed := listed_values(task, policy, report)) is not None:
+            return listed
+        solved = None if is_cut_short(task.rules) else solver_for(task).within_reach(report)
     perfect = solved.policy if solved is not None and solved.exact else None
-    return _PlayedOut(task, policy, perfect, playouts, seed)
+    return PlayedOut(task, policy, perfect, playouts, seed)
+
+
+def listed_values(task: Task[Any], policy: Policy, report: OnProgress) -> ValuePolicy | None:
+    """The exact ones, if every player and position can be put in a table."""
+    with contextlib.suppress(TooLargeError, PlaysByChanceError):
+        # Tables ignore max_turns.
+        if (
+            not is_cut_short(task.rules)
+            and (solver_for(task).count_positions() or 0) <= _MOST_TO_LIST
+        ):
+            for each in policy, *task.others.distinct:
+                plays_by_chance(each, task.rules)  # which refuses before the long listing
+            return _Listed(task, policy, report)
+    return None
 
 
 class _Listed(ValuePolicy):
@@ -105,17 +114,24 @@ class _Listed(ValuePolicy):
         return self._table.action_values(decisions)
 
 
-class _PlayedOut(ValuePolicy):
+class PlayedOut(ValuePolicy):
     """Perfect play's values less what the agent goes on to lose: little luck, if it is good.
 
-    Without a table of perfect play, it counts the games that are won.
+    Without a table of perfect play, it counts the games that are won or, with a `discount`, their
+    rewards on that scale.
     """
 
     def __init__(
-        self, task: Task[Any], agent: Policy, perfect: ValuePolicy | None, playouts: int, seed: int
+        self,
+        task: Task[Any],
+        agent: Policy,
+        perfect: ValuePolicy | None,
+        playouts: int,
+        seed: int,
+        discount: float | None = None,
     ) -> None:
         super().__init__(task.rules)
-        self._task, self._agent, self._perfect = task, agent, perfect
+        self._task, self._agent, self._perfect, self._discount = task, agent, perfect, discount
         self._playouts, self._seed = playouts, np.uint64(seed)
         self.name = f"the values of {agent.name}"
         counted = "the wins" if perfect is None else "perfect play's values, less the losses"
@@ -123,42 +139,62 @@ class _PlayedOut(ValuePolicy):
 
     def action_values(self, decisions: Decisions) -> Floats:
         self.check(decisions.rules)
-        game, records = self._task.game, decisions.records.copy()
+        values, moves = np.full(decisions.masks.shape, np.nan), np.nonzero(decisions.masks)
+        values[moves] = self.estimates(decisions.records, *moves)[0]
+        return values
+
+    def estimates(
+        self, records: Records, rows: Ints, actions: Ints | None
+    ) -> tuple[Floats, Floats]:
+        """Some rows' values, after an action in each or as they stand, and their variances."""
+        game, records, count = self._task.game, records.copy(), self._playouts
         game.seat_players(records, self._task.seats > 1)
         # A position's moves share their dice, and other positions have their own in any batch.
         keys = States.of_records(game, records).keys()
         seeds = self._seed ^ np.array([zlib.crc32(key) << 32 for key in keys], np.uint64)
-        rows, actions = np.nonzero(decisions.masks)
-        totals = np.zeros(len(rows))
-        for first in range(0, games := len(rows) * self._playouts, _AT_ONCE):
-            moves, numbers = np.divmod(
-                np.arange(first, min(first + _AT_ONCE, games)), self._playouts
+        sums, squares = np.zeros((2, len(rows)))
+        for first in range(0, games := len(rows) * count, _AT_ONCE):
+            moves, numbers = np.divmod(np.arange(first, min(first + _AT_ONCE, games)), count)
+            deals, firsts = (
+                Deals(seeds[rows[moves]], numbers),
+                None if actions is None else actions[moves],
             )
-            deals = Deals(seeds[rows[moves]], numbers)
-            returns = self._returns(records.take(rows[moves]), actions[moves], deals)
-            totals += np.bincount(moves, returns, len(totals))
-        values = np.full(decisions.masks.shape, np.nan)
-        values[rows, actions] = totals / self._playouts
+            returns = self._returns(records.take(rows[moves]), firsts, deals)
+            sums += np.bincount(moves, returns, len(rows))
+            squares += np.bincount(moves, returns**2, len(rows))
+        means = sums / count
+        variances = (squares / count - means**2) / max(count - 1, 1)
         if self._perfect is not None:
-            values += self._perfect.action_values(Decisions.of_records(game, records))
-        return values
+            best = self._perfect.action_values(Decisions.of_records(game, records))
+            means += np.fmax.reduce(best, axis=1)[rows] if actions is None else best[rows, actions]
+        return means, variances
 
-    def _returns(self, positions: Records, actions: Ints, deals: Deals) -> Floats:
-        """1 for a win or, with a table, minus what was lost after the first action."""
-        lost, left = np.zeros((2, len(actions)))
-        perfect = self._perfect
+    def _returns(self, positions: Records, actions: Ints | None, deals: Deals) -> Floats:
+        """1 for a win or, with a table, minus what the agent lost."""
+        lost, left = np.zeros((2, len(positions)))
+        later, perfect = np.full(len(positions), -(actions is None)), self._perfect
 
         def weigh(rows: Ints, decisions: Decisions, chosen: Ints) -> None:
-            assert perfect is not None
-            chances = perfect.action_values(decisions)
-            left[rows] = chances[np.arange(len(rows)), chosen]
-            lost[rows] += np.fmax.reduce(chances, axis=1) - left[rows]
+            later[rows] += 1
+            if perfect is not None:
+                chances = perfect.action_values(decisions)
+                left[rows] = chances[np.arange(len(rows)), chosen]
+                lost[rows] += np.fmax.reduce(chances, axis=1) - left[rows]
 
+        watch = None if perfect is None and self._discount is None else weigh
         start: dict[str, Any] = {"positions": positions, "first_actions": actions}
-        ended = play_out(self._task, self._agent, deals, watch=weigh if perfect else None, **start)
+        results = play_out(self._task, self._agent, deals, watch=watch, **start).results
         if perfect is None:
-            won: Floats = (ended.results["outcome"] == Ending.WIN.value) * 1.0
-            return won
+            return worth(results["outcome"], later, self._discount)
         # An agent that dawdles for ever loses what was left.
-        returns: Floats = -lost - left * ended.results["truncated"]
+        returns: Floats = -lost - left * results["truncated"]
         return returns
+
+
+def worth(outcomes: Ints, later: Ints, discount: float | None) -> Floats:
+    """1 for a win or, on that scale, the reward that came so many decisions later."""
+    won: Floats = (outcomes == Ending.WIN.value) * 1.0
+    if discount is None:
+        return won
+    rewards = (2 * won - 1) * (outcomes != Ending.TRUNCATION.value)
+    return as_win_chances(rewards * discount**later)

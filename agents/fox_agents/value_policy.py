@@ -47,6 +47,9 @@ class ValuePolicy(Policy, ABC):
     def probabilities(self, decisions: Decisions) -> Floats:
         return self.certainly(self.act(decisions), decisions)
 
+    def expected_returns(self, decisions: Decisions) -> Floats:
+        return 2 * checked_values(self, decisions) - 1
+
     def check(self, rules: Rules) -> None:
         if rules != self.rules and solved_form(rules) != solved_form(self.rules):
             raise FoxError(f"this {self.name} agent was made for other rules")

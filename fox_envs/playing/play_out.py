@@ -63,6 +63,7 @@ def play_out(
     positions: Records | None = None,
     first_actions: Ints | None = None,
     watch: Watch | None = None,
+    preview: Callable[[Decisions], None] | None = None,
     forfeits: bool = False,
     log: Log | None = None,
 ) -> Batch:
@@ -83,6 +84,7 @@ def play_out(
     )
     log.at_work = "agent"
     player = batch.seat(agent, lenient=forfeits)
+    player.preview = preview
     # A watch needs every decision, so the engine may not play a script by itself.
     batch.play_for_caller(agent if watch is None else None)
 

@@ -41,6 +41,8 @@ class Player:
         self.policy, self._place = policy, place
         #: The sum of all its `Decisions.replies`.
         self.replies: Ints = np.zeros(3, np.int64)
+        #: It sees each batch of decisions, with their memory, before the policy does.
+        self.preview: Callable[[Decisions], None] | None = None
         self._game, self._is_a_team = game, game.cooperative and not place
         self._ask: Callable[[Policy, Decisions], Ints] = _ask_leniently if lenient else ask
         self._blank = blank_memory(policy, game.rules)
@@ -72,7 +74,7 @@ class Player:
             decisions.others = [stories.others(game, *pair) for pair in seats]
         decisions.lots, decisions.replies = lots, self.replies
         if self._blank is None:
-            return self._ask(self.policy, decisions)
+            return self._answer(decisions)
 
         if len(new := rows[self._remembered_game[rows] != games]):
             own = None if game is self._game else blank_memory(self.policy, game.rules)
@@ -80,9 +82,14 @@ class Player:
         self._remembered_game[rows] = games
         minds = 0 if self._is_a_team else decisions.seats
         decisions.memory = self._memory[rows, minds]
-        actions = self._ask(self.policy, decisions)
+        actions = self._answer(decisions)
         self._memory[rows, minds] = decisions.memory
         return actions
+
+    def _answer(self, decisions: Decisions) -> Ints:
+        if self.preview is not None:
+            self.preview(decisions)
+        return self._ask(self.policy, decisions)
 
     def _wipe(self, rows: Ints, blank: NDArray[Any]) -> None:
         if not blank.dtype.hasobject:

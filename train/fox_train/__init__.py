@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from fox_train.datasets.export import export
+from fox_train.diagnosis.diagnose import Diagnosis, diagnose
 from fox_train.evaluation.evaluate import evaluate
 from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CurvePoint",
+    "Diagnosis",
     "Evaluation",
     "FoxVecEnv",
     "Learner",
@@ -34,6 +36,7 @@ __all__ = [
     "Run",
     "Tournament",
     "Tracker",
+    "diagnose",
     "evaluate",
     "export",
     "load_recipe",

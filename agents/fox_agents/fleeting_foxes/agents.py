@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from fox_agents.fleeting_foxes.lookahead.policy import Lookahead
+from fox_agents.fleeting_foxes.mistakes import MISTAKES
 from fox_agents.fleeting_foxes.move_features import RaceFeatures
 from fox_agents.fleeting_foxes.solver.solve import RaceSolver
 from fox_agents.fleeting_foxes.track_features import TrackFeatures
@@ -37,6 +38,7 @@ AGENTS = GameAgents(
     champions=Path(__file__).with_name("champion"),
     solver=RaceSolver,
     estimator=_estimator,
+    mistakes=MISTAKES,
     move_features=lambda rules: (TrackFeatures if rules.observe_rules else RaceFeatures)(rules),
     values=RaceValues,
     practice=RacePractice,

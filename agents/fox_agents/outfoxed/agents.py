@@ -5,6 +5,7 @@ from pathlib import Path
 from fox_agents.game_agents import Estimator, GameAgents
 from fox_agents.outfoxed.cautious import Cautious
 from fox_agents.outfoxed.forgetful import Forgetful
+from fox_agents.outfoxed.mistakes import MISTAKES
 from fox_agents.outfoxed.move_features import OutfoxedFeatures
 from fox_agents.outfoxed.planner.policy import Planner
 from fox_agents.outfoxed.solver.solve import OutfoxedSolver
@@ -29,6 +30,7 @@ AGENTS = GameAgents(
     champions=Path(__file__).with_name("champion"),
     solver=OutfoxedSolver,
     estimator=lambda task: Estimator(Planner(task.rules), Others()),
+    mistakes=MISTAKES,
     move_features=OutfoxedFeatures,
     values=OutfoxedValues,
     practice=OutfoxedPractice,

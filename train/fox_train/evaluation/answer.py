@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from rich.table import Table
 
 from fox_train.evaluation.intervals import Interval
-from fox_train.evaluation.results import AgentResult, Difference, Reference, Replies, narrower
+from fox_train.evaluation.results import AgentResult, Difference, Reference, Replies
 from fox_train.evaluation.tables import recall_label, rounded_up, span, table
 
 #: A fraction, and its 95% interval.
@@ -28,7 +28,7 @@ def label(result: AgentResult) -> str:
 
 
 def best_estimate(result: AgentResult) -> float:
-    return narrower(result.win_rate, result.ci95, result.adjusted)[0]
+    return result.best_estimate[0]
 
 
 def row_of(result: AgentResult) -> Row:

@@ -1,5 +1,6 @@
 """Playing all the agents through the same games, a batch at a time on each thread."""
 
+import functools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,19 +16,19 @@ from fox_envs.playing.play_out import Deals, Log, Party, play_out
 from fox_envs.rule_sets import RuleSets
 from fox_envs.task import Task
 from fox_envs.threads import side_by_side
+from fox_train.evaluation.breakdown import break_down
+from fox_train.evaluation.columns import Columns
 from fox_train.evaluation.journal import Journal, Played
-from fox_train.evaluation.judge import Verdict, costliest
+from fox_train.evaluation.judge import costliest
 from fox_train.evaluation.pace import Pace
 from fox_train.evaluation.references import References
-from fox_train.evaluation.results import Mistake
+from fox_train.evaluation.results import JUDGED_GAMES, Breakdown, Mistake
+from fox_train.evaluation.verdict import FullVerdict, Verdict
 
 Illegal: TypeAlias = Literal["raise", "forfeit"]
 
 # The most games played at once. Only counts are kept, so memory does not grow with the games.
 BATCH_SIZE = 4096
-# Judging decisions costs more than playing them, so only a rule set's first games are judged.
-# They hold every seat equally often.
-JUDGED_GAMES = 24 * BATCH_SIZE
 
 # A signal's handler exits with a status above this.
 _SIGNALLED = 128
@@ -50,6 +51,9 @@ class Terms:
     explain: int = 0
     #: Whether an agent that `may_forfeit` does so even if illegal moves raise.
     lets_forfeit: bool = False
+    #: Whether to keep a row for each decision, and whether it has the agent's own values.
+    keeps_decisions: bool = False
+    asks_critics: bool = False
 
     def forfeits(self, agent: Policy) -> bool:
         return self.illegal == "forfeit" or (self.lets_forfeit and agent.may_forfeit)
@@ -90,6 +94,8 @@ class Entry:
         #: As `Log.replies`.
         self.replies = Log().replies
         self.costliest: list[Mistake] = []
+        #: Those of each batch, by its first game, if the terms keep them.
+        self.decisions: dict[int, Columns] = {}
         #: What ended its play early.
         self.fault: Fault | None = None
 
@@ -103,6 +109,13 @@ class Entry:
             rule_set, first = divmod(each.first, share)
             lost[rule_set, first : first + len(each.lost)] = each.lost
         return lost
+
+    def breakdown(self, exact: bool) -> Breakdown | None:
+        if not (logged := [each for each in self._lost if each.mistakes is not None]):
+            return None
+        games = np.concatenate([each.first + np.arange(len(each.lost)) for each in logged])
+        logs, terms = [each.mistakes for each in logged if each.mistakes], self._terms
+        return break_down(logs, games, terms.task.rule_sets, terms.share, exact)
 
     def outcomes(self, first: int, end: int, threads: int, on_batch: Callable[[], None]) -> Ints:
         """Of the games that follow those of the last call."""
@@ -159,18 +172,26 @@ class Entry:
 
     def _play_batch(self, job: tuple[range, Log]) -> Played | Fault:
         (span, log), terms = job, self._terms
-        verdict, judge = None, terms.judge_of(span.start)
-        if judge is not None and span.start % terms.share < JUDGED_GAMES:
-            verdict = Verdict(judge, terms.explain, span.start, len(span))
+        task = replace(terms.task, rule_sets=RuleSets([terms.rules_of(span.start)]))
+        verdict, preview = self._verdict(span, task), None
+        if terms.asks_critics and isinstance(verdict, FullVerdict):
+            preview = functools.partial(verdict.ask_critic, self.agent)
         try:
             ended = play_out(
-                replace(terms.task, rule_sets=RuleSets([terms.rules_of(span.start)])),
+                task,
                 self.agent,
                 Deals.of_evaluation(terms.seed, span),
                 watch=None if verdict is None else verdict.watch,
+                preview=preview,
                 forfeits=terms.forfeits(self.agent),
                 log=log,
             )
+            outcomes = ended.results["outcome"].astype(np.int8)
+            lost = np.zeros(0) if verdict is None else verdict.lost
+            if not isinstance(verdict, FullVerdict):
+                return Played(span.start, outcomes, lost, [], log.replies)
+            log.at_work = "judge"
+            worst, mistakes, decisions = verdict.explained(outcomes, terms.explain)
         except Exception as error:
             return Fault(error, log.at_work)
         except SystemExit as stop:
@@ -178,8 +199,16 @@ class Entry:
                 raise
             fault = RuntimeError(f"it called sys.exit({stop.code!r})")
             return Fault(fault.with_traceback(stop.__traceback__), log.at_work)
-        judged = (np.zeros(0), []) if verdict is None else (verdict.lost, verdict.costliest)
-        return Played(span.start, ended.results["outcome"].astype(np.int8), *judged, log.replies)
+        if terms.keeps_decisions:
+            self.decisions[span.start] = decisions
+        return Played(span.start, outcomes, lost, worst, log.replies, mistakes)
+
+    def _verdict(self, span: range, task: Task[Any]) -> Verdict | None:
+        terms, judge = self._terms, self._terms.judge_of(span.start)
+        if judge is None or span.start % terms.share >= JUDGED_GAMES:
+            return None
+        is_full = terms.explain or terms.keeps_decisions
+        return FullVerdict(judge, span, task.game) if is_full else Verdict(judge, span)
 
 
 def play(

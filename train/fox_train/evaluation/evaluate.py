@@ -11,23 +11,21 @@ from fox_agents.pool import has_pool
 from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.rule_lists import rules_to_play
+from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.task import Task, TaskLike
 from fox_envs.threads import checked_threads
 from fox_train.evaluation import entrants
-from fox_train.evaluation.contest import Counter, Entry, Illegal, Terms, play
+from fox_train.evaluation.contest import Counter, Entry, Illegal, play
 from fox_train.evaluation.entrants import Entrant, Entrants, Listed
-from fox_train.evaluation.failures import carrying, failures_of, noting_failures, with_results
+from fox_train.evaluation.failures import carrying, noting_failures, with_results
 from fox_train.evaluation.folder import RESULT_FILE, SAY_UNCHANGED, journals, stored_agents
 from fox_train.evaluation.game_log import GameLog, write_csv
-from fox_train.evaluation.judge import with_regret
-from fox_train.evaluation.no_regret import why_no_regret
 from fox_train.evaluation.outputs import checked_outputs, write_each
-from fox_train.evaluation.references import References, Solving
-from fox_train.evaluation.results import Reference
+from fox_train.evaluation.references import References
 from fox_train.evaluation.stored_agent import StoredAgent, is_recognisable, or_replaced
 from fox_train.evaluation.summary import FORMAT_VERSION, Evaluation
-from fox_train.evaluation.tally import Tally
+from fox_train.evaluation.trial import Trial, solving_for
 from fox_train.json_files import write_json
 
 DEFAULT_GAMES = 10_000
@@ -58,9 +56,9 @@ def evaluate(
     An agent is anything that `fox_agents.load_agent` takes, or a live MaskablePPO model; a mapping
     gives them names. `games` is rounded up to a multiple of the number of seats. `regret` compares
     them with perfect play, which is shipped for the presets, and is solved if that takes up to
-    about half a minute, or however long with `solve`. `explain` lists that many of each agent's
-    costliest decisions. `csv` gets a row for each game. The results do not depend on `threads`, by
-    default one a core.
+    about half a minute, or however long with `solve`. `explain` sorts each agent's losses into
+    kinds, and lists that many of its costliest decisions. `csv` gets a row for each game. The
+    results do not depend on `threads`, by default one a core.
 
     In a co-operative game, `partner` holds all the other seats, or a list has one for each. A list
     of rules shares the games evenly, and `observe_rules` shows them to functions and policies.
@@ -70,15 +68,7 @@ def evaluate(
     illegal move ends that game. If an agent raises, the others play to the end, and its exception
     is then raised with their results as its `evaluation`. So is the error of a file that fails.
     """
-    if not isinstance(rules, Task):
-        rules = rules_to_play(rules, observe_rules)
-    elif observe_rules:
-        raise FoxError("a Task has its rules already, so it takes no observe_rules")
-    rule_sets = rules.rule_sets if isinstance(rules, Task) else rules
-    count = len(rule_sets)
-    if illegal not in get_args(Illegal):
-        raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
-    listed = entrants.listed(agents)
+    rules, listed = checked_rules(rules, observe_rules, illegal), entrants.listed(agents)
     seed = checked_number("seed", seed, lowest=0)
     explain = checked_number("explain", explain, lowest=0)
     games = checked_number("games", games, 1, MAX_GAMES)
@@ -93,21 +83,11 @@ def evaluate(
         stored = stored_agents(folder)
         listed = [(name, or_replaced(agent, stored)) for name, agent in listed]
     task = entrants.task_of(rules, opponent, partner, progress)
-    games += -games % (count * task.seats)
-
-    solving: Solving = "best_known" if solve else "unasked"
-    if any(entrants.built_in_name(agent, rule_sets) == "optimal" for _, agent in listed):
-        solving = "optimum"
-    references = References(task, solving, regret=regret, explain=explain)
-
-    def optimal() -> Policy:
-        with reporting(progress) as references.report:
-            return references.optimal()
-
-    names, policies = entrants.names_and_policies(listed, rule_sets, optimal, progress)
-    others = task.others.name
-    terms = Terms(task, seed, games, illegal, references, explain, lets_forfeit=True)
-    tally = Tally(terms, len(listed), any(map(terms.forfeits, policies)))
+    references = References(task, solving_for(task, listed, solve), regret=regret, explain=explain)
+    trial = Trial(
+        references, listed, progress, seed=seed, games=games, illegal=illegal, explain=explain
+    )
+    names, policies, terms, others = trial.names, trial.policies, trial.terms, task.others.name
     log = GameLog(terms, others or "", has_pool(task))
 
     with contextlib.ExitStack() as held:
@@ -124,37 +104,17 @@ def evaluate(
                     f"{folder} keeps the finished games, "
                     f"and the same command goes on from there{condition}"
                 ]
-            counters: list[Counter] = [tally] if csv is None else [tally, log]
+            counters: list[Counter] = [trial.tally] if csv is None else [trial.tally, log]
             with noting_failures(names, entries, others, advice):
                 play(terms, entries, threads, counters, references.report, outlast_faults=True)
 
-        finished = {at: name for at, name in enumerate(names) if entries[at].fault is None}
-        findings = references.findings() if finished else []
-        solved = references.mean() if finished or count == 1 else None
-        best = None if solved is None else Reference.of(solved)
-        results = [tally.result(at, name, entries[at]) for at, name in finished.items()]
-        if best is not None:
-            paired = zip(results, finished, strict=True)
-            results = [with_regret(each, best, findings, entries[at].lost) for each, at in paired]
-        evaluation = Evaluation(
-            rule_sets,
-            None if task.has_partners else others,
-            seed,
-            results,
-            tally.differences(finished),
-            best,
-            next((found.basis for found in findings if found.basis), ""),
-            failures_of(names, entries),
-            others if task.has_partners else None,
-            has_pool=has_pool(task),
-            no_regret=why_no_regret(task, best, results) if regret and results else "",
-        )
+        finished, evaluation = trial.finished(entries), trial.evaluation(entries)
         writers: list[Callable[[], None]] = []
         if folder is not None and not evaluation.failures:
             values = evaluation.to_dict()
             writers.append(lambda: write_json(folder / RESULT_FILE, values, FORMAT_VERSION))
         if csv_file is not None and finished:
-            is_exact = all(found.has_exact_table for found in findings)
+            is_exact = all(found.has_exact_table for found in references.findings())
             regrets = {at: entries[at].lost for at in finished if is_exact}
             writers.append(lambda: write_csv(csv_file, log.columns, log.rows(finished, regrets)))
         unwritten = write_each(writers)
@@ -167,11 +127,21 @@ def evaluate(
     for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
-                f"{result.agent}: {round(share * games):,} games reached max_turns "
+                f"{result.agent}: {round(share * terms.games):,} games reached max_turns "
                 "and count as not won",
                 stacklevel=2,
             )
     return evaluation
+
+
+def checked_rules(rules: TaskLike, observe_rules: bool, illegal: str) -> Task[Any] | RuleSets:
+    if not isinstance(rules, Task):
+        rules = rules_to_play(rules, observe_rules)
+    elif observe_rules:
+        raise FoxError("a Task has its rules already, so it takes no observe_rules")
+    if illegal not in get_args(Illegal):
+        raise FoxError(f"illegal should be 'raise' or 'forfeit', not {illegal!r}")
+    return rules
 
 
 def _doubts(

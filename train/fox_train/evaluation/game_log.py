@@ -35,8 +35,8 @@ class GameLog:
 
     def __init__(self, terms: Terms, others: str, has_draws: bool = False) -> None:
         self._terms, is_team = terms, terms.task.has_partners
-        self._opponent = "" if is_team else _as_text(others)
-        self._partner = [_as_text(others)] if is_team else []
+        self._opponent = "" if is_team else as_cell(others)
+        self._partner = [as_cell(others)] if is_team else []
         self._is_list = terms.task.rule_sets.is_list
         self.columns = (*_COLUMNS, *["rule_set"] * self._is_list, *["partner"] * is_team)
         self.columns += ("drawn",) * has_draws
@@ -54,7 +54,7 @@ class GameLog:
             extras = [rule_set] * self._is_list + self._partner
             drawn = [self._drawn(first + game) for game in range(outcomes.shape[1])]
             for agent, name in agents.items():
-                about = FORMAT_VERSION, _as_text(name), self._opponent
+                about = FORMAT_VERSION, as_cell(name), self._opponent
                 codes = outcomes[agent].tolist()
                 lost = regrets[agent][rule_set, start:][: len(codes)].tolist() if regrets else []
                 games = zip(codes, itertools.chain(lost, itertools.repeat(math.nan)), strict=False)
@@ -68,7 +68,7 @@ class GameLog:
         if not self._has_draws:
             return ()
         dealer = Dealer.of_evaluation(self._terms.seed, game)
-        return (_as_text(drawn_by(dealer, self._terms.task.others).name or ""),)
+        return (as_cell(drawn_by(dealer, self._terms.task.others).name or ""),)
 
 
 def check_csv(path: str | os.PathLike[str]) -> None:
@@ -90,7 +90,7 @@ def write_csv(path: str | os.PathLike[str], columns: Row, rows: Iterable[Row]) -
         text.detach()
 
 
-def _as_text(name: str) -> str:
+def as_cell(name: str) -> str:
     """A spreadsheet would run a formula, and rewrite a number or a date."""
     name = printable(name)
     return f"'{name}" if _NOT_TEXT.fullmatch(name.strip()) else name

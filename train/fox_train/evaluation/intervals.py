@@ -7,12 +7,14 @@ from statistics import NormalDist, fmean, stdev
 
 import numpy as np
 
-from fox_envs.arrays import Floats
+from fox_envs.arrays import Floats, Ints
 
 Interval = tuple[float, float]
 
 _Z = NormalDist().inv_cdf(0.975)
 _AS_GOOD_AS_NORMAL = 5000
+# Made-up games that lost everything. Blunders this frequent go unseen one time in twenty.
+_UNSEEN_BLUNDERS = 3
 # The Poisson means at which a count of at least 1, 2 or 3 has a chance of 5%.
 _LEAST_MEANS = {1: 0.0513, 2: 0.3554, 3: 0.8177}
 
@@ -38,6 +40,23 @@ def normal(mean: float, standard_error: float) -> Interval:
     return mean - _Z * standard_error, mean + _Z * standard_error
 
 
+def of_losses(lost: Floats) -> tuple[float, Interval]:
+    """For the mean of the win chance that each game lost."""
+    mean = float(lost.mean())
+    variance = (float(np.square(lost - mean).sum()) + _UNSEEN_BLUNDERS) / len(lost)
+    return mean, normal(mean, math.sqrt(variance / len(lost)))
+
+
+def over_games(figures: Floats, games: Ints) -> tuple[float, Interval]:
+    """For the mean of decisions' figures, which are alike within each of the numbered games."""
+    mean, count = float(figures.mean()), np.count_nonzero(np.bincount(games))
+    if count == 1:
+        return mean, (mean - 1, mean + 1)
+    spread = np.square(np.bincount(games, figures - mean)).sum() * count / (count - 1)
+    half = t_quantile(count - 1) * math.sqrt(spread) / len(figures)
+    return mean, (mean - half, mean + half)
+
+
 def margin(figures: Floats) -> float:
     """Of the mean of many games' figures, by [game] or by [game, seat]."""
     return _Z * math.sqrt(figures.var(axis=0, ddof=1).mean() / figures.size)
@@ -59,14 +78,14 @@ def t_quantile(degrees: int) -> float:
     return math.sqrt(degrees) * math.tan(np.interp(0.95, mass.cumsum() / mass.sum(), angles[1:]))
 
 
-def over_seeds(rates: Sequence[float], over_games: Sequence[Interval]) -> Interval:
+def over_seeds(rates: Sequence[float], each_run: Sequence[Interval]) -> Interval:
     """For the mean of some runs' win rates, each of which has an interval over its own games.
 
     It is Student's, unless the runs agree more closely than the luck of their games allows.
     """
     if len(rates) == 1:
-        return over_games[0]
-    lows, highs = np.subtract(over_games, np.array(rates)[:, None]).T / len(rates)
+        return each_run[0]
+    lows, highs = np.subtract(each_run, np.array(rates)[:, None]).T / len(rates)
     pooled = fmean(rates) - math.hypot(*lows), fmean(rates) + math.hypot(*highs)
     low, high = _spanning(student(rates), pooled)
     return max(low, 0.0), min(high, 1.0)

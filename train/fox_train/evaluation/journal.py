@@ -5,10 +5,12 @@ A line is the CRC-32 of some JSON in eight hex digits, a space, and that JSON.
 
 import base64
 import dataclasses
+import io
 import json
 import os
 import time
 import warnings
+import zipfile
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,8 @@ import numpy as np
 from fox_agents.system.files import naming
 from fox_envs.arrays import Floats, Ints
 from fox_envs.playing.play_out import Log
+from fox_train.evaluation.breakdown import MistakeLog
+from fox_train.evaluation.columns import Columns
 from fox_train.evaluation.results import Mistake
 
 # The system has every line at once, so a kill loses none. The disk gets them this often.
@@ -35,6 +39,8 @@ class Played(NamedTuple):
     costliest: list[Mistake]
     #: As `Log.replies`.
     replies: Ints
+    #: If they were explained.
+    mistakes: MistakeLog | None = None
 
 
 class Journal:
@@ -76,12 +82,23 @@ class Journal:
         }
         if played.replies.any():
             values["replies"] = played.replies.tolist()
+        if (log := played.mistakes) is not None:
+            values["mistakes"] = [*log[:2], _packed(log.mistakes), _packed(log.examples)]
         with naming(self._path), self._path.open("ab") as file:
             file.write(_line(json.dumps(values).encode()))
             file.flush()
             if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
                 os.fsync(file.fileno())
                 self._synced = time.monotonic()
+
+
+def _packed(columns: Columns) -> str:
+    np.savez_compressed(file := io.BytesIO(), **columns)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _unpacked(text: str) -> Columns:
+    return dict(np.load(io.BytesIO(base64.b64decode(text))))
 
 
 def _line(content: bytes) -> bytes:
@@ -94,12 +111,14 @@ def _parsed(line: bytes) -> Played | None:
         return None
     try:
         values = json.loads(content)
+        log = values.get("mistakes")
         return Played(
             values["first"],
             np.frombuffer(base64.b64decode(values["outcomes"]), _OUTCOME),
             np.frombuffer(base64.b64decode(values["lost"]), _LOSS),
             [Mistake(**mistake) for mistake in values["costliest"]],
             np.array(values.get("replies", Log().replies), np.int64).reshape(Log().replies.shape),
+            log and MistakeLog(log[0], log[1], *map(_unpacked, log[2:])),
         )
-    except (ValueError, TypeError, KeyError):
+    except (ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile):
         return None

@@ -48,8 +48,8 @@ class References:
         regret: bool = True,
         explain: int = 0,
     ) -> None:
-        self._task, self._rule_sets = task, task.rule_sets
-        self._solving, self._regret, self._explain = solving, regret, explain
+        self.task, self._rule_sets = task, task.rule_sets
+        self._solving, self.regret, self._explain = solving, regret, explain
         self._judges_by_table = True
         self._findings: dict[Rules, Finding] = {}
         self._in_memory = functools.lru_cache(1)(self._find)
@@ -68,8 +68,8 @@ class References:
     def optimal(self) -> Policy:
         """Not every solution is cached, so this plays from the tables that judge."""
         if self._rule_sets.is_list:
-            return ForEach(Kept(self._optimal, room=0), self._task.rules)
-        return self._optimal(self._task.rules)
+            return ForEach(Kept(self._optimal, room=0), self.task.rules)
+        return self._optimal(self.task.rules)
 
     def findings(self) -> list[Finding]:
         for rules in self._rule_sets:
@@ -80,7 +80,7 @@ class References:
     def mean(self) -> Solution | None:
         """Over the rule sets, if the regret is asked for and each has a figure."""
         each = [found.solution for found in self.findings() if found.solution is not None]
-        return mean_of(each) if self._regret and len(each) == len(self._rule_sets) else None
+        return mean_of(each) if self.regret and len(each) == len(self._rule_sets) else None
 
     def _optimal(self, rules: Rules) -> Policy:
         solution = self._in_memory(rules).solution
@@ -93,7 +93,7 @@ class References:
         """Those that are solved unasked: none, if that would take long or be in vain."""
         quick, seconds = set(), 0.0
         for rules in self._places:
-            solver = solver_for(self._task.under(rules))
+            solver = solver_for(self.task.under(rules))
             if (work := solver.quick(self._report_on(rules))) is not None:
                 quick.add(rules)
                 if (seconds := seconds + work.seconds) > QUICK_LIST:
@@ -116,7 +116,7 @@ class References:
         solver, report = solver_for(task), self._report_on(rules)
         if self._solving == "optimum":
             return solver.optimum(report)
-        if not (self._regret or self._explain):
+        if not (self.regret or self._explain):
             return None
         if self._solving == "best_known":
             return solver.best_known(report)
@@ -125,10 +125,10 @@ class References:
         return solver.known()
 
     def _find(self, rules: Rules) -> _InMemory:
-        best = self._solution(rules, task := self._task.under(rules))
+        best = self._solution(rules, task := self.task.under(rules))
         table = best if self._judges_by_table else None
         is_exact = table is not None and table.policy is not None and table.policy.exact
-        is_judged = self._explain or (self._regret and is_exact)
+        is_judged = self._explain or (self.regret and is_exact)
         judge = best_values(task, table) if is_judged else None
         figures = None if best is None else replace(best, policy=None)
         self._findings[rules] = Finding(figures, is_exact and bool(is_judged), _basis(judge, task))

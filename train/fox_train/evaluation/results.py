@@ -8,6 +8,10 @@ from fox_agents import Solution
 from fox_envs.arrays import Ints
 from fox_train.evaluation.intervals import Interval
 
+# Judging decisions costs more than playing them, so only a rule set's first games are judged.
+# They hold every seat equally often.
+JUDGED_GAMES = 98_304
+
 
 @dataclass(frozen=True)
 class Reference:
@@ -33,10 +37,13 @@ class Estimate:
     ci95: Interval
 
 
-def narrower(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[float, Interval]:
-    if less_luck is not None and less_luck.ci95[1] - less_luck.ci95[0] < plain[1] - plain[0]:
-        return less_luck.win_rate, less_luck.ci95
-    return rate, plain
+def best_of(rate: float, plain: Interval, less_luck: Estimate | None) -> tuple[float, Interval]:
+    """The judged win rate, whose losses can be explained. Games beyond those may outweigh it."""
+    if less_luck is None:
+        return rate, plain
+    low, high = less_luck.ci95
+    is_outweighed = less_luck.games >= JUDGED_GAMES and plain[1] - plain[0] <= high - low
+    return (rate, plain) if is_outweighed else (less_luck.win_rate, less_luck.ci95)
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,37 @@ class Mistake:
     best_win_chance: float
     loss: float
     exact: bool  # or else the two chances are estimates
+    kind: str = ""
+    step: int | None = None  # how many decisions the agent had made in that game
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one sort of mistake loses in a game, on average."""
+
+    name: str
+    regret: float
+    ci95: Interval
+    mistakes: int
+    typical: Mistake | None = None  # of a kind: half of its part is lost in smaller ones
+
+    def with_typical(self, mistake: Mistake) -> Self:
+        return dataclasses.replace(self, typical=mistake)
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Each list of parts adds up to `lost`."""
+
+    games: int  # that were judged
+    exact: bool  # or else an estimator judged
+    lost: float
+    ci95: Interval
+    choices: int  # the decisions with more than one legal move
+    best_moves: float  # the share of those that lost nothing
+    by_kind: list[Part]
+    by_stage: list[Part]
+    by_size: list[Part]  # named in points
 
 
 @dataclass(frozen=True)
@@ -88,6 +126,11 @@ class AgentResult:
     by_rule_set: list[RuleSetResult] = field(default_factory=list)  # empty unless there is a list
     replies: Replies | None = None
     others_replies: Replies | None = None  # of the opponent or the partners, in its games
+    breakdown: Breakdown | None = None
+
+    @property
+    def best_estimate(self) -> tuple[float, Interval]:
+        return best_of(self.win_rate, self.ci95, self.adjusted)
 
 
 @dataclass(frozen=True)

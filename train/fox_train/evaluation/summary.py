@@ -1,7 +1,6 @@
 """A whole evaluation, as JSON and as tables for a terminal."""
 
 import dataclasses
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +13,7 @@ from fox_envs import Rules
 from fox_envs.rule_sets import RuleList, RuleSets
 from fox_train.evaluation import answer
 from fox_train.evaluation.details import detail_tables
+from fox_train.evaluation.explanation import print_breakdown, print_mistake
 from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference, Replies
 from fox_train.evaluation.tables import as_text, print_paragraph, title
 from fox_train.versions import versions
@@ -77,12 +77,15 @@ class Evaluation:
         return as_text(lambda console: print_evaluation(self, console))
 
 
+def heading_of(evaluation: Evaluation) -> str:
+    against = f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
+    beside = f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
+    return title(evaluation.rule_sets) + against + beside
+
+
 def print_evaluation(evaluation: Evaluation, console: Console, details: bool = False) -> None:
     """The answer and all that bears on it. `details` adds the other tables below."""
-    rules, results = evaluation.rule_sets, evaluation.results
-    heading = title(rules)
-    heading += f" against {printable(evaluation.opponent)}" if evaluation.opponent else ""
-    heading += f" beside {printable(evaluation.partner)}" if evaluation.partner else ""
+    rules, results, heading = evaluation.rule_sets, evaluation.results, heading_of(evaluation)
     if not results:
         console.print(f"{heading}: no agent finished its games")
         return
@@ -93,7 +96,7 @@ def print_evaluation(evaluation: Evaluation, console: Console, details: bool = F
     rows = map(answer.row_of, agents + [each for each in ranked if each.agent in scripts])
     console.print(answer.answer_table("agent", rows, evaluation.reference))
     compared = answer.comparisons(results, evaluation.differences, scripts)
-    print_paragraph([*compared, *_caveats(evaluation)], console)
+    print_paragraph([*compared, *caveats_of(evaluation)], console)
     if details:
         for each in detail_tables(results, evaluation.differences, _replies(evaluation)):
             console.print()
@@ -101,11 +104,13 @@ def print_evaluation(evaluation: Evaluation, console: Console, details: bool = F
         about = f"{rules.first.game}, {rules.first.players} players, rules {rules.hash}"
         print_paragraph([f"{about}, seed {evaluation.seed}"], console)
     for result in results:
+        if result.breakdown is not None:
+            print_breakdown(result, result.breakdown, console)
         _print_mistakes(result, console)
     print_paragraph([evaluation.basis] * bool(evaluation.basis), console)
 
 
-def _caveats(evaluation: Evaluation) -> Iterator[str]:
+def caveats_of(evaluation: Evaluation) -> Iterator[str]:
     """What changes the meaning of a figure."""
     if (best := evaluation.reference) is not None:
         yield from answer.about_regret(
@@ -134,14 +139,4 @@ def _print_mistakes(result: AgentResult, console: Console) -> None:
         basis = "exact" if result.costliest[0].exact else "estimated"
         console.print(f"\nThe costliest decisions of {printable(result.agent)} ({basis})")
     for number, mistake in enumerate(result.costliest, start=1):
-        console.print(
-            f"\n{number}. Game {mistake.game}{_under(result, mistake.game)}: "
-            f"lost {100 * mistake.loss:.2f} points with "
-            f"'{mistake.chosen}'; '{mistake.best}' wins {mistake.best_win_chance:.2%}"
-        )
-        console.print(textwrap.indent(mistake.position, "   "))
-
-
-def _under(result: AgentResult, game: int) -> str:
-    count = len(result.by_rule_set)
-    return f", under rule set {game * count // result.games}" if count else ""
+        print_mistake(f"{number}.", mistake, result, console)

@@ -15,7 +15,7 @@ from fox_train.evaluation.evaluate import MAX_GAMES, evaluate
 from fox_train.evaluation.intervals import Interval, over_rule_sets, over_seeds, wilson
 from fox_train.evaluation.no_regret import CUT_SHORT
 from fox_train.evaluation.references import References
-from fox_train.evaluation.results import AgentResult, Estimate, Reference, narrower
+from fox_train.evaluation.results import AgentResult, Estimate, Reference, best_of
 from fox_train.runs.agent_names import is_code
 from fox_train.runs.methods import by_task_and_method, full_names
 from fox_train.runs.stored import Paths, StoredRun, finished_runs
@@ -38,7 +38,7 @@ class Baseline:
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        return narrower(self.win_rate, self.ci95, self.less_luck)
+        return best_of(self.win_rate, self.ci95, self.less_luck)
 
     def regret(self, best: Reference) -> tuple[float, Interval] | None:
         return _regret(best, self.best_estimate, [self])
@@ -69,7 +69,7 @@ class Seed:
 
     @property
     def best_estimate(self) -> tuple[float, Interval]:
-        return narrower(self.win_rate, self.ci95, self.less_luck)
+        return best_of(self.win_rate, self.ci95, self.less_luck)
 
 
 @dataclass(frozen=True)

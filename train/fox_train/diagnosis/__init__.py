@@ -1,0 +1,1 @@
+"""Why an agent loses, and whether its own values are right."""
