@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from fox_agents.game_agents import game_agents
 from fox_agents.solvers.shipped import FOLDER as OPTIMA
 from fox_envs import load_rules
 from fox_envs.adapters.text_env import FoxTextEnv
@@ -95,6 +96,15 @@ def actions(preset: str) -> str:
             rows.append([_span(start, start + size), name, meaning])
         start += size
     return markdown_table(["Action", "Name", "Meaning"], rows)
+
+
+def kinds(presets: str) -> str:
+    rows = [
+        [load_game(preset).title, name, meaning]
+        for preset in presets.split()
+        for name, meaning in game_agents(load_rules(preset)).mistakes.meanings.items()
+    ]
+    return markdown_table(["Game", "Kind", "Meaning"], rows)
 
 
 def rules(preset: str) -> str:
@@ -301,6 +311,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         observed_rules,
         first_prompt,
         actions,
+        kinds,
         rules,
         recipe,
         ratios,
