@@ -12,12 +12,10 @@ def as_win_chances(returns: Floats) -> Floats:
     return (returns + 1) / 2
 
 
-def checked_discount(policy: Policy) -> float:
-    if not (isinstance(policy.discount, int | float | np.floating) and 0 <= policy.discount <= 1):
-        raise FoxError(
-            f"the discount of {policy.name} should be from 0 to 1, not {policy.discount!r}"
-        )
-    return float(policy.discount)
+def checked_discount(name: str, discount: object) -> float:
+    if not (isinstance(discount, int | float | np.floating) and 0 <= discount <= 1):
+        raise FoxError(f"the discount of {name} should be from 0 to 1, not {discount!r}")
+    return float(discount)
 
 
 def checked_returns(policy: Policy, decisions: Decisions) -> Floats | None:

@@ -68,7 +68,7 @@ class ForEach(Policy):
 
     def __init__(self, made: Kept[Policy], first: Rules) -> None:
         self._made, one = made, made(first)
-        self.name, self.manner = one.name, one.manner
+        self.name, self.manner, self.discount = one.name, one.manner, one.discount
         self.reads_state, self.thread_safe = one.reads_state, one.thread_safe
 
     def under(self, rules: Rules) -> Policy:
@@ -79,6 +79,9 @@ class ForEach(Policy):
 
     def probabilities(self, decisions: Decisions) -> Floats | None:
         return self.under(decisions.rules).probabilities(decisions)
+
+    def expected_returns(self, decisions: Decisions) -> Floats | None:
+        return self.under(decisions.rules).expected_returns(decisions)
 
     def initial_memory(self, rules: Rules) -> Any:
         return self.under(rules).initial_memory(rules)

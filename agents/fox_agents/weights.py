@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from fox_agents.game_agents import game_agents
 from fox_agents.trained.agent import TrainedAgent
@@ -32,13 +33,15 @@ class Header(Settings):
     deterministic: Annotated[bool, LATER] = True
     masked: Annotated[bool, LATER] = True
     depth: Annotated[Whole, LATER] = 0
+    q_values: Annotated[bool | None, LATER] = None
+    discount: Annotated[float, LATER] = Field(1.0, ge=0, le=1)
+    value_scale: Annotated[float | None, LATER] = Field(1.0, gt=0)
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":
         rules, version = agent.rules.to_dict(), load_game(agent.rules).version
-        return cls.from_mapping(
-            {"rules": rules, "observation_version": version, "kind": agent.kind, **agent.options()}
-        )
+        about = {"rules": rules, "observation_version": version, "kind": agent.kind}
+        return cls.from_mapping(about | agent.options() | agent.critic_options())
 
     def agent(self, tensors: Tensors) -> TrainedAgent:
         rules, unused = load_rules(self.rules), dict(tensors)
@@ -53,6 +56,7 @@ class Header(Settings):
             raise FoxError(f"{rules.game} has no agents of kind {self.kind!r}")
         agent = kinds[self.kind].from_tensors(rules, unused, dict(self))
         agent.deterministic = self.deterministic
+        agent.discount, agent.value_scale = self.discount, self.value_scale
         if unused:
             raise FoxError(f"unexpected tensor {min(unused)!r}")
         return agent

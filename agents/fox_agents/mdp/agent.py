@@ -11,30 +11,42 @@ import numpy as np
 from fox_agents.mdp.numbering import NO_STATE, Numbering
 from fox_agents.value_policy import solved_form
 from fox_envs import Decisions, FoxError, IllegalActionError, Policy, Rules, States
-from fox_envs.arrays import Bools, Floats
+from fox_envs.arrays import Bools, Floats, Ints
 
 
 class TableAgent(Policy):
     reads_state = True
     thread_safe = True
 
-    def __init__(self, rules: Rules, numbering: Numbering, chances: Floats, name: str) -> None:
+    def __init__(
+        self, rules: Rules, numbering: Numbering, chances: Floats, name: str, returns: Floats | None
+    ) -> None:
         self.name, self._rules, self._numbering, self._chances = name, rules, numbering, chances
+        self._returns = returns
 
     def check(self, rules: Rules) -> None:
         if rules != self._rules and solved_form(rules) != solved_form(self._rules):
             raise FoxError(f"this {self.name} agent was made for other rules")
 
     def probabilities(self, decisions: Decisions) -> Floats:
-        self.check(decisions.rules)
-        positions = States.of_records(decisions.game, decisions.records)
-        states = self._numbering(positions, decisions.seats)
+        states = self._states(decisions)
         chances: Floats = self._chances[states]
         # A solver may also ask about positions that no game leads to, whoever the opponent is.
         if len(unreached := np.flatnonzero(states == NO_STATE)):
             chances[unreached] = 0
             chances[unreached, decisions.masks[unreached].argmax(axis=1)] = 1
         return chances
+
+    def expected_returns(self, decisions: Decisions) -> Floats | None:
+        if self._returns is None:
+            return None
+        states = self._states(decisions)
+        return np.where((states == NO_STATE)[:, None], 0, self._returns[states])
+
+    def _states(self, decisions: Decisions) -> Ints:
+        self.check(decisions.rules)
+        positions = States.of_records(decisions.game, decisions.records)
+        return self._numbering(positions, decisions.seats)
 
 
 def from_actions(table: Any, choices: Bools) -> Floats:
@@ -67,6 +79,12 @@ def from_q_values(table: Any, choices: Bools) -> Floats:
         raise FoxError(f"state {wrong[0]}: a legal action's Q-value is NaN")
     best = choices & (values == values.max(axis=1, keepdims=True))
     return from_actions(best.argmax(axis=1), choices)
+
+
+def as_returns(q_values: Any, choices: Bools) -> Floats | None:
+    """A copy of a checked table. One with infinities only ranks the actions."""
+    returns: Floats = np.where(choices, np.asarray(q_values, np.float64), 0)
+    return returns if np.isfinite(returns).all() else None
 
 
 def _checked_array(name: str, table: Any, shape: tuple[int, ...], advice: str = "") -> Floats:

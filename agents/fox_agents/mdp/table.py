@@ -6,7 +6,13 @@ from typing import Any, TypeAlias, overload
 
 import numpy as np
 
-from fox_agents.mdp.agent import TableAgent, from_actions, from_probabilities, from_q_values
+from fox_agents.mdp.agent import (
+    TableAgent,
+    as_returns,
+    from_actions,
+    from_probabilities,
+    from_q_values,
+)
 from fox_agents.mdp.numbering import NO_STATE, Numbering
 from fox_agents.value_policy import solved_form
 from fox_envs import FoxError, Policy, Rules, State, States
@@ -88,8 +94,8 @@ class MDP:
     ) -> Policy:
         """An agent that plays by one action a state, or by a table of [state, action].
 
-        By `q_values` it takes the first of the best legal actions. States in which the agent waits
-        or the game has ended may hold anything.
+        By `q_values` it takes the first of the best legal actions, and offers them as its
+        `expected_returns`. States in which the agent waits or the game has ended may hold anything.
         """
         tables = {from_actions: actions, from_probabilities: probabilities, from_q_values: q_values}
         given = [(read, table) for read, table in tables.items() if table is not None]
@@ -99,7 +105,9 @@ class MDP:
             raise FoxError(f"name should be text, not {reprlib.repr(name)}")
         ((read, table),) = given
         choices = self.masks & ~self.waiting[:, None]
-        return TableAgent(self.rules, self._numbering, read(table, choices), name)
+        chances = read(table, choices)
+        returns = None if q_values is None else as_returns(q_values, choices)
+        return TableAgent(self.rules, self._numbering, chances, name, returns)
 
     def __repr__(self) -> str:
         states, actions = self.masks.shape

@@ -54,6 +54,8 @@ class TrainedAgent(Policy, ABC):
     deterministic: bool = True
     #: As against values, which rank the actions but are no chances of taking them.
     has_logits: bool = False
+    #: What turns its values into returns in the game's rewards. None if it learnt from others.
+    value_scale: float | None = 1.0
 
     @abstractmethod
     def best_actions(self, decisions: Decisions) -> Ints: ...
@@ -70,6 +72,15 @@ class TrainedAgent(Policy, ABC):
             return self.certainly(self.best_actions(decisions), decisions)
         return self.preferences(decisions)
 
+    def expected_returns(self, decisions: Decisions) -> Floats | None:
+        if self.value_scale is None or (values := self._own_values(decisions)) is None:
+            return None
+        return values * self.value_scale
+
+    def _own_values(self, decisions: Decisions) -> Floats | None:
+        """On the scale that it learnt."""
+        return None
+
     @abstractmethod
     def tensors(self) -> Tensors: ...
 
@@ -79,6 +90,10 @@ class TrainedAgent(Policy, ABC):
         Evaluation folders store an `identity`, so a new key is left out while it has its default.
         """
         return {} if self.deterministic else {"deterministic": False}
+
+    def critic_options(self) -> dict[str, Any]:
+        """The header's keys on its values. They change no move, so they are in no `identity`."""
+        return {"discount": self.discount, "value_scale": self.value_scale}
 
     @classmethod
     @abstractmethod

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fox_agents.critics import checked_discount
 from fox_agents.trained.agent import TrainedAgent, softmax
 from fox_agents.trained.substitutes import with_substitutes
 from fox_envs import Decisions, FoxError
@@ -19,12 +20,13 @@ class LogitAgent(TrainedAgent):
     illegal one is replaced as it was in the environment that it learnt in.
     """
 
-    def __init__(self, name: str, deterministic: bool, masked: bool) -> None:
+    def __init__(self, name: str, deterministic: bool, masked: bool, discount: float) -> None:
         if not isinstance(name, str):
             raise FoxError(f"name should be text, not a {type(name).__name__}")
         self.name = name
         self.deterministic = checked_flag("deterministic", deterministic)
         self.masked = checked_flag("masked", masked)
+        self.discount = checked_discount(name, discount)
 
     def options(self) -> dict[str, Any]:
         return super().options() | ({} if self.masked else {"masked": False})

@@ -24,7 +24,7 @@ from fox_envs.rule_lists import first_game, load_rule_sets
 from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.rules import observing
 
-#: A move's logit, and the return that the critic expects after it.
+#: A move's logit, and what a tanh turns into the return that the critic expects after it.
 OUTPUTS = 2
 # A row can have hundreds of moves, and their hidden values should stay in the processor's cache.
 _ROWS_AT_ONCE = 256
@@ -69,6 +69,14 @@ class MoveScorer(TrainedAgent):
             logits[rows][decisions.masks[rows] != 0] = self.logits(moves)
         return softmax(logits)
 
+    @one_blas_thread()
+    def _own_values(self, decisions: Decisions) -> Floats:
+        returns = np.full(decisions.masks.shape, np.nan)
+        for rows, moves in self._moves(decisions):
+            worth = self._hidden(moves) @ self.layers[-1].weight[1] + self.layers[-1].bias[1]
+            returns[rows][decisions.masks[rows] != 0] = np.tanh(worth)
+        return returns
+
     def _moves(self, decisions: Decisions) -> Iterator[tuple[slice, Moves]]:
         features = self._features
         if decisions.rules != self.rules:
@@ -84,12 +92,17 @@ class MoveScorer(TrainedAgent):
             yield rows, Moves(features, observations[rows], masks[rows])
 
     @np.errstate(over="ignore", invalid="ignore")
-    def logits(self, moves: Moves) -> Floats:
+    def _hidden(self, moves: Moves) -> Floats:
         values = moves.first_layer(self._table, self.layers[0].bias)
         for weight, bias in self.layers[1:-1]:
             values = values @ weight.T
             values += bias
             np.maximum(values, 0, out=values)
+        return values
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def logits(self, moves: Moves) -> Floats:
+        values = self._hidden(moves)
         logits: Floats = values @ self.layers[-1].weight[0] + self.layers[-1].bias[0]
         logits += moves.prior
         check_outputs(logits)

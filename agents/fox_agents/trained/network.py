@@ -44,7 +44,8 @@ def with_memory(observations: Observations, decisions: Decisions) -> Observation
 class Network(LogitAgent):
     """A multilayer perceptron over observations, perhaps with a second one for their value.
 
-    With `memory`, its input is the observation followed by what it remembers.
+    With `memory`, its input is the observation followed by what it remembers. With `q_values`, its
+    outputs are the actions' expected returns, and no logits. `discount` is that of its values.
     """
 
     kind = "network"
@@ -61,8 +62,10 @@ class Network(LogitAgent):
         deterministic: bool = True,
         masked: bool = True,
         memory: bool = False,
+        q_values: bool | None = False,
+        discount: float = 1.0,
     ) -> None:
-        super().__init__(name, deterministic, masked)
+        super().__init__(name, deterministic, masked, discount)
         game, self.memory = first_game(rules), checked_flag("memory", memory)
         inputs = game.layout.size * (1 + self.memory)
         if activation not in list(_ACTIVATIONS):
@@ -71,8 +74,11 @@ class Network(LogitAgent):
         self.policy_layers = checked_layers("policy", policy_layers, inputs, game.action_count)
         self.value_layers = checked_layers("value", value_layers, inputs, 1) if value_layers else ()
         self.activation = activation
-        # One without a critic may be a DQN's.
-        self.has_logits = bool(self.value_layers)
+        #: None if its file does not say.
+        self.q_values = None if q_values is None else checked_flag("q_values", q_values)
+        if self.q_values and self.value_layers:
+            raise FoxError("a network of Q-values has no value layers")
+        self.has_logits = bool(self.value_layers) or self.q_values is False
 
     def logits(self, inputs: Observations) -> Floats:
         """Of every action, legal or not."""
@@ -94,17 +100,27 @@ class Network(LogitAgent):
     def options(self) -> dict[str, Any]:
         return {"activation": self.activation, "memory": self.memory, **super().options()}
 
+    def critic_options(self) -> dict[str, Any]:
+        return super().critic_options() | ({} if self.value_layers else {"q_values": self.q_values})
+
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         policy, value = take_layers(tensors, "policy"), take_layers(tensors, "value")
-        flags = {key: options[key] for key in ("memory", "masked")}
+        flags = {key: options[key] for key in ("memory", "masked", "q_values")}
         return cls(rules, policy, value, options["activation"], **flags)
 
     def _logits_of_choices(self, decisions: Decisions) -> Floats:
-        inputs = decisions.observations_for(self.rules)
-        if self.memory:
-            inputs = with_memory(inputs, decisions)
+        inputs = self._inputs(decisions)
         return np.where(self.choices(decisions.masks), self.logits(inputs), -np.inf)
+
+    def _own_values(self, decisions: Decisions) -> Floats | None:
+        if self.value_layers:
+            return self.values(self._inputs(decisions))
+        return self.logits(self._inputs(decisions)) if self.q_values else None
+
+    def _inputs(self, decisions: Decisions) -> Observations:
+        observations = decisions.observations_for(self.rules)
+        return with_memory(observations, decisions) if self.memory else observations
 
     @one_blas_thread()
     @np.errstate(over="ignore", invalid="ignore")

@@ -19,7 +19,8 @@ from fox_envs.rule_sets import RuleSetsLike
 class OnnxAgent(LogitAgent):
     """A network of any design, perhaps recurrent. `model` is the bytes of an ONNX file.
 
-    `act` moves a recurrent state on, and `probabilities` leaves it alone.
+    `act` moves a recurrent state on, and `probabilities` leaves it alone. `discount` is that of its
+    output `values` or `q_values`.
     """
 
     kind = "onnx"
@@ -34,8 +35,9 @@ class OnnxAgent(LogitAgent):
         name: str = "onnx",
         deterministic: bool = True,
         masked: bool = True,
+        discount: float = 1.0,
     ) -> None:
-        super().__init__(name, deterministic, masked)
+        super().__init__(name, deterministic, masked, discount)
         if not isinstance(model, bytes):
             raise FoxError(
                 f"expected the bytes of an ONNX model, not a {type(model).__name__}; "
@@ -83,6 +85,13 @@ class OnnxAgent(LogitAgent):
 
     def _logits_of_choices(self, decisions: Decisions) -> Floats:
         return self.logits(decisions)
+
+    def _own_values(self, decisions: Decisions) -> Floats | None:
+        observations = decisions.observations_for(self.rules)
+        try:
+            return self.session.values(observations, decisions.masks, decisions.memory)
+        except FoxError as error:
+            raise FoxError(f"{self.name}: {error}") from None
 
     @functools.cached_property
     def _gives_probabilities(self) -> bool:

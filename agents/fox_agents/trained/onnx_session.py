@@ -13,6 +13,7 @@ from fox_envs.arrays import Floats, Masks, Observations
 
 OBSERVATIONS, MASKS, STATE = "observations", "masks", "state"
 LOGITS, PROBABILITIES, Q_VALUES, NEXT_STATE = "logits", "probabilities", "q_values", "next_state"
+VALUES = "values"
 INITIAL_STATE_KEY = "fox-envs-initial-state"
 
 _FLOAT32 = {"tensor(float)": np.float32}
@@ -47,6 +48,8 @@ class Session:
         #: The name of the output that ranks the actions.
         self.scores = next(name for name in (LOGITS, Q_VALUES, *outputs) if name in outputs)
         _check(outputs[self.scores], _FLOAT32, [action_count])
+        #: The name of the output that holds its values, with a row's shape, if it has one.
+        self.critic = _critic_among(outputs, self.scores, action_count)
         if (STATE in inputs) != (NEXT_STATE in outputs):
             raise FoxError(f"the input {STATE!r} and the output {NEXT_STATE!r} need each other")
         self.initial_state: Floats | None = None
@@ -69,14 +72,34 @@ class Session:
 
     def run(self, observations: Observations, masks: Masks, state: Floats | None) -> list[Floats]:
         """The scores, and the next state if it has one. Without `state`, games have just begun."""
-        feed: dict[str, NDArray[Any]] = {self._observations: observations}
         shapes: dict[str, tuple[int, ...]] = {self.scores: masks.shape[1:]}
+        if self.initial_state is not None:
+            shapes[NEXT_STATE] = self.initial_state.shape
+        return self._run(observations, masks, state, shapes)
+
+    def values(
+        self, observations: Observations, masks: Masks, state: Floats | None
+    ) -> Floats | None:
+        """By [row], or its Q-values by [row, action]. None if it has neither."""
+        if self.critic is None:
+            return None
+        name, shape = self.critic
+        (values,) = self._run(observations, masks, state, {name: shape})
+        return values if name == Q_VALUES else values.reshape(len(masks))
+
+    def _run(
+        self,
+        observations: Observations,
+        masks: Masks,
+        state: Floats | None,
+        shapes: dict[str, tuple[int, ...]],
+    ) -> list[Floats]:
+        feed: dict[str, NDArray[Any]] = {self._observations: observations}
         if self._mask_type is not None:
             feed[MASKS] = masks.astype(self._mask_type)
         if (blank := self.initial_state) is not None:
             given = blank if state is None else np.asarray(state, np.float32)
             feed[STATE] = np.broadcast_to(given, (len(masks), *blank.shape)).copy()
-            shapes[NEXT_STATE] = blank.shape
         if not len(masks):
             return [np.empty((0, *shape), np.float32) for shape in shapes.values()]
         if not self._is_one_at_a_time:
@@ -142,6 +165,19 @@ def _check(port: Any, types: dict[str, Any], shape: list[int]) -> Any:
                 f"{port.name!r} has a fixed batch size of {batch}; export it with a dynamic one"
             )
     return types[port.type]
+
+
+def _critic_among(
+    outputs: dict[str, Any], scores: str, action_count: int
+) -> tuple[str, tuple[int, ...]] | None:
+    """An output that is declared otherwise, such as a value for each seat, is not one."""
+    if scores == Q_VALUES:
+        return Q_VALUES, (action_count,)
+    for name, shape in (VALUES, ()), (VALUES, (1,)), (Q_VALUES, (action_count,)):
+        port = outputs.get(name)
+        if port and port.type in _FLOAT32 and port.shape and tuple(port.shape[1:]) == shape:
+            return name, shape
+    return None
 
 
 def _initial_state(port: Any, written: str | None) -> Floats:

@@ -55,5 +55,8 @@ class QTable(TrainedAgent):
         returns = self._legal_returns(decisions)
         return evenly(returns == returns.max(axis=1, keepdims=True))
 
+    def _own_values(self, decisions: Decisions) -> Floats:
+        return self.returns(decisions)
+
     def _legal_returns(self, decisions: Decisions) -> Floats:
         return np.where(decisions.masks, self.returns(decisions), -np.inf)

@@ -95,6 +95,9 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
             self.check(decisions.rules)
         return self._values(decisions)
 
+    def expected_returns(self, decisions: Decisions) -> Floats:
+        return ValuePolicy.expected_returns(self, decisions)
+
     def best_actions(self, decisions: Decisions) -> Ints:
         return ValuePolicy.act(self, decisions)
 

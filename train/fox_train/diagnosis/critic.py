@@ -74,7 +74,7 @@ def judge_critic(
 ) -> tuple[CriticReport, Floats]:
     """With each decision's true value, or an unbiased estimate from the rest of its game."""
     task, games, given = terms.task, decisions["game"], decisions["critic"]
-    discount, outcomes = checked_discount(agent), decisions["outcome"]
+    discount, outcomes = checked_discount(agent.name, agent.discount), decisions["outcome"]
     # Tables hold win chances, which know no discount and pay nothing for a truncation.
     counted = discount if discount < 1 or (outcomes == Ending.TRUNCATION.value).any() else None
     has_table &= counted is None

@@ -1,5 +1,7 @@
 """A Stable-Baselines3 model in memory, as a policy."""
 
+import copy
+import functools
 import math
 from typing import Any, Protocol, cast, runtime_checkable
 
@@ -10,6 +12,7 @@ from fox_envs import Decisions, FoxError, Policy, Rules
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.game import Game
 from fox_envs.identity import Identity
+from fox_train.evaluation.model_rewards import discount_of, value_scale_of
 from fox_train.evaluation.model_view import ModelView, game_seen_by, takes_masks
 
 
@@ -30,7 +33,7 @@ class ModelPolicy(Policy):
         self.name = type(model).__name__
         game = game_seen_by(model, game)
         self._model, self._view, self._rules = model, ModelView(model, game), game.rules
-        self._takes_masks = takes_masks(model)
+        self._takes_masks, self.discount = takes_masks(model), discount_of(model)
         lstm = getattr(getattr(model, "policy", None), "lstm_hidden_state_shape", None)
         self._lstm_shape = (2, lstm[0], lstm[2]) if lstm else (0,)
         self._memory_size = self._view.memory_size + math.prod(self._lstm_shape)
@@ -45,12 +48,30 @@ class ModelPolicy(Policy):
         weights = b"".join(tensor.cpu().numpy().tobytes() for tensor in tensors)
         return Identity(weights + b" unmasked" * (not self._view.masked), is_sure=True)
 
-    def act(self, decisions: Decisions) -> Ints:
-        memory, view = decisions.memory, self._view
+    def expected_returns(self, decisions: Decisions) -> Floats | None:
+        network: Any = getattr(self._model, "policy", None)
+        critic = getattr(network, "q_net", None) or getattr(network, "predict_values", None)
+        # A recurrent critic has a state of its own, which playing does not keep.
+        if critic is None or any(self._lstm_shape) or self._value_scale is None:
+            return None
+        seen, _ = self._seen(decisions, copy.copy(decisions.memory))
+        network.set_training_mode(False)
+        values: Floats = critic(network.obs_to_tensor(seen)[0]).numpy(force=True)
+        return (values if hasattr(network, "q_net") else values[:, 0]) * self._value_scale
+
+    @functools.cached_property
+    def _value_scale(self) -> float | None:
+        return value_scale_of(self._model)
+
+    def _seen(self, decisions: Decisions, memory: Any) -> tuple[Any, Floats]:
+        """What the model is shown, and the LSTM's part of the memory. It moves the rest on."""
         if memory is None:
             memory = np.zeros((len(decisions), self._memory_size), np.float32)
-        kept, lstm = np.split(memory, [view.memory_size], axis=1)
-        seen = view(decisions.observations_for(self._rules), decisions.masks, kept)
+        kept, lstm = np.split(memory, [self._view.memory_size], axis=1)
+        return self._view(decisions.observations_for(self._rules), decisions.masks, kept), lstm
+
+    def act(self, decisions: Decisions) -> Ints:
+        (seen, lstm), view = self._seen(decisions, decisions.memory), self._view
         given: dict[str, Any] = {}
         if self._takes_masks:
             given["action_masks"] = decisions.masks if view.masked else None

@@ -122,7 +122,7 @@ class ModelView:
         is_in_doubt = last is None and original is not None
         if normalises:
             is_in_doubt = last is None or not hasattr(normaliser, "old_obs")
-        if is_in_doubt and _steps_seen(normaliser) < model.num_timesteps / 2:
+        if is_in_doubt and steps_seen(normaliser) < model.num_timesteps / 2:
             raise FoxError(
                 f"{self._name} lacks the VecNormalize that it may have learnt under; "
                 f"{with_statistics}, or if its observations were not normalised, "
@@ -187,7 +187,7 @@ def _is_normalising(wrapper: Any) -> bool:
     return is_a(wrapper, "VecNormalize") and wrapper.norm_obs
 
 
-def _steps_seen(normaliser: Any) -> float:
+def steps_seen(normaliser: Any) -> float:
     return 0 if normaliser is None else float(normaliser.ret_rms.count)
 
 

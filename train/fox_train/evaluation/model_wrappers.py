@@ -13,7 +13,7 @@ import gymnasium
 from fox_train.evaluation.wrapper_trial import passes_on
 
 # Either they leave observations and actions alone, or a `ModelView` does as they do.
-_KNOWN = (
+KNOWN = (
     "Monitor",
     "ObserveMask",
     "OrderEnforcing",
@@ -82,7 +82,7 @@ def changing_layer(env: Any, masked: bool) -> str | None:
 
 
 def _is_harmless(wrapper: Any, rules: Any, masked: bool) -> bool:
-    if is_a(wrapper, *_KNOWN):
+    if is_a(wrapper, *KNOWN):
         return True
     # Such a wrapper is there to change something, perhaps too seldom for a trial to show.
     if isinstance(wrapper, gymnasium.ObservationWrapper | gymnasium.ActionWrapper) and not is_a(

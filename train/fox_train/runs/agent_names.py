@@ -51,7 +51,7 @@ def stored_name(policy: Policy, given: object, rule_sets: RuleSets) -> str:
         return _pool_name(names, weights)
     if given is None or isinstance(given, str):
         return _full(policy.name, rule_sets)
-    return str(Path(policy.name).resolve()) if _is_stored(policy) else unmistakable_name(policy)
+    return str(Path(policy.name).resolve()) if is_stored(policy) else unmistakable_name(policy)
 
 
 def is_code(name: str) -> bool:
@@ -82,7 +82,7 @@ def _pool_name(names: tuple[str, ...], weights: tuple[float, ...]) -> str:
     return spelt(names, weights)
 
 
-def _is_stored(policy: Policy) -> bool:
+def is_stored(policy: Policy) -> bool:
     """Whether its name is a path to its own weights, and not that of some other file."""
     with contextlib.suppress(FoxError, OSError):
         if isinstance(policy, TrainedAgent):

@@ -20,6 +20,7 @@ from fox_agents.trained.network import Activation, Network
 from fox_envs import FoxError
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import RuleSetsLike
+from fox_train.evaluation.model_rewards import discount_of, value_scale_of
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.evaluation.model_wrappers import vec_layers
 from fox_train.sb3.vec_env import FoxVecEnv
@@ -53,6 +54,7 @@ def to_network(model: BaseAlgorithm, rules: RuleSetsLike) -> Network:
         with contextlib.suppress(FoxError):
             network = network_of(model, game.rules, bool(wrappers), view.masked)
             if _computes_the_same(model, network):
+                network.value_scale = value_scale_of(model)
                 return network
     raise FoxError(
         "only a plain MlpPolicy of MaskablePPO, PPO or A2C, with ReLU or Tanh, can become a "
@@ -67,7 +69,8 @@ def network_of(
     names = {module: name for name, module in ACTIVATIONS.items()}
     policy: Any = model.policy
     layers, values = map(layers_of, modules_of(model))
-    return Network(rules, layers, values, names[policy.activation_fn], memory=memory, masked=masked)
+    options: dict[str, Any] = {"memory": memory, "masked": masked, "discount": discount_of(model)}
+    return Network(rules, layers, values, names[policy.activation_fn], **options)
 
 
 def _looks_plain(policy: Any) -> bool:

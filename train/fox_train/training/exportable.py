@@ -16,18 +16,22 @@ from torch.distributions import Categorical, OneHotCategorical
 from fox_agents.trained.onnx_session import LOGITS, MASKS, Q_VALUES
 from fox_envs import FoxError
 from fox_envs.engine.game import Game
+from fox_train.evaluation.model_rewards import discount_of, value_scale_of
 from fox_train.evaluation.model_view import ModelView, memory_of
 
 _AS_A_MODULE = "pass a torch module that computes its logits from the game's own observations"
 
 
 class Exportable(nn.Module):
-    """`forward(observations, masks, state)` gives the scores and, with a state, the next one."""
+    """`forward(observations, masks, state)` gives the scores, any next state and any values."""
 
     name: str
     scores = LOGITS
     masked = True
     initial_state: Tensor | None = None
+    has_values = False
+    discount = 1.0
+    value_scale: float | None = 1.0
 
     @property
     def device(self) -> torch.device:
@@ -39,6 +43,9 @@ class Exportable(nn.Module):
     ) -> list[Tensor]:
         """What `forward` should give, by the user's own code. Raises `FoxError` if it cannot."""
         raise NotImplementedError
+
+    def find_values(self, observations: Tensor, masks: Tensor, state: Tensor | None = None) -> None:
+        """Settle `has_values`, with inputs that `expected` has taken."""
 
 
 def exportable(model: Any, game: Game[Any], state: Any) -> Exportable:
@@ -58,12 +65,32 @@ class _Module(Exportable):
         super().__init__()
         self.module, self.name = module, type(module).__name__
         self._arguments = list(inspect.signature(module.forward).parameters)
+        self._values_at = 0
         if state is not None:
             self.initial_state = _as_state(state)
 
     def forward(
         self, observations: Tensor, masks: Tensor, state: Tensor | None = None
     ) -> list[Tensor]:
+        outputs = self._outputs(observations, masks, state)
+        kept = [outputs[0]] if state is None else [outputs[0], *outputs[1:][-1:]]
+        return [*kept, outputs[self._values_at].reshape(-1).float()] if self.has_values else kept
+
+    def find_values(self, observations: Tensor, masks: Tensor, state: Tensor | None = None) -> None:
+        """They are the only output with one number for each game that is not drawn by chance."""
+        first, second = (self._outputs(observations, masks, state) for _ in range(2))
+        found = [
+            at
+            for at, each in enumerate(first if state is None else first[:-1])
+            if isinstance(each, Tensor)
+            and each.is_floating_point()
+            and each.shape in ((len(masks),), (len(masks), 1))
+            and each.equal(second[at])
+        ]
+        if len(found) == 1 and self.scores != Q_VALUES:
+            self.has_values, self._values_at = True, found[0]
+
+    def _outputs(self, observations: Tensor, masks: Tensor, state: Tensor | None) -> Sequence[Any]:
         # Copies, because a module may write to its arguments, or give one back.
         given = [each.clone() for each in (observations, state) if each is not None]
         if MASKS in self._arguments[: len(given)]:
@@ -79,7 +106,7 @@ class _Module(Exportable):
                 f"{self.name} seems to return a recurrent state; give the first one, as "
                 "fox_train.to_onnx(module, rules, state=...), and use the agent that this returns"
             )
-        return [outputs[0]] if state is None else [outputs[0], *outputs[1:][-1:]]
+        return outputs
 
     def expected(
         self, observations: Tensor, masks: Tensor, state: Tensor | None = None
@@ -95,7 +122,7 @@ class _Module(Exportable):
                 f"{error}"
             ) from error
         wanted = [f"float32 {list(each.shape)}" for each in (masks, state) if each is not None]
-        if (found := list(map(_described, outputs))) != wanted:
+        if (found := list(map(_described, outputs[: len(wanted)]))) != wanted:
             roles = "logits" if state is None else "logits first and the next state last"
             raise FoxError(
                 f"{self.name} should return {roles}: {' and '.join(wanted)}, "
@@ -143,6 +170,8 @@ class _Sb3Model(Exportable):
         elif hasattr(self.policy, "lstm_actor") or not hasattr(self.policy, "mlp_extractor"):
             raise FoxError(f"only MaskablePPO, PPO, A2C and DQN are converted; {_AS_A_MODULE}")
         self._view = view = ModelView(model, game)
+        self.discount, self.value_scale = discount_of(model), value_scale_of(model)
+        self.has_values = self.scores != Q_VALUES
         self.masked, self.stages = view.masked, nn.ModuleDict()
         for place, (wrapper, _) in enumerate(view.stages):
             if isinstance(wrapper, VecNormalize):
@@ -176,7 +205,11 @@ class _Sb3Model(Exportable):
                 memory = torch.maximum(memory, seen)
                 seen = torch.cat([seen, memory], dim=1)
             kept.append(memory)
-        return [self._scores(seen), *([torch.cat(kept, dim=1)] if kept else [])]
+        return [
+            self._scores(seen),
+            *([torch.cat(kept, dim=1)] if kept else []),
+            *self._values(seen),
+        ]
 
     def expected(
         self, observations: Tensor, masks: Tensor, state: Tensor | None = None
@@ -190,7 +223,11 @@ class _Sb3Model(Exportable):
             scores = self._scores(seen)
         else:
             scores = self.policy.get_distribution(seen).distribution.logits
-        return [scores] if state is None else [scores, torch.tensor(memory, device=self.device)]
+        following = [] if state is None else [torch.tensor(memory, device=self.device)]
+        return [scores, *following, *self._values(seen)]
+
+    def _values(self, seen: Any) -> list[Tensor]:
+        return [self.policy.predict_values(seen)[:, 0]] if self.has_values else []
 
     def _scores(self, seen: Any) -> Any:
         if self.scores == Q_VALUES:

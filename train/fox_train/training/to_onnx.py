@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from fox_agents import OnnxAgent, save_weights
+from fox_agents.critics import checked_discount
 from fox_agents.system.files import check_writable
 from fox_agents.trained.agent import NotFiniteError
 from fox_agents.trained.onnx_file import parts_of
@@ -26,7 +27,9 @@ from fox_agents.trained.onnx_session import (
     NEXT_STATE,
     OBSERVATIONS,
     PROBABILITIES,
+    Q_VALUES,
     STATE,
+    VALUES,
 )
 from fox_agents.trained.samples import are_probabilities, sample_steps
 from fox_envs import FoxError, Rules
@@ -55,6 +58,8 @@ def to_onnx(
     *,
     state: Any = None,
     masked: bool | None = None,
+    q_values: bool = False,
+    discount: float | None = None,
 ) -> OnnxAgent:
     """A copy of a torch module or an SB3 model that plays without torch, saved if `path` is given.
 
@@ -62,6 +67,10 @@ def to_onnx(
     one game's at its start, `module(observations, state)` returns `(logits, ..., next_state)`. An
     argument named `masks` gets the legal actions, as booleans. Probabilities or a `Categorical` may
     stand for the logits. `masked=False` is for a module that learnt without masks.
+
+    A value for each game in the tuple is kept as the agent's critic. `q_values=True` is for a
+    module that returns those in place of logits. `discount` is that of either: by default an SB3
+    model's `gamma`, or else 1.
     """
     require_extra("onnx", "to_onnx", ["onnx", "onnxruntime", "onnxscript"])
     if path is not None:
@@ -70,6 +79,12 @@ def to_onnx(
     network = exportable(model, game, state)
     if masked is not None:
         network.masked = checked_flag("masked", masked)
+    if checked_flag("q_values", q_values):
+        if isinstance(model, Model):
+            raise FoxError("q_values is for a torch module; an SB3 model says what it computes")
+        network.scores = Q_VALUES
+    if discount is not None:
+        network.discount = checked_discount(network.name, discount)
     with _undisturbed(network):
         examples = _examples(network, game.rules)
         if network.scores == LOGITS and all(
@@ -77,10 +92,13 @@ def to_onnx(
         ):
             network.scores = PROBABILITIES
         agent = None
-        if model in _graphs:
+        kept = _graphs.get(model)
+        if kept is not None and [*(each.name for each in kept.graph.output)] == _output_names(
+            network
+        ):
             # It fails the check if more than the weights has changed.
             with contextlib.suppress(FoxError):
-                agent = _checked_agent(_graphs[model], network, game.rules, examples)
+                agent = _checked_agent(kept, network, game.rules, examples)
         if agent is None:
             graph = _traced(network, examples[0][0])
             agent = _checked_agent(graph, network, game.rules, examples)
@@ -125,6 +143,9 @@ def _examples(network: Exportable, rules: Rules) -> list[tuple[list[Tensor], lis
     state = [] if blank is None else [torch.stack([blank] * len(steps[0][0])).to(network.device)]
     for observations, masks in steps:
         inputs = [torch.tensor(each, device=network.device) for each in (observations, masks != 0)]
+        if not examples:
+            network.expected(*inputs, *(each.clone() for each in state))
+            network.find_values(*inputs, *state)
         outputs = network.expected(*inputs, *(each.clone() for each in state))
         scores = outputs[0][inputs[1]] if network.masked else outputs[0]
         if not all(each.isfinite().all() for each in (scores, *outputs[1:])):
@@ -132,8 +153,13 @@ def _examples(network: Exportable, rules: Rules) -> list[tuple[list[Tensor], lis
                 f"the outputs of {network.name} are not finite; its training may have diverged"
             )
         examples.append(([*inputs, *state], outputs))
-        state = outputs[1:]
+        state = outputs[1 : 1 + len(state)]
     return examples
+
+
+def _output_names(network: Exportable) -> list[str]:
+    state = [NEXT_STATE] * (network.initial_state is not None)
+    return [network.scores, *state, *[VALUES] * network.has_values]
 
 
 def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
@@ -142,7 +168,7 @@ def _traced(network: Exportable, inputs: list[Tensor]) -> "ModelProto":
             network,
             tuple(inputs),
             input_names=[OBSERVATIONS, MASKS, STATE][: len(inputs)],
-            output_names=[network.scores, NEXT_STATE][: len(inputs) - 1],
+            output_names=_output_names(network),
             dynamic_shapes=[{0: torch.export.Dim.DYNAMIC} for _ in inputs],
             dynamo=True,
             # It would fold the weights into constants. onnxruntime does that when it loads them.
@@ -198,13 +224,17 @@ def _checked_agent(
         )
     except FoxError as error:
         raise FoxError(f"{network.name} as ONNX: {error}") from None
+    agent.discount, agent.value_scale = network.discount, network.value_scale
 
     tolerance = _CPU_TOLERANCE if network.device.type == "cpu" else _GPU_TOLERANCE
     for inputs, outputs in examples:
         observations, legal, *state = (each.numpy(force=True) for each in inputs)
-        found = agent.session.run(observations, legal, state[0] if state else None)
+        given = observations, legal, state[0] if state else None
+        found = agent.session.run(*given)
+        if network.has_values and (values := agent.session.values(*given)) is not None:
+            found.append(values)
         expected = [each.numpy(force=True) for each in outputs]
-        if not _agree(found, expected, agent.choices(legal), tolerance):
+        if not _agree(found, expected, agent.choices(legal), tolerance, agent.has_logits):
             raise FoxError(
                 f"{network.name} gives other outputs as ONNX than in torch; they should depend "
                 "on its arguments and its weights alone"
@@ -212,12 +242,15 @@ def _checked_agent(
     return agent
 
 
-def _agree(found: list[Any], expected: list[Any], choices: Any, tolerance: float) -> bool:
+def _agree(
+    found: list[Any], expected: list[Any], choices: Any, tolerance: float, are_logits: bool
+) -> bool:
     """Only the differences between the logits of the actions that it may choose count."""
     if [each.shape for each in found] != [each.shape for each in expected]:
         return False
     gaps = np.ma.masked_array(found[0] - expected[0], ~choices)
-    errors = [gaps.max(axis=1) - gaps.min(axis=1), *map(np.subtract, found[1:], expected[1:])]
+    spread = gaps.max(axis=1) - gaps.min(axis=1)
+    errors = [spread if are_logits else gaps, *map(np.subtract, found[1:], expected[1:])]
     sizes = [found[0][choices], *found[1:]]
     return all(
         np.isfinite(size).all() and np.abs(error).max() <= tolerance * (1 + np.abs(size).max())

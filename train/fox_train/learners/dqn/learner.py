@@ -128,7 +128,10 @@ class DQNLearner(DQNAlgorithm, SB3Learner[DQNRecipe]):
         return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
 
     def agent(self) -> Network:
-        return Network(self.rules, layers_of(self.model.q_net.q_net), [], self.recipe.activation)
+        layers, recipe = layers_of(self.model.q_net.q_net), self.recipe
+        return Network(
+            self.rules, layers, [], recipe.activation, q_values=True, discount=recipe.gamma
+        )
 
     def warm_start(self, agent: Policy) -> None:
         if (network := self._network_like_ours(agent)).value_layers:

@@ -53,7 +53,9 @@ class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
         return self._learn(done, self.recipe.learning_rate * left)
 
     def agent(self) -> MoveScorer:
-        return MoveScorer(self.rules, self._policy.layers())
+        agent = MoveScorer(self.rules, self._policy.layers())
+        agent.discount = self.recipe.gamma
+        return agent
 
     def warm_start(self, agent: Policy) -> None:
         if not isinstance(agent, MoveScorer):

@@ -1,0 +1,49 @@
+"""A run's stored agents, with what its recipe says of their values."""
+
+import copy
+from pathlib import Path
+
+from fox_agents import Network, ValuePolicy, load_weights
+from fox_agents.trained.agent import TrainedAgent
+from fox_agents.weights import weights_files
+from fox_envs import Policy
+from fox_envs.settings.files import read_mapping
+from fox_train.runs import run_folder
+from fox_train.runs.agent_names import is_stored
+
+
+def past_agents(folder: Path) -> list[tuple[int, Policy]]:
+    """The steps and the agent at each point of the curve, the earliest first."""
+    files = run_folder.past_agents(folder).items()
+    return [(steps, with_recipes_critic(load_weights(file), folder)) for steps, file in files]
+
+
+def with_recipes_critic(agent: Policy, folder: Path) -> Policy:
+    """A copy that knows what its file may not say: the run's `gamma`, and that it is a DQN."""
+    recipe_file = folder / run_folder.RECIPE_FILE
+    # A value network's win chances know no discount.
+    may_ask = isinstance(agent, TrainedAgent) and not isinstance(agent, ValuePolicy)
+    if not (may_ask and recipe_file.is_file()):
+        return agent
+    recipe, told = read_mapping(recipe_file), copy.copy(agent)
+    settings = recipe.get("settings")  # a Tracker's
+    gamma = (settings if isinstance(settings, dict) else recipe).get("gamma")
+    if told.discount == 1 and isinstance(gamma, int | float) and 0 <= gamma <= 1:
+        told.discount = float(gamma)
+    if isinstance(told, Network) and told.q_values is None and recipe.get("algorithm") == "dqn":
+        told.q_values = not told.value_layers
+    return told
+
+
+def as_its_run_knows_it(agent: Policy) -> Policy:
+    """`with_recipes_critic`, if the agent was loaded from a run's folder or from a file in one."""
+    if not is_stored(agent):
+        return agent
+    path = Path(agent.name).absolute()
+    if path.is_dir():
+        return with_recipes_critic(agent, path)
+    if path in weights_files(path.parent):
+        return with_recipes_critic(agent, path.parent)
+    if path in run_folder.past_agents(path.parent.parent).values():
+        return with_recipes_critic(agent, path.parent.parent)
+    return agent
