@@ -9,7 +9,6 @@ A sweep that is stopped goes on from runs/benchmark/ when the command is given a
 import json
 import shutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +59,7 @@ def archived(folder: Path) -> dict[str, Any]:
     facts["evaluation"] = {"results": facts["evaluation"]["results"][:1]}
     facts["evaluation"]["results"][0]["agent"] = folder.name
     settings = {"rules": run.rule_sets.to_dict(), "recipe": run.recipe.to_dict()}
-    return {"name": folder.name, **settings, "curve": asdict(run.curve), "facts": facts}
+    return {"name": folder.name, **settings, "curve": run.curve.to_dict(), "facts": facts}
 
 
 def save(runs: dict[str, object], archive: Path) -> None:

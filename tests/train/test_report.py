@@ -7,7 +7,7 @@ import pytest
 
 from fox_agents import save_weights, solve
 from fox_train import Tracker, evaluate, scores, train
-from fox_train.evaluation.intervals import student
+from fox_train.evaluation.intervals import over_seeds, student
 from fox_train.reports import plots
 from fox_train.reports.report import Method, Seed, report
 from fox_train.runs.stored import finished_runs
@@ -164,11 +164,27 @@ def test_games_that_max_turns_cut_short_leave_no_regret_as_in_an_evaluation(fox)
 def test_a_curves_band_is_the_interval_over_its_seeds(fox, runs, monkeypatch):
     figures = []
     monkeypatch.setattr(plots, "save_figure", lambda figure, _: figures.append(figure))
-    fox("plot", runs[0].folder, runs[1].folder)
+    fox("plot", runs[0].folder, runs[1].folder, "--win-rates")
     steps, rates = figures[0].axes[0].collections[0].get_paths()[0].vertices.T
     last = [run.curve.points[-1].win_rate for run in finished_runs([r.folder for r in runs[:2]])]
     method = Method("", 1, [Seed(0, 100, rate, 1) for rate in last])
     assert np.unique(rates[steps == steps.max()]) == pytest.approx(method.ci95)
+
+    fox("plot", runs[0].folder, runs[1].folder)
+    steps, regrets = figures[1].axes[0].collections[0].get_paths()[0].vertices.T
+    ends = [run.curve.points[-1] for run in finished_runs([r.folder for r in runs[:2]])]
+    _, high = over_seeds([at.regret for at in ends], [at.regret_ci95 for at in ends])
+    assert regrets[steps == steps.max()].max() == pytest.approx(100 * high)
+
+
+def test_no_two_rows_have_one_name(fox, runs):
+    for steps in (256, 512):
+        train("outfoxed-mini", BRIEF["q-learning"], steps=steps, callback=lambda _: False)
+    page = fox("report", runs[0].folder.parent, "runs", "--games", 10)[1]
+    rows = [line.split(" | ")[0] for line in page.splitlines() if line.startswith("| q-learning")]
+    named = "| q-learning, envs 16, n_steps 8, max_states 5000"
+    assert len(set(rows)) == 4
+    assert {f"{named}, 256 steps", f"{named}, 512 steps"} < set(rows)
 
 
 def test_options_that_would_do_nothing_are_refused(fox, runs):

@@ -33,6 +33,9 @@ def plot_command(
     scores: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write final win rates, for rliable.")
     ] = None,
+    win_rates: Annotated[
+        bool, typer.Option("--win-rates", help="Draw win rates even where the regret is known.")
+    ] = False,
 ) -> None:
     """Draw learning curves over seeds, or a tournament's cross-table."""
     from fox_train.reports import plots
@@ -48,7 +51,7 @@ def plot_command(
     else:
         if scores is not None:
             _write_scores(scoring.scores(paths), scores)
-        plots.draw_curves(find_runs(paths), out)
+        plots.draw_curves(find_runs(paths), out, win_rates)
     console().print(f"Saved {printable(str(out))}")
 
 

@@ -54,6 +54,8 @@ class Terms:
     #: Whether to keep a row for each decision, and whether it has the agent's own values.
     keeps_decisions: bool = False
     asks_critics: bool = False
+    #: How many of each rule set's first games are judged.
+    judged_games: int = JUDGED_GAMES
 
     def forfeits(self, agent: Policy) -> bool:
         return self.illegal == "forfeit" or (self.lets_forfeit and agent.may_forfeit)
@@ -164,7 +166,7 @@ class Entry:
         spans: list[range] = []
         first = self.games_done
         while first < end and len(spans) < threads:
-            judged_until = first - first % self._terms.share + JUDGED_GAMES
+            judged_until = first - first % self._terms.share + self._terms.judged_games
             limit = min(end, judged_until) if first < judged_until else end
             spans.append(range(first, min(first + size, limit)))
             first = spans[-1].stop
@@ -205,7 +207,7 @@ class Entry:
 
     def _verdict(self, span: range, task: Task[Any]) -> Verdict | None:
         terms, judge = self._terms, self._terms.judge_of(span.start)
-        if judge is None or span.start % terms.share >= JUDGED_GAMES:
+        if judge is None or span.start % terms.share >= terms.judged_games:
             return None
         is_full = terms.explain or terms.keeps_decisions
         return FullVerdict(judge, span, task.game) if is_full else Verdict(judge, span)

@@ -124,14 +124,18 @@ def evaluate(
         played = "every game was played (in Python, see this error's `evaluation`)"
         notes = [*map(str, unwritten[1:]), played, *advice]
         raise carrying(unwritten[0], notes, evaluation=evaluation)
+    warn_of_max_turns(evaluation)
+    return evaluation
+
+
+def warn_of_max_turns(evaluation: Evaluation) -> None:
     for result in evaluation.results:
         if share := result.outcomes["truncation"]:
             warnings.warn(
-                f"{result.agent}: {round(share * terms.games):,} games reached max_turns "
+                f"{result.agent}: {round(share * result.games):,} games reached max_turns "
                 "and count as not won",
-                stacklevel=2,
+                stacklevel=3,
             )
-    return evaluation
 
 
 def checked_rules(rules: TaskLike, observe_rules: bool, illegal: str) -> Task[Any] | RuleSets:

@@ -34,7 +34,7 @@ class _InMemory(NamedTuple):
 
 
 class References:
-    """Each rule set is solved when it is first needed, and only the latest keeps its tables.
+    """Each rule set is solved when it is first needed, and the latest `kept` keep their tables.
 
     The arguments decide whether a table judges, and the cache does not. Rules that are not solved
     here get the figure that is shipped or was proved before, without its table.
@@ -47,12 +47,13 @@ class References:
         *,
         regret: bool = True,
         explain: int = 0,
+        kept: int = 1,
     ) -> None:
         self.task, self._rule_sets = task, task.rule_sets
         self._solving, self.regret, self._explain = solving, regret, explain
         self._judges_by_table = True
         self._findings: dict[Rules, Finding] = {}
-        self._in_memory = functools.lru_cache(1)(self._find)
+        self._in_memory = functools.lru_cache(kept)(self._find)
         self.report: OnProgress = silent
 
     def judge_without_tables(self) -> None:

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -46,7 +47,8 @@ def _section(task: TaskReport) -> str:
     rows = [
         _row(recall_label(each.agent, each.perfect_recall), each, best) for each in task.baselines
     ]
-    rows += [_learner_row(method, best) for method in task.methods]
+    names = Counter(method.name for method in task.methods)
+    rows += [_learner_row(method, best, names[method.name] > 1) for method in task.methods]
     entries: list[Baseline | Method] = [*task.baselines, *task.methods]
     rates = [each.best_estimate[0] for each in entries]
     ranked = [row for _, row in sorted(zip(rates, rows, strict=True), reverse=True)]
@@ -76,10 +78,11 @@ def _span(interval: Interval) -> str:
     return f"{100 * interval[0]:z.2f} to {100 * interval[1]:z.2f}"
 
 
-def _learner_row(method: Method, best: Reference | None) -> list[str]:
+def _learner_row(method: Method, best: Reference | None, shares_name: bool) -> list[str]:
     cost = fmean(each.core_seconds for each in method.seeds)
     training = [f"{method.steps:,}", str(len(method.seeds)), f"{cost:,.0f}"]
-    return _row(method.name, method, best) + training
+    name = method.name + f", {method.steps:,} steps" * shares_name
+    return _row(name, method, best) + training
 
 
 def as_markdown(name: str) -> str:

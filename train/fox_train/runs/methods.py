@@ -66,8 +66,10 @@ def full_names(methods: Mapping[str, list[StoredRun]]) -> dict[str, str]:
 
 
 def _with_keys(run: StoredRun, keys: Collection[str]) -> str:
-    """What is no key of a recipe is always told, and the steps have a column of their own."""
-    untold = {"steps", *type(run.recipe).model_fields.keys() - {*keys}}
+    """What is no key of a recipe is always told. The steps that were taken have a column."""
+    untold = type(run.recipe).model_fields.keys() - {*keys}
+    if not run.stopped_early:
+        untold.add("steps")
     told = (each for each in _settings(run).items() if each[0][0] not in untold)
     return ", ".join(
         [run.recipe.algorithm, *(_shown(*each).removesuffix(" true") for each in told)]

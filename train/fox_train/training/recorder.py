@@ -2,7 +2,7 @@
 
 import reprlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -11,13 +11,13 @@ import numpy as np
 
 from fox_agents import save_weights
 from fox_agents.registry import baseline_names
+from fox_agents.solvers.resources import OnProgress
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_file, weights_files
 from fox_envs import FoxError
 from fox_envs.settings.validation import checked_number
 from fox_envs.task import Task
-from fox_train.evaluation.entrants import Entrant
-from fox_train.evaluation.evaluate import evaluate
+from fox_train.evaluation.entrants import Entrant, listed
 from fox_train.evaluation.results import AgentResult
 from fox_train.evaluation.summary import Evaluation
 from fox_train.learners.recipe import Recipe
@@ -26,6 +26,7 @@ from fox_train.runs import run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
 from fox_train.runs.stored import StoredRun
+from fox_train.training.assessor import Assessor
 from fox_train.versions import versions
 
 _LIBRARIES = {
@@ -59,7 +60,7 @@ class Recorder:
 
     def __init__(self, folder: Path, task: Task[Any], recipe: Recipe, curve: Curve) -> None:
         self.folder, self._rule_sets, self.recipe = folder, task.rule_sets, recipe
-        self._judged_on = task.held_out()
+        self._assessor = Assessor(task.held_out())
         self.curve, self._seeds = curve, Seeds.of_run(recipe.seed)
 
     def __enter__(self) -> Self:
@@ -79,17 +80,27 @@ class Recorder:
     def log(self, steps: int, figures: Mapping[str, float]) -> None:
         self._logs.add(checked_number("steps", steps, 0, _MOST_STEPS), as_figures(figures))
 
+    def find_table(self, report: OnProgress) -> None:
+        """Before the first point, which would otherwise wait for a solve in silence."""
+        self._assessor.optimum(report)
+
     def add_point(self, steps: int, cost: Cost, agent: Entrant) -> Point:
-        curve = self.curve
-        if not curve.points:
-            baselines = self._evaluate(list(baseline_names(self._rule_sets)))
-            curve.games = baselines[0].games
-            curve.baselines = {each.agent: each.win_rate for each in baselines}
-        (result,) = self._evaluate([agent])
+        curve, optimum = self.curve, self._assessor.optimum()
+        # A run may go on from points that no table judged.
+        if not curve.points or (curve.optimum is None and optimum is not None):
+            self._play_baselines(optimum)
+        (result,) = self._evaluate([agent], optimum)
         point = Point(steps, round(cost.seconds, 2), result.win_rate, result.ci95)
+        figures = {"eval/win_rate": result.win_rate}
+        if optimum is not None and result.adjusted is not None:
+            # Not the result's own interval, which for a list is over rule sets.
+            regret = optimum - result.adjusted.win_rate
+            high, low = (optimum - end for end in result.adjusted.ci95)
+            point = replace(point, regret=regret, regret_ci95=(low, high))
+            figures |= {"eval/regret": regret, "eval/regret_low": low, "eval/regret_high": high}
         # The point counts only once all of it is stored, so a failed one can be added again.
         self._store(steps, agent)
-        self.log(steps, {"eval/win_rate": result.win_rate})
+        self.log(steps, figures)
         replace(curve, points=[*curve.points, point]).save(self.folder / run_folder.CURVE_FILE)
         curve.points.append(point)
         return point
@@ -98,27 +109,34 @@ class Recorder:
         baselines = {name: name for name in baseline_names(self._rule_sets)}
         # A folder may have a baseline's name.
         name = f"./{self.folder}" if str(self.folder) in baselines else str(self.folder)
-        evaluation = evaluate(
-            self._judged_on,
-            {name: agent, **baselines},
-            games=self.recipe.final_games,
-            seed=self._seeds.final,
-            progress=progress,
-        )
+        agents, games = listed({name: agent, **baselines}), self.recipe.final_games
+        evaluation = self._assessor.closing(agents, games, self._seeds.final, progress)
         return replace(evaluation, stopped_early=stopped_early)
 
     def finish(self, agent: Entrant, cost: Cost, progress: bool, **facts: bool) -> Evaluation:
         evaluation = self.closing_comparison(agent, progress, facts.get("stopped_early", False))
-        draw_curves([StoredRun.load(self.folder)], self.folder / run_folder.PICTURE_FILE)
+        run = StoredRun.load(self.folder)
+        run = replace(run, results=evaluation.results, reference=evaluation.reference)
+        draw_curves([run], self.folder / run_folder.PICTURE_FILE)
         spent = {name: round(seconds, 2) for name, seconds in asdict(cost).items()}
         ending = {"steps": self.curve.points[-1].steps, **spent, **facts}
         # Written last, because it marks the run as finished.
         run_folder.note(self.folder, **ending, evaluation=evaluation.to_dict())
         return evaluation
 
-    def _evaluate(self, agents: list[Entrant]) -> list[AgentResult]:
+    def _play_baselines(self, optimum: float | None) -> None:
+        curve, played = self.curve, self._evaluate(baseline_names(self._rule_sets), optimum)
+        curve.games = played[0].games
+        curve.baselines = {each.agent: each.win_rate for each in played}
+        if optimum is not None:
+            curve.optimum = optimum
+            curve.baseline_regrets = {
+                each.agent: optimum - each.adjusted.win_rate for each in played if each.adjusted
+            }
+
+    def _evaluate(self, agents: Sequence[Entrant], optimum: float | None) -> list[AgentResult]:
         games, seed = self.recipe.curve_games, self._seeds.curve
-        return evaluate(self._judged_on, agents, games=games, seed=seed, regret=False).results
+        return self._assessor.point(listed(agents), games, seed, optimum is not None).results
 
     def _store(self, steps: int, agent: Entrant) -> None:
         """An agent that is code cannot be stored, and no earlier one may pass for it."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from fox_agents.system.terminal import console
+from fox_agents.system.terminal import console, reporting
 from fox_envs import FoxError
 from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import RuleSetsLike
@@ -107,6 +107,9 @@ class Tracker:
         self._clock.close()
         try:
             policy = loaded(storable(agent, self._task.rule_sets), self._task.rule_sets)
+            if not points:
+                with reporting(self._progress) as report:
+                    recorder.find_table(report)
             point = recorder.add_point(steps, self._cost, policy)
             self._agent = policy
         finally:

@@ -113,6 +113,11 @@ class Trainer:
         """Train to the end, or until the callback says stop. Ctrl-C first saves a checkpoint."""
         recipe, logs = self.recipe, dict[str, float]()
         run_folder.note(recorder.folder, **self.facts)
+        if recipe.warm_start and not self.curve.points:
+            # A solve may be stopped, and the first weights may be nowhere else.
+            self.save(recorder.folder)
+        # Before Ctrl-C is deferred, so that it stops a solve at once.
+        recorder.find_table(report)
         report(activity := "Training", self.done / recipe.rollouts)
         points, snapshots = self._spread(recipe.evaluations), self._spread(recipe.snapshots)
         saved_at = time.perf_counter()
