@@ -1,7 +1,9 @@
 """A run's stored agents, with what its recipe says of their values."""
 
 import copy
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from fox_agents import Network, ValuePolicy, load_weights
 from fox_agents.trained.agent import TrainedAgent
@@ -26,13 +28,21 @@ def with_recipes_critic(agent: Policy, folder: Path) -> Policy:
     if not (may_ask and recipe_file.is_file()):
         return agent
     recipe, told = read_mapping(recipe_file), copy.copy(agent)
-    settings = recipe.get("settings")  # a Tracker's
-    gamma = (settings if isinstance(settings, dict) else recipe).get("gamma")
-    if told.discount == 1 and isinstance(gamma, int | float) and 0 <= gamma <= 1:
-        told.discount = float(gamma)
+    if told.discount == 1:
+        told.discount = _gamma_in(recipe)
     if isinstance(told, Network) and told.q_values is None and recipe.get("algorithm") == "dqn":
         told.q_values = not told.value_layers
     return told
+
+
+def _gamma_in(recipe: Mapping[str, Any]) -> float:
+    """A file's numbers are text, and in a Tracker's settings `gamma` may be anything at all."""
+    settings = recipe.get("settings")
+    try:
+        gamma = float((settings if isinstance(settings, dict) else recipe).get("gamma", 1))
+    except (TypeError, ValueError):
+        return 1.0
+    return gamma if 0 <= gamma <= 1 else 1.0
 
 
 def as_its_run_knows_it(agent: Policy) -> Policy:
