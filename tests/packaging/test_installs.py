@@ -84,6 +84,7 @@ def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
     assert packages == {"fox_envs", "fox_agents", "fox_train"}
     assert {f"{package}/py.typed" for package in packages} < names
     assert "fox_train/classroom/web/static/index.html" in names
+    assert "fox_train/diagnosis/templates/page.html" in names
     assert sum(name.startswith("fox_agents/solvers/optima/") for name in names) == 10
 
 

@@ -155,6 +155,15 @@ def test_it_gets_regret_and_explanations(fox):
     assert steady["costliest"][0]["exact"]
 
 
+def test_its_diagnosis_has_a_page_without_kinds(fox):
+    rules = "pig", "--set=players=2", "--set=goal=10"
+    assert fox("diagnose", *rules, "--agent=random", "--games=50", "--out=found")[0] == 0
+    page = Path("found/index.html").read_text(encoding="utf-8")
+    assert "kind of mistake" not in page
+    for text in "has a regret of", "By stage", "By size", "in the pot</text>":
+        assert text in page
+
+
 def test_rules_too_large_for_it_are_refused_with_the_figure(monkeypatch):
     monkeypatch.setattr("fox_agents.solvers.generic.MOST_POSITIONS", 9000)
     with pytest.raises(TooLargeError, match="over 9,000 positions"):

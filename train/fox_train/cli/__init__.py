@@ -11,6 +11,7 @@ import typer
 from fox_agents.system.terminal import printable
 from fox_envs.errors import FoxError, is_from_users_code
 from fox_train.cli.bench import bench_command
+from fox_train.cli.diagnose import diagnose_command
 from fox_train.cli.eval import eval_command
 from fox_train.cli.export import export_command
 from fox_train.cli.options import with_notes
@@ -41,6 +42,7 @@ app = typer.Typer(
 app.command("rules")(rules_command)
 app.command("train")(train_command)
 app.command("eval")(eval_command)
+app.command("diagnose")(diagnose_command)
 app.command("solve")(solve_command)
 app.command("tournament")(tournament_command)
 app.command("sweep")(sweep_command)

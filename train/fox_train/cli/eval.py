@@ -16,10 +16,8 @@ from fox_train.evaluation.evaluate import DEFAULT_GAMES, evaluate
 from fox_train.evaluation.summary import Evaluation, print_evaluation
 
 _MISTAKES_LISTED = 10
-_SOLVE_HELP = "Solve the rules for the regret, however long that takes."
 _OUT_HELP = "Keep the games here as they end. The same command goes on after a stop."
 _UNCHANGED_HELP = "Your code plays as it did when its games in --out were played."
-_ILLEGAL_HELP = "What an agent's illegal move does: stop it with an error, or lose that game."
 
 
 def eval_command(
@@ -32,11 +30,11 @@ def eval_command(
     explain: Annotated[
         bool, typer.Option("--explain", help="List each agent's costliest decisions.")
     ] = False,
-    solve: Annotated[bool, typer.Option("--solve", help=_SOLVE_HELP)] = False,
+    solve: options.SolveOption = False,
     csv: options.CsvOption = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
     unchanged: Annotated[bool, typer.Option("--unchanged", help=_UNCHANGED_HELP)] = False,
-    illegal: Annotated[str, typer.Option(metavar="raise|forfeit", help=_ILLEGAL_HELP)] = "raise",
+    illegal: options.IllegalOption = "raise",
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
     details: options.DetailsOption = False,

@@ -80,6 +80,16 @@ PartnerOption = Annotated[
         "Repeat it for one in each.  [default: the agent]",
     ),
 ]
+SolveOption = Annotated[
+    bool, typer.Option("--solve", help="Solve the rules for the regret, however long that takes.")
+]
+IllegalOption = Annotated[
+    str,
+    typer.Option(
+        metavar="raise|forfeit",
+        help="What an agent's illegal move does: stop it with an error, or lose that game.",
+    ),
+]
 SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 DetailsOption = Annotated[
