@@ -184,6 +184,24 @@ def rule_sets(section: str) -> str:
     return f"{table}\n{setting(section)}"
 
 
+def judged_curves(section: str) -> str:
+    headings = ["Preset", "Core-seconds without judging", "Added", "Range", "Share"]
+    table = markdown_table(
+        [*headings, "Last win rate, ± points", "Last regret, ± points"],
+        (
+            [
+                f"`{row['preset']}`",
+                f"{row['unjudged_run']:.1f}",
+                *_spread(row["added"]),
+                f"{row['share']:.1%}",
+                *(f"{100 * row[key]:.2f}" for key in ("win_rate_margin", "regret_margin")),
+            ]
+            for row in _benchmarks()[section]["rows"]
+        ),
+    )
+    return f"{table}\n{setting(section)}"
+
+
 def standard(name: str) -> str:
     scored = read_json(shipped_file(PROTOCOLS[name]), StandardReport, STANDARD_VERSION)
     if name == "standard":
@@ -318,6 +336,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         rates,
         scaling,
         rule_sets,
+        judged_curves,
         standard,
         generalisation,
         setting,

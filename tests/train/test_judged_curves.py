@@ -25,6 +25,7 @@ from support.small_rules import tiny_outfoxed
 RACE = "fleeting-foxes-mini"
 TABLE = BRIEF["q-learning"] | {"evaluations": 2}
 STORED = Path(__file__).parents[1] / "stored" / "1"
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 CASES = [tiny_outfoxed(board=board) for board in ("a...Sb", "aS...b", "a.S..b", "a..S.b", "Sa...b")]
 
 
@@ -228,10 +229,29 @@ def test_a_method_keeps_its_colour_across_panels(tmp_path, panels):
 
 
 def test_an_archive_keeps_the_regrets(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    monkeypatch.syspath_prepend(BENCHMARKS)
     from learning import archived
 
     run = track(tmp_path / "run", RACE, "random")
     (tmp_path / "runs.json").write_text(json.dumps({"version": 1, "runs": [archived(run.folder)]}))
     (again,) = find_runs(tmp_path / "runs.json")
     assert (again.curve, again.curve.points[0].regret > 0) == (run.curve, True)
+
+
+def test_the_benchmarks_figures_keep_the_promise():
+    rows = json.loads((BENCHMARKS / "results.json").read_bytes())["judged_curves"]["rows"]
+    assert len(rows) == 3
+    for row in rows:
+        share = row["added"]["median"] / row["unjudged_run"]
+        assert row["share"] == pytest.approx(share, abs=1e-3)
+        assert (share < 0.1, row["regret_margin"] < row["win_rate_margin"] / 2) == (True, True)
+
+
+@pytest.mark.slow
+def test_the_benchmark_measures_a_run(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    from judged_curves import measure
+
+    row = measure(RACE, tmp_path, rounds=1, **TABLE)
+    low, high = Curve.load(tmp_path / "run/curve.json").points[-1].regret_ci95
+    assert row["regret_margin"] == pytest.approx((high - low) / 2, abs=1e-5)

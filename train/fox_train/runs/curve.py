@@ -12,7 +12,7 @@ from fox_train.runs.run_folder import FORMAT_VERSION
 
 
 def judged_games(games: int) -> int:
-    """How many of a point's games a table judges. All would add nearly a tenth to a short run."""
+    """How many of a point's games a table judges. Judged games are less noisy, and dearer."""
     return min(games, max(BATCH_SIZE, 2 * games // 5))
 
 
