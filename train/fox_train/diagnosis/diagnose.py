@@ -35,6 +35,7 @@ from fox_train.evaluation.results import AgentResult, Breakdown, Mistake
 from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tables import as_text
 from fox_train.evaluation.trial import Trial, solving_for
+from fox_train.evaluation.verdict import with_positions
 from fox_train.runs.past_agents import as_its_run_knows_it
 
 DEFAULT_GAMES = 20_000
@@ -191,6 +192,7 @@ class Examiner:
             play(trial.terms, [entry], self._threads, counters, report, outlast_faults=False)
             evaluation = trial.evaluation([entry])
             decisions = joined([batch for _, batch in sorted(entry.decisions.items())])
+            decisions = with_positions(decisions, trial.terms.task.game)
             entry.decisions.clear()
             found = self._critic(trial, entry.agent, decisions, not evaluation.basis)
         return Diagnosis(evaluation, _for_users(trial, decisions), found)

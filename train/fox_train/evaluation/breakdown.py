@@ -42,7 +42,7 @@ class MistakeLog(NamedTuple):
 
     @classmethod
     def of(cls, decisions: Columns) -> Self:
-        rows, has_choice = np.flatnonzero(decisions["loss"]), decisions["legal_moves"] > 1
+        rows, has_choice = np.flatnonzero(decisions["loss"] > 0), decisions["legal_moves"] > 1
         mistakes = {name: decisions[name][rows] for name in _LOGGED}
         classes = _size_classes(mistakes["loss"]) << 8 | mistakes["kind"]
         firsts = np.sort(rows[np.unique(classes, return_index=True)[1]])

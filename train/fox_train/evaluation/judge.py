@@ -32,8 +32,11 @@ class Weighing:
 
     def losses(self, actions: Ints) -> Floats:
         """Of one action in each of the first rows."""
-        best = np.fmax.reduce(self.chances[: len(actions)], axis=1)
-        losses = (best - self.after(actions)).astype(np.float64)
+        return self.short_of_best(self.after(actions))
+
+    def short_of_best(self, left: Floats) -> Floats:
+        """The `losses` of actions that leave these win chances."""
+        losses = (np.fmax.reduce(self.chances[: len(left)], axis=1) - left).astype(np.float64)
         return np.where(losses > TIE, losses, 0)
 
     def after(self, actions: Ints) -> Floats:

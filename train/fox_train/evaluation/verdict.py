@@ -23,13 +23,20 @@ from fox_train.evaluation.results import Mistake
 
 # Far more than the size of a batch can change a network's win chances by.
 _ROUNDING = 1e-5
+_IN_ORDER = ("kind", "legal_moves", "action", "best_action", "win_chance", "best_win_chance")
 
 
 class Explained(NamedTuple):
     costliest: list[Mistake]
     log: MistakeLog
-    #: A row for each decision, game by game.
+    #: A row for each decision, game by game. Until `with_positions`, each position is one cell.
     decisions: Columns
+
+
+def with_positions(decisions: Columns, game: Game[Any]) -> Columns:
+    """With a column for each field. Whole records are joined far faster than those columns."""
+    rest = {name: values for name, values in decisions.items() if name != "state"}
+    return rest | state_columns(decisions["state"].view(game.state_type.dtype()))
 
 
 class Verdict:
@@ -52,10 +59,12 @@ class FullVerdict(Verdict):
         self._returns: Floats | None = None
         self._noted: dict[str, list[Any]] = defaultdict(list)
         self._positions: list[Any] = [np.zeros(0, np.uint8)]
+        #: The judge's values in the positions where the agent lost something.
+        self._chances: list[Floats] = []
         # A game may end before the agent's turn, and so may all of a batch.
-        for name in ("game", "legal_moves", "action", "best_action"):
+        for name in ("game", "legal_moves", "action"):
             self._noted[name].append(np.zeros(0, np.int64))
-        for name in ("win_chance", "best_win_chance", "loss"):
+        for name in ("win_chance", "loss"):
             self._noted[name].append(np.zeros(0))
 
     def ask_critic(self, agent: Policy, decisions: Decisions) -> None:
@@ -68,15 +77,15 @@ class FullVerdict(Verdict):
 
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
         weighing = Weighing(self._values, decisions)
-        self.lost[rows] += (losses := weighing.losses(actions))
+        left = weighing.after(actions)
+        self.lost[rows] += (losses := weighing.short_of_best(left))
         self._positions.append(decisions.records.view(np.uint8))
+        self._chances.append(weighing.chances.compress(losses > 0, axis=0))
         columns = {
             "game": rows + self._games.start,
             "legal_moves": np.einsum("ra->r", decisions.masks, dtype=np.int64),
             "action": actions.copy(),
-            "best_action": weighing.best,
-            "win_chance": weighing.after(actions),
-            "best_win_chance": weighing.after(weighing.best),
+            "win_chance": left,
             "loss": losses,
             **({} if self._returns is None else _critics_columns(self._returns, actions)),
         }
@@ -88,38 +97,51 @@ class FullVerdict(Verdict):
         noted = {name: np.concatenate(values) for name, values in self._noted.items()}
         if any(len(values) != len(noted["game"]) for values in noted.values()):
             raise FoxError("expected_returns should give values of one kind in every position")
-        order = np.argsort(noted["game"], kind="stable")
-        records = np.concatenate(self._positions).view(self._game.state_type.dtype()).take(order)
+        places = noted["game"] - self._games.start
+        # Numbers this small are sorted by radix.
+        order = np.argsort(places.astype(np.min_scalar_type(len(self._games))), kind="stable")
+        counts = np.bincount(places, minlength=len(self._games))
+        records = np.concatenate(self._positions).view(self._game.state_type.dtype())
+        noted |= self._verdicts(records, noted)
+        records = records.take(order)
         games, rest = noted.pop("game")[order], {name: each[order] for name, each in noted.items()}
         decisions = {
             "game": games,
-            "step": np.arange(len(games)) - np.searchsorted(games, games),
+            "step": np.arange(len(games)) - np.repeat(counts.cumsum() - counts, counts),
             "turn": records["turns"] + 1,
             "seat": records["player"],
-            "kind": self._kinds(records, rest),
+            **{name: rest[name] for name in _IN_ORDER},
             **rest,
-            "outcome": outcomes[games - self._games.start],
-            **state_columns(records),
+            "outcome": np.repeat(outcomes, counts),
+            "state": records.view(f"V{records.itemsize}"),
         }
-        worst = self._costliest(decisions, records, listed)
-        return Explained(worst, MistakeLog.of(decisions), decisions)
+        whole = with_positions(decisions, self._game)
+        return Explained(self._costliest(whole, records, listed), MistakeLog.of(whole), decisions)
 
-    def _kinds(self, records: Records, noted: Columns) -> Ints:
-        rules, lost = self._game.rules, noted["loss"] > 0
-        kinds = np.where(lost, len(kinds_of(rules)) - 1, -1).astype(np.int8)
-        if len(rows := np.flatnonzero(lost & (noted["action"] != NO_ACTION))):
-            wrong = Decisions.of_records(self._game, records.take(rows))
-            moves = noted["action"][rows], noted["best_action"][rows]
-            kinds[rows] = game_agents(rules).mistakes.of(wrong, *moves)
-        return kinds
+    def _verdicts(self, records: Records, noted: Columns) -> Columns:
+        """A move that lost nothing is its own best move, so only mistakes need another look."""
+        rules, actions, rows = self._game.rules, noted["action"], np.flatnonzero(noted["loss"] > 0)
+        best, chance = actions.copy(), noted["win_chance"].copy()
+        kinds = np.full(len(actions), -1, np.int8)
+        wrong = Decisions.of_records(self._game, records.take(rows))
+        if len(rows):
+            chances = np.concatenate(self._chances)
+            best[rows] = self._values.choose(wrong, chances)
+            chance[rows] = chances[np.arange(len(rows)), best[rows]]
+            kinds[rows] = len(kinds_of(rules)) - 1
+        if not (moved := actions[rows] != NO_ACTION).all():
+            rows, wrong = rows[moved], Decisions.of_records(self._game, records.take(rows[moved]))
+        if len(rows):
+            kinds[rows] = game_agents(rules).mistakes.of(wrong, actions[rows], best[rows])
+        return {"kind": kinds, "best_action": best, "best_win_chance": chance}
 
     def _costliest(self, decisions: Columns, records: Records, listed: int) -> list[Mistake]:
         def mistake(row: int) -> Mistake:
             return mistake_in(row_of(decisions, row), self._game.rules, self._values.exact)
 
-        losses, rows = decisions["loss"], np.flatnonzero(decisions["loss"])
         if not listed:
             return []
+        losses, rows = decisions["loss"], np.flatnonzero(decisions["loss"] > 0)
         if not isinstance(self._values, TrainedAgent):
             _, firsts = np.unique(losses[rows].round(DECIMALS), return_index=True)
             return costliest(map(mistake, rows[firsts[-listed:]]), listed)
