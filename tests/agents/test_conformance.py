@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from fox_agents import ValuePolicy, exact_value, load_agent, load_weights, save_weights
+from fox_agents.critics import checked_returns
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.trained.samples import are_probabilities
 from fox_envs import Decisions, FoxError, load_rules
@@ -154,6 +155,23 @@ def test_it_is_stored_whole(agent, drawing, tmp_path):
             assert (loaded.identity, loaded.rules) == (each.identity, each.rules)
             found = loaded.probabilities(batch(each))
             np.testing.assert_array_equal(found, each.probabilities(batch(each)))
+
+
+def test_it_offers_its_values_and_its_file_keeps_their_meaning(kind, agent, tmp_path):
+    identity, has_none = agent.identity, "onnx" in kind and "q-values" not in kind
+    returns = checked_returns(agent, batch(agent))
+    assert (returns is None) == (has_none or kind == "network without a critic")
+    alone = checked_returns(agent, positions(agent.rules)[7].decisions_for(agent))
+    if not isinstance(agent, ValuePolicy):
+        agent.discount, agent.value_scale = 0.9, 0.5
+    loaded = load_weights(stored(agent, tmp_path))
+    assert (loaded.discount, loaded.identity) == (agent.discount, identity)
+    found = checked_returns(loaded, batch(agent))
+    if returns is None:
+        assert found is None
+    else:
+        np.testing.assert_allclose(alone[0], returns[7], atol=1e-4)
+        np.testing.assert_allclose(found, returns * agent.value_scale)
 
 
 def test_it_holds_the_other_seats_of_an_environment_that_is_copied_or_pickled(drawing):

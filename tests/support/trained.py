@@ -88,13 +88,14 @@ OF_LOGITS = {
     "scorer with memory": lambda: scorer(MEMORY),
     "scorer that observes the rules": lambda: scorer(observed(RACE)),
     "scorer with memory that observes the rules": lambda: scorer(observed(MEMORY)),
+    "network without a critic": lambda: network(TEAM, critic=False),
     "onnx": lambda: onnx(RACE),
     "recurrent onnx": lambda: onnx(MEMORY, recurrent=True),
     "unmasked onnx": lambda: onnx(TEAM, masked=False),
     "champion from memory": lambda: load_agent("champion", "outfoxed-memory"),
 }
 KINDS = OF_LOGITS | {
-    "network of q-values": lambda: network(TEAM, critic=False),
+    "network of q-values": lambda: network(TEAM, critic=False, q_values=True),
     "onnx of q-values": lambda: onnx(RACE, "q_values"),
     "table": lambda: table(RACE),
     "race values": lambda: values(RACE, code_size=3, depth=1),

@@ -20,6 +20,7 @@ from fox_envs.catalog import load_game
 from fox_train import FoxVecEnv, Tracker, evaluate, to_onnx
 from fox_train.classroom.web.menu import Menu
 from fox_train.sb3.wrappers import Remembering
+from fox_train.training.exportable import exportable
 
 RACE = "fleeting-foxes-mini"
 GAME = load_game(RACE)
@@ -55,14 +56,19 @@ class Lstm(nn.Module):
         return logits, hidden.sum(dim=1), torch.stack([hidden, cell], dim=1)
 
 
-def games(agent, env, count=3):
-    """Yields what the environment shows, the masks, the agent's logits, and if the game is new."""
+def games(agent, env, returns=None, count=3):
+    """Yields what the environment shows, the masks, the agent's logits, and if the game is new.
+
+    It adds the agent's values to `returns`.
+    """
     seen, is_new, blank = env.reset(), True, agent.initial_memory(GAME.rules)
     while count:
         if is_new:
             memory = None if blank is None else blank[None].copy()
         decisions = Decisions.of(env.env_method("get_state"))
         decisions.memory = memory
+        if returns is not None:
+            returns.append(agent.expected_returns(decisions))
         yield seen, decisions.masks == 1, agent.logits(decisions), is_new
         seen, _, (is_new,), _ = env.step(agent.act(decisions))
         count -= is_new
@@ -211,16 +217,61 @@ def test_an_sb3_model_gets_what_its_environment_would_give_it(algorithm, make):
     model = algorithm(kind, env, seed=0, **({} if algorithm is DQN else {"n_steps": 64}))
     to_onnx(model.learn(64), RACE)
     agent = to_onnx(model.learn(64), RACE)
-    assert agent.has_logits == (algorithm is not DQN)
-    model.get_vec_normalize_env().training = False
-    for seen, legal, logits, _ in games(agent, env):
+    assert (agent.has_logits, agent.discount) == (algorithm is not DQN, 0.99)
+    (normaliser := model.get_vec_normalize_env()).training = False
+    win = normaliser.normalize_reward(np.ones(1))
+    for seen, legal, logits, _ in games(agent, env, returns := []):
         given, _ = model.policy.obs_to_tensor(seen)
+        values = model.q_net(given) if algorithm is DQN else model.policy.predict_values(given)[0]
+        np.testing.assert_allclose(returns[-1] * win, values.detach(), atol=1e-5)
         if algorithm is DQN:
-            expected = model.q_net(given)
+            expected = values
         else:
             expected = model.policy.get_distribution(given).distribution.logits
         choices = legal | (algorithm is not MaskablePPO)
         assert np.ptp(logits[choices] - expected.detach().numpy()[choices]) < 1e-5
+
+
+@tracing
+def test_a_recurrent_module_keeps_its_value_head(tmp_path):
+    net = Lstm()
+    to_onnx(net, RACE, tmp_path / "net.onnx", state=torch.zeros(2, 4), discount=0.9)
+    agent = load_weights(tmp_path / "net.onnx")
+    assert agent.discount == 0.9
+    for seen, legal, _, is_new in games(agent, plain(), returns := []):
+        if is_new:
+            state = torch.zeros(1, 2, 4)
+        _, values, state = net(torch.tensor(seen), torch.tensor(legal), state)
+        np.testing.assert_allclose(returns[-1], values.detach(), atol=1e-5)
+
+
+@tracing
+def test_a_module_of_q_values_offers_them_though_it_was_traced_for_logits():
+    net = nn.Linear(INPUTS, ACTIONS)
+    assert to_onnx(net, RACE).session.critic is None
+    agent = to_onnx(net, RACE, q_values=True)
+    for seen, *_ in games(agent, plain(), returns := []):
+        np.testing.assert_allclose(returns[-1], net(torch.tensor(seen)).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("others", "is_kept"),
+    [
+        (lambda logits: [logits[:, 0]], True),
+        (lambda logits: [logits.argmax(dim=1), logits[:, :1].double(), None], True),
+        (lambda logits: [torch.rand(len(logits))], False),
+        (lambda logits: [logits[:, 0], logits[:, 1]], False),
+        (lambda logits: [logits[:, :2]], False),
+        (lambda logits: [logits[:, 0] * torch.nan], False),
+    ],
+    ids=["one", "among others", "drawn", "two", "one for each seat", "not finite"],
+)
+def test_only_what_must_be_a_value_is_taken_for_one(others, is_kept):
+    network = exportable(Net(lambda logits: (logits, *others(logits))).eval(), GAME, None)
+    inputs = torch.rand(7, INPUTS), torch.ones(7, ACTIONS, dtype=bool)
+    network.find_values(*inputs)
+    logits, *values = network.expected(*inputs)
+    assert [each.tolist() for each in values] == [logits[:, 0].tolist()] * is_kept
 
 
 def stacked_but_loaded_bare():
