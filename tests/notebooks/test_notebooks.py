@@ -23,6 +23,13 @@ CHECKS = {
         "assert all(0.42 < rate < optimum for rate in by_seed), by_seed; "
         "assert abs(evaluation.results[0].win_rate - exact) < 0.015"
     ),
+    # Whole returns have no bias, which ties the true values to the games: 0.003 is far above luck.
+    "4-estimators-against-the-truth": (
+        "assert truth.exact and abs(steering_bias[-1]) < 0.003 < squared_bias[-1], steering_bias; "
+        "assert (variance > squared_bias).all() and 3 < variance[-1] / variance[0] < 6, variance; "
+        "assert best <= 0.3 and variance[0] > 5 * advantages.var(), best; "
+        "assert overestimate[0] > 20 and abs(overestimate[-1]) < min(5, rmse[-1]), overestimate"
+    ),
 }
 
 
