@@ -16,6 +16,8 @@ from fox_envs.engine.game import Game
 from fox_envs.engine.records import Ending, first_record
 from fox_envs.engine.successors import chances_of, position_keys
 from fox_envs.errors import FoxError, IllegalActionError
+from fox_envs.rule_lists import load_rule_sets
+from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.saved_state import read_row, read_state, write_state
 from fox_envs.settings.rules import Rules
 from fox_envs.settings.validation import checked_flag, checked_number
@@ -63,9 +65,14 @@ class State:
         return cls.of_record(*read_state(saved), 0)
 
     @classmethod
-    def of_row(cls, rules: RulesLike, row: Mapping[str, Any]) -> Self:
-        """The position in a row of a diagnosis's decisions, from pandas or from a CSV reader."""
-        game = load_game(rules)
+    def of_row(cls, rules: RuleSetsLike, row: Mapping[str, Any]) -> Self:
+        """The position in a row of a diagnosis's decisions, from pandas or from a CSV reader.
+
+        Of a list of rules, it takes the row's `rule_set`.
+        """
+        rule_sets = load_rule_sets(rules)
+        place = row.get("rule_set") if rule_sets.is_list else 0
+        game = load_game(rule_sets[checked_number("rule_set", place, 0, len(rule_sets) - 1)])
         return cls.of_record(game, read_row(game, row), 0)
 
     def key(self) -> bytes:

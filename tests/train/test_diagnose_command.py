@@ -80,10 +80,11 @@ def test_the_folder_alone_restores_every_position(rules, tmp_path):
     found.save(tmp_path)
     # It knows its own files again.
     found.save(tmp_path)
-    rule_sets, rows = load_rule_sets(figures_in(tmp_path)["rules"]), rows_in(tmp_path)
+    stored, rows = figures_in(tmp_path)["rules"], rows_in(tmp_path)
     assert len(rows) == len(found.decisions["game"]) > 0
     for at, row in enumerate(rows):
-        restored = State.of_row(rule_sets[int(row.get("rule_set", 0))], row)
+        restored = State.of_row(stored, row)
+        assert restored.rules == (rules[int(row["game"]) // 6] if "rule_set" in row else rules)
         assert restored.save() == found.state(at).save()
 
 

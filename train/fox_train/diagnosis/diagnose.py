@@ -90,7 +90,7 @@ class Diagnosis:
         if isinstance(at, Mistake):
             at = self.row_of(at)
         row = row_of(self.decisions, checked_number("row", at, -len(games), len(games) - 1))
-        return State.of_row(rule_sets[int(row.get("rule_set", 0))], row)
+        return State.of_row(rule_sets, row)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the `decisions`."""

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from fox_train.diagnosis.diagnose import Diagnosis
 
 _TAG_WIDTH, _TAG_HEIGHT = 84, 28
+# A frame lies outside its place, or it would hide a fox's number or a space's letter.
+_OUT = 4
 
 
 class Position(NamedTuple):
@@ -48,9 +50,10 @@ def _marked(panel: Panel, taken: int, better: int) -> Panel:
         for word, colour, action in (("taken", RED, taken), ("better", GREEN, better))
     ]
     for _, colour, areas in marks:
-        for thickness, line in (10, WHITE), (6, colour):
-            for area in areas:
-                pen.thick(thickness).box(area, None, line, 6)
+        for thickness, line in (8, WHITE), (5, colour):
+            for x, y, width, height in areas:
+                frame = x - _OUT, y - _OUT, width + 2 * _OUT, height + 2 * _OUT
+                pen.thick(thickness).box(frame, None, line, 6)
     shown = [(word, colour, areas[0]) for word, colour, areas in marks if areas]
     for word, colour, area in shown:
         # The tags point away from each other, so that neither hides the other's place.
@@ -63,6 +66,6 @@ def _marked(panel: Panel, taken: int, better: int) -> Panel:
 
 def _tag(panel: Panel, area: Area, is_above: bool) -> Area:
     x = area.x + (area.width - _TAG_WIDTH) / 2
-    y = area.y - 0.8 * _TAG_HEIGHT if is_above else area.y + area.height - 0.2 * _TAG_HEIGHT
+    y = area.y - _TAG_HEIGHT if is_above else area.y + area.height
     x, y = min(x, panel.width - _TAG_WIDTH), min(y, panel.height - _TAG_HEIGHT)
     return Area(max(x, 0), max(y, 0), _TAG_WIDTH, _TAG_HEIGHT)
