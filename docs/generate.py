@@ -178,7 +178,8 @@ def scaling(kind: str) -> str:
     )
 
 
-def rule_sets(section: str) -> str:
+def saved_rows(section: str) -> str:
+    """Of a benchmark that names its own columns."""
     rows = _benchmarks()[section]["rows"]
     table = markdown_table([*map(str.capitalize, rows[0])], ([*map(str, r.values())] for r in rows))
     return f"{table}\n{setting(section)}"
@@ -335,7 +336,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         ratios,
         rates,
         scaling,
-        rule_sets,
+        saved_rows,
         judged_curves,
         standard,
         generalisation,
