@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -55,7 +55,7 @@ class Terms:
     keeps_decisions: bool = False
     asks_critics: bool = False
     #: How many of each rule set's first games are judged.
-    judged_games: int = JUDGED_GAMES
+    judged_games: int = field(default_factory=lambda: JUDGED_GAMES)
 
     def forfeits(self, agent: Policy) -> bool:
         return self.illegal == "forfeit" or (self.lets_forfeit and agent.may_forfeit)
