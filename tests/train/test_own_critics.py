@@ -27,6 +27,7 @@ from fox_agents import (
     save_weights,
 )
 from fox_agents.trained.move_scorer import MoveScorer
+from fox_agents.trained.onnx_file import without_output
 from fox_agents.trained.state_ids import keys_of
 from fox_agents.weights import Header
 from fox_envs import Decisions, FoxError
@@ -220,6 +221,12 @@ def test_an_onnx_output_is_a_critic_if_its_name_and_shape_say_so(name, constant,
     np.testing.assert_equal(
         found, shape if shape is None else np.full((len(decisions), *shape), 0.25)
     )
+
+
+def test_playing_does_not_run_the_critic():
+    model = onnx.load_from_string(with_output(trained.onnx(RACE), "values", 0).session.content)
+    playing = onnx.load_from_string(without_output(model, "values")).graph
+    assert [node.op_type for node in playing.node] == ["Gemm"]
 
 
 def network(shift, q_values=False):

@@ -193,7 +193,12 @@ def test_so_does_a_softmax_from_any_exporter_whatever_its_name(ending):
 
 @tracing
 def test_a_subgraph_holds_nothing_of_the_users_source(tmp_path):
-    net = Net(lambda logits: torch.cond(logits.sum() > 1e9, torch.neg, lambda x: x + 1, [logits]))
+    def branching(logits):
+        return torch.cond(logits.sum() > 1e9, torch.neg, lambda x: x + 1, [2 * logits]), logits[
+            :, 0
+        ]
+
+    net = Net(branching)
     to_onnx(net, RACE, tmp_path / "net.onnx")
     assert "If" in [node.op_type for node in onnx.load(tmp_path / "net.onnx").graph.node]
     content = (tmp_path / "net.onnx").read_bytes()

@@ -88,6 +88,27 @@ def without_header(model: "ModelProto") -> bytes:
     return content
 
 
+def without_output(model: "ModelProto", name: str) -> bytes:
+    """Less the nodes that serve it alone, which onnxruntime would run even if it is not wanted."""
+    graph = model.graph
+    del graph.output[[each.name for each in graph.output].index(name)]
+    makers = {made: at for at, node in enumerate(graph.node) for made in node.output}
+    wanted, needed = [each.name for each in graph.output], set[int]()
+    while wanted:
+        if (at := makers.get(wanted.pop())) is not None and at not in needed:
+            needed.add(at)
+            # A subgraph may read, or give back, any value of the graph around it.
+            for part in parts_of(graph.node[at]):
+                if part.DESCRIPTOR.name == "NodeProto":
+                    wanted += part.input
+                elif part.DESCRIPTOR.name == "GraphProto":
+                    wanted += [each.name for each in part.output]
+    for at in sorted({*range(len(graph.node))} - needed, reverse=True):
+        del graph.node[at]
+    content: bytes = model.SerializeToString()
+    return content
+
+
 def parts_of(message: Any) -> Iterator[Any]:
     """Every message within, so that no subgraph, function or tensor is missed."""
     yield message

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fox_agents.trained.onnx_file import parsed, without_header
+from fox_agents.trained.onnx_file import parsed, without_header, without_output
 from fox_envs import FoxError
 from fox_envs.arrays import Floats, Masks, Observations
 
@@ -58,6 +58,9 @@ class Session:
             self.initial_state = _initial_state(inputs[STATE], metadata.get(INITIAL_STATE_KEY))
             _check(outputs[NEXT_STATE], _FLOAT32, list(self.initial_state.shape))
 
+        self._playing = self._runtime
+        if self.critic is not None and self.critic[0] != self.scores:
+            self._playing = _started(without_output(model, self.critic[0]))
         self._is_one_at_a_time = any(each.shape[:1] == [1] for each in inputs.values())
         # What a model declares need not be what it computes.
         for rows in (1, 3):
@@ -114,8 +117,9 @@ class Session:
         self, feed: dict[str, NDArray[Any]], shapes: dict[str, tuple[int, ...]]
     ) -> list[Floats]:
         rows = len(feed[self._observations])
+        runtime = self._playing if self.scores in shapes else self._runtime
         try:
-            outputs: list[Floats] = self._runtime.run(list(shapes), feed)
+            outputs: list[Floats] = runtime.run(list(shapes), feed)
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise FoxError(f"it fails on a batch of {rows}: {_one_line(error)}") from None
         for (name, shape), output in zip(shapes.items(), outputs, strict=True):
