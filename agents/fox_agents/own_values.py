@@ -11,7 +11,7 @@ from fox_agents.critics import as_win_chances
 from fox_agents.game_agents import solver_for
 from fox_agents.registry import AgentLike, PartnerLike, load_agent, load_task
 from fox_agents.solvers.generic import MOST_POSITIONS, chances_by_seat, iterate, listed_tables
-from fox_agents.solvers.graph import OPENING, Graph
+from fox_agents.solvers.graph import OPENING, SETTLED, Graph
 from fox_agents.solvers.listed_policy import ListedPolicy
 from fox_agents.solvers.memoryless import PlaysByChanceError, plays_by_chance, refuse_memory
 from fox_agents.solvers.resources import OnProgress, TooLargeError
@@ -54,25 +54,48 @@ def values_of(
     for each in policy, *task.others:
         refuse_memory(each, task.rules)
     with reporting(progress) as report:
-        if (listed := listed_values(task, policy, report)) is not None:
-            return listed
+        with contextlib.suppress(TooLargeError, PlaysByChanceError):
+            if _can_be_listed(task, policy):
+                return _Listed(task, policy, report)
         solved = None if is_cut_short(task.rules) else solver_for(task).within_reach(report)
     perfect = solved.policy if solved is not None and solved.exact else None
     return PlayedOut(task, policy, perfect, playouts, seed)
 
 
-def listed_values(task: Task[Any], policy: Policy, report: OnProgress) -> ValuePolicy | None:
-    """The exact ones, if every player and position can be put in a table."""
-    with contextlib.suppress(TooLargeError, PlaysByChanceError):
-        # Tables ignore max_turns.
-        if (
-            not is_cut_short(task.rules)
-            and (solver_for(task).count_positions() or 0) <= _MOST_TO_LIST
-        ):
-            for each in policy, *task.others.distinct:
-                plays_by_chance(each, task.rules)  # which refuses before the long listing
-            return _Listed(task, policy, report)
-    return None
+def _can_be_listed(task: Task[Any], agent: Policy) -> bool:
+    # Tables ignore max_turns.
+    if is_cut_short(task.rules) or (solver_for(task).count_positions() or 0) > _MOST_TO_LIST:
+        return False
+    for each in agent, *task.others.distinct:
+        plays_by_chance(each, task.rules)  # which refuses before the long listing
+    return True
+
+
+def exact_values(
+    task: Task[Any], agent: Policy, positions: Records, seats: Ints, report: OnProgress
+) -> Floats | None:
+    """The agent's win chance in each position, from that seat. None if they cannot be listed.
+
+    Only the positions that it can reach from these are listed, which are often few.
+    """
+    found, seats = np.zeros(len(positions)), seats % task.seats
+    try:
+        if not _can_be_listed(task, agent):
+            return None
+        for seat in np.unique(seats).tolist():
+            play = functools.partial(chances_by_seat, [agent, *task.others], seat)
+            following = functools.partial(report, f"Following {agent.name} everywhere")
+            starts = positions.take(rows := np.flatnonzero(seats == seat))
+            graph = Graph(task.rules, play, following, most_positions=MOST_POSITIONS, starts=starts)
+            values, residual = iterate(graph, seat, chooses=False)
+            if residual >= SETTLED:
+                return None
+            values = np.concatenate([graph.wins(seat)[:OPENING], values])
+            by_move = np.bincount(graph.moves, graph.chances * values[graph.targets])
+            found[rows] = by_move[: len(rows)]
+    except (TooLargeError, PlaysByChanceError):
+        return None
+    return found
 
 
 class _Listed(ValuePolicy):

@@ -6,7 +6,7 @@ import pytest
 from fox_agents import Pool, load_agent, own_values, values_of
 from fox_envs import Decisions, FoxError, Policy, load_rules
 from fox_train import diagnose
-from support.small_rules import OPEN_RACE
+from support.small_rules import OPEN_RACE, tiny_outfoxed
 
 
 @functools.cache
@@ -191,3 +191,18 @@ def test_a_discount_is_a_share():
     agent.discount = 99
     with pytest.raises(FoxError, match="from 0 to 1"):
         diagnose(OPEN_RACE, agent, games=9)
+
+
+@pytest.mark.parametrize("others", [{}, {"partner": "detective"}])
+@pytest.mark.parametrize("from_memory", [False, True])
+def test_the_truth_is_that_of_values_of(others, from_memory):
+    rules = tiny_outfoxed(from_memory=from_memory)
+    found = diagnose(rules, "planner", games=40, **others)
+    rows = np.arange(len(found.decisions["game"]))
+    values = values_of(rules, "planner", **others).action_values(
+        Decisions.of(map(found.state, rows))
+    )
+    assert found.critic.exact
+    assert found.decisions["true_value"] == pytest.approx(
+        values[rows, found.decisions["action"]], abs=1e-6
+    )

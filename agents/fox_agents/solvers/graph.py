@@ -59,12 +59,14 @@ class Graph:
         merge: Merge | None = None,
         chance_nodes: bool = False,
         seats_apart: bool = False,
+        starts: Records | None = None,
     ) -> None:
         """`play` gives the chance of each action. One without any is left out, or `every_move`.
 
         Of the positions that `merge` makes equal, the first that is met stands for all. With
         `chance_nodes`, a position where chance is due is a node too, whose one move is action 0.
         That makes more nodes and far fewer edges. They do not count towards `most_positions`.
+        With `starts`, the opening has a move to each of those positions, in place of a new game.
         """
         game = self.game = load_game(untruncated(rules))
         self._merge, self._chance_nodes = merge, chance_nodes
@@ -72,12 +74,13 @@ class Graph:
         self.numbers: dict[bytes, int] = {}
         self._positions: list[bytes] = []
         self._decisions = 0
+        if starts is None:
+            starts = State(game.rules, seats_apart=seats_apart).record
+        done, count = 0, len(starts)
         moves: list[tuple[Ints, Ints, Floats]] = [
-            (np.array([OPENING]), np.zeros(1, np.int16), np.ones(1))
+            (np.full(count, OPENING), np.zeros(count, np.int16), np.full(count, 1 / count))
         ]
-        opening = State(game.rules, seats_apart=seats_apart).record
-        edges = [self._edges(0, Successors(opening, np.zeros(1, int), np.ones(1)))]
-        done, count = 0, 1
+        edges = [self._edges(0, Successors(starts, np.arange(count), np.ones(count)))]
         while len(records := self.positions(done, done + _BATCH)):
             if self._decisions > most_positions:
                 raise TooLargeError(

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fox_agents import ValuePolicy
 from fox_agents.critics import checked_discount
-from fox_agents.own_values import PlayedOut, listed_values, worth
+from fox_agents.own_values import PlayedOut, exact_values, worth
 from fox_agents.pool import has_pool
-from fox_agents.solvers.memoryless import action_chances, has_memory
+from fox_agents.solvers.memoryless import has_memory
 from fox_agents.solvers.resources import OnProgress
-from fox_envs import Decisions, Policy
+from fox_envs import Policy, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.chance import seed_word
 from fox_envs.engine.records import Ending
@@ -26,7 +25,6 @@ from fox_train.evaluation.intervals import Interval, over_games
 _GROUPS = 10
 # Playing on from sampled decisions costs about as much as the games themselves.
 _PLAYOUTS, _GAMES_A_SAMPLE, _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 32, 50, 2000
-_AT_ONCE = 32_768
 
 
 @dataclass(frozen=True)
@@ -83,10 +81,10 @@ def judge_critic(
     )
     listed, errors = None, None
     if can_go_on and counted is None and not task.rule_sets.is_list:
-        listed = listed_values(task.under(task.rules), agent, report)
+        listed = _listed(task.under(task.rules), agent, decisions, report)
     if listed is not None:
-        truth, excess = np.concatenate([*_listed(task, agent, listed, decisions)], axis=1)
-        errors, basis = _Errors(games, (given - truth) ** 2, excess), listed.basis
+        (truth, excess), basis = listed, "exact, by policy evaluation"
+        errors = _Errors(games, (given - truth) ** 2, excess)
     else:
         truth = _from_the_games(decisions, has_table, counted)
         basis = "estimated from how its games went on" + ", luck aside" * has_table
@@ -102,7 +100,7 @@ def judge_critic(
         root, low, high = (math.sqrt(max(each, 0)) for each in (mean, *interval))
         rmse = root, (low, high)
     figures = *bias, *rmse, *_overestimate(decisions, bias, errors)
-    about = "critic_action" in decisions, discount, listed is not None and listed.exact, basis
+    about = "critic_action" in decisions, discount, listed is not None, basis
     return CriticReport(*about, *figures, [*_calibration(given, truth, games)]), truth
 
 
@@ -117,19 +115,24 @@ def _from_the_games(decisions: Columns, has_table: bool, discount: float | None)
 
 
 def _listed(
-    task: Task[Any], agent: Policy, true: ValuePolicy, decisions: Columns
-) -> Iterator[Floats]:
-    """The true values and the `excess`, for some decisions at a time."""
-    for first in range(0, len(decisions["game"]), _AT_ONCE):
-        some = rows_of(decisions, slice(first, first + _AT_ONCE))
-        asked = Decisions.of_records(task.game, records_in(task.game, some))
-        values, rows = true.action_values(asked), np.arange(len(asked))
-        if "critic_action" in some:
-            taken = values[rows, some["action"]]
-            yield np.stack([taken, _excess(some, taken, values[rows, some["critic_action"]])])
-        else:
-            mean = np.nansum(values * action_chances(agent, asked), axis=1)
-            yield np.stack([mean, np.zeros(len(rows))])
+    task: Task[Any], agent: Policy, decisions: Columns, report: OnProgress
+) -> tuple[Floats, Floats] | None:
+    """The true values and the `excess`."""
+    states, seats = (
+        States.of_records(task.game, records_in(task.game, decisions)),
+        decisions["seat"],
+    )
+    if "critic_action" not in decisions:
+        values = exact_values(task, agent, states.records, seats, report)
+        return None if values is None else (values, np.zeros(len(values)))
+    others = np.flatnonzero(decisions["critic_action"] != decisions["action"])
+    after = states[rows := np.concatenate([np.arange(len(seats)), others])]
+    after.apply(np.concatenate([decisions["action"], decisions["critic_action"][others]]))
+    if (values := exact_values(task, agent, after.records, seats[rows], report)) is None:
+        return None
+    taken, highest = values[: len(seats)], values[: len(seats)].copy()
+    highest[others] = values[len(seats) :]
+    return taken, _excess(decisions, taken, highest)
 
 
 def _excess(decisions: Columns, taken: Floats, highest: Floats) -> Floats:
