@@ -50,7 +50,7 @@ def read_state(saved: Mapping[str, Any]) -> tuple[Game[Any], Records]:
 
 def state_columns(records: Records) -> dict[str, NDArray[Any]]:
     """Every field as whole numbers, for a table with a position in each row."""
-    columns = {}
+    columns: dict[str, NDArray[Any]] = {}
     for name, headings in _headings(records.dtype).items():
         values = records[name].reshape(len(records), len(headings))
         values = values.view(np.uint8) if values.dtype == np.bool_ else values

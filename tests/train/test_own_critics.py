@@ -36,8 +36,9 @@ from fox_envs.task import Task
 from fox_train import FoxVecEnv, Tracker, diagnose, to_network, train
 from fox_train.evaluation.live_model import ModelPolicy
 from fox_train.learners import learner_type
-from fox_train.runs.past_agents import as_its_run_knows_it, past_agents
+from fox_train.runs import run_folder
 from fox_train.runs.recipe_files import load_recipe
+from fox_train.runs.stored_critics import as_its_run_knows_it
 from support import trained
 from support.positions import visited
 from support.runs import BRIEF
@@ -333,3 +334,8 @@ def test_a_trackers_gamma_is_its_agents_discount(tmp_path):
         run.record(0, trained.network(RACE))
         run.record(1, trained.network(RACE, discount=0.5))
     assert [agent.discount for _, agent in past_agents(tmp_path)] == [0.9, 0.5]
+
+
+def past_agents(folder):
+    files = run_folder.past_agents(folder).items()
+    return [(steps, as_its_run_knows_it(load_weights(file))) for steps, file in files]

@@ -36,7 +36,7 @@ from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tables import as_text
 from fox_train.evaluation.trial import Trial, solving_for
 from fox_train.evaluation.verdict import with_positions
-from fox_train.runs.past_agents import as_its_run_knows_it
+from fox_train.runs.stored_critics import as_its_run_knows_it
 
 DEFAULT_GAMES = 20_000
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from fox_agents import Network, ValuePolicy, load_weights
+from fox_agents import Network, ValuePolicy
 from fox_agents.trained.agent import TrainedAgent
 from fox_agents.weights import weights_files
 from fox_envs import Policy
@@ -14,13 +14,7 @@ from fox_train.runs import run_folder
 from fox_train.runs.agent_names import is_stored
 
 
-def past_agents(folder: Path) -> list[tuple[int, Policy]]:
-    """The steps and the agent at each point of the curve, the earliest first."""
-    files = run_folder.past_agents(folder).items()
-    return [(steps, with_recipes_critic(load_weights(file), folder)) for steps, file in files]
-
-
-def with_recipes_critic(agent: Policy, folder: Path) -> Policy:
+def _with_recipes_critic(agent: Policy, folder: Path) -> Policy:
     """A copy that knows what its file may not say: the run's `gamma`, and that it is a DQN."""
     recipe_file = folder / run_folder.RECIPE_FILE
     # A value network's win chances know no discount.
@@ -46,14 +40,14 @@ def _gamma_in(recipe: Mapping[str, Any]) -> float:
 
 
 def as_its_run_knows_it(agent: Policy) -> Policy:
-    """`with_recipes_critic`, if the agent was loaded from a run's folder or from a file in one."""
+    """With what the recipe says, if it was loaded from a run's folder or from a file in one."""
     if not is_stored(agent):
         return agent
     path = Path(agent.name).absolute()
     if path.is_dir():
-        return with_recipes_critic(agent, path)
+        return _with_recipes_critic(agent, path)
     if path in weights_files(path.parent):
-        return with_recipes_critic(agent, path.parent)
+        return _with_recipes_critic(agent, path.parent)
     if path in run_folder.past_agents(path.parent.parent).values():
-        return with_recipes_critic(agent, path.parent.parent)
+        return _with_recipes_critic(agent, path.parent.parent)
     return agent
