@@ -35,7 +35,8 @@ def curve_seconds(assessor: Assessor, agents: list[Entrant], games: int) -> tupl
 
 def measure(preset: str, folder: Path, rounds: int = ROUNDS, **recipe: Any) -> dict[str, Any]:
     # Imports, compiling and the solve would flatter the share.
-    train(preset, out=folder / "first", **recipe | {"steps": 1, "final_games": 5000})
+    brief: dict[str, Any] = recipe | {"steps": 1, "final_games": 5000}
+    train(preset, out=folder / "first", **brief)
     points: list[CurvePoint] = []
     started = time.process_time()
     run = train(preset, out=folder / "run", callback=points.append, **recipe)

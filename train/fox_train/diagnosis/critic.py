@@ -94,14 +94,29 @@ def judge_critic(
                 f"; for the error, from {_PLAYOUTS} playouts of {len(errors.games):,} decisions"
             )
 
-    bias, rmse = over_games(given - truth, games), (None, None)
-    if errors is not None:
-        mean, interval = over_games(errors.squares, errors.games)
-        root, low, high = (math.sqrt(max(each, 0)) for each in (mean, *interval))
-        rmse = root, (low, high)
-    figures = *bias, *rmse, *_overestimate(decisions, bias, errors)
-    about = "critic_action" in decisions, discount, listed is not None, basis
-    return CriticReport(*about, *figures, [*_calibration(given, truth, games)]), truth
+    bias = over_games(given - truth, games)
+    rmse, rmse_ci95 = (None, None) if errors is None else _root_mean(errors)
+    overestimate, overestimate_ci95 = _overestimate(decisions, bias, errors)
+    found = CriticReport(
+        has_q_values="critic_action" in decisions,
+        discount=discount,
+        exact=listed is not None,
+        basis=basis,
+        bias=bias[0],
+        bias_ci95=bias[1],
+        rmse=rmse,
+        rmse_ci95=rmse_ci95,
+        overestimate=overestimate,
+        overestimate_ci95=overestimate_ci95,
+        calibration=[*_calibration(given, truth, games)],
+    )
+    return found, truth
+
+
+def _root_mean(errors: _Errors) -> tuple[float, Interval]:
+    mean, interval = over_games(errors.squares, errors.games)
+    root, low, high = (math.sqrt(max(each, 0)) for each in (mean, *interval))
+    return root, (low, high)
 
 
 def _from_the_games(decisions: Columns, has_table: bool, discount: float | None) -> Floats:

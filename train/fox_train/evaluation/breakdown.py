@@ -59,7 +59,8 @@ def break_down(
     logs: Sequence[MistakeLog], games: Ints, rule_sets: RuleSets, share: int, exact: bool
 ) -> Breakdown:
     """`games` numbers those that were logged, in order. Each rule set has `share` in all."""
-    mistakes, examples = (joined([each[at] for each in logs]) for at in (2, 3))
+    mistakes = joined([each.mistakes for each in logs])
+    examples = joined([each.examples for each in logs])
     places, losses = np.searchsorted(games, mistakes["game"]), mistakes["loss"]
     rule_set = np.unique(games // share, return_inverse=True)[1]
 
@@ -91,7 +92,7 @@ def break_down(
     return Breakdown(
         len(games),
         exact,
-        *estimate(np.bincount(places, losses, len(games))),
+        *estimate(np.bincount(places, losses, len(games)).astype(np.float64)),
         choices,
         1 - missed / max(choices, 1),
         by_kind,

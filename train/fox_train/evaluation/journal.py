@@ -13,7 +13,7 @@ import warnings
 import zipfile
 import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Journal:
                 self._synced = time.monotonic()
 
 
-def _packed(columns: Columns) -> str:
+def _packed(columns: dict[str, Any]) -> str:
     np.savez_compressed(file := io.BytesIO(), **columns)
     return base64.b64encode(file.getvalue()).decode()
 

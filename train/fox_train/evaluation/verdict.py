@@ -158,7 +158,7 @@ class FullVerdict(Verdict):
                 found = Weighing(self._values, alone).mistakes(
                     action, [0], decisions["game"][[row]]
                 )
-                about = {"kind": mistake(row).kind, "step": int(decisions["step"][row])}
+                about: dict[str, Any] = {"kind": mistake(row).kind, "step": int(decisions["step"][row])}
                 named = (dataclasses.replace(each, **about) for each in found)
                 worst = costliest([*worst, *named], listed)
         return worst

@@ -109,7 +109,7 @@ def _draw_regrets(
     drawn = np.concatenate([[*baselines.values()], *(100 * each.means for each in lines.values())])
     # One tick more leaves the smallest regret apart from those that are none.
     least = drawn[drawn > 0].min(initial=1.0 if (drawn <= 0).any() else math.inf)
-    foot = _TICKS[max(int(np.searchsorted(_TICKS, least / 1.2)) - 1 - (drawn <= 0).any(), 0)]
+    foot = _TICKS[max(int(np.searchsorted(_TICKS, least / 1.2)) - 1 - int((drawn <= 0).any()), 0)]
     for method, line in lines.items():
         means, lows, highs = (np.maximum(100 * at, foot) for at in line[2:5])
         label = _label(method, line, f"{100 * line.means[-1]:z.2f}")

@@ -106,7 +106,7 @@ class _Module(Exportable):
                 f"{self.name} seems to return a recurrent state; give the first one, as "
                 "fox_train.to_onnx(module, rules, state=...), and use the agent that this returns"
             )
-        return outputs
+        return list(outputs)
 
     def expected(
         self, observations: Tensor, masks: Tensor, state: Tensor | None = None

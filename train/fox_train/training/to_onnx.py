@@ -139,7 +139,8 @@ def _undisturbed(network: Exportable) -> Iterator[None]:
 
 def _examples(network: Exportable, rules: Rules) -> list[tuple[list[Tensor], list[Tensor]]]:
     """The network's inputs at each step of a few games, and what the user's model makes of them."""
-    examples, blank, steps = [], network.initial_state, sample_steps(rules)
+    examples: list[tuple[list[Tensor], list[Tensor]]] = []
+    blank, steps = network.initial_state, sample_steps(rules)
     state = [] if blank is None else [torch.stack([blank] * len(steps[0][0])).to(network.device)]
     for observations, masks in steps:
         inputs = [torch.tensor(each, device=network.device) for each in (observations, masks != 0)]
