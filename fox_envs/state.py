@@ -71,6 +71,7 @@ class State:
         Of a list of rules, it takes the row's `rule_set`.
         """
         rule_sets = load_rule_sets(rules)
+        row = row._asdict() if hasattr(row, "_asdict") else row  # from pandas's itertuples
         place = row.get("rule_set") if rule_sets.is_list else 0
         game = load_game(rule_sets[checked_number("rule_set", place, 0, len(rule_sets) - 1)])
         return cls.of_record(game, read_row(game, row), 0)

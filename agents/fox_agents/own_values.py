@@ -55,14 +55,14 @@ def values_of(
         refuse_memory(each, task.rules)
     with reporting(progress) as report:
         with contextlib.suppress(TooLargeError, PlaysByChanceError):
-            if _can_be_listed(task, policy):
+            if can_be_listed(task, policy):
                 return _Listed(task, policy, report)
         solved = None if is_cut_short(task.rules) else solver_for(task).within_reach(report)
     perfect = solved.policy if solved is not None and solved.exact else None
     return PlayedOut(task, policy, perfect, playouts, seed)
 
 
-def _can_be_listed(task: Task[Any], agent: Policy) -> bool:
+def can_be_listed(task: Task[Any], agent: Policy) -> bool:
     # Tables ignore max_turns.
     if is_cut_short(task.rules) or (solver_for(task).count_positions() or 0) > _MOST_TO_LIST:
         return False
@@ -72,30 +72,39 @@ def _can_be_listed(task: Task[Any], agent: Policy) -> bool:
 
 
 def exact_values(
-    task: Task[Any], agent: Policy, positions: Records, seats: Ints, report: OnProgress
-) -> Floats | None:
-    """The agent's win chance in each position, from that seat. None if they cannot be listed.
+    task: Task[Any],
+    agent: Policy,
+    positions: Records,
+    seats: Ints,
+    discount: float,
+    report: OnProgress,
+) -> Floats:
+    """What the agent gets from that seat, in each position that its move has just led to.
 
-    Only the positions that it can reach from these are listed, which are often few.
+    That is the win chance or, with a `discount`, the return on that scale. Only the positions that
+    it can reach from these are listed, which are often few.
     """
     found, seats = np.zeros(len(positions)), seats % task.seats
-    try:
-        if not _can_be_listed(task, agent):
-            return None
-        for seat in np.unique(seats).tolist():
-            play = functools.partial(chances_by_seat, [agent, *task.others], seat)
-            following = functools.partial(report, f"Following {agent.name} everywhere")
-            starts = positions.take(rows := np.flatnonzero(seats == seat))
-            graph = Graph(task.rules, play, following, most_positions=MOST_POSITIONS, starts=starts)
-            values, residual = iterate(graph, seat, chooses=False)
-            if residual >= SETTLED:
-                return None
-            values = np.concatenate([graph.wins(seat)[:OPENING], values])
-            by_move = np.bincount(graph.moves, graph.chances * values[graph.targets])
-            found[rows] = by_move[: len(rows)]
-    except (TooLargeError, PlaysByChanceError):
-        return None
+    for seat in np.unique(seats).tolist():
+        play = functools.partial(chances_by_seat, [agent, *task.others], seat)
+        following = functools.partial(report, f"Following {agent.name} everywhere")
+        starts = positions.take(rows := np.flatnonzero(seats == seat))
+        graph = Graph(task.rules, play, following, most_positions=MOST_POSITIONS, starts=starts)
+        is_own = graph.positions()["player"] % task.seats == seat
+        graph.chances *= np.r_[np.ones(OPENING + 1), np.where(is_own, discount, 1)][graph.targets]
+        found[rows] = _from_the_starts(graph, seat, losing=False)
+        if discount < 1:
+            found[rows] = as_win_chances(found[rows] - _from_the_starts(graph, seat, losing=True))
     return found
+
+
+def _from_the_starts(graph: Graph, seat: int, losing: bool) -> Floats:
+    values, residual = iterate(graph, seat, chooses=False, losing=losing)
+    if residual >= SETTLED:
+        raise TooLargeError("these games go on too long for their values to settle")
+    values = np.r_[graph.wins(seat)[:OPENING] != losing, values]
+    by_move: Floats = np.bincount(graph.moves, graph.chances * values[graph.targets]).astype(float)
+    return by_move[graph.nodes == OPENING]
 
 
 class _Listed(ValuePolicy):
@@ -162,19 +171,24 @@ class PlayedOut(ValuePolicy):
 
     def action_values(self, decisions: Decisions) -> Floats:
         self.check(decisions.rules)
+        game, records = self._task.game, decisions.records.copy()
+        game.seat_players(records, self._task.seats > 1)
+        # By position, so that an estimate is the same in any batch.
+        keys = States.of_records(game, records).keys()
+        dice = np.array([zlib.crc32(key) for key in keys], np.int64)
         values, moves = np.full(decisions.masks.shape, np.nan), np.nonzero(decisions.masks)
-        values[moves] = self.estimates(decisions.records, *moves)[0]
+        values[moves] = self.estimates(records, dice, *moves)[0]
         return values
 
     def estimates(
-        self, records: Records, rows: Ints, actions: Ints | None
+        self, records: Records, dice: Ints, rows: Ints, actions: Ints | None
     ) -> tuple[Floats, Floats]:
-        """Some rows' values, after an action in each or as they stand, and their variances."""
-        game, records, count = self._task.game, records.copy(), self._playouts
-        game.seat_players(records, self._task.seats > 1)
-        # A position's moves share their dice, and other positions have their own in any batch.
-        keys = States.of_records(game, records).keys()
-        seeds = self._seed ^ np.array([zlib.crc32(key) << 32 for key in keys], np.uint64)
+        """Some rows' values, after an action in each or as they stand, and their variances.
+
+        Moves share their luck if their records have the same number in `dice`.
+        """
+        game, count = self._task.game, self._playouts
+        seeds = self._seed ^ (dice.astype(np.uint64) << np.uint64(32))
         sums, squares = np.zeros((2, len(rows)))
         for first in range(0, games := len(rows) * count, _AT_ONCE):
             moves, numbers = np.divmod(np.arange(first, min(first + _AT_ONCE, games)), count)

@@ -3,6 +3,7 @@
 The files in tests/stored/N are of format N. Never write them again: add a folder.
 """
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -45,6 +46,25 @@ def test_rules(name, expected):
     rules = load_rules(STORED / name)
     assert written(name).items() <= rules.to_dict().items()
     assert rules.hash == expected
+
+
+def test_a_diagnosis_restores_its_positions_and_its_losses():
+    figures = json.loads((STORED / "diagnosis" / "diagnosis.json").read_bytes())
+    with (STORED / "diagnosis" / "decisions.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {(int(row["game"]), int(row["step"])): row for row in csv.DictReader(file)}
+    typical = [part["typical"] for part in figures["results"][0]["breakdown"]["by_kind"]]
+    assert any(typical)
+    for mistake in filter(None, typical):
+        row = rows[mistake["game"], mistake["step"]]
+        assert str(State.of_row(figures["rules"], row)) == mistake["position"]
+        assert (row["kind"], float(row["loss"])) == (mistake["kind"], mistake["loss"])
+
+
+def test_an_explained_evaluation_keeps_its_kinds_of_mistake(tmp_path):
+    folder = shutil.copytree(STORED / "explained-evaluation", tmp_path / "folder")
+    (stored,) = json.loads((folder / "result.json").read_bytes())["results"]
+    again = evaluate("fleeting-foxes-mini", "random", games=4, explain=1, out=folder)
+    assert json.loads(json.dumps(again.to_dict()))["results"][0]["breakdown"] == stored["breakdown"]
 
 
 def test_a_recipe():

@@ -102,7 +102,10 @@ def test_noise_in_q_values_makes_the_highest_too_high(is_listed, monkeypatch):
     assert within(expected, found.critic.overestimate_ci95, 0.03)
 
 
-def test_a_discount_counts_the_agents_decisions():
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_discount_counts_the_agents_decisions(is_listed, monkeypatch):
+    monkeypatch.setattr(own_values, "_MOST_TO_LIST", 10**6 if is_listed else -1)
+
     def discounted(state, seat):
         """By search through `State`, for a random agent beside greedy."""
         if (key := (state.key(), seat)) not in known:
@@ -139,8 +142,12 @@ def test_a_discount_counts_the_agents_decisions():
     known, greedy = {}, load_agent("greedy", rules)
     found = diagnose(rules, Discounting(), games=3000)
     assert found.decisions["step"].max() > 1
-    assert within(0.05, found.critic.bias_ci95, 0.015)
-    assert within(0.05, found.critic.rmse_ci95, 0.015)
+    assert found.critic.exact == is_listed
+    if is_listed:
+        assert (found.critic.bias, found.critic.rmse) == pytest.approx((0.05, 0.05))
+    else:
+        assert within(0.05, found.critic.bias_ci95, 0.015)
+        assert within(0.05, found.critic.rmse_ci95, 0.015)
     assert "discounted by 0.5" in str(found)
 
 
@@ -184,6 +191,25 @@ def test_values_that_are_none_are_refused(given, message):
 
     with pytest.raises(FoxError, match=f"Odd: .*{message}"):
         diagnose(OPEN_RACE, Odd(), games=9)
+
+
+@pytest.mark.slow
+def test_the_estimated_errors_interval_covers_the_truth(monkeypatch):
+    """Of 100 seeds, 95 should. Fewer than 88 would happen once in 700 tries."""
+
+    class Flat(Random):
+        def expected_returns(self, decisions):
+            return np.zeros(len(decisions))
+
+    truth = diagnose(OPEN_RACE, Flat(), games=60_000).critic.rmse
+    monkeypatch.setattr(own_values, "_MOST_TO_LIST", -1)
+    found = [diagnose(OPEN_RACE, Flat(), games=300, seed=seed).critic for seed in range(100)]
+    assert sum(each.rmse_ci95[0] < truth < each.rmse_ci95[1] for each in found) >= 88
+
+
+def test_values_on_another_scale_are_pointed_out():
+    assert "check their scale" in str(diagnose(OPEN_RACE, Random(3), games=9))
+    assert "check their scale" not in str(diagnose(OPEN_RACE, Random(0.1), games=9))
 
 
 def test_a_discount_is_a_share():

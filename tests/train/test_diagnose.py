@@ -9,6 +9,7 @@ import pytest
 from fox_agents import Pool, solve
 from fox_envs import Dealer, Decisions, FoxError, Policy, State, TextPolicy, load_rules
 from fox_train import diagnose, evaluate
+from fox_train.diagnosis.side_by_side import SideBySide
 from fox_train.evaluation import contest
 from support.small_rules import OPEN_RACE, tiny_outfoxed
 
@@ -86,7 +87,7 @@ def test_the_rows_are_the_games_that_a_dealer_gives():
         if row.step == 0:
             state, dealer = State(OUTFOXED), Dealer.of_evaluation(2, row.game)
             dealer.advance(state)
-        assert found.state(row.Index).save() == state.save()
+        assert found.state(row.Index).save() == found.state(row).save() == state.save()
         (values,) = perfect.action_values(Decisions.of([state]))
         assert row.loss == pytest.approx(np.nanmax(values) - values[row.action], abs=1e-6)
         assert row.best_win_chance == pytest.approx(values[row.best_action])
@@ -141,6 +142,26 @@ def test_explain_gives_the_same_breakdown_in_any_batches_and_from_a_folder(tmp_p
     stored = json.loads((tmp_path / "kept" / "result.json").read_text())["results"][0]
     assert stored["breakdown"] == json.loads(json.dumps(dataclasses.asdict(found.breakdown)))
     assert evaluate(RACE, "random", games=300).results[0].breakdown is None
+
+
+def test_side_by_side_compares_as_evaluate_does():
+    for agents in ("greedy", "greedy"), ("lookahead", "greedy"):
+        named = dict(zip("AB", agents, strict=True))
+        found = [
+            diagnose(RACE, {name: agent}, games=400, critic=False) for name, agent in named.items()
+        ]
+        (sentence,) = SideBySide(found).comparisons()
+        assert sentence in str(evaluate(RACE, named, games=400))
+
+
+def test_a_csv_that_the_user_added_to_is_not_replaced(tmp_path):
+    found = diagnose([OPEN_RACE] * 2, "lookahead", games=6)
+    for _ in range(2):
+        path = found.save(tmp_path).with_name("decisions.csv")
+    pd.read_csv(path).assign(mine=1).to_csv(path, index=False)
+    with pytest.raises(FoxError, match="so it stays"):
+        found.save(tmp_path)
+    assert pd.read_csv(path).mine.all()
 
 
 def test_only_the_first_games_are_judged(monkeypatch):

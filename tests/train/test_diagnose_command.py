@@ -101,7 +101,7 @@ def test_a_strangers_file_is_refused_before_any_game(name, command, no_play):
     Path("site").mkdir()
     Path("site", name).write_text('{"version": 1}')
     status, _, err = command("--out=site")
-    assert (status, "is not part of a diagnosis" in err) == (2, True)
+    assert (status, "is not as a diagnosis wrote it" in err) == (2, True)
     assert [each.read_text() for each in Path("site").iterdir()] == ['{"version": 1}']
 
 

@@ -266,7 +266,8 @@ def test_a_stored_folder_keeps_the_games_of_pretrained_apart(all_dear, fox):
     assert "the judge pretrained, not champion" in err
     *after, champion = json.loads(out)["results"]
     for then, now in zip(before, after, strict=True):
-        assert all(now[key] == then[key] for key in ("agent", "outcomes", "by_seat", "costliest"))
+        assert all(now[key] == then[key] for key in ("agent", "outcomes", "by_seat"))
+        assert now["costliest"] == [each | {"kind": "", "step": None} for each in then["costliest"]]
     assert (champion["games"], (folder / "agent-2.games").exists()) == (8, True)
 
     (folder / "agent-0.games").unlink()

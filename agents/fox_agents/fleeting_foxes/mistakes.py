@@ -13,7 +13,7 @@ from fox_envs.games.fleeting_foxes.play import gaps_after
 _MEANINGS = {
     "missed catch": "One of its foxes could have caught the hen with this die.",
     "gave away the catch": "It gave the die to a rival's fox, which caught the hen with it.",
-    "ignored the hen": "The die should have gone to a fox that the hen could pass this turn.",
+    "ignored the hen": "It moved a safe fox, not one that the hen could pass after its worst die.",
     "gave away a good die": "It moved a rival's fox where one of its own was better.",
     "kept a poor die": "It moved a fox of its own where a rival's was better.",
     "wrong own fox": "It was right to keep the die, but its other fox was better.",

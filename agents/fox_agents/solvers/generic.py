@@ -277,9 +277,11 @@ def whole_graph(
     return Graph(task.rules, play, listing, True, most, seats_apart=bool(others), **options)
 
 
-def iterate(graph: Graph, seat: int, chooses: Any) -> tuple[Floats, float]:
+def iterate(graph: Graph, seat: int, chooses: Any, losing: bool = False) -> tuple[Floats, float]:
     """The seat's win chances from the opening on, rising from zero, and their last change."""
     values, residual = graph.wins(seat), 1.0
+    if losing:  # the chances of every other ending instead
+        values[:OPENING] = 1 - values[:OPENING]
     firsts = np.searchsorted(graph.nodes, np.arange(OPENING, graph.size))
     for _ in range(MAX_SWEEPS):
         by_move = np.bincount(graph.moves, graph.chances * values[graph.targets])

@@ -61,7 +61,7 @@ def calibration_chart(look: Look, groups: Sequence[Calibration], span: Interval)
     given, true, low, high = np.transpose([(at.predicted, at.true, *at.ci95) for at in groups])
     axes.plot(span, span, color="black", ls="--", lw=1)
     axes.errorbar(given, true, [true - low, high - true], **_style(look))
-    axes.set(xlabel="the win chance that it expects", ylabel="its true win chance")
+    axes.set(xlabel="what it expects: (return + 1) / 2", ylabel="what it gets")
     axes.set(xlim=span, ylim=span)
     for axis in axes.xaxis, axes.yaxis:
         axis.set(major_formatter=PercentFormatter(1.0), major_locator=MaxNLocator(5))

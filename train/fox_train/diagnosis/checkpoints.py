@@ -19,7 +19,7 @@ from fox_train.evaluation.trial import Trial
 from fox_train.runs.run_folder import past_agents
 
 # They share the games of one diagnosis, so where those are few, fewer are judged.
-_FEWEST, _MOST, _GAMES_EACH = 3, 10, 200
+_FEWEST, _MOST, _GAMES_EACH = 3, 10, 1000
 
 
 @dataclass(frozen=True)

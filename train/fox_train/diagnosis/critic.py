@@ -1,5 +1,6 @@
 """An agent's own values, held against its true ones."""
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fox_agents.critics import checked_discount
-from fox_agents.own_values import PlayedOut, exact_values, worth
+from fox_agents.own_values import PlayedOut, can_be_listed, exact_values, worth
 from fox_agents.pool import has_pool
-from fox_agents.solvers.memoryless import has_memory
-from fox_agents.solvers.resources import OnProgress
-from fox_envs import Policy, States
+from fox_agents.solvers.memoryless import PlaysByChanceError, action_chances, has_memory
+from fox_agents.solvers.resources import OnProgress, TooLargeError
+from fox_envs import Decisions, Policy, States
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.chance import seed_word
 from fox_envs.engine.records import Ending
@@ -24,7 +25,7 @@ from fox_train.evaluation.intervals import Interval, over_games
 
 _GROUPS = 10
 # Playing on from sampled decisions costs about as much as the games themselves.
-_PLAYOUTS, _GAMES_A_SAMPLE, _FEWEST_SAMPLES, _MOST_SAMPLES = 64, 32, 50, 2000
+_PLAYOUTS, _GAMES_A_SAMPLE, _FEWEST_SAMPLES, _MOST_SAMPLES = 32, 16, 200, 4000
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,17 @@ def judge_critic(
     task, games, given = terms.task, decisions["game"], decisions["critic"]
     discount, outcomes = checked_discount(agent.name, agent.discount), decisions["outcome"]
     # Tables hold win chances, which know no discount and pay nothing for a truncation.
-    counted = discount if discount < 1 or (outcomes == Ending.TRUNCATION.value).any() else None
+    is_cut_short = bool((outcomes == Ending.TRUNCATION.value).any())
+    counted = discount if discount < 1 or is_cut_short else None
     has_table &= counted is None
     can_go_on = not (has_pool(task) or (decisions["action"] < 0).any()) and not any(
         has_memory(each, task.rules) for each in (agent, *task.others.distinct)
     )
     listed, errors = None, None
-    if can_go_on and counted is None and not task.rule_sets.is_list:
-        listed = _listed(task.under(task.rules), agent, decisions, report)
+    if can_go_on and not (is_cut_short or task.rule_sets.is_list):
+        with contextlib.suppress(TooLargeError, PlaysByChanceError):
+            if can_be_listed(one := task.under(task.rules), agent):
+                listed = _listed(one, agent, decisions, discount, report)
     if listed is not None:
         (truth, excess), basis = listed, "exact, by policy evaluation"
         errors = _Errors(games, (given - truth) ** 2, excess)
@@ -91,7 +95,8 @@ def judge_critic(
         if can_go_on:
             errors = _played_out(terms, agent, decisions, has_table, counted, report)
             basis += (
-                f"; for the error, from {_PLAYOUTS} playouts of {len(errors.games):,} decisions"
+                f"; for the error, by playing on from {len(errors.games):,} decisions, "
+                f"{_PLAYOUTS} times each"
             )
 
     bias = over_games(given - truth, games)
@@ -130,23 +135,25 @@ def _from_the_games(decisions: Columns, has_table: bool, discount: float | None)
 
 
 def _listed(
-    task: Task[Any], agent: Policy, decisions: Columns, report: OnProgress
-) -> tuple[Floats, Floats] | None:
+    task: Task[Any], agent: Policy, decisions: Columns, discount: float, report: OnProgress
+) -> tuple[Floats, Floats]:
     """The true values and the `excess`."""
-    states, seats = (
-        States.of_records(task.game, records_in(task.game, decisions)),
-        decisions["seat"],
-    )
-    if "critic_action" not in decisions:
-        values = exact_values(task, agent, states.records, seats, report)
-        return None if values is None else (values, np.zeros(len(values)))
-    others = np.flatnonzero(decisions["critic_action"] != decisions["action"])
-    after = states[rows := np.concatenate([np.arange(len(seats)), others])]
-    after.apply(np.concatenate([decisions["action"], decisions["critic_action"][others]]))
-    if (values := exact_values(task, agent, after.records, seats[rows], report)) is None:
-        return None
-    taken, highest = values[: len(seats)], values[: len(seats)].copy()
-    highest[others] = values[len(seats) :]
+    states = States.of_records(task.game, records_in(task.game, decisions))
+    count, has_q_values = len(states), "critic_action" in decisions
+    if has_q_values:
+        others = np.flatnonzero(decisions["critic_action"] != decisions["action"])
+        rows = np.r_[:count, others]
+        actions = np.r_[decisions["action"], decisions["critic_action"][others]]
+    else:
+        chances = action_chances(agent, Decisions.of_records(task.game, states.records.copy()))
+        rows, actions = np.nonzero(chances)
+    after = states[rows]
+    after.apply(actions)
+    values = exact_values(task, agent, after.records, decisions["seat"][rows], discount, report)
+    if not has_q_values:
+        return np.bincount(rows, values * chances[rows, actions]).astype(float), np.zeros(count)
+    taken, highest = values[:count], values[:count].copy()
+    highest[others] = values[count:]
     return taken, _excess(decisions, taken, highest)
 
 
@@ -180,12 +187,13 @@ def _played_out(
         true = PlayedOut(task, agent, perfect, _PLAYOUTS, seed_word(terms.seed), discount)
         records, has_q_values = records_in(task.game, some), "critic_action" in some
         actions = some["action"] if has_q_values else None
-        taken, variances = true.estimates(records, np.arange(len(at)), actions)
+        # A position that was sampled twice gets other dice, or the interval would be too narrow.
+        taken, variances = true.estimates(records, at, np.arange(len(at)), actions)
         # The playouts' own luck would count as the critic's error.
         squares[at] = (some["critic"] - taken) ** 2 - variances
         if has_q_values:
             highest, others = taken.copy(), np.flatnonzero(some["critic_action"] != some["action"])
-            highest[others] = true.estimates(records, others, some["critic_action"][others])[0]
+            highest[others] = true.estimates(records, at, others, some["critic_action"][others])[0]
             excess[at] = _excess(some, taken, highest)
     return _Errors(sample["game"], squares, excess)
 

@@ -3,10 +3,10 @@
 import dataclasses
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from rich.console import Console
@@ -84,11 +84,13 @@ class Diagnosis:
         """Its row in the `decisions`."""
         return int(np.searchsorted(self.decisions["game"], mistake.game)) + (mistake.step or 0)
 
-    def state(self, at: int | Mistake) -> State:
-        """The position in a row of the `decisions`, or of a mistake."""
+    def state(self, at: int | Mistake | Mapping[str, Any]) -> State:
+        """The position of a mistake, or in a row of the `decisions`, itself or by its number."""
         games, rule_sets = self.decisions["game"], self.evaluation.rule_sets
         if isinstance(at, Mistake):
             at = self.row_of(at)
+        elif hasattr(at, "keys") or isinstance(at, tuple):
+            return State.of_row(rule_sets, cast(Mapping[str, Any], at))
         row = row_of(self.decisions, checked_number("row", at, -len(games), len(games) - 1))
         return State.of_row(rule_sets, row)
 

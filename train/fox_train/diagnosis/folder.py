@@ -11,7 +11,7 @@ from fox_agents.system.files import LOCK_FILE, check_writable, link_target, lock
 from fox_envs import FoxError
 from fox_envs.rule_sets import RuleSets
 from fox_train.diagnosis.side_by_side import SideBySide
-from fox_train.diagnosis.tables import write_decisions
+from fox_train.diagnosis.tables import COLUMNS, write_decisions
 from fox_train.evaluation.outputs import write_each
 from fox_train.json_files import write_json
 from fox_train.runs.run_folder import folder_label
@@ -20,13 +20,13 @@ FORMAT_VERSION = 1
 DIAGNOSES = Path("diagnoses")
 FIGURES_FILE, PAGE_FILE, DECISIONS_FILE = "diagnosis.json", "index.html", "decisions.csv"
 _KIND = "diagnosis"
-# Each file says at its start that it is a diagnosis's.
+# Each file says at its start that it is a diagnosis's. A column that the user added does not.
 _OPENINGS = {
     FIGURES_FILE: rf'\{{\s*"version": \d+,\s*"kind": "{_KIND}"',
     PAGE_FILE: r'<!doctype html>\s*<html lang="en" data-kind="fox-diagnosis">',
-    DECISIONS_FILE: r"version,agent,(rule_set,)?game,step,",
+    DECISIONS_FILE: rf"version,agent(,({'|'.join(COLUMNS)}|state_\w+))+\r?\n",
 }
-_OPENING_BYTES = 200
+_OPENING_BYTES = 4096
 
 
 @contextlib.contextmanager
@@ -70,7 +70,9 @@ def _check_own(path: Path) -> None:
         with path.open("rb") as file:
             opening = file.read(_OPENING_BYTES).decode("utf-8-sig", "replace")
         if opening and not re.match(_OPENINGS[path.name], opening):
-            raise FoxError(f"{path} is not part of a diagnosis, so it stays; choose a new folder")
+            raise FoxError(
+                f"{path} is not as a diagnosis wrote it, so it stays; choose a new folder"
+            )
 
 
 def figures_of(compared: SideBySide) -> dict[str, object]:

@@ -65,6 +65,8 @@ def _marked(panel: Panel, taken: int, better: int) -> Panel:
 
 
 def _tag(panel: Panel, area: Area, is_above: bool) -> Area:
+    if area.width > 4 * _TAG_WIDTH:  # a row of a list, whose neighbours it must not seem to name
+        return Area(area.x + 0.62 * area.width, area.y, _TAG_WIDTH, _TAG_HEIGHT)
     x = area.x + (area.width - _TAG_WIDTH) / 2
     y = area.y - _TAG_HEIGHT if is_above else area.y + area.height
     x, y = min(x, panel.width - _TAG_WIDTH), min(y, panel.height - _TAG_HEIGHT)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fox_envs import FoxError
 from fox_train.evaluation import answer
+from fox_train.evaluation.intervals import paired
 from fox_train.evaluation.summary import Evaluation
 
 if TYPE_CHECKING:
@@ -52,10 +53,10 @@ class SideBySide:
 
     def comparisons(self) -> Iterator[str]:
         """The first agent with each of the others."""
-        first, *others = self.evaluation.results
-        for other in others:
-            lead = answer.lead_over(first.best_estimate, other.best_estimate)
-            how = answer.LUCK_ASIDE * all(each.adjusted is not None for each in (first, other))
+        first = self.found[0].result
+        for found in self.found[1:]:
+            other = found.result
+            lead, how = answer.more_precise(first, other, _lead(self.found[0], found))
             yield answer.in_words(answer.label(first), answer.label(other), lead, how=how)
 
     def to_dict(self) -> dict[str, Any]:
@@ -67,6 +68,18 @@ class SideBySide:
             "failures": [each._asdict() for each in self.left_out],
             "rules": self.evaluation.rule_sets.to_dict(),
         }
+
+
+def _lead(one: "Diagnosis", other: "Diagnosis") -> answer.Figure:
+    """In wins, game by game. One that ended before their turn is the same for both."""
+    own, its = one.result, other.result
+    if one.breakdown.games < own.games:
+        return answer.lead_over((own.win_rate, own.ci95), (its.win_rate, its.ci95))
+    first, second = (
+        {*each.decisions["game"][each.decisions["outcome"] == "win"].tolist()}
+        for each in (one, other)
+    )
+    return own.win_rate - its.win_rate, paired(len(first - second), len(second - first), own.games)
 
 
 def _terms(evaluation: Evaluation) -> dict[str, object]:

@@ -16,7 +16,14 @@ from fox_train.evaluation.tables import print_paragraph, table
 
 # A new column leaves it as it is.
 CSV_VERSION = 1
+#: All but those of the position.
+COLUMNS = (
+    *("rule_set", "game", "step", "turn", "seat", "kind", "legal_moves", "action", "best_action"),
+    *("win_chance", "best_win_chance", "loss", "outcome"),
+    *("critic", "critic_action", "critic_highest", "true_value"),
+)
 _ROWS_AT_ONCE = 10_000
+_MOST_RETURN = 1.5
 
 
 def print_diagnosis(
@@ -53,7 +60,9 @@ def about_critic(critic: CriticReport) -> Iterator[str]:
     discounted = (
         f"discounted by {critic.discount:g} a decision" if critic.discount < 1 else "undiscounted"
     )
-    yield f"Returns are {discounted}, and a point is 0.02 of return, as a point of win chance is."
+    yield f"Returns are {discounted}. A point is 0.02 of return, on the scale of the regret."
+    if max(abs(2 * group.predicted - 1) for group in critic.calibration) > _MOST_RETURN:
+        yield "Its values go far beyond -1 to +1, the only returns there are; check their scale."
     yield f"The truth is what this agent goes on to get, as it plays here: {critic.basis}."
     if critic.rmse is None:
         yield (

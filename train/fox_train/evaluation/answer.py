@@ -107,7 +107,7 @@ def comparisons(
         pair = paired[min(one, other), max(one, other)]
         low, high = pair.ci95
         lead = (pair.difference, (low, high)) if one < other else (-pair.difference, (-high, -low))
-        lead, how = _more_precise(results[one], results[other], lead)
+        lead, how = more_precise(results[one], results[other], lead)
         return in_words(label(results[one]), label(results[other]), lead, epithet, how)
 
     for agent in sorted(agents):
@@ -139,7 +139,7 @@ def in_words(name: str, rival: str, lead: Figure, epithet: str = "", how: str = 
     )
 
 
-def _more_precise(one: AgentResult, other: AgentResult, paired: Figure) -> tuple[Figure, str]:
+def more_precise(one: AgentResult, other: AgentResult, paired: Figure) -> tuple[Figure, str]:
     if (own := one.adjusted) is not None and (its := other.adjusted) is not None:
         _, (low, high) = lead = lead_over((own.win_rate, own.ci95), (its.win_rate, its.ci95))
         if high - low < paired[1][1] - paired[1][0]:

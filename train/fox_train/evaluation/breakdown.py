@@ -64,18 +64,25 @@ def break_down(
     places, losses = np.searchsorted(games, mistakes["game"]), mistakes["loss"]
     rule_set = np.unique(games // share, return_inverse=True)[1]
 
-    def estimate(lost: Floats) -> tuple[float, Interval]:
-        mean, interval = of_losses(lost)
+    by_game: Floats = np.bincount(places, losses, len(games)).astype(np.float64)
+    worst = min(float(by_game.max()), 1.0) or 1.0
+
+    def estimate(lost: Floats, blunder: float = 1.0) -> tuple[float, Interval]:
+        mean, interval = of_losses(lost, blunder)
         if rule_sets.is_list:
             each = np.bincount(rule_set, lost) / np.bincount(rule_set)
             interval = over_rule_sets([each.tolist()], interval)
         return mean, (max(interval[0], 0.0), interval[1])
 
-    def parts(names: Sequence[str], codes: Ints) -> list[Part]:
+    def parts(names: Sequence[str], codes: Ints, by_size: bool = False) -> list[Part]:
         cells = codes.astype(np.int64) * len(games) + places
         lost = np.bincount(cells, losses, len(names) * len(games)).reshape(len(names), -1)
         counts = np.bincount(codes, minlength=len(names)).tolist()
-        return [Part(name, *estimate(lost[at]), counts[at]) for at, name in enumerate(names)]
+        blunders = np.minimum([*_SIZES.values()], worst) if by_size else [worst] * len(names)
+        return [
+            Part(name, *estimate(lost[at], blunders[at]), counts[at])
+            for at, name in enumerate(names)
+        ]
 
     def typical(kind: int) -> Mistake:
         size = _median_class(losses[mistakes["kind"] == kind])
@@ -92,12 +99,12 @@ def break_down(
     return Breakdown(
         len(games),
         exact,
-        *estimate(np.bincount(places, losses, len(games)).astype(np.float64)),
+        *estimate(by_game),
         choices,
         1 - missed / max(choices, 1),
         by_kind,
         parts(_stage_names(), np.searchsorted(_STAGES, mistakes["turn"], "right")),
-        parts([*_SIZES], np.searchsorted([*_SIZES.values()], losses, "right")),
+        parts([*_SIZES], np.searchsorted([*_SIZES.values()], losses, "right"), by_size=True),
     )
 
 

@@ -25,7 +25,7 @@ def largest_first(parts: Iterable[Part]) -> list[Part]:
 
 
 def parts_table(first: str, parts: Iterable[Part], whole: Breakdown) -> Table:
-    lost = "points lost" if whole.exact else "about, in points"
+    lost = "points lost" if whole.exact else "points lost, estimated"
     return table(
         [first, lost, "95% interval", "share", "mistakes a game"],
         (
@@ -53,6 +53,8 @@ def about_breakdown(result: AgentResult, whole: Breakdown) -> Iterator[str]:
             + ", as estimated" * (not whole.exact)
             + ("." if result.regret is None else "; its regret comes from its win rate.")
         )
+    if whole.lost and not whole.exact:
+        yield "The intervals leave out the judge's own errors, which tend to add to the losses."
 
 
 def print_breakdown(result: AgentResult, whole: Breakdown, console: Console) -> None:

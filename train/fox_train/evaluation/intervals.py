@@ -40,10 +40,10 @@ def normal(mean: float, standard_error: float) -> Interval:
     return mean - _Z * standard_error, mean + _Z * standard_error
 
 
-def of_losses(lost: Floats) -> tuple[float, Interval]:
-    """For the mean of the win chance that each game lost."""
+def of_losses(lost: Floats, blunder: float = 1.0) -> tuple[float, Interval]:
+    """For the mean of the win chance that each game lost. An unseen one may lose `blunder`."""
     mean = float(lost.mean())
-    variance = (float(np.square(lost - mean).sum()) + _UNSEEN_BLUNDERS) / len(lost)
+    variance = (float(np.square(lost - mean).sum()) + _UNSEEN_BLUNDERS * blunder**2) / len(lost)
     return mean, normal(mean, math.sqrt(variance / len(lost)))
 
 

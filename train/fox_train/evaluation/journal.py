@@ -10,10 +10,9 @@ import json
 import os
 import time
 import warnings
-import zipfile
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,13 +91,14 @@ class Journal:
                 self._synced = time.monotonic()
 
 
-def _packed(columns: dict[str, Any]) -> str:
-    np.savez_compressed(file := io.BytesIO(), **columns)
-    return base64.b64encode(file.getvalue()).decode()
+def _packed(columns: Columns) -> str:
+    np.save(file := io.BytesIO(), np.rec.fromarrays([*columns.values()], names=[*columns]))
+    return base64.b64encode(zlib.compress(file.getvalue())).decode()
 
 
 def _unpacked(text: str) -> Columns:
-    return dict(np.load(io.BytesIO(base64.b64decode(text))))
+    rows = np.load(io.BytesIO(zlib.decompress(base64.b64decode(text))))
+    return {name: rows[name] for name in rows.dtype.names}
 
 
 def _line(content: bytes) -> bytes:
@@ -120,5 +120,5 @@ def _parsed(line: bytes) -> Played | None:
             np.array(values.get("replies", Log().replies), np.int64).reshape(Log().replies.shape),
             log and MistakeLog(log[0], log[1], *map(_unpacked, log[2:])),
         )
-    except (ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile):
+    except (ValueError, TypeError, LookupError, EOFError, zlib.error):
         return None

@@ -72,7 +72,11 @@ class FullVerdict(Verdict):
         if self._may_have_critic:
             own = decisions.take(np.arange(len(decisions)))
             own.memory = copy.deepcopy(decisions.memory)
-            self._returns = checked_returns(agent, own)
+            try:
+                self._returns = checked_returns(agent, own)
+            except Exception as error:
+                error.add_note("--no-critic (in Python, critic=False) leaves its values out")
+                raise
             self._may_have_critic = self._returns is not None
 
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
@@ -158,7 +162,10 @@ class FullVerdict(Verdict):
                 found = Weighing(self._values, alone).mistakes(
                     action, [0], decisions["game"][[row]]
                 )
-                about: dict[str, Any] = {"kind": mistake(row).kind, "step": int(decisions["step"][row])}
+                about: dict[str, Any] = {
+                    "kind": mistake(row).kind,
+                    "step": int(decisions["step"][row]),
+                }
                 named = (dataclasses.replace(each, **about) for each in found)
                 worst = costliest([*worst, *named], listed)
         return worst
