@@ -18,6 +18,7 @@ import numpy as np
 from numba.extending import overload, register_jitable
 
 from fox_envs.engine.compiler import kernel_cache
+from fox_envs.engine.compiler.pipeline import HelperCompiler, KernelCompiler
 from fox_envs.engine.records import GameTables
 from fox_envs.errors import FoxError
 
@@ -28,7 +29,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Compiled code allocates nothing, so it can do without reference counts, which would cost an atomic
 # operation for every row of an array that it looks at.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INLINED = {**_OPTIONS, "forceinline": True}
+_SEPARATE = {**_OPTIONS, "pipeline_class": HelperCompiler}
+_INLINED = {**_SEPARATE, "forceinline": True}
 
 _helpers: set[Callable[..., Any]] = set()
 _implementations: dict[Callable[..., Any], dict[Any, Callable[..., Any]]] = {}
@@ -42,7 +44,7 @@ def compiled(function: F) -> F:
 
 
 def separate(function: F) -> F:
-    register_jitable(**_OPTIONS)(function)
+    register_jitable(**_SEPARATE)(function)
     _helpers.add(function)
     return function
 
@@ -128,7 +130,9 @@ class Kernel(Generic[P, R]):
         # A name for each game keeps processes that compile at once from writing to one index.
         label = (game_type.__name__ if game_type else "any") + form
         renamed.__qualname__ = f"{original.__name__}_{label}_{kernel_cache.digest(owners)}"
-        dispatcher: Callable[P, R] = numba.njit(nogil=True, **_OPTIONS)(renamed)
+        dispatcher: Callable[P, R] = numba.njit(
+            nogil=True, pipeline_class=KernelCompiler, **_OPTIONS
+        )(renamed)
         kernel_cache.attach(dispatcher)
         return dispatcher
 
