@@ -3,6 +3,7 @@
 import contextvars
 import functools
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -13,6 +14,7 @@ Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 MAX_THREADS = 256
+_MOST_PIECES_A_THREAD = 16
 
 
 def cores() -> int:
@@ -46,6 +48,29 @@ def side_by_side(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[
         # Whatever goes wrong, nothing may still be writing when the caller goes on.
         wait(others)
     return [first, *(other.result() for other in others)]
+
+
+def in_pieces(
+    work: Callable[[slice], Result], size: int, threads: int, least: int
+) -> list[tuple[slice, Result]]:
+    """Work on runs of at least `least` rows, and list them in order with their results.
+
+    Each thread takes the next run when it is free, so that none waits for a late or a slow one.
+    """
+    threads = max(min(threads, size // least), 1)
+    pieces = split(size, threads * min(max(size // (threads * least), 1), _MOST_PIECES_A_THREAD))
+    left, results = deque(pieces), dict[int, Result]()
+
+    def take(_thread: int) -> None:
+        while True:
+            try:
+                piece = left.popleft()
+            except IndexError:
+                return
+            results[piece.start] = work(piece)
+
+    side_by_side(take, range(threads))
+    return [(piece, results[piece.start]) for piece in pieces]
 
 
 def _start(work: Callable[[Part], Result], part: Part) -> Future[Result]:

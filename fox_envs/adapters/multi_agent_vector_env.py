@@ -126,7 +126,7 @@ class MultiAgentVectorEnv:
     def _complete(self, step: Step) -> bool:
         """Returns whether any action was illegal."""
         batch, flags = self._batch, (step.terminated, step.truncated, step.illegal)
-        unpack = _unpack.direct(type(batch.game))
+        unpack = batch.on_threads(_unpack.direct(type(batch.game)))
         return unpack(batch.results, step.seats, step.final_seats, step.rewards, *flags)
 
 

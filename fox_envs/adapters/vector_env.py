@@ -123,7 +123,7 @@ class FoxVectorEnv(GymnasiumBase, VectorEnv):
         size = self.num_envs
         rewards, seats, outcomes = np.empty(size), np.empty(size, np.int64), np.empty(size, np.int8)
         terminated, truncated, illegal = (np.empty(size, np.bool_) for _ in range(3))
-        unpack = _unpack.direct(type(batch.game))
+        unpack = batch.on_threads(_unpack.direct(type(batch.game)))
         if unpack(results, rewards, seats, outcomes, terminated, truncated, illegal):
             batch.warn_of_substitute()
 

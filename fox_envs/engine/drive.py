@@ -6,7 +6,6 @@ the next, would make the processor guess wrongly at nearly every move.
 """
 
 from enum import IntEnum
-from typing import NamedTuple
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
 from fox_envs.engine import hooks
@@ -14,8 +13,9 @@ from fox_envs.engine.bits import has, signed, unsigned
 from fox_envs.engine.chance import Purpose, below, game_key, lot
 from fox_envs.engine.compiler import compiled, kernel, separate
 from fox_envs.engine.lanes import SHORT_LIST, short_list
-from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
-from fox_envs.engine.position_kernels import pick_evenly, policy_luck, write_seat_mask
+from fox_envs.engine.moves import Games, play_actions, play_baselines, play_openings, play_scripts
+from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
+from fox_envs.engine.position_kernels import policy_luck, write_seat_mask
 from fox_envs.engine.records import Ending, GameState, GameTables
 from fox_envs.engine.row_tables import Opened, Source, draw_rules, note_rules, opened, tables_of
 
@@ -27,14 +27,6 @@ class Pass(IntEnum):
 
     CHECK = 1
     PLAY = 2
-
-
-class _Games(NamedTuple):
-    source: Opened
-    plan: Plan
-    states: Records
-    slots: Records
-    results: Records
 
 
 @kernel
@@ -72,20 +64,22 @@ def drive(
     if not passes & Pass.PLAY:
         return 0
 
-    games = _Games(source, plan, states, slots, results)
+    games = Games(source, plan, states, slots, results)
     scripted, ended = short_list(), short_list()
     waiting_count = 0
     for first in range(0, len(rows), SHORT_LIST):
         block = rows[first : first + SHORT_LIST]
-        going, over = _play_actions(games, block, actions[first:], for_rivals, scripted, ended)
+        going, over = play_actions(games, block, actions[first:], for_rivals, scripted, ended)
         while going or over:
-            if going:
-                going, over = _play_scripts(games, scripted, going, ended, over, masks)
-                continue
-            going = _deal_again(games, ended[:over], scripted, final_observations)
-            if going < 0:
-                return -1 - first - _place_of(-1 - going, block)
-            going, over = _play_openings(games, scripted, going, ended)
+            if going and plan.chooses_ahead:
+                going, over = play_baselines(games, scripted, going, ended, over)
+            elif going:
+                going, over = play_scripts(games, scripted, going, ended, over, masks)
+            else:
+                going = _deal_again(games, ended[:over], scripted, final_observations, masks)
+                if going < 0:
+                    return -1 - first - _place_of(-1 - going, block)
+                going, over = play_openings(games, scripted, going, ended)
         if plan.asks_rivals:
             waiting_count += _list_waiting(games, block, waiting[waiting_count:])
         if len(observations):
@@ -133,12 +127,12 @@ def write_policy_luck(
 @separate
 def _may_refuse(tables: GameTables, slots: Records, rows: Ints, actions: Ints) -> bool:
     """Much quicker than `_accepts` for each row, since it has no branches."""
-    highest, earliest = unsigned(0), signed(Stage.PLAYING.value)
+    is_doubtful, action_count = False, unsigned(tables.action_count)
     for index in range(len(rows)):
-        highest = max(highest, unsigned(actions[index]))
+        is_doubtful |= unsigned(actions[index]) >= action_count
     for index in range(len(rows)):
-        earliest = min(earliest, signed(slots[unsigned(rows[index])].stage))
-    return highest >= unsigned(tables.action_count) or earliest == Stage.FINISHED
+        is_doubtful |= slots[unsigned(rows[index])].stage == Stage.FINISHED
+    return is_doubtful
 
 
 @compiled
@@ -148,15 +142,6 @@ def _accepts(tables: GameTables, state: GameState, slot: Slot, action: int, stri
     if slot.stage == Stage.FINISHED or action < 0 or action >= tables.action_count:
         return False
     return not strict or hooks.is_legal(tables, state, action)
-
-
-@compiled
-def _clear(result: StepResult) -> None:
-    result.reward = 0.0
-    result.terminated = False
-    result.truncated = False
-    result.illegal = False
-    result.outcome = Ending.NOT_YET
 
 
 @compiled
@@ -176,91 +161,15 @@ def _deal(source: Opened, row: int, plan: Plan, state: GameState, slot: Slot) ->
 
 
 @separate
-def _play_actions(
-    games: _Games, rows: Ints, actions: Ints, for_rivals: bool, scripted: Ints, ended: Ints
-) -> tuple[int, int]:
-    """Like the other passes, returns how many rows are now in `scripted` and in `ended`."""
-    source, plan, states, slots, results = games
-    going, over, may_be_illegal = 0, 0, not (plan.strict or for_rivals)
-    for index in range(len(rows)):
-        row, action = unsigned(rows[index]), actions[index]
-        tables, state, slot, result = tables_of(source, row), states[row], slots[row], results[row]
-        if not for_rivals:
-            _clear(result)
-            if slot.stage == Stage.TO_DEAL:
-                ended[unsigned(over)] = row
-                over += 1
-                continue
-            slot.stage = Stage.PLAYING
-        if may_be_illegal and not hooks.is_legal(tables, state, action):
-            action = hooks.harmless_action(tables, state)
-            result.illegal = True
-        hooks.take_action(tables, state, unsigned(action))
-        going, over = _play_chance(games, row, scripted, going, ended, over)
-    return going, over
-
-
-@separate
-def _play_scripts(
-    games: _Games, scripted: Ints, count: int, ended: Ints, over: int, scratch: Masks
-) -> tuple[int, int]:
-    """One move in each of the first `count` rows of `scripted`, which is then listed afresh."""
-    source, plan, states, slots, _ = games
-    going = 0
-    for index in range(count):
-        row = unsigned(scripted[index])
-        tables, state, slot = tables_of(source, row), states[row], slots[row]
-        if _script_to_move(plan, state, slot) == Script.BASELINE:
-            action = hooks.baseline_action(tables, state)
-        else:
-            hooks.write_mask(tables, state, scratch[row])
-            action = pick_evenly(scratch[row], policy_luck(state, slot.key))
-        hooks.take_action(tables, state, unsigned(action))
-        going, over = _play_chance(games, row, scripted, going, ended, over)
-    return going, over
-
-
-@separate
-def _play_openings(games: _Games, scripted: Ints, count: int, ended: Ints) -> tuple[int, int]:
-    going, over = 0, 0
-    for index in range(count):
-        going, over = _play_chance(games, unsigned(scripted[index]), scripted, going, ended, over)
-    return going, over
-
-
-@compiled
-def _play_chance(
-    games: _Games, row: int, scripted: Ints, going: int, ended: Ints, over: int
-) -> tuple[int, int]:
-    """Play chance in one row, and list the row if a script is to move or the game is over."""
-    source, plan, states, slots, results = games
-    tables, state, slot = tables_of(source, row), states[row], slots[row]
-    while not hooks.is_over(state):
-        if not hooks.awaits_chance(tables, state):
-            results[row].seat = state.player
-            if plan.has_scripts:
-                scripted[unsigned(going)] = row
-                going += _script_to_move(plan, state, slot) != Script.PYTHON
-            return going, over
-        hooks.apply_chance(tables, state, hooks.deal(tables, state, slot.key))
-    ended[unsigned(over)] = row
-    return going, over + 1
-
-
-@compiled
-def _script_to_move(plan: Plan, state: GameState, slot: Slot) -> int:
-    script: int = plan.script[unsigned(slot.seat + 1), state.player]
-    return script
-
-
-@separate
-def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Observations) -> int:
+def _deal_again(
+    games: Games, ended: Ints, dealt: Ints, final_observations: Observations, scratch: Masks
+) -> int:
     """Returns how many rows it has listed in `dealt`, or -1 - row for one that it gives up on."""
     source, plan, states, slots, results = games
-    count = 0
+    count, to_show, showing = 0, short_list(), 0
     for index in range(len(ended)):
         row = unsigned(ended[index])
-        tables, state, slot, result = tables_of(source, row), states[row], slots[row], results[row]
+        state, slot, result = states[row], slots[row], results[row]
         if slot.stage == Stage.PLAYING or (slot.stage == Stage.OPENING and not plan.skip_unplayed):
             result.seat = slot.seat if slot.seat >= 0 else state.player
             _note_ending(plan, state, slot, result)
@@ -268,21 +177,25 @@ def _deal_again(games: _Games, ended: Ints, dealt: Ints, final_observations: Obs
             if plan.after_end != AfterEnd.DEAL_AT_ONCE:
                 continue
             result.final_seat = result.seat
-            hooks.write_observation(tables, state, signed(result.seat), final_observations[row])
+            to_show[showing] = row
+            showing += 1
         elif slot.stage == Stage.OPENING:
             slot.skipped_games += 1
             slot.skipped_wins += _outcome(state, slot) == Ending.WIN
             if slot.skipped_games == MAX_DEALS_WITHOUT_A_TURN:
                 slot.stage = Stage.TO_DEAL
                 return -1 - signed(row)
-        _deal(source, row, plan, state, slot)
         dealt[count] = row
         count += 1
+    _observe(source, states, results, to_show[:showing], final_observations, scratch)
+    for index in range(count):
+        row = unsigned(dealt[index])
+        _deal(source, row, plan, states[row], slots[row])
     return count
 
 
 @compiled
-def _list_waiting(games: _Games, rows: Ints, waiting: Ints) -> int:
+def _list_waiting(games: Games, rows: Ints, waiting: Ints) -> int:
     count = 0
     for row in rows:
         state = games.states[row]

@@ -59,6 +59,9 @@ class Game(ABC, Generic[RulesT]):
     cooperative: ClassVar[bool]
     baseline: ClassVar[str]  # the name of `hooks.baseline_action`
     baseline_manner: ClassVar[str] = ""  # its `Policy.manner`
+    # If so, it is quicker to ask it for many rows before any of them moves. If not, its branches
+    # tell the processor which way the move's will go.
+    baseline_is_branchless: ClassVar[bool] = False
     title: ClassVar[str] = ""  # for people, if not the game's name
     options: ClassVar[tuple[Option, ...]] = ()  # that the page offers for a new game
     # Random play for a benchmark takes one of the first so many actions whenever it may.

@@ -20,6 +20,7 @@ _INDEX = ir.IntType(64)
 # Each is half the one before, so that two vectors cover any run that is too short for that one.
 _FLOAT_WIDTHS = (8, 4, 2, 1)
 _BYTE_WIDTHS = (32, 16, 8, 4, 2, 1)
+_LEAST_OF_FOUR = "llvm.vector.reduce.umin.v4i16"
 MASK_CHUNK = 64
 SHORT_LIST = 256
 
@@ -194,6 +195,33 @@ def _define_allowed_from(_typing: Any, mask: Any, _start: Any, _size: Any) -> An
     return types.int64(mask, types.int64, types.int64), generate
 
 
+def _define_least_of_four(_typing: Any, first: Any, second: Any, values: Any, _weight: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        zero, four, words = _INDEX(0), _INDEX(4), ir.VectorType(ir.IntType(16), 4)
+        one, other, small = (
+            _Span(context, builder, kind, array, zero, four).load(zero, 4)
+            for kind, array in zip(signature.args[:3], arguments[:3], strict=True)
+        )
+        weighted = builder.mul(builder.zext(small, words), _splat(builder, arguments[3], 4))
+        kind = ir.FunctionType(words.element, [words])
+        least = cgutils.get_or_insert_function(builder.module, kind, _LEAST_OF_FOUR)
+        sums = builder.add(builder.add(one, other), weighted)
+        return builder.zext(builder.call(least, [sums]), _INDEX)
+
+    return types.int64(first, second, values, types.uint16), generate
+
+
+def _define_disjoint_of_four(_typing: Any, sets: Any, _start: Any, _members: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, start, members = arguments
+        loaded = _Span(context, builder, sets, array, start, _INDEX(4)).load(_INDEX(0), 4)
+        common = builder.and_(loaded, _splat(builder, members, 4))
+        flags = builder.icmp_signed("==", common, common.type(None))
+        return builder.ctpop(builder.zext(builder.bitcast(flags, ir.IntType(4)), _INDEX))
+
+    return types.int64(sets, types.int64, types.int32), generate
+
+
 def _define_short_list(_typing: Any) -> Any:
     kind = types.Array(types.int64, 1, "C")
 
@@ -229,3 +257,8 @@ put_chosen: Callable[[Observations, int, int, Floats, int], None] = intrinsic(_d
 put_at_most: Callable[[Masks, int, int, Ints, int], None] = intrinsic(_define_put_at_most)
 #: (mask, start, size): up to `MASK_CHUNK` values of a mask, as a bit set.
 allowed_from: Callable[[Masks, int, int], int] = intrinsic(_define_allowed_from)
+#: (first, second, values, weight): the least first + second + weight × value, of uint16 but for
+#: the uint8 values.
+least_of_four: Callable[[Ints, Ints, Ints, int], int] = intrinsic(_define_least_of_four)
+#: (sets, start, members): how many of four int32 bit sets have none of these members.
+disjoint_of_four: Callable[[Ints, int, int], int] = intrinsic(_define_disjoint_of_four)

@@ -43,6 +43,7 @@ class Plan(Record):
 
     seating: Int8
     has_scripts: Flag
+    chooses_ahead: Flag  # they are all the baseline, and it is `Game.baseline_is_branchless`
     asks_rivals: Flag  # some other seat is Python's
     # By [the caller's seat + 1, who is to move], which saves a branch for each decision.
     script: Annotated[Array, (np.uint8, (MAX_PLAYERS + 1, MAX_PLAYERS))]

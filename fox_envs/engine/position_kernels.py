@@ -52,7 +52,7 @@ def pick_member(members: int, luck: float) -> int:
 
 @compiled
 def _allowed_in_chunk(mask: Masks, first: int) -> int:
-    start = min(first, len(mask) - MASK_CHUNK)
+    start = first if first + MASK_CHUNK <= len(mask) else len(mask) - MASK_CHUNK
     return signed(unsigned(allowed_from(mask, start, MASK_CHUNK)) >> unsigned(first - start))
 
 

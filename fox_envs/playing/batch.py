@@ -2,7 +2,7 @@
 
 import functools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NoReturn, Self, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from fox_envs.arrays import Ints, Masks, Observations, Records
 from fox_envs.engine import position_kernels
 from fox_envs.engine.chance import game_key, seed_word
 from fox_envs.engine.drive import MAX_DEALS_WITHOUT_A_TURN, Pass, drive, observe_rows
-from fox_envs.engine.plan import AfterEnd, Plan, Seating, Slot, Stage, StepResult
+from fox_envs.engine.plan import AfterEnd, Plan, Script, Seating, Slot, Stage, StepResult
 from fox_envs.engine.records import first_record
 from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.playing.player import Player
@@ -25,12 +25,13 @@ from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
 from fox_envs.states import States
 from fox_envs.task import Task
-from fox_envs.threads import checked_threads, side_by_side, split
+from fox_envs.threads import checked_threads, in_pieces
 
 IllegalMode: TypeAlias = Literal["substitute", "raise"]
 
 # With fewer games than this for each thread, handing them over costs about as much as it saves.
 _GAMES_A_THREAD = 4096
+_RESULTS_A_THREAD = 16_384
 _BOTH = Pass.CHECK | Pass.PLAY
 
 
@@ -103,6 +104,7 @@ class Batch:
         scripts = self.seats.scripts(script_of(policy)) * (self.stories is None)
         plan, seats = first_record(self._plan), self.game.rules.players
         plan.script[:], plan.has_scripts = scripts, scripts.any()
+        plan.chooses_ahead = self.game.baseline_is_branchless and Script.RANDOM.value not in scripts
         plan.asks_rivals = plan.seating != Seating.EVERY and not scripts[1, 1:seats].all()
 
     def keep_stories(self) -> None:
@@ -181,6 +183,20 @@ class Batch:
         waiting = self._drive(rows, actions, False, observations, masks)
         if waiting:
             self._play_rivals(waiting, observations, masks)
+
+    def on_threads(self, kernel: Callable[..., bool]) -> Callable[..., bool]:
+        """Shares out a quick kernel, whose arrays have a row a game and whose result means any."""
+        if self._threads == 1 or self.size < 2 * _RESULTS_A_THREAD:
+            return kernel
+
+        def run(*arrays: Any) -> bool:
+            def work(part: slice) -> bool:
+                return kernel(*(array[part] for array in arrays))
+
+            results = in_pieces(work, self.size, self._threads, _RESULTS_A_THREAD)
+            return any(result for _, result in results)
+
+        return run
 
     def observe(self, rows: Ints, observations: Observations, masks: Masks) -> None:
         """Write again what the last step wrote for these rows."""
@@ -268,21 +284,18 @@ class Batch:
     def _drive_on_threads(
         self, rows: Ints, actions: Ints, for_rivals: bool, observations: Observations, masks: Masks
     ) -> int:
-        parts = split(len(rows), self._threads, _GAMES_A_THREAD)
-
         def run(passes: Pass, part: slice) -> int:
             arguments = rows[part], actions[part], for_rivals, observations, masks
             return self._call(passes.value, *arguments, self._waiting[part])
 
         # All actions are checked before any is played, so that a refusal changes nothing.
         for passes in (Pass.CHECK, Pass.PLAY):
-            results = side_by_side(functools.partial(run, passes), parts)
-            for part, result in zip(parts, results, strict=True):
+            work = functools.partial(run, passes)
+            results = in_pieces(work, len(rows), self._threads, _GAMES_A_THREAD)
+            for part, result in results:
                 if result < 0:
                     return int(result - part.start)
-        waiting = np.concatenate(
-            [self._waiting[part][:count] for part, count in zip(parts, results, strict=True)]
-        )
+        waiting = np.concatenate([self._waiting[part][:count] for part, count in results])
         self._waiting[: len(waiting)] = waiting
         return len(waiting)
 

@@ -40,6 +40,7 @@ class FleetingFoxes(Game[RaceRules]):
     cooperative = False
     baseline = greedy.greedy.__name__
     baseline_manner = story.GREEDY
+    baseline_is_branchless = True
     history_fields = ("last_die", "last_hen_die")
 
     def observation_fields(self) -> list[Field]:
@@ -60,7 +61,7 @@ class FleetingFoxes(Game[RaceRules]):
             "outlook": (1, 1),
             "outlook_counts": (length * gaps,),
             "squares_ahead": (length, len(rules.fox_faces)),
-            "greedy_rank": (rules.players, 2, 1, MAX_FOXES),
+            "greedy_rank": (rules.players, 2, MAX_FOXES),
             "free_places": (rules.players, 1 << MAX_FOXES),
             "track_twice": (2 * length,),
         }

@@ -69,7 +69,8 @@ def rule_fields(rules: RaceRules) -> list[Field]:
 
 def shape_of(rules: RaceRules) -> Any:
     starts = {name: run.start for name, run in Layout(fields(rules)[1:]).slices.items()}
-    return _Constants(**{"foxes": rules.foxes, "faces": len(rules.fox_faces)} | starts)
+    shape = {"foxes": rules.foxes, "faces": len(rules.fox_faces)} | starts
+    return _Constants(**{name: np.int32(value) for name, value in shape.items()})
 
 
 _USUAL = shape_of(RaceRules.from_mapping({"players": MAX_FOXES}))
@@ -122,10 +123,26 @@ def write_observation(race: RaceTables, state: RaceState, seat: int, out: Observ
     if race.has_usual_shape:
         _observe(race, state, seat, out, _USUAL)
     else:
-        _observe(race, state, seat, out, race.at)
+        _observe(race, state, seat, out, _as_tuple(race.at))
     if race.observes_rules:
         put_values(out, race.rules_at, race.length, race.track_twice[state.hen :])
         put_values(out, race.rules_at + race.length, OTHER_RULES, race.other_rules)
+
+
+@compiled
+def _as_tuple(at: Shape) -> Any:
+    """Of the same type as `_USUAL`, so that Numba translates `_observe` only once."""
+    return _Constants(  # type: ignore[call-arg]
+        at.foxes,
+        at.faces,
+        at.hen,
+        at.die,
+        at.free,
+        at.catches,
+        at.outlook,
+        at.outlook_after,
+        at.squares_ahead,
+    )
 
 
 @compiled

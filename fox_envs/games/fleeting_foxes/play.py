@@ -6,7 +6,7 @@ import numpy as np
 
 from fox_envs.arrays import Floats, Ints, Masks
 from fox_envs.engine import hooks
-from fox_envs.engine.bits import bit, count, has, lowest, signed, without_lowest
+from fox_envs.engine.bits import bit, count, has, lowest, signed, unsigned, without_lowest
 from fox_envs.engine.chance import Purpose, below
 from fox_envs.engine.compiler import compiled, implements
 from fox_envs.engine.lanes import put_members
@@ -58,7 +58,7 @@ def first_free_place(race: RaceTables, state: RaceState) -> int:
 
 @implements(hooks.apply_action, RaceTables)
 def give_die(race: RaceTables, state: RaceState, action: int) -> None:
-    move_fox(race, state, race.fox_at_place[state.player, action], state.die)
+    move_fox(race, state, signed(race.fox_at_place[state.player, action]), signed(state.die))
 
 
 @implements(hooks.write_chances, RaceTables)
@@ -104,20 +104,22 @@ def gaps_after(race: RaceTables, squares: Ints, gaps: Ints, pips: Ints | int) ->
 
 @compiled
 def move_fox(race: RaceTables, state: RaceState, fox: int, pips: int) -> None:
-    square = state.square[fox]
-    gap = gap_after(race, square, state.gap[fox], pips)
-    state.gap[fox] = gap
-    state.square[fox] = race.landing[square, pips]
+    fox, pips = unsigned(fox), unsigned(pips)
+    square, gap, moved = state.square[fox], state.gap[fox], state.moved | bit(fox)
     state.last_die[fox] = pips
-    state.moved |= bit(fox)
+    state.moved = moved
     state.die = 0
-    state.phase = Phase.HEN_ROLL if state.moved == race.all_foxes else Phase.FOX_ROLL
-    if gap == 0:
+    state.phase = Phase.HEN_ROLL if moved == race.all_foxes else Phase.FOX_ROLL
+    if gap <= race.reach[square, pips]:
         catch_hen(race, state, fox)
+    else:
+        state.gap[fox] = gap - race.gain[square, pips]
+        state.square[fox] = race.landing[square, pips]
 
 
 @compiled
 def catch_hen(race: RaceTables, state: RaceState, fox: int) -> None:
+    state.gap[fox] = 0
     state.square[fox] = state.hen
     if race.owner[fox] == NONE:
         state.ending = Loss.NEUTRAL_FOX
@@ -130,12 +132,12 @@ def catch_hen(race: RaceTables, state: RaceState, fox: int) -> None:
 def move_hen(race: RaceTables, state: RaceState, pips: int) -> None:
     state.hen = race.square_ahead[state.hen, pips]
     state.last_hen_die = pips
-    widest_gap = 0
+    is_lapped, length = False, np.uint8(race.length)
     for fox in range(MAX_FOXES):  # a fixed count compiles to straight code
         if fox < MAX_FOXES - 1 or race.foxes == MAX_FOXES:
             state.gap[fox] += pips
-            widest_gap = max(widest_gap, signed(state.gap[fox]))
-    if widest_gap > race.length:
+            is_lapped |= state.gap[fox] > length
+    if is_lapped:
         state.ending = Loss.HEN
     else:
         state.moved = 0

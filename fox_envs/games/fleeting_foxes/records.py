@@ -84,8 +84,8 @@ class RaceTables(GameTables):
     reach: Annotated[Array, (np.uint8, (MAX_SQUARES, _PIPS))]  # the widest gap that it closes
 
     is_high: Annotated[Array, (np.uint8, MAX_PIPS + 1)]  # above the die's mean
-    # [seat, whether the die is high, moved, fox]
-    greedy_rank: Annotated[Array, (np.uint16, (MAX_FOXES, 2, 1 << MAX_FOXES, MAX_FOXES))]
+    # [seat, whether the die is high, fox]
+    greedy_rank: Annotated[Array, (np.uint16, (MAX_FOXES, 2, MAX_FOXES))]
 
     at: Shape
     has_usual_shape: Flag

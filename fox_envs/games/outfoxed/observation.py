@@ -8,7 +8,7 @@ from fox_envs.arrays import Observations
 from fox_envs.engine import hooks
 from fox_envs.engine.bits import bit, count, lowest, signed, unsigned
 from fox_envs.engine.compiler import compiled, implements
-from fox_envs.engine.lanes import put_chosen, put_members, put_values
+from fox_envs.engine.lanes import disjoint_of_four, put_chosen, put_members, put_values
 from fox_envs.engine.layout import Field, put, put_to_move, to_move_field
 from fox_envs.engine.records import NONE
 from fox_envs.engine.row_tables import shared
@@ -237,6 +237,7 @@ def _put_hats(
     rows, columns, chances, closeness = at.hat_row, at.hat_column, at.clue_chance, at.closeness
     clues = unused * may_search(tables, state)  # a deck can have fewer markers than spaces
     within, outlook = shared(tables).within, shared(tables).outlook
+    fewest_paws = tables.fewest_paws
     in_reach = within[state.hat[state.player], state.paws] & clues != 0
     put(out, at.clue_in_reach, in_reach & (state.phase == Phase.MOVE))
     put_members(out, at.unused, paws, unused)
@@ -244,9 +245,9 @@ def _put_hats(
         if place == tables.players:
             break
         space = state.hat[tables.seat_at_place[seat, place]]
-        too_short = 0
-        for throw in range(sizes.throws):
-            too_short += within[space, tables.fewest_paws + unsigned(throw)] & clues == 0
+        too_short = disjoint_of_four(within[space], fewest_paws, clues)
+        for throw in range(USUAL_THROWS, sizes.throws):
+            too_short += within[space, fewest_paws + unsigned(throw)] & clues == 0
         put(out, rows + place, outlook[space, ROW])
         put(out, columns + place, outlook[space, COLUMN])
         put(out, chances + place, tables.reach_chance[too_short])

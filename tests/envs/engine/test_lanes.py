@@ -35,6 +35,16 @@ def allowed_from(mask, start, size):
     return lanes.allowed_from(mask, start, size)
 
 
+@numba.njit
+def least_of_four(first, second, values, weight):
+    return lanes.least_of_four(first, second, values, weight)
+
+
+@numba.njit
+def disjoint_of_four(sets, start, members):
+    return lanes.disjoint_of_four(sets, start, members)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -90,3 +100,20 @@ def test_allowed_from(rng):
         for start in STARTS:
             allowed = allowed_from(mask, start, size)
             assert flags(allowed, 64).tolist() == [*(mask[start:][:size] != 0), *[0] * (64 - size)]
+
+
+def test_least_of_four(rng):
+    for _ in range(200):
+        first, second = rng.integers(0, 30_000, (2, 5), np.uint16)
+        values = rng.integers(0, 256, 5, np.uint8)
+        sums = first.astype(int) + second + 9 * values.astype(int)
+        assert least_of_four(first, second, values, 9) == sums[:4].min()
+
+
+def test_disjoint_of_four(rng):
+    for _ in range(200):
+        sets = rng.integers(-16, 16, 10, np.int32) << 22
+        members = int(rng.integers(16)) << 22
+        for start in STARTS:
+            expected = np.count_nonzero(sets[start : start + 4] & members == 0)
+            assert disjoint_of_four(sets, start, members) == expected

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from fox_agents import load_agent
-from fox_envs import FoxError, IllegalActionError, threads
+from fox_envs import FoxError, IllegalActionError, MultiAgentVectorEnv, threads
 from fox_envs.playing import batch
 from support.workers import send_first_steps
 
@@ -21,6 +21,7 @@ START_METHODS = [each for each in multiprocessing.get_all_start_methods() if "lo
 @pytest.fixture
 def small_parts(monkeypatch):
     monkeypatch.setattr(batch, "_GAMES_A_THREAD", 8)
+    monkeypatch.setattr(batch, "_RESULTS_A_THREAD", 11)
 
 
 def transcript(env, steps=40):
@@ -46,6 +47,47 @@ def test_any_number_of_threads_plays_the_same_games(env_id, opponent, mode, smal
         for n in (1, 2, 7)
     }
     assert len(transcripts) == 1
+
+
+def test_every_seat_gets_the_same_steps_on_any_number_of_threads(small_parts):
+    one, many = (MultiAgentVectorEnv("fleeting-foxes", 101, threads=n) for n in (1, 3))
+    step, _ = one.reset(seed=5), many.reset(seed=5)
+    endings = 0
+    for _ in range(40):
+        actions = step.masks.argmax(axis=1)
+        step, other = one.step(actions), many.step(actions)
+        np.testing.assert_equal(vars(other), vars(step))
+        endings += step.terminated.sum()
+    assert endings > 50
+
+
+def test_an_illegal_action_in_the_last_piece_is_announced(small_parts):
+    envs = MultiAgentVectorEnv("outfoxed", 101, threads=3)
+    actions = envs.reset(seed=0).masks.argmax(axis=1)
+    actions[-1] = 100
+    with pytest.warns(UserWarning, match="An illegal action was replaced"):
+        assert np.flatnonzero(envs.step(actions).illegal).tolist() == [100]
+
+
+@pytest.mark.parametrize("size", [0, 1, 15, 16, 17, 100, 5000])
+def test_pieces_cover_the_rows_in_order(size):
+    pieces = threads.in_pieces(lambda piece: range(size)[piece], size, threads=3, least=8)
+    assert [row for _, rows in pieces for row in rows] == list(range(size))
+    assert all(range(size)[piece] == rows for piece, rows in pieces)
+    assert min(len(rows) for _, rows in pieces) >= min(size, 8)
+
+
+def test_a_free_thread_takes_the_pieces_that_a_slow_one_would_have_had():
+    last_is_begun = threading.Event()
+
+    def work(piece):
+        if piece.stop == 8:
+            last_is_begun.set()
+        return last_is_begun.wait(60) if piece.start == 0 else threading.get_ident()
+
+    waited, *workers = (result for _, result in threads.in_pieces(work, 8, threads=2, least=1))
+    assert waited
+    assert (len(workers), len(set(workers))) == (7, 1)
 
 
 def test_a_refusal_in_one_thread_changes_no_game(small_parts):

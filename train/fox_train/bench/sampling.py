@@ -11,10 +11,11 @@ from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.engine.game import Game
 from fox_envs.engine.lanes import MASK_CHUNK, allowed_from
 from fox_envs.engine.position_kernels import pick_evenly, pick_member
-from fox_envs.threads import side_by_side, split
+from fox_envs.threads import in_pieces
 
 # The usual length of a short mask, and the usual number of `Game.lasting_actions`.
 _SHORT, _LASTING = 4, 2
+_ROWS_A_THREAD = 16_384
 
 
 def random_action(mask: Masks, first: int = 0) -> Any:
@@ -27,7 +28,7 @@ def random_action(mask: Masks, first: int = 0) -> Any:
 
 class BatchSampler:
     def __init__(self, game: Game[Any], size: int, threads: int = 1) -> None:
-        self._first, self._parts = game.lasting_actions, split(size, threads)
+        self._first, self._threads = game.lasting_actions, threads
         self._actions, self._drawn = np.empty(size, np.int64), 0
         self._game_type = type(game)
 
@@ -35,12 +36,14 @@ class BatchSampler:
         """A row without a legal action, whose game is over, gets 0."""
         self._drawn += len(masks)
         pick, first, drawn = _pick.direct(self._game_type), self._first, self._drawn
-        if len(self._parts) == 1:
+        if self._threads == 1:
             pick(masks, first, drawn, self._actions)
         else:
-            side_by_side(
+            in_pieces(
                 lambda rows: pick(masks[rows], first, drawn + rows.start, self._actions[rows]),
-                self._parts,
+                len(masks),
+                self._threads,
+                _ROWS_A_THREAD,
             )
         return self._actions
 
@@ -49,11 +52,18 @@ class BatchSampler:
 def _pick(masks: Masks, first: int, drawn: int, actions: Ints) -> None:
     # With their lengths as constants, the loops over short masks compile to straight code.
     if masks.shape[1] == _SHORT and not first:
-        _pick_rows(masks, _SHORT, drawn, actions)
+        _pick_short_rows(masks, drawn, actions)
     elif first == _LASTING:
         _pick_rows(masks, _LASTING, drawn, actions)
     else:
         _pick_rows(masks, min(first, MASK_CHUNK), drawn, actions)
+
+
+@compiled
+def _pick_short_rows(masks: Masks, drawn: int, actions: Ints) -> None:
+    for row in range(len(masks)):
+        luck = uniform(np.uint64(0), Purpose.POLICY, drawn + row)
+        actions[row] = pick_member(max(allowed_from(masks[row], 0, _SHORT), 1), luck)
 
 
 @compiled
