@@ -31,7 +31,7 @@ IllegalMode: TypeAlias = Literal["substitute", "raise"]
 
 # With fewer games than this for each thread, handing them over costs about as much as it saves.
 _GAMES_A_THREAD = 4096
-_RESULTS_A_THREAD = 16_384
+_RESULTS_A_THREAD = 32_768
 _BOTH = Pass.CHECK | Pass.PLAY
 
 

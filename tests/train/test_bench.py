@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fox_envs.catalog import load_game
-from fox_train.bench import timing, workloads
+from fox_train.bench import sampling, timing, workloads
 from fox_train.bench.sampling import BatchSampler, random_action
 from fox_train.cli import bench
 
@@ -14,6 +14,7 @@ def brief(monkeypatch):
     monkeypatch.setattr(bench, "SECONDS", 0.001)
     monkeypatch.setattr(workloads, "BATCH_SIZES", (8, 16))
     monkeypatch.setattr(workloads, "LARGE_BATCH", 32)
+    monkeypatch.setattr(sampling, "_ROWS_A_THREAD", 8)
 
 
 def test_bench_measures_every_interface(fox):

@@ -44,6 +44,13 @@ class _Code(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _HelperCode(_Code):
+    def add_ir_module(self, module: Any) -> None:
+        # LLVM would inline a `separate` helper that has only one caller.
+        for function in _defined(module):
+            if "alwaysinline" not in function.attributes:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def finalize(self) -> None:
         self._finalized = True
 
@@ -84,12 +91,10 @@ class HelperCompiler(_Compiler):
         # Numba would compile it again for a caller with other options.
         key = function, tuple(state.args), state.flags.get_mangle_string()
         if key not in _helper_results:
-            code = state.library = _HelperCode(state.targetctx.codegen(), function.__qualname__)
+            state.library = _HelperCode(state.targetctx.codegen(), function.__qualname__)
             state.targetctx = state.targetctx.subtarget(get_executable=_handle)
-            result = super().compile_extra(function)
-            if not state.flags.forceinline:
-                code.get_function(result.fndesc.llvm_func_name).add_function_attribute("noinline")
-            _helper_results[key] = result._replace(metadata=None)
+            # Numba refuses to add its timings to one result twice.
+            _helper_results[key] = super().compile_extra(function)._replace(metadata=None)
         return _helper_results[key]
 
 

@@ -15,7 +15,7 @@ from fox_envs.threads import in_pieces
 
 # The usual length of a short mask, and the usual number of `Game.lasting_actions`.
 _SHORT, _LASTING = 4, 2
-_ROWS_A_THREAD = 16_384
+_ROWS_A_THREAD = 32_768
 
 
 def random_action(mask: Masks, first: int = 0) -> Any:
