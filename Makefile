@@ -88,6 +88,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/training_rate.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/rule_sets.py
+	$(BIN)/python benchmarks/first_step.py
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 

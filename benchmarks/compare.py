@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -22,7 +23,6 @@ SECONDS = 0.2
 POSITIONS = 4096
 SOLVED = ("fleeting-foxes", "fleeting-foxes-duel", "outfoxed-mini")
 GAMES = {"Race": load_rules("fleeting-foxes"), "Outfoxed!": load_rules("outfoxed")}
-PEER_SIZES = tuple(2**power for power in range(8, 19))
 PACKAGES = ("numba", "numpy", "gymnasium", "pettingzoo", "pgx", "jax", "open-spiel", "envpool")
 
 TIC_TAC_TOE, CONNECT_FOUR = "pgx tic_tac_toe", "pgx connect_four"
@@ -50,6 +50,22 @@ FIRST_STEPS = {
 }
 
 
+def at_best_size(make: Callable[[int], Workload], guess: int) -> Workload:
+    """Among the powers of two around a guess, and further out for as long as the outermost wins.
+
+    JAX compiles for seconds at each size.
+    """
+    tried = [make(games) for games in (guess // 4, guess // 2, guess, 2 * guess, 4 * guess)]
+    while True:
+        best = fastest(tried, SECONDS)
+        if best is tried[0] and best.games > 1:
+            tried.insert(0, make(best.games // 2))
+        elif best is tried[-1] and best.games < workloads.LARGE_BATCH:
+            tried.append(make(2 * best.games))
+        else:
+            return best
+
+
 def everyone() -> dict[str, Workload]:
     # Imported on one core, so that their thread pools stay there too.
     import peers
@@ -59,17 +75,12 @@ def everyone() -> dict[str, Workload]:
         for game, rules in GAMES.items()
         for interface, workload in workloads.on_one_core(rules, SECONDS).items()
     }
-    for name, make, sizes in (
-        (TIC_TAC_TOE, functools.partial(peers.pgx_batch, "tic_tac_toe"), PEER_SIZES),
-        (CONNECT_FOUR, functools.partial(peers.pgx_batch, "connect_four"), PEER_SIZES[:-2]),
-        (
-            "envpool TicTacToe-v1",
-            functools.partial(peers.envpool_batch, "TicTacToe-v1"),
-            (16, 64, 256, 1024),
-        ),
-    ):
-        playing[name] = fastest(map(make, sizes), SECONDS)
     return playing | {
+        TIC_TAC_TOE: at_best_size(functools.partial(peers.pgx_batch, "tic_tac_toe"), 16_384),
+        CONNECT_FOUR: at_best_size(functools.partial(peers.pgx_batch, "connect_four"), 2048),
+        "envpool TicTacToe-v1": at_best_size(
+            functools.partial(peers.envpool_batch, "TicTacToe-v1"), 256
+        ),
         MAEDN: peers.open_spiel("maedn(players=4)"),
         HANABI: peers.open_spiel("hanabi"),
         CART_POLE: peers.cart_pole(),

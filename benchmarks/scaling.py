@@ -1,24 +1,20 @@
-"""How time and memory grow with the number of games, and how long a first compile takes.
+"""How time and memory grow with the number of games.
 
 Each figure comes from a fresh process.
 """
 
 import json
-import os
 import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
 
-import gymnasium
-
 import results
 from fox_envs import load_rules
-from fox_envs.catalog import gymnasium_id, load_game
+from fox_envs.catalog import load_game
 from fox_train import evaluate
 from fox_train.bench.timing import rate
 from fox_train.bench.workloads import batched
@@ -48,19 +44,12 @@ def evaluation(preset: str, games: int) -> dict[str, float]:
     }
 
 
-def first_step(preset: str, _games: int) -> dict[str, float]:
-    started = time.perf_counter()
-    env = gymnasium.make(gymnasium_id(load_rules(preset)))
-    env.step(env.reset(seed=0)[1]["action_mask"].argmax())
-    return {"seconds": round(time.perf_counter() - started, 1)}
-
-
 Measure = Callable[[str, int], dict[str, float]]
 
 
-def afresh(measure: Measure, preset: str, games: int, **settings: str) -> dict[str, Any]:
+def afresh(measure: Measure, preset: str, games: int) -> dict[str, Any]:
     command = [sys.executable, __file__, measure.__name__, preset, str(games)]
-    printed = subprocess.check_output(command, env=os.environ | settings)
+    printed = subprocess.check_output(command)
     row = {"preset": preset, "games": games, **json.loads(printed)}
     print(measure.__name__, row, flush=True)
     return row
@@ -70,20 +59,11 @@ def main() -> None:
     for preset in PRESETS:  # so that no process below has to compile
         batched(load_rules(preset), 1).play()
         evaluation(preset, 1)
-    with tempfile.TemporaryDirectory() as empty:
-        compiles = [
-            {
-                "preset": preset,
-                "seconds": afresh(first_step, preset, 1, NUMBA_CACHE_DIR=empty)["seconds"],
-            }
-            for preset in PRESETS
-        ]
     figures = {
         "batches": [afresh(batch, preset, games) for preset in PRESETS for games in BATCHES],
         "evaluations": [
             afresh(evaluation, preset, games) for preset in PRESETS for games in EVALUATIONS
         ],
-        "compiles": compiles,
     }
     results.save("scaling", figures, ("numba", "numpy"))
 
@@ -92,5 +72,5 @@ if __name__ == "__main__":
     if len(sys.argv) == 1:
         main()
     else:
-        measures = {each.__name__: each for each in (batch, evaluation, first_step)}
+        measures = {each.__name__: each for each in (batch, evaluation)}
         print(json.dumps(measures[sys.argv[1]](sys.argv[2], int(sys.argv[3]))))

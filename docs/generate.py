@@ -161,7 +161,7 @@ def rates(section: str) -> str:
 
 
 def scaling(kind: str) -> str:
-    rows = _benchmarks()["scaling"][kind]
+    rows = _benchmarks()["first_step" if kind == "compiles" else "scaling"][kind]
     return markdown_table(
         [key.replace("_", " ").capitalize() for key in rows[0]],
         ([f"`{preset}`", *map(_figure, figures)] for preset, *figures in map(dict.values, rows)),
