@@ -90,6 +90,7 @@ bench: $(INSTALLED) $(PEERS)/.installed
 	$(BIN)/python benchmarks/rule_sets.py
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/judged_curves.py
+	$(BIN)/python benchmarks/first_step.py
 	$(BIN)/python benchmarks/chart.py
 	$(BIN)/python docs/generate.py
 
