@@ -19,6 +19,7 @@ from fox_train.training import require_training_extra
 
 if TYPE_CHECKING:
     from fox_train.sb3.conversion import to_model, to_network
+    from fox_train.sb3.fast_ppo import FastMaskablePPO
     from fox_train.sb3.vec_env import FoxVecEnv
     from fox_train.training.to_onnx import to_onnx
     from fox_train.training.tracker import Tracker
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CurvePoint",
     "Evaluation",
+    "FastMaskablePPO",
     "FoxVecEnv",
     "Learner",
     "Recipe",
@@ -49,6 +51,7 @@ __all__ = [
 
 # By their modules, which take a while to import.
 _NEEDS_TORCH = {
+    "FastMaskablePPO": "sb3.fast_ppo",
     "FoxVecEnv": "sb3.vec_env",
     "to_model": "sb3.conversion",
     "to_network": "sb3.conversion",

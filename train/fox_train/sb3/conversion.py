@@ -16,16 +16,16 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from torch import nn
 
 from fox_agents.trained.agent import Layer, NotFiniteError, TrainedAgent
-from fox_agents.trained.network import Activation, Network
+from fox_agents.trained.network import Network
 from fox_envs import FoxError
 from fox_envs.rule_lists import first_game
 from fox_envs.rule_sets import RuleSetsLike
 from fox_train.evaluation.model_view import ModelView, game_seen_by, is_remembering
 from fox_train.evaluation.model_wrappers import vec_layers
+from fox_train.sb3.mlp_passes import ACTIVATIONS
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import Remembering
 
-ACTIVATIONS: dict[Activation, type[nn.Module]] = {"relu": nn.ReLU, "tanh": nn.Tanh}
 _PROBES = 64
 _HIDDEN_NETS = "policy_net", "value_net"
 

@@ -3,13 +3,10 @@
 import math
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from fox_agents.trained.legal_actions import LegalActions
 from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
-from fox_train.sb3.legal_scores import as_array
 
 # Smaller chances would underflow on the way back, which is slow, and change no sum.
 _LOWEST_LOG_ODDS = -40.0
@@ -21,16 +18,15 @@ class Softmax:
         self.chances, self.log_chances = np.empty((2, legal.count), np.float32)
         _normalise(legal.starts, scores, self.chances, self.log_chances, self.entropy)
 
-    def draw(self, generator: torch.Generator | None) -> Ints:
-        """For each row, a place in the list of legal actions."""
-        rows = self.legal.rows
-        places, luck = np.empty(rows, np.int64), torch.rand(rows, generator=generator)
-        _draw(self.legal.starts, self.chances, luck.numpy(), places)
+    def draw(self, luck: Floats) -> Ints:
+        """For each row, and its luck in [0, 1), a place in the list of legal actions."""
+        places = np.empty(self.legal.rows, np.int64)
+        _draw(self.legal.starts, self.chances, luck.reshape(places.shape), places)
         return places
 
-    def pass_back(self, taken: Ints, by_log_chance: Tensor, by_entropy: Tensor) -> Floats:
+    def pass_back(self, taken: Ints, by_log_chance: Floats, by_entropy: Floats) -> Floats:
         """The gradient of the scores."""
-        by_score, slopes = self.chances.copy(), (as_array(by_log_chance), as_array(by_entropy))
+        by_score, slopes = self.chances.copy(), (by_log_chance, by_entropy)
         _differentiate(self.legal.starts, self.log_chances, self.entropy, *slopes, by_score)
         by_score[taken] += slopes[0]
         return by_score

@@ -1,13 +1,15 @@
 """The native Stable-Baselines3 `VecEnv`."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from fox_envs import FoxError
 from fox_envs.adapters.arguments import chosen_rules
@@ -19,6 +21,8 @@ from fox_envs.engine.plan import AfterEnd
 from fox_envs.playing.batch import Batch, IllegalMode
 from fox_envs.task import TaskLike, make_task
 from fox_train.evaluation.entrants import Entrant, loaded
+from fox_train.evaluation.model_wrappers import vec_layers
+from fox_train.sb3.infos import LazyInfos, Report
 
 
 class FoxVecEnv(VecEnv):
@@ -48,6 +52,9 @@ class FoxVecEnv(VecEnv):
             task, num_envs, seat, illegal=illegal, after_end=AfterEnd.DEAL_AT_ONCE, threads=threads
         )
         self._lengths = np.zeros(self._batch.size, np.int64)
+        #: As the last step wrote them, if it went through.
+        self._masks: Masks | None = None
+        self._infos_are_lazy = False
         super().__init__(self._batch.size, game.layout.space(), spaces.Discrete(game.action_count))
         self.metadata["render_fps"] = render_metadata()["render_fps"]
 
@@ -68,7 +75,7 @@ class FoxVecEnv(VecEnv):
             self._batch.row_rules.choose(np.array(rows), chosen_rules(each[rows[0]]))
 
     def reset(self) -> Observations:
-        batch = self._batch
+        batch, self._masks = self._batch, None
         observations, masks = batch.new_outputs()
         batch.seed(batch.all_rows, self._seeds)
         batch.reset(batch.all_rows, observations, masks)
@@ -80,22 +87,22 @@ class FoxVecEnv(VecEnv):
         self._actions = many_actions(actions, self.num_envs)
 
     def step_wait(self) -> VecEnvStepReturn:
-        batch, results = self._batch, self._batch.results
+        batch, results, self._masks = self._batch, self._batch.results, None
         observations, masks = batch.new_outputs()
         batch.step(batch.all_rows, self._actions, observations, masks)
+        self._masks = masks
         self._lengths += 1
-        infos: list[dict[str, Any]] = [
-            {"TimeLimit.truncated": False, "illegal_action": illegal}
-            for illegal in results["illegal"].tolist()
-        ]
-        if results["illegal"].any():
-            batch.warn_of_substitute()
         dones = results["terminated"] | results["truncated"]
-        self._describe_endings(np.flatnonzero(dones), infos)
+        ended = dones.nonzero()[0]
+        report = Report(batch, ended, self._lengths[ended])
+        self._lengths[ended] = 0
+        if len(report.illegal_rows):
+            batch.warn_of_substitute()
+        infos: Any = LazyInfos(report) if self._infos_are_lazy else report.dicts()
         return observations, results["reward"].astype(np.float32), dones, infos
 
     def action_masks(self) -> Masks:
-        return self._batch.legal_masks()
+        return self._batch.legal_masks() if self._masks is None else self._masks.copy()
 
     def get_images(self) -> Sequence[Any]:
         return [frame_of(self._batch.state(row)) for row in range(self.num_envs)]
@@ -135,29 +142,27 @@ class FoxVecEnv(VecEnv):
     def _rows(self, indices: VecEnvIndices) -> list[int]:
         return list(self._get_indices(indices))
 
-    def _describe_endings(self, rows: np.ndarray[Any, Any], infos: list[dict[str, Any]]) -> None:
-        batch = self._batch
-        fields = ["reward", "truncated", "outcome", "skipped_games", "skipped_wins"]
-        endings = batch.results.take(rows)[fields].tolist()
-        for row, (reward, truncated, code, skipped, skipped_wins), length, observation in zip(
-            rows.tolist(),
-            endings,
-            self._lengths[rows].tolist(),
-            batch.final_observations[rows],
-            strict=True,
-        ):
-            outcome = batch.game.ending_names[code]
-            infos[row] |= {
-                "terminal_observation": observation,
-                "TimeLimit.truncated": truncated,
-                "outcome": outcome,
-                "is_success": outcome == "win",
-                "skipped_games": skipped,
-                "skipped_wins": skipped_wins,
-                "episode": {"r": reward, "l": length},
-            }
-        if batch.row_rules.is_list:
-            positions = batch.row_rules.positions(of_last_games=True)
-            for row in rows.tolist():
-                infos[row]["rule_set"] = int(positions[row])
-        self._lengths[rows] = 0
+
+@contextlib.contextmanager
+def with_lazy_infos(env: VecEnv) -> Iterator[None]:
+    """If the games are a `FoxVecEnv`'s, its steps give `LazyInfos` meanwhile."""
+    if not isinstance(games := env.unwrapped, FoxVecEnv):
+        yield
+        return
+    before, games._infos_are_lazy = games._infos_are_lazy, True
+    try:
+        yield
+    finally:
+        games._infos_are_lazy = before
+
+
+def mask_reader(env: VecEnv, use_masking: bool) -> Callable[[], Masks]:
+    """SB3 asks for masks as a list of rows, and stacking those takes longer than a step."""
+    shape = env.num_envs, spaces.flatdim(env.action_space)
+    if not use_masking:
+        return lambda: np.ones(shape, np.int8)
+    *_, games = layers = list(vec_layers(env))
+    unchanged = VecEnvWrapper.env_method, FoxVecEnv.env_method
+    if isinstance(games, FoxVecEnv) and all(type(each).env_method in unchanged for each in layers):
+        return lambda: games.action_masks().reshape(shape)
+    return lambda: np.reshape(env.env_method("action_masks"), shape)

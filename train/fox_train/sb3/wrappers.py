@@ -9,6 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from fox_agents.trained.network import remember
 from fox_envs.arrays import Bools, Floats, Observations
+from fox_train.sb3.infos import unread_report
 
 
 class _Appending(VecEnvWrapper):
@@ -26,9 +27,13 @@ class _Appending(VecEnvWrapper):
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
-        for row in np.flatnonzero(dones).tolist():
-            if (last := infos[row].get("terminal_observation")) is not None:
-                infos[row]["terminal_observation"] = np.concatenate([last, self._appended[row]])
+        if (report := unread_report(infos)) is not None:
+            parts = report.final_observations, self._appended[report.rows]
+            report.final_observations = np.concatenate(parts, axis=1)
+        else:
+            for row in np.flatnonzero(dones).tolist():
+                if (last := infos[row].get("terminal_observation")) is not None:
+                    infos[row]["terminal_observation"] = np.concatenate([last, self._appended[row]])
         return self._joined(np.asarray(observations), dones), rewards, dones, infos
 
     def _joined(self, observations: Observations, is_new: Bools) -> Observations:

@@ -15,13 +15,15 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from fox_agents import Network
+from fox_agents.trained.legal_actions import LegalActions
 from fox_envs import FoxError, Policy
 from fox_envs.arrays import Floats, Ints
 from fox_train.learners.dqn import DQNAlgorithm, DQNRecipe
 from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner, checked_device
-from fox_train.sb3.conversion import ACTIVATIONS, layers_of, load_layers
+from fox_train.sb3.conversion import layers_of, load_layers
 from fox_train.sb3.draws import Draws
-from fox_train.sb3.legal_scores import LegalScores
+from fox_train.sb3.legal_scores import as_array, score_legal
+from fox_train.sb3.mlp_passes import ACTIVATIONS
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import ShowingMasks
 
@@ -40,9 +42,8 @@ class _MaskedQNetwork(QNetwork):
         with torch.no_grad():
             for layer in body:
                 hidden = layer(hidden)
-        masks = obs[:, self.features_dim :].cpu().numpy() != 0
-        legal = LegalScores(hidden, last.weight, last.bias, masks)
-        return legal.best(legal.scores)
+        legal = LegalActions(obs[:, self.features_dim :].cpu().numpy())
+        return legal.best(score_legal(legal, *map(as_array, (hidden, last.weight, last.bias))))
 
 
 class _TargetNetwork(_MaskedQNetwork):

@@ -79,7 +79,6 @@ class PPOAlgorithm(BuiltIn[PPORecipe]):
 def bytes_of_ppo(recipe: BasePPORecipe, each: Footprint, networks: int) -> dict[str, int]:
     return {
         "net_arch": networks * each.network,
-        # SB3 copies a rollout to reorder it.
-        "envs × n_steps": 2 * recipe.rollout * (each.step + 8 * FLOAT),
+        "envs × n_steps": recipe.rollout * (each.step + 20 * FLOAT),
         "batch_size": recipe.batch_size * networks * each.row,
     }

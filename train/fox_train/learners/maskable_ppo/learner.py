@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents import Network
 from fox_envs import Policy
 from fox_train.learners.maskable_ppo import BasePPORecipe, PPOAlgorithm, PPORecipe
-from fox_train.learners.maskable_ppo.lean_policy import LeanBuffer, LeanPolicy
 from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner, checked_device
-from fox_train.learners.strong_ppo.scoring_policy import ScoringPolicy
-from fox_train.sb3.conversion import ACTIVATIONS, load_layers, modules_of, network_of
+from fox_train.sb3.conversion import load_layers, modules_of, network_of
 from fox_train.sb3.draws import Draws
+from fox_train.sb3.fast_ppo import FastMaskablePPO
+from fox_train.sb3.lean_buffer import LeanBuffer
+from fox_train.sb3.mlp_passes import ACTIVATIONS
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import Remembering
 
@@ -26,41 +27,36 @@ def settings(recipe: BasePPORecipe) -> dict[str, Any]:
     return {**shared, "device": checked_device(recipe.device)}
 
 
-def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> MaskablePPO:
+def make_model(recipe: PPORecipe, env: VecEnv, seed: int) -> FastMaskablePPO:
     network = {"activation_fn": ACTIVATIONS[recipe.activation]}
-    return seeded_model(recipe, env, seed, LeanPolicy, network, rollout_buffer_class=LeanBuffer)
+    return seeded_model(recipe, env, seed, MaskableActorCriticPolicy, network)
 
 
 def seeded_model(
     recipe: BasePPORecipe,
     env: VecEnv,
     seed: int,
-    policy: type[LeanPolicy | ScoringPolicy],
+    policy: type[MaskableActorCriticPolicy],
     network: dict[str, Any],
     **buffer: Any,
-) -> MaskablePPO:
+) -> FastMaskablePPO:
     env.seed(seed)
     with (draws := Draws(seed)):
-        model = MaskablePPO(
+        model = FastMaskablePPO(
             policy,
             env,
             stats_window_size=RECENT_GAMES,
-            policy_kwargs={
-                "net_arch": list(recipe.net_arch),
-                "optimizer_kwargs": {"eps": 1e-5, "fused": True},
-                **network,
-            },
+            policy_kwargs={"net_arch": list(recipe.net_arch), **network},
             **buffer,
             **settings(recipe),
         )
-    assert isinstance(model.policy, policy)
     assert isinstance(model.rollout_buffer, LeanBuffer)
-    model.policy.generator, model.rollout_buffer.generator = draws.torch, draws.numpy
+    model.rollout_buffer.generator = draws.numpy
     return model
 
 
 class PPOLearner(PPOAlgorithm, SB3Learner[PPORecipe]):
-    model: MaskablePPO
+    model: FastMaskablePPO
 
     def setup(self) -> None:
         recipe = self.recipe

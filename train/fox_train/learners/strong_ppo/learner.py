@@ -1,12 +1,9 @@
 """MaskablePPO with one network for all moves, which it knows by their features."""
 
-from typing import Any
-
 from sb3_contrib import MaskablePPO
 
 from fox_agents.trained.move_scorer import MoveScorer, move_features
 from fox_envs import FoxError, Policy
-from fox_envs.arrays import Ints
 from fox_train.learners.maskable_ppo.learner import seeded_model
 from fox_train.learners.sb3_learner import SB3Learner
 from fox_train.learners.strong_ppo import StrongPPOAlgorithm, StrongPPORecipe
@@ -15,32 +12,19 @@ from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import Remembering
 
 
-class _TerseEnv(FoxVecEnv):
-    """Tells SB3 only what this learner needs."""
-
-    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
-        # SB3 asks only for the masks, and stacking them row by row takes longer than a step.
-        return [self.action_masks()]
-
-    def _describe_endings(self, rows: Ints, infos: list[dict[str, Any]]) -> None:
-        """A truncated game has no legal moves to value, so its reward of 0 is final."""
-        for row, won in zip(rows.tolist(), self._batch.results["reward"][rows] > 0, strict=True):
-            infos[row]["is_success"] = won
-
-
 class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
     model: MaskablePPO
 
     def setup(self) -> None:
         recipe = self.recipe
-        env = _TerseEnv(self._task, recipe.envs, illegal="raise")
+        env = FoxVecEnv(self._task, recipe.envs, illegal="raise")
         features = move_features(self.rules)
         self.model = seeded_model(
             recipe,
             Remembering(env) if features.needs_memory else env,
             self.seed,
             ScoringPolicy,
-            {"features": features, "masks_now": env.action_masks},
+            {"features": features},
             rollout_buffer_class=ScoringBuffer,
             rollout_buffer_kwargs={"luck_share": recipe.luck_share},
         )

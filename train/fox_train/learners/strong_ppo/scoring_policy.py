@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from torch import Generator, Tensor, nn
+from torch import Tensor, nn
 
 from fox_agents.trained.agent import Layer, check_outputs
 from fox_agents.trained.move_features import MoveFeatures, Moves
 from fox_agents.trained.move_scorer import OUTPUTS
-from fox_envs.arrays import Bools, Floats, Masks
-from fox_train.learners.maskable_ppo.lean_policy import LeanBuffer
+from fox_envs.arrays import Bools, Floats, Ints, Masks
 from fox_train.sb3.conversion import layers_of, load_layers
+from fox_train.sb3.lean_buffer import LeanBuffer
 from fox_train.sb3.legal_scores import as_array
 from fox_train.sb3.legal_softmax import Softmax
+from fox_train.sb3.passes import Passes
 
 _FIRST_WEIGHTS = 0.1
 
@@ -24,12 +25,8 @@ _FIRST_WEIGHTS = 0.1
 class ScoringPolicy(MaskableActorCriticPolicy):
     """Its critic values moves. A position is worth their mean, weighted by the policy."""
 
-    generator: Generator | None = None
-
-    def __init__(
-        self, *spaces: Any, features: MoveFeatures, masks_now: Callable[[], Masks], **rest: Any
-    ) -> None:
-        self._features, self._masks_now = features, masks_now
+    def __init__(self, *spaces: Any, features: MoveFeatures, **rest: Any) -> None:
+        self._features = features
         super().__init__(*spaces, **rest)
 
     def _build(self, lr_schedule: Callable[[float], float]) -> None:
@@ -51,19 +48,8 @@ class ScoringPolicy(MaskableActorCriticPolicy):
         first = {"table": torch.tensor(layers[0].weight.T), "bias": torch.tensor(layers[0].bias)}
         self.load_state_dict(first, strict=False)
 
-    def forward(
-        self, obs: Tensor, deterministic: bool = False, action_masks: Any = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """In place of one value, a row has two for `ScoringBuffer`: its own, and its action's."""
-        softmax, worth, means = self._weigh(obs, action_masks)
-        places = softmax.draw(self.generator)
-        actions, values = softmax.legal.actions[places], np.stack([means, worth[places]])
-        found = actions.astype(np.int64), values, softmax.log_chances[places]
-        return tuple(map(torch.from_numpy, found))  # type: ignore[return-value]
-
-    def predict_values(self, obs: Any) -> Tensor:
-        """SB3 asks only at the end of a rollout, for the games as they now stand."""
-        return torch.from_numpy(self._weigh(obs, self._masks_now())[2])
+    def passes(self) -> Passes:
+        return _ScoringPasses(self)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
@@ -93,6 +79,30 @@ class ScoringPolicy(MaskableActorCriticPolicy):
         return moves, outputs
 
 
+class _ScoringPasses(Passes):
+    rows_at_once = 1 << 22
+    values_truncated_games = False
+
+    def act(self, observations: Any, masks: Masks, luck: Floats) -> tuple[Ints, Floats, Floats]:
+        """In place of one value, a row has two for `ScoringBuffer`: its own, and its action's."""
+        softmax, worth, means = self.policy._weigh(observations, masks)
+        places = softmax.draw(luck)
+        actions, values = softmax.legal.actions[places], np.stack([means, worth[places]])
+        return actions.astype(np.int64), values, softmax.log_chances[places]
+
+    def values(self, observations: Any, masks: Masks | None) -> Any:
+        return self.policy._weigh(observations, masks)[2]
+
+    def forward(self, buffer: LeanBuffer, rows: Ints) -> Any:
+        names = "observations", "actions", "action_masks"
+        self._ends = self.policy.evaluate_actions(*(buffer.take(name, rows) for name in names))
+        return tuple(map(as_array, self._ends))
+
+    def backward(self, *slopes: Floats) -> None:  # type: ignore[override]
+        device = self.policy.device
+        torch.autograd.backward(self._ends, [torch.as_tensor(by, device=device) for by in slopes])
+
+
 class _FirstLayer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, table: Tensor, bias: Tensor, moves: Moves) -> Tensor:
@@ -120,7 +130,7 @@ class _Assessment(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, by_value: Tensor, *slopes: Tensor) -> tuple[Tensor | None, ...]:
         by_outputs = np.zeros((OUTPUTS, ctx.softmax.legal.count), np.float32)
-        by_outputs[0] = ctx.softmax.pass_back(ctx.taken, *slopes)
+        by_outputs[0] = ctx.softmax.pass_back(ctx.taken, *map(as_array, slopes))
         # Without the slope of tanh, the squared error learns as a cross-entropy would: it goes on
         # telling moves apart where nearly every game is won.
         by_outputs[1, ctx.taken] = as_array(by_value)
