@@ -17,8 +17,7 @@ class LegalActions:
         self.rows, self.count = len(legal), int(np.count_nonzero(legal))
         self.starts = np.zeros(self.rows + 1, np.uint64)
         self.actions = np.empty(self.count + 1, np.uint32)
-        _list_legal(legal.view(np.int8), self.starts, self.actions)
-        if not np.diff(self.starts).all():
+        if not _list_legal(legal.view(np.int8), self.starts, self.actions):
             raise FoxError("a mask allows no action")
 
     def best(self, scores: Floats) -> tuple[Ints, Floats]:
@@ -29,22 +28,24 @@ class LegalActions:
 
     def places_of(self, actions: Ints) -> Ints:
         """Where each row's action is in the list."""
-        places = np.full(self.rows, -1)
-        _locate(self.starts, self.actions, actions.reshape(self.rows), places)
-        if places.min() < 0:
+        places = np.empty(self.rows, np.int64)
+        if not _locate(self.starts, self.actions, actions.reshape(self.rows), places):
             raise FoxError("an action is not in its mask")
         return places
 
 
 @kernel
-def _list_legal(masks: Masks, starts: Ints, actions: Ints) -> None:
-    count = np.uint64(0)
+def _list_legal(masks: Masks, starts: Ints, actions: Ints) -> bool:
+    """Whether every row has one."""
+    count, all_have_one = np.uint64(0), True
     for row in range(len(masks)):
         for action in range(masks.shape[1]):
             # Written either way, into one spare place at worst: a branch would be mispredicted.
             actions[count] = action
             count += np.uint64(masks[row, action])
         starts[row + 1] = count
+        all_have_one &= count > starts[row]
+    return all_have_one
 
 
 @kernel
@@ -58,8 +59,12 @@ def _find_best(starts: Ints, scores: Floats, places: Ints) -> None:
 
 
 @kernel
-def _locate(starts: Ints, actions: Ints, wanted: Ints, places: Ints) -> None:
+def _locate(starts: Ints, actions: Ints, wanted: Ints, places: Ints) -> bool:
+    """Whether all were found."""
+    found = 0
     for row in range(len(places)):
         for place in range(starts[row], starts[row + 1]):
             if actions[place] == wanted[row]:
                 places[row] = place
+                found += 1
+    return found == len(places)

@@ -20,7 +20,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from fox_agents.trained.blas import one_blas_thread
 from fox_envs.arrays import Bools, Floats
-from fox_train.sb3.infos import record_episodes, unread_report
+from fox_train.sb3.infos import ReadsLazyInfos, unread_report
 from fox_train.sb3.lean_buffer import LeanBuffer
 from fox_train.sb3.mlp_passes import mlp_passes
 from fox_train.sb3.passes import Passes
@@ -31,7 +31,7 @@ from fox_train.sb3.vec_env import mask_reader, with_lazy_infos
 _WEIGHTS_FOR_THREADS = 1 << 17
 
 
-class FastMaskablePPO(MaskablePPO):
+class FastMaskablePPO(MaskablePPO, ReadsLazyInfos):
     """sb3-contrib's `MaskablePPO`, with its arguments, losses and saved files, but faster.
 
     A policy class or a buffer class of your own, `Dict` observations and actions that are not
@@ -84,7 +84,7 @@ class FastMaskablePPO(MaskablePPO):
                 callback.update_locals(locals())
                 if not callback.on_step():
                     return False
-                record_episodes(self, infos, dones)
+                self._update_info_buffer(infos, dones)
                 if passes.values_truncated_games:
                     self._value_truncated_games(passes, rewards, dones, infos)
                 step = observations, actions, rewards, self._last_episode_starts, values, log_probs

@@ -5,6 +5,8 @@ import itertools
 from collections import UserList
 from typing import Any, Self
 
+from stable_baselines3.common.base_class import BaseAlgorithm
+
 from fox_envs.arrays import Ints
 from fox_envs.playing.batch import Batch
 
@@ -90,10 +92,14 @@ def unread_report(infos: Any) -> Report | None:
     return infos.report if isinstance(infos, LazyInfos) and "data" not in vars(infos) else None
 
 
-def record_episodes(model: Any, infos: Any, dones: Any) -> None:
-    """Keep the statistics that SB3 logs, as its `_update_info_buffer` does."""
-    if (report := unread_report(infos)) is None:
-        model._update_info_buffer(infos, dones)
-    elif len(report.rows):
-        model.ep_info_buffer.extend(report.episodes())
-        model.ep_success_buffer.extend(report.successes())
+class ReadsLazyInfos(BaseAlgorithm):
+    """Keeps the statistics that SB3 logs, without asking for the dicts."""
+
+    def _update_info_buffer(self, infos: Any, dones: Any = None) -> None:
+        if (report := unread_report(infos)) is None:
+            super()._update_info_buffer(infos, dones)
+        elif len(report.rows):
+            assert self.ep_info_buffer is not None
+            assert self.ep_success_buffer is not None
+            self.ep_info_buffer.extend(report.episodes())
+            self.ep_success_buffer.extend(report.successes())

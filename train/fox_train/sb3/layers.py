@@ -18,6 +18,9 @@ from fox_envs.arrays import Floats
 from fox_envs.engine.compiler import kernel
 from fox_train.sb3.legal_scores import add_scaled, dot, pass_scores_back, score_legal
 
+# In bytes. Machine vectors that straddle two are slower.
+_CACHE_LINE = 64
+
 
 def gradient_of(parameter: Tensor) -> Floats:
     if parameter.grad is None:
@@ -26,14 +29,18 @@ def gradient_of(parameter: Tensor) -> Floats:
 
 
 class Scratch:
-    """Rows to write into, which are kept from call to call, and so stay in the cache."""
+    """Rows to write into, which are kept from call to call."""
 
     def __init__(self, width: int) -> None:
         self._rows = np.empty((0, width), np.float32)
 
     def __call__(self, count: int) -> Floats:
         if count > len(self._rows):
-            self._rows = np.empty((count + count // 8, self._rows.shape[1]), np.float32)
+            width = self._rows.shape[1]
+            size = (count + count // 8) * width
+            spare = np.empty(size + _CACHE_LINE, np.float32)
+            start = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+            self._rows = spare[start : start + size].reshape(-1, width)
         return self._rows[:count]
 
 

@@ -64,7 +64,8 @@ class LeanBuffer(MaskableRolloutBuffer):
         """The rows that the stock buffer, which lists them game by game, would give."""
         by_game = np.arange(self.values.size).reshape(self.values.shape).T.ravel()
         rows, size = self.generator.permutation(by_game), size or len(by_game)
-        return [rows[start : start + size] for start in range(0, len(rows), size)]
+        # The order within a minibatch changes no mean, and memory is read faster in its own.
+        return [np.sort(rows[start : start + size]) for start in range(0, len(rows), size)]
 
     def get(self, batch_size: int | None = None) -> Iterator[Any]:  # type: ignore[override]
         assert self.full

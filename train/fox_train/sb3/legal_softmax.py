@@ -1,7 +1,5 @@
 """The distribution over legal actions that a policy's last layer gives."""
 
-import math
-
 import numpy as np
 
 from fox_agents.trained.legal_actions import LegalActions
@@ -16,7 +14,10 @@ class Softmax:
     def __init__(self, legal: LegalActions, scores: Floats) -> None:
         self.legal, self.entropy = legal, np.empty(legal.rows, np.float32)
         self.chances, self.log_chances = np.empty((2, legal.count), np.float32)
-        _normalise(legal.starts, scores, self.chances, self.log_chances, self.entropy)
+        _subtract_best(legal.starts, scores.reshape(legal.count), self.log_chances)
+        # NumPy's works on machine vectors, and a compiled loop's does not.
+        np.exp(np.maximum(self.log_chances, _LOWEST_LOG_ODDS, out=self.chances), out=self.chances)
+        _normalise(legal.starts, self.chances, self.log_chances, self.entropy)
 
     def draw(self, luck: Floats) -> Ints:
         """For each row, and its luck in [0, 1), a place in the list of legal actions."""
@@ -33,22 +34,28 @@ class Softmax:
 
 
 @kernel
-def _normalise(
-    starts: Ints, scores: Floats, chances: Floats, log_chances: Floats, entropy: Floats
-) -> None:
-    for row in range(len(entropy)):
-        best, total, entropy[row] = scores[starts[row]], np.float32(0), 0
+def _subtract_best(starts: Ints, scores: Floats, log_odds: Floats) -> None:
+    for row in range(len(starts) - 1):
+        best = scores[starts[row]]
         for place in range(starts[row], starts[row + 1]):
             best = max(best, scores[place])
         for place in range(starts[row], starts[row + 1]):
-            log_odds = scores[place] - best
-            chances[place] = 0 if log_odds < _LOWEST_LOG_ODDS else math.exp(log_odds)
-            total += chances[place]
-        log_total = np.log(total)
+            log_odds[place] = scores[place] - best
+
+
+@kernel
+def _normalise(starts: Ints, chances: Floats, log_chances: Floats, entropy: Floats) -> None:
+    """Turn odds into chances."""
+    for row in range(len(entropy)):
+        total = weighted = np.float32(0)
         for place in range(starts[row], starts[row + 1]):
-            chances[place] /= total
-            log_chances[place] = scores[place] - best - log_total
-            entropy[row] -= chances[place] * log_chances[place]
+            total += chances[place]
+            weighted += chances[place] * log_chances[place]
+        share, log_total = np.float32(1) / total, np.log(total)
+        entropy[row] = log_total - weighted * share
+        for place in range(starts[row], starts[row + 1]):
+            chances[place] *= share
+            log_chances[place] -= log_total
 
 
 @kernel

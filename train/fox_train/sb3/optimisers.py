@@ -32,8 +32,12 @@ class Optimiser:
         self._policy = policy
 
     def zero_grad(self) -> None:
-        # In place, for the layers' views.
-        self._policy.zero_grad(set_to_none=False)
+        for parameter in self._policy.parameters():
+            if not parameter.requires_grad:
+                parameter.grad = None
+            elif parameter.grad is not None:
+                # In place, for the layers' views.
+                parameter.grad.zero_()
 
     def step(self, max_grad_norm: float) -> None:
         torch.nn.utils.clip_grad_norm_(self._policy.parameters(), max_grad_norm)

@@ -16,8 +16,8 @@ class Passes(ABC):
     They are asked for before each rollout and each update, so they may hold views of the weights.
     """
 
-    #: A minibatch goes through in parts of at most this many rows, which fit the cache.
-    rows_at_once = 1024
+    #: A minibatch goes through in parts of at most this many rows, to stay in the cache.
+    rows_at_once = 2048
     #: If not, a truncated game's last reward is final.
     values_truncated_games = True
 

@@ -32,18 +32,16 @@ class PPOLoss(NamedTuple):
     def add_gradients(self, passes: Passes, buffer: LeanBuffer, rows: Ints) -> Figures:
         """Of one minibatch."""
         names = "values", "log_probs", "returns", "advantages"
-        stored = np.stack([buffer.take(name, rows) for name in names], axis=1)
-        advantages = stored[:, -1]
+        stored = np.array([buffer.take(name, rows) for name in names], np.float32)
         if self.normalize_advantage and len(rows) > 1:
-            advantages -= advantages.mean()
-            advantages /= math.sqrt(advantages @ advantages / (len(rows) - 1)) + 1e-8
+            _standardise(stored[-1])
         totals = np.zeros(len(Figures._fields))
         for start in range(0, len(rows), passes.rows_at_once):
             part = slice(start, min(start + passes.rows_at_once, len(rows)))
             # The loop turns each output into the slope by it.
             found = np.empty((3, part.stop - start), np.float32)
             found[0], found[1], found[2] = passes.forward(buffer, rows[part])
-            _differentiate(stored[part], found, totals, 1 / len(rows), *map(float, self[:4]))
+            _differentiate(stored, start, found, totals, 1 / len(rows), *map(float, self[:4]))
             passes.backward(*found)
         return Figures(*totals.tolist())
 
@@ -53,8 +51,22 @@ class PPOLoss(NamedTuple):
 
 
 @kernel
+def _standardise(values: Floats) -> None:
+    mean = squares = 0.0
+    for value in values:
+        mean += value
+    mean /= len(values)
+    for value in values:
+        squares += (value - mean) ** 2
+    scale = 1 / (math.sqrt(squares / (len(values) - 1)) + 1e-8)
+    for at in range(len(values)):
+        values[at] = (values[at] - mean) * scale
+
+
+@kernel
 def _differentiate(
     stored: Floats,
+    start: int,
     found: Floats,
     totals: Floats,
     share: float,
@@ -63,9 +75,9 @@ def _differentiate(
     ent_coef: float,
     vf_coef: float,
 ) -> None:
-    for row in range(len(stored)):
-        old_value, old_log_prob = stored[row, 0], stored[row, 1]
-        target, advantage = stored[row, 2], stored[row, 3]
+    for row in range(found.shape[1]):
+        old_value, old_log_prob = stored[0, start + row], stored[1, start + row]
+        target, advantage = stored[2, start + row], stored[3, start + row]
         change, log_ratio = found[0, row] - old_value, found[1, row] - old_log_prob
         ratio = math.exp(log_ratio)
         gain = advantage * ratio

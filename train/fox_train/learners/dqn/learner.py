@@ -22,9 +22,10 @@ from fox_train.learners.dqn import DQNAlgorithm, DQNRecipe
 from fox_train.learners.sb3_learner import RECENT_GAMES, SB3Learner, checked_device
 from fox_train.sb3.conversion import layers_of, load_layers
 from fox_train.sb3.draws import Draws
+from fox_train.sb3.infos import ReadsLazyInfos
 from fox_train.sb3.legal_scores import as_array, score_legal
 from fox_train.sb3.mlp_passes import ACTIVATIONS
-from fox_train.sb3.vec_env import FoxVecEnv
+from fox_train.sb3.vec_env import FoxVecEnv, with_lazy_infos
 from fox_train.sb3.wrappers import ShowingMasks
 
 
@@ -77,7 +78,7 @@ class _MaskedPolicy(DQNPolicy):
         return kind(**arguments).to(self.device)
 
 
-class MaskedDQN(DQN):
+class MaskedDQN(DQN, ReadsLazyInfos):
     """For an environment inside `ShowingMasks`."""
 
     q_net: _MaskedQNetwork
@@ -92,6 +93,12 @@ class MaskedDQN(DQN):
         actions[exploring] = (masks + generator.random(masks.shape)).argmax(axis=1)
         return actions, actions
 
+    def _store_transition(self, replay_buffer: Any, actions: Any, *step: Any) -> None:  # type: ignore[override]
+        """Without looking up final observations, which no target reads."""
+        observations, *outcome = step
+        replay_buffer.add(self._last_obs, observations, actions, *outcome)
+        self._last_obs = observations
+
 
 class DQNLearner(DQNAlgorithm, SB3Learner[DQNRecipe]):
     model: MaskedDQN
@@ -100,10 +107,11 @@ class DQNLearner(DQNAlgorithm, SB3Learner[DQNRecipe]):
         recipe = self.recipe
         env = FoxVecEnv(self._task, recipe.envs, illegal="raise")
         env.seed(self.seed)
+        self._env = ShowingMasks(env)
         with (draws := Draws(self.seed)):
             self.model = MaskedDQN(
                 _MaskedPolicy,
-                ShowingMasks(env),
+                self._env,
                 buffer_size=recipe.buffer_size,
                 learning_starts=0,
                 batch_size=recipe.batch_size,
@@ -126,7 +134,8 @@ class DQNLearner(DQNAlgorithm, SB3Learner[DQNRecipe]):
     def learn(self, done: int) -> dict[str, float]:
         exploration = self.model.exploration_rate = self.recipe.exploration_after(done)
         self.model.exploration_schedule = lambda _: exploration
-        return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
+        with with_lazy_infos(self._env):
+            return self._learn(done, self.recipe.learning_rate * self.recipe.share_left(done))
 
     def agent(self) -> Network:
         return Network(self.rules, layers_of(self.model.q_net.q_net), [], self.recipe.activation)
