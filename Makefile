@@ -85,7 +85,7 @@ $(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt
 
 bench: $(INSTALLED) $(PEERS)/.installed
 	$(PEERS)/bin/python benchmarks/compare.py
-	$(BIN)/python benchmarks/training_rate.py
+	$(BIN)/python benchmarks/training_rate.py $(PEERS)/bin/python
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/rule_sets.py
 	$(BIN)/python benchmarks/chart.py

@@ -18,8 +18,9 @@ def load() -> dict[str, Any]:
     return results
 
 
-def save(section: str, figures: dict[str, Any], packages: Iterable[str]) -> None:
-    versions = {package: importlib.metadata.version(package) for package in packages}
+def save(section: str, figures: dict[str, Any], packages: Iterable[str], **others: str) -> None:
+    """`others` are the versions of packages that ran in another environment."""
+    versions = {package: importlib.metadata.version(package) for package in packages} | others
     results = load() | {section: {"processor": processor(), "versions": versions, **figures}}
     text = json.dumps({"version": FORMAT_VERSION, **results}, indent=1, ensure_ascii=False)
     PATH.write_text(f"{text}\n", encoding="utf-8")
