@@ -24,7 +24,8 @@ from fox_train.evaluation.intervals import margin
 
 def race_estimates(agent: RaceValues, games: int, seed: int = 0) -> Floats:
     rules, rng = agent.rules, np.random.default_rng(seed)
-    inputs, network = agent.inputs_for(rules), SparseNetwork(agent.layers, agent.codes)
+    inputs, reordering = agent.inputs_for(rules), agent.symmetry(rules) if agent.symmetric else None
+    network = SparseNetwork(agent.layers, agent.codes, reordering)
     greedy, totals = load_agent("greedy", rules), np.zeros(games)
     rows, states = np.arange(games), States.of([State(rules)] * games)
     while len(rows):

@@ -32,6 +32,7 @@ class Header(Settings):
     deterministic: Annotated[bool, LATER] = True
     masked: Annotated[bool, LATER] = True
     depth: Annotated[Whole, LATER] = 0
+    symmetric: Annotated[bool, LATER] = False
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":

@@ -1,4 +1,4 @@
+# fox train fleeting-foxes-duel --config quick --steps 400_000
 rules: fleeting-foxes-duel
 seeds: 5
-recipe: {algorithm: quick, evaluations: 1, final_games: 8000}
-grid: {steps: [100_000, 400_000]}
+recipe: {algorithm: quick, steps: 400_000, evaluations: 1}

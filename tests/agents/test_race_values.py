@@ -7,7 +7,7 @@ from fox_agents import RaceValues, load_agent
 from fox_agents.fleeting_foxes.values.roll import backed_up, rolls_from
 from fox_agents.trained.agent import NotFiniteError
 from fox_agents.trained.sparse_network import SparseNetwork, chances
-from fox_envs import Decisions, FoxError, State, load_rules
+from fox_envs import Decisions, FoxError, State, States, load_rules
 from support.positions import visited
 
 MINI = "fleeting-foxes-mini"
@@ -61,6 +61,7 @@ def test_the_search_is_expectimax_over_the_rest_of_the_turn(changes, depth):
     [
         ({"depth": 5}, "depth"),
         ({"depth": -1}, "depth"),
+        ({"symmetric": "yes"}, "symmetric"),
         ({"codes": np.zeros((7, 3))}, "shape"),
         ({"codes": "words"}, "array of numbers"),
         ({"codes": np.zeros(120)}, "shape"),
@@ -71,6 +72,52 @@ def test_the_search_is_expectimax_over_the_rest_of_the_turn(changes, depth):
 def test_parts_that_do_not_fit_are_refused(wrong, told):
     with pytest.raises(FoxError, match=told):
         random_agent(load_rules(MINI), **wrong)
+
+
+def with_foxes_swapped(decisions, seat):
+    records, order = decisions.records.copy(), np.arange(4)
+    order[[seat, seat + 2]] = seat + 2, seat
+    for field in "square", "gap":
+        records[field] = records[field][:, order]
+    records["moved"] = (records["moved"][:, None] >> order & 1) @ (1 << np.arange(4))
+    return Decisions.of_records(decisions.game, records)
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_a_symmetric_agent_and_greedy_treat_a_players_two_foxes_alike(seat):
+    rules = load_rules(MINI)
+    decisions = Decisions.of(visited(rules, load_agent("random", rules), 20))
+    swapped = with_foxes_swapped(decisions, seat)
+
+    def is_alike(agent):
+        one, other = (np.sort(agent.action_values(each)) for each in (decisions, swapped))
+        return np.allclose(one, other, atol=1e-5, equal_nan=True)
+
+    def after_greedy(before):
+        after = States.of_records(before.game, before.records.copy())
+        after.apply(load_agent("greedy", rules).act(before))
+        return RaceValues.symmetry(rules)(RaceValues.inputs_for(rules)(after.records))
+
+    assert is_alike(random_agent(rules, depth=1, symmetric=True))
+    assert not is_alike(random_agent(rules, depth=1))
+    assert (after_greedy(decisions) == after_greedy(swapped)).all()
+
+
+def test_sorting_the_foxes_keeps_each_with_its_owner():
+    rules = load_rules(MINI)
+    seen = RaceValues.inputs_for(rules)
+    inputs = seen(States.of(visited(rules, load_agent("random", rules), 20)).records)
+    places, ordered = np.divmod(RaceValues.symmetry(rules)(inputs), seen.size // 4)
+    assert (places == np.arange(4)).all()
+    pairs = (
+        np.sort(each.reshape(-1, 2, 2), axis=1) for each in (ordered, inputs % (seen.size // 4))
+    )
+    np.testing.assert_equal(*pairs)
+
+
+def test_only_two_players_have_a_symmetric_network():
+    with pytest.raises(FoxError, match="like pieces"):
+        random_agent(load_rules(MINI, players=4), symmetric=True)
 
 
 def test_a_coded_network_needs_units():

@@ -40,7 +40,7 @@ def test_a_finished_values_run_plays_and_reports(fox):
 
 @pytest.mark.parametrize("stopped", STOPPED, ids=["race", "outfoxed"])
 def test_a_stopped_values_run_goes_on_from_its_very_network(stopped, tmp_path, monkeypatch):
-    monkeypatch.setattr("fox_train.learners.quick.soap.Soap.step", lambda *_: None)
+    monkeypatch.setattr("fox_train.learners.soap.Soap.step", lambda *_: None)
     with pytest.warns(UserWarning, match="quick has replaced values, and goes on"):
         run = resume(shutil.copytree(stopped, tmp_path / "run"))
     np.testing.assert_equal(run.agent.tensors(), load_weights(stopped).tensors())

@@ -42,7 +42,7 @@ def table(rules):
     return QTable(rules, keys, np.random.default_rng(0).normal(size=shape))
 
 
-def values(rules, code_size=None, depth=0):
+def values(rules, code_size=None, **options):
     """`quick` makes them with codes, and runs of `values` stored them without."""
     kind = game_agents(rules).values
     inputs = kind.inputs_for(rules)
@@ -50,7 +50,7 @@ def values(rules, code_size=None, depth=0):
         return kind(rules, layers(inputs.size, 8, inputs.outputs))
     codes = np.random.default_rng(0).normal(size=(inputs.size // inputs.groups, code_size))
     weights = layers(inputs.groups * code_size, 8, inputs.outputs)
-    return kind(rules, weights, codes=codes, depth=depth)
+    return kind(rules, weights, codes=codes, **options)
 
 
 def onnx(rules, scores="logits", recurrent=False, **options):
@@ -98,6 +98,7 @@ KINDS = OF_LOGITS | {
     "onnx of q-values": lambda: onnx(RACE, "q_values"),
     "table": lambda: table(RACE),
     "race values": lambda: values(RACE, code_size=3, depth=1),
+    "symmetric race values": lambda: values(RACE, code_size=3, depth=1, symmetric=True),
     "team values": lambda: values(TEAM, code_size=3),
     "race values without codes": lambda: values(RACE),
     "team values without codes": lambda: values(TEAM),

@@ -76,9 +76,9 @@ def test_quick_keeps_one_lot_through_each_game():
 
     lots, rules = [], load_rules(RACE)
     practice = game_agents(rules).practice(Task.of(rules, Noting()), 1, np.random.default_rng(0))
-    student = SimpleNamespace(rate=lambda rows: np.zeros((len(rows), 2)), fit=lambda *_: 0)
+    network = SimpleNamespace(logits=lambda rows: np.zeros((len(rows), 2), np.float32))
     for _ in range(200):
-        practice.step(student, 0)
+        practice.step(network, 0)
     pairs = [(b[0] < a[0], b[1] != a[1]) for a, b in itertools.pairwise(lots)]
     assert {*pairs} == {(True, True), (False, False)}
 

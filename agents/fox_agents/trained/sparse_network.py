@@ -1,6 +1,7 @@
 """A network whose first layer adds up a row for each of a few inputs that are on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,25 +15,38 @@ _ROWS_AT_ONCE = 1024
 _BLOCK = 4
 _ZERO = np.float32(0)
 
+#: It gives rows of inputs that mean the same one form.
+Reordering: TypeAlias = Callable[[Ints], Ints]
+
 
 class SparseNetwork:
     @one_blas_thread()
-    def __init__(self, layers: Sequence[Layer], codes: Floats | None = None) -> None:
+    def __init__(
+        self,
+        layers: Sequence[Layer],
+        codes: Floats | None = None,
+        reordering: Reordering | None = None,
+    ) -> None:
         """With `codes`, an input stands for its code, placed in its group's part of a vector."""
         (weight, bias), *rest = layers
         rows = weight.T
         if codes is not None:
             rows = (codes @ rows.reshape(-1, codes.shape[1], len(bias))).reshape(-1, len(bias))
-        self._first = np.concatenate([rows, np.zeros((1, len(bias)))], dtype=np.float32)
-        self._bias, self._rest = bias, rest
+        self._first = np.concatenate([rows, np.zeros((1, len(bias)), np.float32)], dtype=np.float32)
+        self._bias, self._rest, self._reordering = bias, rest, reordering
 
     def __call__(self, inputs: Ints) -> Floats:
         """The first output for each row, as a chance."""
         return chances(self.logits(inputs)[:, 0].astype(np.float64))
 
+    def reordered(self, inputs: Ints) -> Ints:
+        """As the first layer gets them."""
+        return inputs if self._reordering is None else self._reordering(inputs)
+
     @one_blas_thread()
     @np.errstate(over="ignore", invalid="ignore")
     def logits(self, inputs: Ints) -> Floats:
+        inputs = self.reordered(inputs)
         outputs = len(self._rest[-1][1] if self._rest else self._bias)
         logits, floor = np.empty((len(inputs), outputs), np.float32), 0.0 if self._rest else -np.inf
         partial = np.tile(self._bias.astype(np.float32), (-(-inputs.shape[1] // _BLOCK), 1))
@@ -44,9 +58,9 @@ class SparseNetwork:
             for weight, bias in self._rest[:-1]:
                 hidden = hidden @ weight.T
                 rectify(hidden, bias)
-            for weight, bias in self._rest[-1:]:
-                hidden = hidden @ weight.T + bias
-            logits[rows] = hidden
+            logits[rows] = hidden @ self._rest[-1][0].T if self._rest else hidden
+        if self._rest:
+            _add_bias(logits, self._rest[-1][1])
         check_outputs(logits)
         return logits
 
@@ -62,6 +76,14 @@ def rectify(hidden: Floats, bias: Floats) -> None:
         units = hidden[row]
         for unit in range(len(units)):
             units[unit] = max(units[unit] + bias[unit], _ZERO)
+
+
+@kernel
+def _add_bias(logits: Floats, bias: Floats) -> None:
+    """NumPy is slow along rows as short as these."""
+    for output in range(len(bias)):
+        for row in range(len(logits)):
+            logits[row, output] += bias[output]
 
 
 @kernel

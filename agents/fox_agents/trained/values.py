@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -14,18 +14,20 @@ from fox_agents.trained.agent import (
     layer_tensors,
     take_layers,
 )
-from fox_agents.trained.sparse_network import SparseNetwork
+from fox_agents.trained.sparse_network import Reordering, SparseNetwork
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.value_policy import TIE, ValuePolicy
 from fox_envs import Decisions, FoxError, Rules, load_rules
 from fox_envs.arrays import Floats, Ints, Records
 from fox_envs.catalog import RulesLike
-from fox_envs.settings.validation import checked_number
+from fox_envs.settings.validation import checked_flag, checked_number
 
 
 class Inputs(Protocol):
     size: int
     outputs: int
+    #: How many are on at once.
+    width: int
     #: The inputs are so many equal runs, which say the same things of different pieces.
     groups: int
 
@@ -36,23 +38,23 @@ class Inputs(Protocol):
         """For each input of a group, some numbers: its own, then any that it shares with others."""
 
 
-class Student(Protocol):
-    """A network of values while it learns."""
+class Lesson(NamedTuple):
+    """One step of each practice game."""
 
-    def network(self) -> SparseNetwork: ...
-
-    def rate(self, inputs: Ints) -> Floats:
-        """All its outputs, as chances."""
-
-    def fit(self, inputs: Ints, targets: Floats) -> float:
-        """Take one step towards the targets, and return the mean error."""
+    #: Of the position before the step.
+    inputs: Ints
+    #: By [game, output]: the mean over all that chance might have brought.
+    targets: Floats
+    #: By [game, output]: the output for the same seat in the game's next position. It is NONE if
+    #: the game ended, or took another move than the target counted on.
+    onward: Ints
 
 
 class Practice(Protocol):
-    """Games in progress, from which a `Student` gets its targets."""
+    """Games in progress, which give a network its targets."""
 
-    def step(self, student: Student, exploration: float) -> float:
-        """Teach it every game's position, play on by one step, and return the mean error."""
+    def step(self, network: SparseNetwork, exploration: float) -> Lesson:
+        """Rate every game's position by looking one step ahead, and play that step."""
 
 
 class LearntValues(TrainedAgent, ValuePolicy, ABC):
@@ -68,6 +70,7 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
         *,
         codes: Floats | None = None,
         depth: int = 0,
+        symmetric: bool = False,
     ) -> None:
         super().__init__(load_rules(rules))
         inputs = self.inputs_for(self.rules)
@@ -77,11 +80,21 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
         if self.codes is not None and not len(self.layers[0].bias):
             raise FoxError("value layer 0 has no units")
         self.depth = checked_number("depth", depth, 0, self.deepest)
-        self._network = SparseNetwork(self.layers, self.codes)
+        #: Whether its inputs pass through the rules' `symmetry`.
+        self.symmetric = checked_flag("symmetric", symmetric)
+        reordering = self.symmetry(self.rules) if symmetric else None
+        if symmetric and reordering is None:
+            raise FoxError("a symmetric network needs rules that give a player like pieces")
+        self._network = SparseNetwork(self.layers, self.codes, reordering)
 
     @staticmethod
     @abstractmethod
     def inputs_for(rules: Rules) -> Inputs: ...
+
+    @classmethod
+    def symmetry(cls, rules: Rules) -> Reordering | None:
+        """What puts a player's like pieces in one order, if the baseline treats them alike."""
+        return None
 
     @abstractmethod
     def _values(self, decisions: Decisions) -> Floats: ...
@@ -111,12 +124,14 @@ class LearntValues(TrainedAgent, ValuePolicy, ABC):
         return layer_tensors("value", self.layers) | codes
 
     def options(self) -> dict[str, Any]:
-        return ({"depth": self.depth} if self.depth else {}) | super().options()
+        own = {"depth": self.depth, "symmetric": self.symmetric}
+        return {key: value for key, value in own.items() if value} | super().options()
 
     @classmethod
     def from_tensors(cls, rules: Rules, tensors: Tensors, options: dict[str, Any]) -> Self:
         codes = take_tensor(tensors, "codes", np.float32) if "codes" in tensors else None
-        return cls(rules, take_layers(tensors, "value"), codes=codes, depth=options.get("depth", 0))
+        own = {key: options[key] for key in ("depth", "symmetric") if key in options}
+        return cls(rules, take_layers(tensors, "value"), codes=codes, **own)
 
 
 def _checked_codes(given: Floats, count: int) -> Floats:

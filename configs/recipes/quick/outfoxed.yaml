@@ -1,9 +1,11 @@
 # The default for every Outfoxed! rule set. A step is one turn.
 version: 1
 algorithm: quick
-steps: 800_000
+steps: 700_000
 envs: 128
-n_steps: 2
+n_steps: 4
+td_lambda: 0.5
+n_epochs: 2
 net_arch: [64, 32]
 learning_rate: 0.004
 code_learning_rate: 0.006

@@ -1,7 +1,10 @@
 """What a value network sees of a race before a roll."""
 
+import functools
+
 import numpy as np
 
+from fox_agents.trained.sparse_network import Reordering
 from fox_envs import Rules
 from fox_envs.arrays import Ints, Records
 from fox_envs.engine.bits import has
@@ -16,7 +19,8 @@ class RaceInputs:
     def __init__(self, rules: Rules) -> None:
         self.game = FleetingFoxes.of(rules)
         period, length = self.game.rules.period, len(self.game.rules.track)
-        self.groups, self.outputs = self.game.rules.foxes, rules.players
+        self.groups = self.width = self.game.rules.foxes
+        self.outputs = rules.players
         self._shape = 2, period, length + 2
         numbers = np.arange(self.groups * np.prod(self._shape)).reshape(-1, *self._shape)
         self.size = numbers.size
@@ -27,6 +31,11 @@ class RaceInputs:
         inputs = np.empty((len(records), self.groups), np.int64)
         _write_inputs(self.game.tables, self.firsts, records, inputs)
         return inputs
+
+    def pairs_sorted(self) -> Reordering:
+        """Of a player's two foxes, one that has yet to move comes first, or else the leader."""
+        _, moved, _, gap = np.indices((self.groups, *self._shape)).reshape(4, -1)
+        return functools.partial(_with_pairs_sorted, moved * self._shape[-1] + gap)
 
     def traits(self) -> Ints:
         """The input itself, and with whether the fox has moved: its gap, and its square."""
@@ -48,3 +57,20 @@ def put_inputs(race: RaceTables, firsts: Ints, state: RaceState, out: Ints) -> N
 def _write_inputs(tables: Records, firsts: Ints, states: Records, inputs: Ints) -> None:
     for row in range(len(states)):
         put_inputs(tables[0], firsts, states[row], inputs[row])
+
+
+def _with_pairs_sorted(ranks: Ints, inputs: Ints) -> Ints:
+    ordered = np.empty_like(inputs)
+    _sort_pairs(ranks, inputs, ordered)
+    return ordered
+
+
+@kernel
+def _sort_pairs(ranks: Ints, inputs: Ints, ordered: Ints) -> None:
+    """A player's foxes are two places apart, and so their inputs half of all inputs."""
+    apart = len(ranks) // 2
+    for row in range(len(inputs)):
+        for place in range(2):
+            first, second = inputs[row, place], inputs[row, place + 2]
+            swap = (ranks[first] > ranks[second]) * (second - apart - first)
+            ordered[row, place], ordered[row, place + 2] = first + swap, second - swap

@@ -31,6 +31,7 @@ class Rolls(NamedTuple):
     #: By option: where it leads, and its row in `inputs`, or NONE if the race is over.
     after: Records
     rated: Ints
+    #: Eggs and hunters let two faces lead to one position, and their options share a row.
     inputs: Ints
 
 
@@ -66,10 +67,10 @@ def backed_up(rolls: Rolls, outputs: Floats, rivals: Ints) -> tuple[Floats, Ints
     choice, or the first if that is empty. Both those options are returned too, by roll.
     """
     check_outputs(outputs)  # among NaNs no option is the best, and the kernel needs one
-    shares = np.empty((len(rolls.chance), outputs.shape[1]))
+    means = np.zeros((len(rolls.positions), outputs.shape[1]))
     best, theirs = np.empty((2, len(rolls.chance)), np.int64)
-    _back_up(rolls, outputs, rivals, shares, best, theirs)
-    return np.add.reduceat(shares, rolls.first_roll[:-1]), best, theirs
+    _back_up(rolls, outputs, rivals, means, best, theirs)
+    return means, best, theirs
 
 
 @kernel
@@ -94,8 +95,8 @@ def _play(tables: Records, firsts: Ints, odds: Floats, out: Rolls) -> tuple[int,
                 out.option[roll, action], out.rated[options] = options, NONE
                 if not hooks.is_over(after):
                     put_inputs(race, firsts, after, out.inputs[rated])
-                    out.rated[options] = rated
-                    rated += 1
+                    out.rated[options] = _first_alike(out, out.first_roll[row], roll, action, rated)
+                    rated += out.rated[options] == rated
                 options, actions = options + 1, without_lowest(actions)
             out.chance[roll], out.choice[roll] = odds[row, pips], choices if has_choice else NONE
             roll, choices = roll + 1, choices + has_choice
@@ -103,27 +104,41 @@ def _play(tables: Records, firsts: Ints, odds: Floats, out: Rolls) -> tuple[int,
     return choices, options, rated
 
 
+@compiled
+def _first_alike(rolls: Rolls, first_roll: int, roll: int, action: int, row: int) -> int:
+    """An equal row of the inputs, from this action after an earlier face; or else this row."""
+    for earlier in range(first_roll, roll):
+        other: int = rolls.rated[rolls.option[earlier, action]]
+        is_alike = other != NONE
+        for place in range(rolls.inputs.shape[1]):
+            is_alike &= rolls.inputs[max(other, 0), place] == rolls.inputs[row, place]
+        if is_alike:
+            return other
+    return row
+
+
 @kernel
 def _back_up(
-    rolls: Rolls, outputs: Floats, rivals: Ints, shares: Floats, best: Ints, theirs: Ints
+    rolls: Rolls, outputs: Floats, rivals: Ints, means: Floats, best: Ints, theirs: Ints
 ) -> None:
-    players = shares.shape[1]
+    players = means.shape[1]
     for row in range(len(rolls.positions)):
         mover = signed(rolls.positions[row].player)
         for roll in range(rolls.first_roll[row], rolls.first_roll[row + 1]):
             highest = -1.0
             for action in range(MAX_FOXES):
                 option = rolls.option[roll, action]
-                if option != NONE and _chance(rolls, outputs, option, mover) > highest:
-                    best[roll], highest = option, _chance(rolls, outputs, option, mover)
-            shares[roll, 0] = highest * rolls.chance[roll]
+                wins = -1.0 if option == NONE else _chance(rolls, outputs, option, mover)
+                if wins > highest:
+                    best[roll], highest = option, wins
+            means[row, 0] += highest * rolls.chance[roll]
             theirs[roll] = best[roll]
             if len(rivals) and rolls.choice[roll] != NONE:
                 theirs[roll] = rolls.option[roll, rivals[rolls.choice[roll]]]
             for place in range(1, players):
                 seat = mover + place - players * (mover + place >= players)
                 wins = _chance(rolls, outputs, theirs[roll], seat)
-                shares[roll, place] = wins * rolls.chance[roll]
+                means[row, place] += wins * rolls.chance[roll]
 
 
 @compiled

@@ -9,13 +9,16 @@ from numpy.random import Generator
 
 from fox_agents.outfoxed.values.inputs import OutfoxedInputs
 from fox_agents.outfoxed.values.turn import turn_values
-from fox_agents.trained.values import Student
+from fox_agents.trained.sparse_network import SparseNetwork
+from fox_agents.trained.values import Lesson
 from fox_envs import Rules, State, States
 from fox_envs.arrays import Floats, Ints
+from fox_envs.engine.records import NONE
 from fox_envs.games.outfoxed.records import FIRST_ACCUSATION, Phase
 from fox_envs.task import Task
 
 _OPENINGS = 4096
+_SEEDS = 2**63
 
 
 class OutfoxedPractice:
@@ -27,25 +30,30 @@ class OutfoxedPractice:
         self._deal(self._openings)
         self._positions = self._openings[rng.choice(_OPENINGS, games)]
 
-    def step(self, student: Student, exploration: float) -> float:
+    def step(self, network: SparseNetwork, exploration: float) -> Lesson:
         positions = self._positions
-        values = turn_values(self._inputs, student.network(), positions.records)
+        values = turn_values(self._inputs, network, positions.records)
         choices = np.where(positions.action_masks(), values, -1)[:, : self._game.first_move]
-        error = student.fit(self._inputs(positions.records), choices.max(axis=1, keepdims=True))
+        inputs, targets = self._inputs(positions.records), choices.max(axis=1, keepdims=True)
 
         # An accusation's value is known, so there is nothing to explore in one.
-        positions.apply(self._chosen(choices, exploration, among=FIRST_ACCUSATION))
+        actions = self._chosen(choices, exploration, among=FIRST_ACCUSATION)
+        as_foreseen = actions == choices.argmax(axis=1)
+        positions.apply(actions)
         self._deal(positions)
         moving = positions.records["phase"] == Phase.MOVE.value
         movers = positions[moving]
         moves = np.where(movers.action_masks(), values[moving], -1)
-        movers.apply(self._chosen(moves, exploration, among=self._game.action_count))
+        actions = self._chosen(moves, exploration, among=self._game.action_count)
+        as_foreseen[moving] &= actions == moves.argmax(axis=1)
+        movers.apply(actions)
         self._deal(movers)
         positions[moving] = movers
 
         over = np.flatnonzero(positions.is_over)
         positions[over] = self._openings[self._rng.choice(_OPENINGS, len(over))]
-        return error
+        as_foreseen[over] = False
+        return Lesson(inputs, targets, np.where(as_foreseen, 0, NONE)[:, None])
 
     def _chosen(self, values: Floats, exploration: float, among: int) -> Ints:
         """The best action, or at times any legal one of the first few. Illegal ones have −1."""
@@ -56,10 +64,4 @@ class OutfoxedPractice:
         return actions
 
     def _deal(self, positions: States) -> None:
-        """Play chance from the learner's own generator."""
-        outcomes = np.zeros(len(positions), np.int64)
-        while (due := positions.is_chance).any():
-            totals = positions[due].chances().cumsum(axis=1)
-            luck = self._rng.random((len(totals), 1))
-            outcomes[due] = (totals > luck * totals[:, -1:]).argmax(axis=1)
-            positions.force(outcomes, where=due)
+        positions.deal(int(self._rng.integers(_SEEDS)))

@@ -9,10 +9,10 @@ from fox_agents.trained.values import LearntValues
 from fox_envs.errors import SettingError
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import inside
-from fox_envs.settings.validation import Whole, checked_number
+from fox_envs.settings.validation import LATER, Whole, checked_number
 from fox_train.learners.algorithm import BuiltIn
 from fox_train.learners.footprint import FLOAT, Footprint
-from fox_train.learners.recipe import RATE, ExploringRecipe, Positive, Widths
+from fox_train.learners.recipe import RATE, Count, ExploringRecipe, Positive, Share, Widths
 
 
 class QuickRecipe(ExploringRecipe):
@@ -26,6 +26,11 @@ class QuickRecipe(ExploringRecipe):
     depth: Annotated[Whole, Field(ge=0)] = Field(
         0, description="Further rolls of its turn that the agent plays out before it moves"
     )
+    # Runs stored without these have None, so that a 0 or a 1 which a user chose is written down.
+    td_lambda: Annotated[Share | None, LATER] = Field(
+        None, description="The share of the next step's error that a target takes in"
+    )
+    n_epochs: Annotated[Count | None, LATER] = Field(None, description="Passes over each rollout")
 
 
 class QuickAlgorithm(BuiltIn[QuickRecipe]):
@@ -57,8 +62,11 @@ class QuickAlgorithm(BuiltIn[QuickRecipe]):
         coded = seen.groups * recipe.code_size or recipe.net_arch[0]
         # Every outcome and move of each game is rated at once.
         rated = game.chance_outcome_count * each.row + 8 * FLOAT * game.action_count
+        # A rollout is kept until it is learnt, in a few copies of 8 bytes a number.
+        kept = 3 * 8 * (seen.width + 3 * seen.outputs)
         return {
             "net_arch": each.network + each.weight * (squares + seen.size * recipe.net_arch[0]),
             "code_size": each.weight * (seen.size * recipe.code_size + 2 * coded**2),
             "envs": recipe.envs * rated,
+            "n_steps": recipe.rollout * kept,
         }

@@ -18,6 +18,9 @@ from fox_envs.arrays import Floats, Ints
 from fox_envs.engine.compiler import kernel
 
 _FIRST_CODE_SPREAD = 0.025
+# The first output chooses the moves. The others only carry values across the rivals' turns, where
+# their errors mostly cancel, so they count for less.
+OTHERS_WEIGHT = 0.25
 
 
 class CodedNetwork:
@@ -55,7 +58,7 @@ class CodedNetwork:
 
     @np.errstate(over="ignore", invalid="ignore")
     def gradients(self, inputs: Ints, targets: Floats) -> tuple[list[Floats], float]:
-        """Of the cross-entropy, for the table and then each matrix; and the mean error."""
+        """Of the weighted cross-entropy, for the table and then each matrix; and the mean error."""
         coded = np.zeros((len(inputs), self._groups, self.table.shape[1]), np.float32)
         _gather(self.table, self._traits, inputs, coded)
         layers: list[Floats] = [coded.reshape(len(inputs), -1)]
@@ -66,7 +69,8 @@ class CodedNetwork:
         check_outputs(logits)
         errors = chances(logits) - targets.astype(np.float32)
 
-        slopes, gradients = errors / len(inputs), []
+        slopes, gradients = errors * (OTHERS_WEIGHT / len(inputs)), []
+        slopes[:, 0] = errors[:, 0] / len(inputs)
         for matrix, values in zip(self.matrices[::-1], layers[::-1], strict=True):
             gradients.append(np.empty_like(matrix))
             np.matmul(values.T, slopes, out=gradients[-1][:-1])

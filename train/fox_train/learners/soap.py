@@ -1,8 +1,4 @@
-"""SOAP (Vyas and others, 2024): Adam, along the principal axes of a matrix's gradients.
-
-The value learner's targets carry no luck, so how fast it learns depends on the optimiser, and not
-on averaging noise away.
-"""
+"""SOAP (Vyas and others, 2024): Adam, along the principal axes of a matrix's gradients."""
 
 import numpy as np
 
@@ -16,6 +12,8 @@ _SQUARE_DECAY = np.float32(0.99)
 _TINY = np.float32(1e-18)
 _STEPS_BETWEEN_SPREADS = 4
 _STEPS_BETWEEN_AXES = 32
+# The axes of a matrix this wide are costly, so after its first steps they last as many steps.
+_WIDE = 128
 
 
 class Soap:
@@ -27,6 +25,7 @@ class Soap:
         sides = weights.shape[is_table:]
         self._spreads = [np.zeros((size, size), np.float32) for size in sides]
         self._axes = [np.eye(size, dtype=np.float32) for size in sides]
+        self._is_wide = max(sides) >= _WIDE
 
     def arrays(self) -> Tensors:
         """All that it keeps, to read or to write over."""
@@ -42,7 +41,7 @@ class Soap:
             sides = (gradient, gradient.T)[-len(self._axes) :]
             for spread, side in zip(self._spreads, sides, strict=True):
                 spread += (1 - _SQUARE_DECAY**_STEPS_BETWEEN_SPREADS) * (side @ side.T - spread)
-        if steps % _STEPS_BETWEEN_AXES == 0:
+        if steps % (_WIDE if self._is_wide and steps > _WIDE else _STEPS_BETWEEN_AXES) == 0:
             self._turn_axes()
         rate *= np.sqrt(1 - float(_SQUARE_DECAY) ** (steps + 1))
         change = self._along_axes(gradient)
@@ -55,6 +54,8 @@ class Soap:
             check_outputs(spread)
             axes[:] = np.linalg.eigh(spread).eigenvectors
         self._mean[:] = self._along_axes(mean)
+        # The squares are those of the old axes, and one far too small would make a huge step.
+        np.maximum(self._square, self._mean**2, out=self._square)
 
     def _along_axes(self, matrix: Floats) -> Floats:
         turned: Floats = matrix @ self._axes[-1]
