@@ -172,6 +172,7 @@ def train_alike(fast, stock, seed):
     ("rules", "arguments", "passes", "is_compiled"),
     [
         ("outfoxed", network(activation_fn=nn.ReLU), NumpyPasses, True),
+        ("fleeting-foxes-duel", network(activation_fn=nn.ReLU), NumpyPasses, True),
         (RACE, {"clip_range_vf": 0.02, "clip_range": lambda _: 0.05}, NumpyPasses, True),
         (RACE, {"normalize_advantage": False, "max_grad_norm": 100}, NumpyPasses, True),
         (RACE, {"target_kl": 1e-4, "n_epochs": 5}, NumpyPasses, True),

@@ -16,10 +16,12 @@ from fox_agents.trained.legal_actions import LegalActions
 from fox_agents.trained.network import Activation
 from fox_envs.arrays import Floats
 from fox_envs.engine.compiler import kernel
+from fox_train.sb3 import sparse_products as sparse
 from fox_train.sb3.legal_scores import add_scaled, dot, pass_scores_back, score_legal
 
 # In bytes. Machine vectors that straddle two are slower.
 _CACHE_LINE = 64
+_NO_FLOOR = np.float32(-np.inf)
 
 
 def gradient_of(parameter: Tensor) -> Floats:
@@ -62,22 +64,41 @@ class DenseLayer(_Linear):
     def __init__(self, linear: nn.Linear, activation: Activation) -> None:
         super().__init__(linear)
         self._is_relu, self._scratch = activation == "relu", Scratch(linear.out_features)
+        self._floor = np.float32(0) if self._is_relu else _NO_FLOOR
+        self._table, self._zeros = Scratch(sparse.WIDTH), np.zeros(linear.in_features, np.float32)
 
     def forward(self, inputs: Floats) -> Floats:
         self._keep(inputs)
-        self._outputs = np.matmul(inputs, self.weight.T, out=self._scratch(len(inputs)))
-        _add_bias(self._outputs, self.bias, np.float32(0 if self._is_relu else -np.inf))
-        return self._outputs if self._is_relu else np.tanh(self._outputs, out=self._outputs)
+        outputs = self._outputs = self._scratch(len(inputs))
+        self._density = sparse.density(inputs, len(self.bias))
+        if self._density < sparse.PAYS_TO_MULTIPLY:
+            table = self._table(inputs.shape[1])
+            sparse.multiply(inputs, self.weight, self.bias, self._floor, table, outputs)
+        else:
+            _add_bias(np.matmul(inputs, self.weight.T, out=outputs), self.bias, self._floor)
+        return outputs if self._is_relu else np.tanh(outputs, out=outputs)
 
     def backward(self, by_outputs: Floats) -> None:
         """It turns `by_outputs` into the slopes from before the activation."""
         if by_outputs.shape != self._outputs.shape:
             raise ValueError(f"expected slopes of {self._outputs.shape}, not {by_outputs.shape}")
         _undo_activation(self._outputs, self._is_relu, by_outputs, self.by_bias)
-        self.by_weight += by_outputs.T @ self._inputs
+        if self._density < sparse.PAYS_TO_ADD:
+            slopes = np.ascontiguousarray(by_outputs, np.float32)
+            table = self._table(self._inputs.shape[1])
+            sparse.add_gradient(self._inputs, slopes, table, self.by_weight)
+        else:
+            self.by_weight += by_outputs.T @ self._inputs
 
     def to_inputs(self, by_sums: Floats) -> Floats:
-        return np.matmul(by_sums, self.weight, out=self._by_inputs(len(by_sums)))
+        """From those slopes."""
+        by_inputs, weight = self._by_inputs(len(by_sums)), self.weight
+        by_sums = by_sums.reshape(len(by_inputs), len(weight))
+        if sparse.density(by_sums, weight.shape[1]) >= sparse.PAYS_TO_MULTIPLY:
+            return np.matmul(by_sums, weight, out=by_inputs)
+        table = self._table(len(weight))
+        sparse.multiply(by_sums, weight.T, self._zeros, _NO_FLOOR, table, by_inputs)
+        return by_inputs
 
 
 class DenseLayers:
