@@ -88,6 +88,7 @@ _RACE_NETWORK = Subject(
         "steps": 250_000,
         "envs": 256,
         "n_steps": 1,
+        "code_learning_rate": 0.002,  # any higher, and the codes alone would get past greedy
         "depth": 0,
         "curve_games": 4000,
     },
