@@ -28,7 +28,7 @@ from fox_train.sb3.mlp_passes import ACTIVATIONS
 
 DUEL = "fleeting-foxes-duel"
 GAMES = {"Duel": DUEL, "Outfoxed!": "outfoxed"}
-REJAX, PRODUCTS = "rejax PPO", "the matrix products alone"
+REJAX, PRODUCTS = "rejax PPO", "Matrix products alone"
 ROUNDS = 9
 SECONDS = 0.4
 

@@ -160,6 +160,12 @@ def rates(section: str) -> str:
     )
 
 
+def training_rates(section: str) -> str:
+    rates = _benchmarks()[section]["steps_a_second"].items()
+    rows = ([name, *_spread(each)] for name, each in rates)
+    return markdown_table(["Learner", "Steps a core-second", "Range"], rows)
+
+
 def scaling(kind: str) -> str:
     rows = _benchmarks()["scaling"][kind]
     return markdown_table(
@@ -305,6 +311,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         recipe,
         ratios,
         rates,
+        training_rates,
         scaling,
         rule_sets,
         standard,

@@ -1,4 +1,4 @@
-"""Train plain MaskablePPO on a preset, and compare it with random play.
+"""Train MaskablePPO on a preset, and compare it with random play.
 
 python train/train_ppo.py [RULES] [STEPS] [WEIGHTS_FILE]
 """
@@ -6,16 +6,14 @@ python train/train_ppo.py [RULES] [STEPS] [WEIGHTS_FILE]
 import sys
 from pathlib import Path
 
-from sb3_contrib import MaskablePPO
-
 from fox_agents import save_weights
-from fox_train import FoxVecEnv, evaluate, to_network
+from fox_train import FastMaskablePPO, FoxVecEnv, evaluate, to_network
 
 
 def main(rules: str = "outfoxed-mini", steps: str = "200000", out: str = "ppo.safetensors") -> None:
     if Path(out).exists():
         sys.exit(f"{out} exists; name another file")
-    model = MaskablePPO(
+    model = FastMaskablePPO(
         "MlpPolicy",
         FoxVecEnv(rules, num_envs=256),
         n_steps=32,

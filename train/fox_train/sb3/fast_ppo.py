@@ -74,7 +74,7 @@ class FastMaskablePPO(MaskablePPO, ReadsLazyInfos):
         with self._passes() as passes, with_lazy_infos(env):
             for n_steps in range(n_rollout_steps):  # noqa: B007
                 observations: Any = self._last_obs
-                obs_tensor = torch.as_tensor(observations)
+                obs_tensor = torch.as_tensor(observations, device=self.device)
                 action_masks, luck = read_masks(), rollout_buffer.generator.random(env.num_envs)
                 with torch.no_grad():
                     actions, *estimates = passes.act(observations, action_masks, luck)

@@ -71,7 +71,7 @@ class LeanBuffer(MaskableRolloutBuffer):
         assert self.full
         return map(self._get_samples, self.minibatches(batch_size))
 
-    def _get_samples(self, batch_inds: Ints, env: Any = None) -> Any:  # type: ignore[override]
+    def _get_samples(self, batch_inds: Ints, env: Any = None) -> Any:
 
         columns = (self.to_torch(self.take(name, batch_inds), copy=False) for name in _SAMPLED)
         return MaskableRolloutBufferSamples(*columns)

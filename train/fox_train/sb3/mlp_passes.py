@@ -106,17 +106,25 @@ class TorchPasses(_ActorCritic):
 
 
 def mlp_passes(policy: Any) -> Passes:
-    if (
-        len(policy.observation_space.shape) == 1
-        and type(policy.pi_features_extractor) is type(policy.vf_features_extractor)
-        and type(policy.pi_features_extractor) is FlattenExtractor
-        and type(policy.mlp_extractor) is MlpExtractor
+    activation = _plain_activation(policy)
+    return TorchPasses(policy) if activation is None else NumpyPasses(policy, activation)
+
+
+def _plain_activation(policy: Any) -> Activation | None:
+    """None unless the policy is linear layers with one known activation, and as SB3 built it."""
+    extractors = {type(policy.pi_features_extractor), type(policy.vf_features_extractor)}
+    is_flat = extractors == {FlattenExtractor} and len(policy.observation_space.shape) == 1
+    if not is_flat or type(policy.mlp_extractor) is not MlpExtractor:
+        return None
+    nets = policy.mlp_extractor.policy_net, policy.mlp_extractor.value_net
+    if any(type(net) is not nn.Sequential or len(net) % 2 for net in nets):
+        return None
+    hidden = [*nets[0], *nets[1]]
+    linears = [*hidden[::2], policy.action_net, policy.value_net]
+    is_plain = (
+        all(type(each) is nn.Linear and each.bias is not None for each in linears)
+        and [each.out_features for each in linears[-2:]] == [policy.action_space.n, 1]
         and all(map(is_viewable, policy.parameters()))
-    ):
-        hidden = [*policy.mlp_extractor.policy_net, *policy.mlp_extractor.value_net]
-        linears = [*hidden[::2], policy.action_net, policy.value_net]
-        if all(type(each) is nn.Linear and each.bias is not None for each in linears):
-            for name, activation in ACTIVATIONS.items():
-                if all(type(each) is activation for each in hidden[1::2]):
-                    return NumpyPasses(policy, name)
-    return TorchPasses(policy)
+    )
+    kinds = set(map(type, hidden[1::2]))
+    return next((name for name, kind in ACTIVATIONS.items() if is_plain and kinds <= {kind}), None)

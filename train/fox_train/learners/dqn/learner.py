@@ -93,7 +93,7 @@ class MaskedDQN(DQN, ReadsLazyInfos):
         actions[exploring] = (masks + generator.random(masks.shape)).argmax(axis=1)
         return actions, actions
 
-    def _store_transition(self, replay_buffer: Any, actions: Any, *step: Any) -> None:  # type: ignore[override]
+    def _store_transition(self, replay_buffer: Any, actions: Any, *step: Any) -> None:
         """Without looking up final observations, which no target reads."""
         observations, *outcome = step
         replay_buffer.add(self._last_obs, observations, actions, *outcome)
