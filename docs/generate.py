@@ -170,6 +170,12 @@ def rates(section: str) -> str:
     )
 
 
+def training_rates(section: str) -> str:
+    rates = _benchmarks()[section]["steps_a_second"].items()
+    rows = ([name, *_spread(each)] for name, each in rates)
+    return markdown_table(["Learner", "Steps a core-second", "Range"], rows)
+
+
 def scaling(kind: str) -> str:
     rows = _benchmarks()["first_step" if kind == "compiles" else "scaling"][kind]
     return markdown_table(
@@ -335,6 +341,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         recipe,
         ratios,
         rates,
+        training_rates,
         scaling,
         saved_rows,
         judged_curves,

@@ -36,6 +36,7 @@ class Header(Settings):
     q_values: Annotated[bool | None, LATER] = None
     discount: Annotated[float, LATER] = Field(1.0, ge=0, le=1)
     value_scale: Annotated[float | None, LATER] = Field(1.0, gt=0)
+    symmetric: Annotated[bool, LATER] = False
 
     @classmethod
     def of(cls, agent: TrainedAgent) -> "Header":

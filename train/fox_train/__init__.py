@@ -20,6 +20,7 @@ from fox_train.training import require_training_extra
 
 if TYPE_CHECKING:
     from fox_train.sb3.conversion import to_model, to_network
+    from fox_train.sb3.fast_ppo import FastMaskablePPO
     from fox_train.sb3.vec_env import FoxVecEnv
     from fox_train.training.to_onnx import to_onnx
     from fox_train.training.tracker import Tracker
@@ -30,6 +31,7 @@ __all__ = [
     "CurvePoint",
     "Diagnosis",
     "Evaluation",
+    "FastMaskablePPO",
     "FoxVecEnv",
     "Learner",
     "Recipe",
@@ -52,6 +54,7 @@ __all__ = [
 
 # By their modules, which take a while to import.
 _NEEDS_TORCH = {
+    "FastMaskablePPO": "sb3.fast_ppo",
     "FoxVecEnv": "sb3.vec_env",
     "to_model": "sb3.conversion",
     "to_network": "sb3.conversion",
