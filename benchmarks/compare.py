@@ -4,15 +4,18 @@ import functools
 import os
 import subprocess
 import sys
+import zlib
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 import results
 from fox_agents import AddActionValues, load_agent
 from fox_envs import Dealer, Decisions, MultiAgentVectorEnv, Rules, load_rules
 from fox_envs.catalog import gymnasium_id, load_game
+from fox_envs.threads import side_by_side
 from fox_train import evaluate
 from fox_train.bench import workloads
 from fox_train.bench.sampling import BatchSampler
@@ -136,6 +139,12 @@ def searching(rules: Rules) -> tuple[Workload, Workload]:
     return Workload(at_once), Workload(one_by_one)
 
 
+def compressing(threads: int) -> Workload:
+    """What a second core of this machine gives to threads that share nothing."""
+    parts = [np.random.default_rng(0).integers(16, size=2**18, dtype=np.uint8).tobytes()] * threads
+    return Workload(lambda: len(side_by_side(zlib.compress, parts)))
+
+
 def seconds_to_first_step(program: str) -> float:
     timed = f"from time import perf_counter as now; start = now(); {program}; print(now() - start)"
     # pip byte-compiles the peers, and an editable install needs leave to do the same for itself.
@@ -169,6 +178,8 @@ def main() -> None:
         two, one = (workloads.batched(rules, workloads.LARGE_BATCH, threads) for threads in (2, 1))
         gain = head_to_head(two, one)
         ratios.append(results.comparison(f"{game}, two threads", "one thread", gain))
+    gain = head_to_head(compressing(2), compressing(1))
+    ratios.append(results.comparison("zlib, two threads", "one thread", gain))
     starts = [[seconds_to_first_step(each) for each in FIRST_STEPS.values()] for _ in range(8)][1:]
     ours, theirs = zip(*starts, strict=True)
     ratios.append(results.comparison("Import to first step", "pgx", ratio(theirs, ours)))
