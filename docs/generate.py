@@ -166,6 +166,22 @@ def training_rates(section: str) -> str:
     return markdown_table(["Learner", "Steps a core-second", "Range"], rows)
 
 
+def against_release(section: str) -> str:
+    rows = (
+        [
+            f"`{row['learner']}`",
+            f"`{row['preset']}`",
+            f"{100 * fmean(row['regrets']):.2f}",
+            f"{100 * min(row['regrets']):.2f} to {100 * max(row['regrets']):.2f}",
+            f"{fmean(row['core_seconds']):.1f}",
+            f"{sum(row['core_seconds']) / sum(row['release_core_seconds']):.2f}",
+        ]
+        for row in _benchmarks()[section]["rows"]
+    )
+    headings = ["Learner", "Preset", "Regret", "Range", "Core-seconds", "Ratio to the release's"]
+    return f"{markdown_table(headings, rows)}\n{setting(section)}"
+
+
 def scaling(kind: str) -> str:
     rows = _benchmarks()["scaling"][kind]
     return markdown_table(
@@ -312,6 +328,7 @@ _KINDS: dict[str, Callable[[str], str]] = {
         ratios,
         rates,
         training_rates,
+        against_release,
         scaling,
         rule_sets,
         standard,

@@ -4,6 +4,7 @@ import pytest
 from fox_agents import load_agent
 from fox_agents.trained.move_features import Moves
 from fox_agents.trained.move_scorer import move_features
+from fox_agents.trained.table_rows import add_to_rows, sum_rows
 from fox_envs import Decisions, FoxError, family, load_rules
 from fox_envs.catalog import load_game
 from support.positions import visited
@@ -165,3 +166,43 @@ def test_a_feature_beyond_the_size_never_reaches_compiled_code():
     features.size = 10
     with pytest.raises(IndexError, match="RaceFeatures wrote a feature beyond its size"):
         Moves(features, decisions.observations, decisions.masks)
+
+
+def test_a_move_shows_the_steps_that_it_leaves_to_the_other_hats():
+    rules = load_rules("outfoxed")
+    decisions, board = met(rules, "detective", 5), load_game(rules).board
+    facts = []
+    for row, action in np.argwhere(decisions.masks):
+        record = decisions.records[row]
+        unused = record["unused"] >> np.arange(12) & 1 == 1
+        left = np.array(board.paw_spaces)[unused & (np.array(board.paw_spaces) != action - 18)]
+        others = np.roll(record["hat"], -int(record["player"]))[1:]
+        steps = np.sort(board.distances[others][:, left]).clip(max=11)
+        facts.append(tuple(steps[:, :2].ravel()))
+    assert_one_to_one(list(map(tuple, moves_of(decisions).own[:, 6:])), facts)
+
+
+def test_moves_with_the_same_features_merge_into_the_first():
+    decisions = met(load_rules("outfoxed-known-deck"), "detective", 3)
+    every, merged = moves_of(decisions), moves_of(decisions)
+    merged.merge_alike(move_features(decisions.rules))
+    described = np.column_stack([decisions.masks.nonzero()[0], every.own])
+    _, firsts, counts = np.unique(described, axis=0, return_index=True, return_counts=True)
+    firsts, counts = np.sort(firsts), counts[firsts.argsort()]
+    assert merged.count == len(firsts) < every.count
+    np.testing.assert_array_equal(merged.starts, np.searchsorted(firsts, every.starts))
+    np.testing.assert_array_equal(merged.actions[:-1], every.actions[firsts])
+    np.testing.assert_array_equal(merged.own, every.own[firsts])
+    np.testing.assert_allclose(merged.prior, every.prior[firsts] + np.log(counts), atol=1e-5)
+
+
+@pytest.mark.parametrize("units", [3, 32, 70])
+def test_rows_of_any_width_are_summed_and_passed_back(units):
+    rng = np.random.default_rng(0)
+    table, slopes = rng.standard_normal((2, 9, units), np.float32)
+    chosen = rng.integers(9, size=(9, 5), dtype=np.uint32)
+    np.testing.assert_allclose(sum_rows(table, chosen), table[chosen].sum(axis=1), atol=1e-5)
+    expected = table.copy()
+    np.add.at(expected, chosen, slopes[:, None])
+    add_to_rows(table, chosen, slopes)
+    np.testing.assert_allclose(table, expected, atol=1e-5)

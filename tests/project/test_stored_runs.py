@@ -48,6 +48,14 @@ def test_a_stopped_values_run_goes_on_from_its_very_network(stopped, tmp_path, m
     assert label(run.folder).endswith(", continued by quick")
 
 
+def test_a_strong_ppo_run_under_adam_goes_on_from_its_very_network(tmp_path, monkeypatch):
+    monkeypatch.setattr("fox_train.learners.soap.Soap.step", lambda *_: None)
+    stopped = STORED / "stopped-on-a-split"
+    with pytest.warns(UserWarning, match="strong-ppo no longer learns by Adam"):
+        run = resume(shutil.copytree(stopped, tmp_path / "run"))
+    np.testing.assert_equal(run.agent.tensors(), load_weights(stopped).tensors())
+
+
 @pytest.mark.filterwarnings("ignore:quick has replaced values")
 def test_it_learns_on_and_can_be_extended(tmp_path):
     folder = shutil.copytree(STOPPED[0], tmp_path / "run")

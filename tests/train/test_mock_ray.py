@@ -148,6 +148,7 @@ def test_a_cluster_that_cannot_be_joined_is_one_line(ray, sweep, error, cause):
         ({"device": "cpu"}, 0, None),
         ({"device": "cuda", "algorithm": "q-learning"}, 0, None),
         ({"device": "cuda", "algorithm": "quick"}, 0, None),
+        ({"device": "cuda", "algorithm": "strong-ppo"}, 0, None),
     ],
 )
 def test_a_run_on_cuda_asks_for_a_gpu(ray, sweep, recipe, gpus, device):

@@ -3,16 +3,18 @@
 import numpy as np
 
 from fox_agents.trained.legal_actions import LegalActions
-from fox_agents.trained.move_features import MoveFeatures
+from fox_agents.trained.move_features import CodedFeatures, MoveFeatures
 from fox_envs import Rules
 from fox_envs.arrays import Ints, Observations
-from fox_envs.engine.compiler import kernel
+from fox_envs.engine.compiler import compiled, kernel
 from fox_envs.games.fleeting_foxes.game import FleetingFoxes
 from fox_envs.games.fleeting_foxes.records import OUTLOOK
 
 # Neighbouring gaps share a feature, so that what is learnt of one carries over to the others.
 _BAND = 3
 _FEATURES_A_FOX = 3
+# How much each trait counts: all of a fox's state, its square with its band, and each alone.
+_SHARES = 0.35, 0.3, 1, 1, 1
 _FIELDS = ("hen", "free", "outlook", "outlook_after")
 
 
@@ -50,6 +52,31 @@ class RaceFeatures(MoveFeatures):
     ) -> None:
         _write(self._of_fox, self._length, self._at, observations, legal.starts, legal.actions, own)
 
+    def coded(self) -> CodedFeatures:
+        return _CodedRaceFeatures(self)
+
+
+class _CodedRaceFeatures(RaceFeatures, CodedFeatures):
+    """Only a fox's last feature, which implies its others. An owner's foxes are a group."""
+
+    def __init__(self, stored: RaceFeatures) -> None:
+        vars(self).update(vars(stored))
+        period, gaps = self.numbering
+        self.stored_size, self.groups = stored.size, stored.size // (2 * (2 + period) * gaps)
+        self.size, self.widths = self.groups * 2 * period * gaps, (0, len(stored._of_fox))
+        skipped = np.uint32(self.stored_size - self.size)
+        self._of_fox = stored._of_fox[..., -1:] - skipped
+        # No fox has those of a gap of 0 on any square but the first.
+        self.stands_for = np.repeat(skipped + np.arange(self.size, dtype=np.uint32)[:, None], 3, 1)
+        self.stands_for[self._of_fox[..., 0]] = stored._of_fox
+
+        moved, square, gap = np.indices((2, period, gaps)).reshape(3, -1)
+        band = -(-gap // _BAND)
+        traits = 2 * np.stack([square * gaps + gap, band * period + square, square, band, gap])
+        sizes = traits.max(axis=1) + 2
+        self.traits = (traits.T + moved[:, None] + sizes.cumsum() - sizes).astype(np.uint32, "C")
+        self.shares = np.repeat(np.array(_SHARES, np.float32), sizes)
+
 
 @kernel
 def _write(
@@ -62,17 +89,23 @@ def _write(
     own: Ints,
 ) -> None:
     hen_at, free, outlook, outlook_after = at
-    foxes, _, period, gaps, _ = of_fox.shape
+    foxes, _, period, gaps, width = of_fox.shape
     for row in range(len(observations)):
         seen = observations[row]
         hen = int(seen[hen_at] * length + 0.5) % period
-        for move in range(starts[row], starts[row + 1]):
-            for place in range(foxes):
-                gets_die = place == actions[move]
-                share = seen[(outlook_after if gets_die else outlook) + OUTLOOK * place]
-                moved = int(gets_die or seen[free + place] == 0)
-                # A policy may have edited the observations before it passed them on.
-                gap = min(max(int(share * (gaps - 1) + 0.5), 0), gaps - 1)
-                features = of_fox[place, moved, hen, gap]
-                for each in range(_FEATURES_A_FOX):
-                    own[move, _FEATURES_A_FOX * place + each] = features[each]
+        for place in range(foxes):
+            stays = _gap(seen[outlook + OUTLOOK * place], gaps)
+            goes, moved = _gap(seen[outlook_after + OUTLOOK * place], gaps), seen[free + place] == 0
+            for each in range(width):
+                now, later = (
+                    of_fox[place, int(moved), hen, stays, each],
+                    of_fox[place, 1, hen, goes, each],
+                )
+                for move in range(starts[row], starts[row + 1]):
+                    own[move, width * place + each] = later if place == actions[move] else now
+
+
+@compiled
+def _gap(share: float, gaps: int) -> int:
+    """A policy may have edited the observations before it passed them on."""
+    return min(max(int(share * (gaps - 1) + 0.5), 0), gaps - 1)

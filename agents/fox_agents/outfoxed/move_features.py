@@ -11,10 +11,11 @@ from fox_envs import Rules
 from fox_envs.arrays import Ints, Observations, Records
 from fox_envs.engine.bits import count, everyone, has, signed
 from fox_envs.engine.compiler import compiled, kernel
-from fox_envs.engine.records import Array, Flag, Int32, Record, first_record
+from fox_envs.engine.records import NONE, Array, Flag, Int32, Record, first_record
 from fox_envs.games.outfoxed.game import Outfoxed
 from fox_envs.games.outfoxed.records import (
     FIRST_ACCUSATION,
+    MAX_HATS,
     MAX_ITEMS,
     MAX_PAW_SPACES,
     MAX_SPACES,
@@ -30,7 +31,10 @@ _ACCUSE, _WALK, _TAKE_CLUE, _KINDS = 2, 3, 4, 5
 # At first a search is this much likelier than all accusations together.
 _RELUCTANCE = 5
 _OF_KNOWLEDGE = 5
-_OF_A_MOVE = 4
+_OF_A_MOVE = 6
+# A move also has the steps from each other hat to so many unused paw spaces.
+_NEAREST = 2
+_PAWS = 1 << MAX_PAW_SPACES.bit_length()
 
 
 class FeatureLayout(Record):
@@ -49,6 +53,9 @@ class FeatureLayout(Record):
     guess: Int32
     judging: Int32
     nothing: Int32
+    third: Int32
+    second_contested: Int32
+    left_to_others: Int32
     reads_rules: Flag
     outfits_at: Int32
     fox_steps_at: Int32
@@ -66,6 +73,8 @@ class OutfoxedFeatures(MoveFeatures):
     No feature names a suspect or a space, so what is learnt of one holds for all. From memory,
     the possible suspects follow from the answers that it has seen.
     """
+
+    has_alike_moves = True
 
     def __init__(self, rules: Rules) -> None:
         game = Outfoxed.of(rules)
@@ -87,9 +96,15 @@ class OutfoxedFeatures(MoveFeatures):
             # To keep or remove a card that fits the answers, or one that does not.
             "judging": 4 * game.rules.from_memory,
         }
+        self.earlier_size, others = sum(sizes.values()), rules.players - 1
+        sizes |= {
+            "third": _STEPS,
+            "second_contested": _STEPS,
+            "left_to_others": others * _NEAREST * _STEPS,
+        }
         self._tables, self._layout = game.tables, FeatureLayout.zeros()
         self.size = sum(sizes.values())
-        self.widths = _OF_KNOWLEDGE + rules.players - 1, _OF_A_MOVE
+        self.widths = _OF_KNOWLEDGE + others, _OF_A_MOVE + others * _NEAREST
         # An accusation ends the game, and with even odds hardly one would last until a clue.
         self.prior = np.zeros(game.action_count, np.float32)
         self.prior[FIRST_ACCUSATION : game.first_move] = -np.log(_RELUCTANCE * (suspects - 1))
@@ -109,9 +124,10 @@ class OutfoxedFeatures(MoveFeatures):
     def write(
         self, observations: Observations, legal: LegalActions, shared: Ints, own: Ints
     ) -> None:
-        listed, room = (legal.starts, legal.actions), np.empty(MAX_PAW_SPACES, np.int64)
+        listed, room = (legal.starts, legal.actions), np.empty((MAX_HATS, MAX_PAW_SPACES), np.int64)
         layout = self._layout.copy() if self._layout["reads_rules"][0] else self._layout
-        _write.of(Outfoxed)(self._tables, layout, observations, *listed, room, shared, own)
+        rooms = room, np.empty(self.widths[1], np.uint32)
+        _write.of(Outfoxed)(self._tables, layout, observations, *listed, *rooms, shared, own)
 
 
 @compiled
@@ -213,22 +229,57 @@ def _put_position(
 def _put_route(
     tables: OutfoxedTables, layout: FeatureLayout, space: int, unused: int, rivals: Ints, out: Ints
 ) -> int:
-    """Returns the kind of the move."""
-    kind, is_first = _WALK, True
+    """Returns the paw space whose clue the move takes, if any."""
+    taken, found = NONE, 0
     for rank in range(tables.paw_spaces):
         paw = signed(layout.by_distance[space, rank])
         if not has(unused, paw):
             continue
         steps = signed(layout.steps[space, paw])
         if steps == 0:
-            kind = _TAKE_CLUE
-        elif is_first:
-            out[1] = layout.nearest + kind * _STEPS + steps
-            out[2], is_first = layout.contested + rivals[paw], False
+            taken = paw
+            continue
+        found += 1
+        if found == 1:
+            out[1] = layout.nearest + (_WALK if taken == NONE else _TAKE_CLUE) * _STEPS + steps
+            out[2] = layout.contested + rivals[paw]
+        elif found == 2:
+            out[3], out[5] = layout.second + steps, layout.second_contested + rivals[paw]
         else:
-            out[3] = layout.second + steps
+            out[4] = layout.third + steps
             break
-    return kind
+    return taken
+
+
+@compiled
+def _find_nearest(tables: OutfoxedTables, seen: Observations, room: Ints) -> None:
+    """The first row gets the steps from each paw space to the nearest of the other hats.
+
+    Each of those hats' rows gets its nearest paw spaces, as steps × `_PAWS` + paw.
+    """
+    room[0] = _STEPS - 1
+    for hat in range(1, tables.players):
+        first = second = third = _STEPS * _PAWS - 1
+        for paw in range(tables.paw_spaces):
+            steps = _steps(tables, seen, hat, paw)
+            room[0, paw], key = min(room[0, paw], steps), steps * _PAWS + paw
+            third = min(third, max(second, key))
+            second = min(second, max(first, key))
+            first = min(first, key)
+        room[hat, 0], room[hat, 1], room[hat, 2] = first, second, third
+
+
+@compiled
+def _put_others(
+    tables: OutfoxedTables, layout: FeatureLayout, room: Ints, taken: int, out: Ints
+) -> None:
+    """What a move leaves them: the clue that it takes may have been another's nearest."""
+    for hat in range(1, tables.players):
+        skipped = False
+        for rank in range(_NEAREST):
+            skipped |= room[hat, rank] % _PAWS == taken
+            at, steps = (hat - 1) * _NEAREST + rank, room[hat, rank + skipped] // _PAWS
+            out[_OF_A_MOVE + at] = layout.left_to_others + at * _STEPS + steps
 
 
 @kernel
@@ -238,11 +289,11 @@ def _write(
     observations: Observations,
     starts: Ints,
     actions: Ints,
-    rivals: Ints,
+    room: Ints,
+    as_now: Ints,
     shared: Ints,
     own: Ints,
 ) -> None:
-    """`rivals` is room for the steps from each paw space to the nearest of the other hats."""
     tables, layout = tables_array[0], layouts[0]
     for row in range(len(observations)):
         seen = observations[row]
@@ -250,22 +301,27 @@ def _write(
             _read_rules(tables, layout, seen)
         possible = _put_position(tables, layout, seen, shared[row])
         unused, size = _members(seen, tables.at.unused, tables.paw_spaces), count(possible)
-        for paw in range(tables.paw_spaces):
-            rivals[paw] = _STEPS - 1
-            for hat in range(1, tables.players):
-                rivals[paw] = min(rivals[paw], _steps(tables, seen, hat, paw))
+        _find_nearest(tables, seen, room)
+        _put_others(tables, layout, room, NONE, as_now)
         for move in range(starts[row], starts[row + 1]):
             action, out = signed(actions[move]), own[move]
             kind = min(action, _ACCUSE)
             out[1] = out[2] = out[3] = layout.nothing
+            out[4], out[5] = layout.third, layout.second_contested
+            for each in range(_OF_A_MOVE, len(out)):
+                out[each] = as_now[each]
             if action >= tables.keep:
                 fits = possible & _members(seen, tables.at.judging, tables.suspects) != 0
                 out[0] = layout.judging + 2 * fits + action - tables.keep
                 continue
             if action >= tables.first_move:
+                space, kind = action - tables.first_move, _WALK
                 if layout.reads_rules:
-                    _read_space(tables, layout, seen, action - tables.first_move)
-                kind = _put_route(tables, layout, action - tables.first_move, unused, rivals, out)
+                    _read_space(tables, layout, seen, space)
+                taken = _put_route(tables, layout, space, unused, room[0], out)
+                if taken != NONE:
+                    kind = _TAKE_CLUE
+                    _put_others(tables, layout, room, taken, out)
             elif kind == _ACCUSE:
                 out[1] = layout.guess + size * has(possible, action - FIRST_ACCUSATION)
             else:

@@ -40,6 +40,13 @@ def move_features(rules: RuleSetsLike) -> MoveFeatures:
     return kind(first)
 
 
+def _has_inputs(layers: Any, count: int) -> bool:
+    try:
+        return np.shape(layers[0][0])[1:] == (count,)
+    except (TypeError, ValueError, LookupError):
+        return False
+
+
 class MoveScorer(TrainedAgent):
     """Gives each legal move a logit."""
 
@@ -50,10 +57,17 @@ class MoveScorer(TrainedAgent):
     def __init__(self, rules: RuleSetsLike, layers: Sequence[tuple[Floats, Floats]]) -> None:
         self.rules = first_game(rules).rules
         self._features = move_features(self.rules)
-        self.layers = checked_layers("scorer", layers, self._features.size, OUTPUTS)
+        size, earlier = self._features.size, self._features.earlier_size
+        try:
+            self.layers = checked_layers("scorer", layers, size, OUTPUTS)
+        except FoxError:
+            if not (earlier and _has_inputs(layers, earlier)):
+                raise
+            self.layers = checked_layers("scorer", layers, earlier, OUTPUTS)
         if len(self.layers) < 2:
             raise FoxError("the scorer network should have a hidden layer")
-        self._table = np.ascontiguousarray(self.layers[0].weight.T)
+        self._table = np.zeros((size, len(self.layers[0].bias)), np.float32)
+        self._table[: self.layers[0].weight.shape[1]] = self.layers[0].weight.T
 
     @one_blas_thread()
     def best_actions(self, decisions: Decisions) -> Ints:

@@ -1,4 +1,4 @@
 # On top of outfoxed.yaml.
 version: 1
 algorithm: strong-ppo
-steps: 600_000
+steps: 1_000_000

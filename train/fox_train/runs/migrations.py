@@ -10,6 +10,7 @@ from pydantic import Field
 
 from fox_agents.game_agents import game_agents
 from fox_agents.registry import REPLACED
+from fox_agents.trained.move_scorer import MoveScorer
 from fox_agents.trained.tensors import Tensors, take_tensor
 from fox_agents.weights import weights_files
 from fox_envs import FoxError, Policy
@@ -19,6 +20,7 @@ from fox_envs.settings.validation import lower_case
 from fox_train.learners import RECIPE_TYPES
 from fox_train.learners.quick import QuickRecipe
 from fox_train.learners.recipe import AGENT_KEYS, ExploringRecipe, Kind, Positive, Recipe, Widths
+from fox_train.learners.strong_ppo import StrongPPORecipe
 
 #: What a recipe of format 1 trains if it names no algorithm.
 UNNAMED_ALGORITHM = "maskable-ppo"
@@ -79,12 +81,21 @@ def to_go_on_with(recipe: Recipe) -> Recipe:
     return QuickRecipe.from_mapping(recipe.to_dict() | own)
 
 
-def values_agent(rule_sets: RuleSets, recipe: Recipe, state: Tensors) -> Policy | None:
-    """The agent in a checkpoint, if it was the `values` learner that wrote it."""
+def earlier_agent(rule_sets: RuleSets, recipe: Recipe, state: Tensors) -> Policy | None:
+    """The agent in a checkpoint whose optimiser is gone: that of `values`, or strong-ppo's Adam."""
 
     def stored(name: str) -> Floats:
         return take_tensor(state, f"weights.{name}", np.float32)
 
+    def warn(goes_on: str) -> None:
+        warnings.warn(f"{goes_on} from its network with a new optimiser", stacklevel=1)
+
+    if isinstance(recipe, StrongPPORecipe) and "weights.table" in state:
+        layers = [(stored("table").T, stored("bias"))]
+        for place in range(len(recipe.net_arch)):
+            layers.append((stored(f"linears.{place}.weight"), stored(f"linears.{place}.bias")))
+        warn("strong-ppo no longer learns by Adam, and goes on")
+        return MoveScorer(rule_sets, layers)
     if not isinstance(recipe, ValuesRecipe) or "weights.first.weight" not in state:
         return None
     layers = [(stored("first.weight").T, np.zeros(recipe.net_arch[0], np.float32))]
@@ -92,4 +103,5 @@ def values_agent(rule_sets: RuleSets, recipe: Recipe, state: Tensors) -> Policy 
         layers.append((stored(f"rest.{place}.weight"), stored(f"rest.{place}.bias")))
     kind = game_agents(rule_sets.first).values
     assert kind is not None
+    warn("quick has replaced values, and goes on")
     return kind(rule_sets.first, layers)

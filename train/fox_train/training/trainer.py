@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,10 +87,8 @@ class Trainer:
             seed = np.random.SeedSequence([seed, self.done]).generate_state(1).item()
         self.learner = kind(task, current, seed)
         if saved is not None:
-            if agent := migrations.values_agent(rule_sets, saved_under or recipe, saved.learner):
+            if agent := migrations.earlier_agent(rule_sets, saved_under or recipe, saved.learner):
                 self.learner.warm_start(agent)
-                went_on = "quick has replaced values, and goes on from its network"
-                warnings.warn(f"{went_on} with a new optimiser", stacklevel=1)
             else:
                 self.learner.restore(dict(saved.learner))
         elif self._pool is not None:

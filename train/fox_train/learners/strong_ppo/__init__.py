@@ -9,6 +9,7 @@ from fox_envs.rule_lists import rules_to_play
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.documents import inside
 from fox_envs.settings.rules import observing
+from fox_envs.settings.validation import LATER, Whole
 from fox_train.learners.algorithm import BuiltIn
 from fox_train.learners.footprint import FLOAT, Footprint
 from fox_train.learners.maskable_ppo import BasePPORecipe, bytes_of_ppo
@@ -25,6 +26,12 @@ class StrongPPORecipe(BasePPORecipe):
         0.1, description=f"Weight of the entropy. {RATE}"
     )
     luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
+    detach_policy: Annotated[bool, LATER] = Field(
+        False, description="Only the critic's loss trains the hidden layers, which is quicker"
+    )
+    code_size: Annotated[Whole, Field(ge=0, le=1024), LATER] = Field(
+        8, description="Numbers that stand for a fox on one track; with 0, features share nothing"
+    )
 
 
 class StrongPPOAlgorithm(BuiltIn[StrongPPORecipe]):
@@ -32,6 +39,7 @@ class StrongPPOAlgorithm(BuiltIn[StrongPPORecipe]):
     learner = "fox_train.learners.strong_ppo.learner:StrongPPOLearner"
     agent_type = MoveScorer
     needs_torch = True
+    can_use_gpu = False
 
     @classmethod
     def as_learnt(cls, rule_sets: RuleSets) -> RuleSets:
@@ -49,7 +57,13 @@ class StrongPPOAlgorithm(BuiltIn[StrongPPORecipe]):
         moves, ends = min(game.action_count, _LEGAL_MOVES), (features.size, OUTPUTS)
         each = Footprint(game, recipe, recipe.net_arch, features.needs_memory, ends, moves)
         scoring = recipe.envs * moves * FLOAT * sum(recipe.net_arch)
-        return {"envs": scoring, **bytes_of_ppo(recipe, each, networks=1)}
+        needed = {"envs": scoring, **bytes_of_ppo(recipe, each, networks=1)}
+        # The optimiser keeps square matrices for each layer.
+        needed["net_arch"] += each.weight * sum(width**2 for width in recipe.net_arch)
+        if (coded := features.coded()) is not None:
+            codes = len(coded.shares) + coded.groups**2 * recipe.code_size
+            needed["code_size"] = each.weight * recipe.code_size * codes
+        return needed
 
 
 def _turns_on_observe_rules(rule_sets: RuleSets) -> bool:

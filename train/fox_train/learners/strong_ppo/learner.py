@@ -1,12 +1,15 @@
 """MaskablePPO with one network for all moves, which it knows by their features."""
 
+import numpy as np
 from sb3_contrib import MaskablePPO
 
 from fox_agents.trained.move_scorer import MoveScorer, move_features
+from fox_agents.trained.tensors import Tensors
 from fox_envs import FoxError, Policy
 from fox_train.learners.maskable_ppo.learner import seeded_model
 from fox_train.learners.sb3_learner import SB3Learner
 from fox_train.learners.strong_ppo import StrongPPOAlgorithm, StrongPPORecipe
+from fox_train.learners.strong_ppo.scoring_network import ScoringNetwork
 from fox_train.learners.strong_ppo.scoring_policy import ScoringBuffer, ScoringPolicy
 from fox_train.sb3.vec_env import FoxVecEnv
 from fox_train.sb3.wrappers import Remembering
@@ -16,20 +19,19 @@ class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
     model: MaskablePPO
 
     def setup(self) -> None:
-        recipe = self.recipe
+        recipe, rng = self.recipe, np.random.default_rng(self.seed)
         env = FoxVecEnv(self._task, recipe.envs, illegal="raise")
         features = move_features(self.rules)
+        self._network = ScoringNetwork(features, recipe, rng)
         self.model = seeded_model(
-            recipe,
+            recipe.model_copy(update={"device": "cpu"}),
             Remembering(env) if features.needs_memory else env,
             self.seed,
             ScoringPolicy,
-            {"features": features},
+            {"network": self._network},
             rollout_buffer_class=ScoringBuffer,
             rollout_buffer_kwargs={"luck_share": recipe.luck_share},
         )
-        assert isinstance(self.model.policy, ScoringPolicy)
-        self._policy = self.model.policy
 
     def learn(self, done: int) -> dict[str, float]:
         left = self.recipe.share_left(done)
@@ -37,7 +39,13 @@ class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
         return self._learn(done, self.recipe.learning_rate * left)
 
     def agent(self) -> MoveScorer:
-        return MoveScorer(self.rules, self._policy.layers())
+        return MoveScorer(self.rules, self._network.layers())
+
+    def state(self) -> Tensors:
+        return self._network.state()
+
+    def restore(self, state: Tensors) -> None:
+        self._network.restore(state)
 
     def warm_start(self, agent: Policy) -> None:
         if not isinstance(agent, MoveScorer):
@@ -45,4 +53,4 @@ class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
         widths = [len(layer.bias) for layer in agent.layers[:-1]]
         if widths != list(self.recipe.net_arch):
             raise FoxError(f"to start from {agent.name}, set net_arch: {widths}")
-        self._policy.load_layers(agent.layers, agent.name)
+        self._network.load(agent.layers)

@@ -1,146 +1,111 @@
 """MaskablePPO's policy and buffer for one network that scores and values each legal move."""
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import torch
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from torch import Tensor, nn
+from torch import Tensor
 
-from fox_agents.trained.agent import Layer, check_outputs
-from fox_agents.trained.move_features import MoveFeatures, Moves
-from fox_agents.trained.move_scorer import OUTPUTS
+from fox_agents.trained.move_features import Moves
 from fox_envs.arrays import Bools, Floats, Ints, Masks
-from fox_train.sb3.conversion import layers_of, load_layers
+from fox_train.learners.strong_ppo.scoring_network import ScoringNetwork
 from fox_train.sb3.lean_buffer import LeanBuffer
-from fox_train.sb3.legal_scores import as_array
 from fox_train.sb3.legal_softmax import Softmax
+from fox_train.sb3.optimisers import Optimiser
 from fox_train.sb3.passes import Passes
 
-_FIRST_WEIGHTS = 0.1
+# So many of the first layer's values stay in the processor's cache.
+_VALUES_AT_ONCE = 1 << 17
+# The entropy of a choice among more moves counts for less. At the weight that keeps a few moves
+# tried, that choice would be made so carelessly that the critic would shun what leads to it.
+_FEW_MOVES = 4
 
 
 class ScoringPolicy(MaskableActorCriticPolicy):
     """Its critic values moves. A position is worth their mean, weighted by the policy."""
 
-    def __init__(self, *spaces: Any, features: MoveFeatures, **rest: Any) -> None:
-        self._features = features
+    def __init__(self, *spaces: Any, network: ScoringNetwork, **rest: Any) -> None:
+        self.network = network
         super().__init__(*spaces, **rest)
 
     def _build(self, lr_schedule: Callable[[float], float]) -> None:
-        widths = [*self.net_arch, OUTPUTS]
-        self.table = nn.Parameter(torch.empty(self._features.size, widths[0]))
-        self.bias = nn.Parameter(torch.zeros(widths[0]))
-        self.linears: Any = nn.ModuleList(itertools.starmap(nn.Linear, itertools.pairwise(widths)))
-        nn.init.normal_(self.table, std=_FIRST_WEIGHTS)
-        for linear in self.linears:
-            self.init_weights(linear, gain=0.01 if linear is self.linears[-1] else 2**0.5)
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+        self.optimizer: Any = _Optimiser(self.network, lr_schedule(1))
+        self._passes = _ScoringPasses(self)
 
-    def layers(self) -> list[Layer]:
-        return [Layer(as_array(self.table).T, as_array(self.bias)), *layers_of(self.linears)]
+    def passes(self) -> "_ScoringPasses":
+        return self._passes
 
-    def load_layers(self, layers: Sequence[Layer], name: str) -> None:
-        load_layers(self.linears, layers[1:], name)
-        first = {"table": torch.tensor(layers[0].weight.T), "bias": torch.tensor(layers[0].bias)}
-        self.load_state_dict(first, strict=False)
 
-    def passes(self) -> Passes:
-        return _ScoringPasses(self)
+class _Optimiser(Optimiser):
+    def __init__(self, network: ScoringNetwork, rate: float) -> None:
+        #: Where SB3 sets the learning rate.
+        self.param_groups, self._network = [{"lr": rate}], network
 
-    def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        moves, outputs = self._outputs(obs, action_masks)
-        apply: Any = _Assessment.apply
-        values, log_chances, entropy = apply(outputs, moves, actions)
-        return values, log_chances, entropy
+    def zero_grad(self) -> None:
+        self._network.zero_grad()
 
-    def _weigh(self, obs: Tensor, masks: Any) -> tuple[Softmax, Floats, Floats]:
-        moves, outputs = self._outputs(obs, masks)
-        logits, worth = as_array(outputs)
-        softmax = Softmax(moves, logits + moves.prior)
-        worth = np.tanh(worth)
-        means = np.add.reduceat(softmax.chances * worth, moves.starts[:-1].astype(np.int64))
-        return softmax, worth, means
-
-    def _outputs(self, obs: Tensor, masks: Any) -> tuple[Moves, Tensor]:
-        """The logits of all the legal moves, and under them their values."""
-        moves, apply = Moves(self._features, as_array(obs), as_array(masks)), _FirstLayer.apply
-        hidden = apply(self.table, self.bias, moves)  # type: ignore[no-untyped-call]
-        *middle, last = self.linears
-        for linear in middle:
-            hidden = linear(hidden).relu_()
-        outputs = torch.addmm(last.bias[:, None], last.weight, hidden.T)
-        check_outputs(as_array(outputs))
-        return moves, outputs
+    def step(self, max_grad_norm: float) -> None:
+        self._network.step(self.param_groups[0]["lr"], max_grad_norm)
 
 
 class _ScoringPasses(Passes):
-    rows_at_once = 1 << 22
+    # A truncated game has no legal moves to value, so its reward of 0 is final.
     values_truncated_games = False
+
+    def __init__(self, policy: ScoringPolicy) -> None:
+        super().__init__(policy)
+        self._network, self.optimiser = policy.network, policy.optimizer
+        # Those of a rollout are kept, so that the update need not work their features out again.
+        self._steps: list[Moves] = []
 
     def act(self, observations: Any, masks: Masks, luck: Floats) -> tuple[Ints, Floats, Floats]:
         """In place of one value, a row has two for `ScoringBuffer`: its own, and its action's."""
-        softmax, worth, means = self.policy._weigh(observations, masks)
+        moves, softmax, worth, means = self._weigh(observations, masks)
+        self._steps.append(moves)
         places = softmax.draw(luck)
-        actions, values = softmax.legal.actions[places], np.stack([means, worth[places]])
+        actions, values = moves.actions[places], np.stack([means, worth[places]])
         return actions.astype(np.int64), values, softmax.log_chances[places]
 
-    def values(self, observations: Any, masks: Masks | None) -> Any:
-        return self.policy._weigh(observations, masks)[2]
+    def values(self, observations: Any, masks: Masks | None) -> Floats:
+        """This ends a rollout."""
+        self.rollout, self._steps = self._steps, []
+        return self._weigh(observations, masks)[-1]
 
-    def forward(self, buffer: LeanBuffer, rows: Ints) -> Any:
-        names = "observations", "actions", "action_masks"
-        self._ends = self.policy.evaluate_actions(*(buffer.take(name, rows) for name in names))
-        return tuple(map(as_array, self._ends))
+    def forward(self, buffer: LeanBuffer, rows: Ints) -> tuple[Floats, Floats, Floats]:
+        (first, start), last = divmod(rows[0], buffer.n_envs), rows[-1] // buffer.n_envs
+        moves = Moves.joined(self.rollout[first : last + 1]).part(start, len(rows))
+        logits, worth = self._network.forward(moves)
+        softmax = self._softmax = Softmax(moves, logits)
+        taken = self._taken = moves.places_of(buffer.take("actions", rows))
+        self._shares = np.minimum(_FEW_MOVES / np.diff(moves.starts).astype(np.float32), 1)
+        return np.tanh(worth[taken]), softmax.log_chances[taken], self._shares * softmax.entropy
 
-    def backward(self, *slopes: Floats) -> None:  # type: ignore[override]
-        device = self.policy.device
-        torch.autograd.backward(self._ends, [torch.as_tensor(by, device=device) for by in slopes])
-
-
-class _FirstLayer(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, table: Tensor, bias: Tensor, moves: Moves) -> Tensor:
-        ctx.moves, ctx.size = moves, len(table)
-        ctx.hidden = moves.first_layer(as_array(table), as_array(bias))
-        return torch.from_numpy(ctx.hidden).to(table.device)
-
-    @staticmethod
-    def backward(ctx: Any, by_hidden: Tensor) -> tuple[Tensor | None, ...]:
-        found = ctx.moves.pass_back(ctx.hidden, as_array(by_hidden), ctx.size)
-        return *(torch.from_numpy(each).to(by_hidden.device) for each in found), None
-
-
-class _Assessment(torch.autograd.Function):
-    """The taken moves' values and log-probabilities, and each row's entropy."""
-
-    @staticmethod
-    def forward(ctx: Any, outputs: Tensor, moves: Moves, actions: Tensor) -> tuple[Tensor, ...]:
-        logits, worth = as_array(outputs)
-        ctx.softmax = Softmax(moves, logits + moves.prior)
-        ctx.taken = moves.places_of(as_array(actions))
-        found = np.tanh(worth[ctx.taken]), ctx.softmax.log_chances[ctx.taken], ctx.softmax.entropy
-        return tuple(torch.tensor(each, device=outputs.device) for each in found)
-
-    @staticmethod
-    def backward(ctx: Any, by_value: Tensor, *slopes: Tensor) -> tuple[Tensor | None, ...]:
-        by_outputs = np.zeros((OUTPUTS, ctx.softmax.legal.count), np.float32)
-        by_outputs[0] = ctx.softmax.pass_back(ctx.taken, *map(as_array, slopes))
+    def backward(self, by_value: Floats, by_log_prob: Floats, by_entropy: Floats) -> None:
         # Without the slope of tanh, the squared error learns as a cross-entropy would: it goes on
         # telling moves apart where nearly every game is won.
-        by_outputs[1, ctx.taken] = as_array(by_value)
-        return torch.from_numpy(by_outputs).to(by_value.device), None, None
+        by_logit = self._softmax.pass_back(self._taken, by_log_prob, self._shares * by_entropy)
+        self._network.backward(by_logit, self._taken, by_value)
+
+    def _weigh(self, observations: Any, masks: Any) -> tuple[Moves, Softmax, Floats, Floats]:
+        first = self._network.first
+        moves = Moves(first.features, observations, masks)
+        if first.features.has_alike_moves:
+            moves.merge_alike(first.features)
+        values_a_row = first.table.shape[1] * moves.count // moves.rows
+        size = self.rows_at_once = 1 << (_VALUES_AT_ONCE // values_a_row).bit_length()
+        parts = (moves.part(start, size) for start in range(0, moves.rows, size))
+        logits, worth = np.hstack([*map(self._network.forward, parts)])
+        softmax, worth = Softmax(moves, logits), np.tanh(worth)
+        means = np.add.reduceat(softmax.chances * worth, moves.starts[:-1].astype(np.int64))
+        return moves, softmax, worth, means
 
 
 class ScoringBuffer(LeanBuffer):
     """Leaves the luck of the dice out of the advantages, as far as `luck_share` says.
 
     `values` are those of the moves that were taken, and `returns` their Expected SARSA(λ) targets.
+    It holds no observations, since the policy keeps their features.
     """
 
     def __init__(self, *arguments: Any, luck_share: float, **named: Any) -> None:
@@ -148,12 +113,20 @@ class ScoringBuffer(LeanBuffer):
         self._luck_share, self._means = luck_share, np.zeros_like(self.values)
 
     def add(self, *step: Any, action_masks: Any = None) -> None:  # type: ignore[override]
-        *before, (means, taken), log_chances = step
-        self._means[self.pos] = as_array(means)
-        super().add(*before, taken, log_chances, action_masks=action_masks)
+        at, (_, actions, rewards, starts, values, log_probs) = self.pos, step
+        self.actions[at, :, 0], self.rewards[at], self.episode_starts[at] = actions, rewards, starts
+        self._means[at], self.values[at] = values.numpy()
+        self.log_probs[at] = log_probs.numpy()
+        self.pos += 1
+        self.full = self.pos == self.buffer_size
+
+    def minibatches(self, size: int | None) -> list[Ints]:
+        """Runs of rows, in a random order. Those of one step are all from different games."""
+        runs = np.arange(self.values.size).reshape(-1, size or self.values.size)
+        return list(self.generator.permutation(runs))
 
     def compute_returns_and_advantage(self, last_values: Tensor, dones: Bools) -> None:
-        later, goes_on = as_array(last_values), ~dones
+        later, goes_on = last_values.numpy(), ~dones
         for step in reversed(range(self.buffer_size)):
             self.returns[step] = self.rewards[step] + self.gamma * goes_on * later
             surprise = self.returns[step] - self.values[step]
