@@ -182,7 +182,8 @@ def test_the_schemas_accept_every_shipped_file():
         for path in paths:
             validator(kind).validate(yaml.safe_load(path.read_bytes()))
     for path in recipes.glob("*/*.yaml"):
-        assert load_recipe(path.stem, path).algorithm == path.parent.name
+        rules = path.stem.removesuffix("-observed")
+        assert load_recipe(rules, path).algorithm == path.parent.name
     for kind, text in [*SAMPLES, ("rules", load_rules("outfoxed").to_yaml())]:
         validator(kind).validate(yaml.safe_load(text.replace("1000", "1e3")))
 

@@ -44,6 +44,12 @@ def test_so_does_a_key_that_only_it_has():
     assert load_recipe(RACE, ent_coef=0).algorithm == "strong-ppo"
 
 
+def test_rules_that_are_observed_have_a_recipe_of_their_own():
+    assert load_recipe(RACE).detach_policy
+    for rules in (LIST, load_rules(RACE, observe_rules=True)):
+        assert not load_recipe(rules).detach_policy
+
+
 def test_a_list_is_observed_unless_the_user_says_no(tmp_path):
     def taken(rules, name, **given):
         run = StoredRun.load(train(rules, out=tmp_path / name, **SHORT_PPO, **given).folder)

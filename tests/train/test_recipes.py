@@ -95,7 +95,7 @@ def test_the_names_of_other_libraries_are_known(tmp_path, algorithm, line, advic
     ],
 )
 def test_what_is_too_large_is_refused_before_training(tmp_path, monkeypatch, settings, key):
-    monkeypatch.setattr("fox_agents.solvers.resources.available_memory", lambda: 2e9)
+    monkeypatch.setattr("fox_agents.solvers.resources.available_memory", lambda: 1e9)
     monkeypatch.setattr("fox_train.training.trainer.Trainer.run", None)
     with pytest.raises(FoxError, match=f"^{key} "):
         train("fleeting-foxes", settings, out=tmp_path / "run")

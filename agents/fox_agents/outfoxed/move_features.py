@@ -74,7 +74,7 @@ class OutfoxedFeatures(MoveFeatures):
     the possible suspects follow from the answers that it has seen.
     """
 
-    has_alike_moves = True
+    has_alike_moves = overlap = True
 
     def __init__(self, rules: Rules) -> None:
         game = Outfoxed.of(rules)

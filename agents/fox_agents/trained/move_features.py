@@ -33,6 +33,8 @@ class MoveFeatures(ABC):
     needs_memory = False
     #: Whether a position's moves often have the same features. Those must have the same prior.
     has_alike_moves = False
+    #: Whether many say nearly the same, so that a learner gains by undoing their correlations.
+    overlap = False
 
     @abstractmethod
     def write(

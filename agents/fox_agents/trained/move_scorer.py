@@ -42,7 +42,7 @@ def move_features(rules: RuleSetsLike) -> MoveFeatures:
 
 def _has_inputs(layers: Any, count: int) -> bool:
     try:
-        return np.shape(layers[0][0])[1:] == (count,)
+        return bool(np.shape(layers[0][0])[1:] == (count,))
     except (TypeError, ValueError, LookupError):
         return False
 

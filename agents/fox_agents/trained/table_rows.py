@@ -72,7 +72,7 @@ class _Blocks:
 
     def __init__(self, context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         self._builder, self._unit = builder, arguments[2]
-        self._arrays = [
+        self._arrays: Any = [
             context.make_array(kind)(context, builder, value)
             if isinstance(kind, types.Array)
             else None

@@ -45,6 +45,9 @@ def maker_of(agent: Policy) -> str | None:
 def defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:
     files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rule_sets))
     keys, source = _layered({path.stem: read_mapping(path) for path in files if path.exists()})
+    observed = RECIPES / algorithm / f"{rule_sets.first.game}-observed.yaml"
+    if (rule_sets.is_list or rule_sets.first.observe_rules) and observed.exists():
+        keys |= read_mapping(observed)
     if algorithm in ALGORITHMS:
         keys |= ALGORITHMS[algorithm].default_keys(rule_sets)
     return Defaults(keys, source)

@@ -10,7 +10,7 @@ from fox_agents.trained.tensors import Tensors
 from fox_envs.arrays import Floats
 
 _FIRST_SPREAD = 0.1
-# Up to so many features, the optimiser undoes their correlations too, as for any other matrix.
+# Beyond so many features, undoing their correlations would take too long.
 _FEW_FEATURES = 1024
 
 
@@ -30,7 +30,8 @@ class PlainLayer:
         self.table = _FIRST_SPREAD * rng.standard_normal((features.size + 1, units), np.float32)
         self.table[-1] = 0
         #: What is learnt. And whether the first one's rows keep their own axes in SOAP.
-        self.weights, self.has_own_axes = [self.table], features.size > _FEW_FEATURES
+        self.weights = [self.table]
+        self.has_own_axes = not features.overlap or features.size > _FEW_FEATURES
 
     def gradients(self, by_table: Floats) -> list[Floats]:
         return [by_table]
@@ -86,7 +87,7 @@ class CodedLayer:
 
     def stored(self) -> Layer:
         table = self._loaded.copy()
-        table[self.features.stands_for[:, -1]] += np.vstack(self._codes @ self._of_group)
+        table[self.features.stands_for[:, -1]] += np.concatenate(self._codes @ self._of_group)
         return Layer(table.T, self.table[-1])
 
     def load(self, layer: Layer) -> None:
