@@ -104,7 +104,7 @@ def _from_the_starts(graph: Graph, seat: int, losing: bool) -> Floats:
         raise TooLargeError("these games go on too long for their values to settle")
     values = np.r_[graph.wins(seat)[:OPENING] != losing, values]
     by_move: Floats = np.bincount(graph.moves, graph.chances * values[graph.targets]).astype(float)
-    return by_move[graph.nodes == OPENING]
+    return by_move[: np.count_nonzero(graph.nodes == OPENING)]
 
 
 class _Listed(ValuePolicy):

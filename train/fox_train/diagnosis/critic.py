@@ -147,7 +147,7 @@ def _listed(
     else:
         chances = action_chances(agent, Decisions.of_records(task.game, states.records.copy()))
         rows, actions = np.nonzero(chances)
-    after = states[rows]
+    after = States.of_records(task.game, states.records.take(rows))
     after.apply(actions)
     values = exact_values(task, agent, after.records, decisions["seat"][rows], discount, report)
     if not has_q_values:

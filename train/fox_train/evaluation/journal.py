@@ -92,7 +92,8 @@ class Journal:
 
 
 def _packed(columns: Columns) -> str:
-    np.save(file := io.BytesIO(), np.rec.fromarrays([*columns.values()], names=[*columns]))
+    fields = [(name, values.dtype) for name, values in columns.items()]
+    np.save(file := io.BytesIO(), np.rec.fromarrays([*columns.values()], dtype=fields))
     return base64.b64encode(zlib.compress(file.getvalue())).decode()
 
 
