@@ -86,8 +86,8 @@ def seconds_and_regret(job: Job, folder: Path) -> tuple[float, float]:
     result = (run := StoredRun.load(folder)).results[0]
     if result.adjusted is None:
         (result,) = evaluate(job.rule_sets, folder, games=GAMES, seed=job.recipe.seed).results
-    assert result.regret is not None
-    return run.core_seconds, result.regret
+    assert run.reference is not None
+    return run.core_seconds, run.reference.value - result.best_estimate[0]
 
 
 def measure(release: Path, learner: str, preset: str, sweep: str, scratch: Path) -> dict[str, Any]:
