@@ -48,6 +48,7 @@ def test_a_stopped_values_run_goes_on_from_its_very_network(stopped, tmp_path, m
     assert label(run.folder).endswith(", continued by quick")
 
 
+@pytest.mark.slow
 def test_a_strong_ppo_run_under_adam_goes_on_from_its_very_network(tmp_path, monkeypatch):
     monkeypatch.setattr("fox_train.learners.soap.Soap.step", lambda *_: None)
     stopped = STORED / "stopped-on-a-split"

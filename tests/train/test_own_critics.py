@@ -81,19 +81,25 @@ def with_output(agent, name, constant):
 
 
 @pytest.mark.parametrize("algorithm", ["maskable-ppo", "dqn", "strong-ppo"])
-def test_a_learners_agent_has_the_values_of_its_torch_model(algorithm, decisions):
+def test_a_learners_agent_has_the_values_of_its_model(algorithm, decisions):
     recipe = load_recipe(RACE, **BRIEF[algorithm], gamma=0.9)
     learner = learner_type(recipe)(Task.of(RACE), recipe, 0)
     policy, seen = learner.model.policy, torch.tensor(decisions.observations)
     for weights in policy.parameters():
         torch.nn.init.normal_(weights, std=0.3, generator=torch.Generator().manual_seed(0))
+    if algorithm == "strong-ppo":  # whose weights are NumPy's
+        for done in range(10):
+            learner.learn(min(done, recipe.rollouts - 1))
     found = (agent := learner.agent()).expected_returns(decisions)
     actions = decisions.masks.argmax(axis=1)
     if algorithm == "dqn":
         expected = policy.q_net(seen)
-    else:
+    elif algorithm == "maskable-ppo":
         expected = policy.evaluate_actions(seen, torch.tensor(actions), decisions.masks)[0].ravel()
-    if algorithm == "strong-ppo":
+    else:
+        luck = decisions.random
+        actions, values, _ = policy.passes().act(decisions.observations, decisions.masks, luck)
+        expected = torch.tensor(values[1])
         found = found[np.arange(len(actions)), actions]
     np.testing.assert_allclose(found, expected.detach(), atol=1e-4)
     assert np.ptp(found) > 0.01

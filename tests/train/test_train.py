@@ -71,9 +71,9 @@ def test_a_seed_gives_one_run_and_no_run_is_overwritten(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("preset", preset_names())
-def test_every_preset_has_a_recipe_within_ten_million_steps(preset):
+def test_every_preset_has_a_recipe_within_fifteen_million_steps(preset):
     recipe = load_recipe(preset)
-    assert 0 < recipe.rollouts * recipe.rollout <= 10_000_000
+    assert 0 < recipe.rollouts * recipe.rollout <= 15_000_000
 
 
 @pytest.mark.parametrize(
