@@ -21,7 +21,7 @@ STYLES = {
     "stock-maskable-ppo": ("#555555", "v"),
     "dqn": ("#009e73", "P"),
 }
-LEAST_REGRET = 0.03
+LEAST_REGRET = 0.015
 
 
 def draw_learner(axes: Axes, name: str, budgets: list[Method], best: float) -> None:
