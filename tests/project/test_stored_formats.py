@@ -171,7 +171,8 @@ def test_a_run_on_many_rule_sets_or_beside_partners(name, expected, tmp_path):
     assert scores(folder).tasks == [expected["task"]]
     recipe = {key: value for key, value in written(f"{name}/recipe.yaml").items() if key != "seed"}
     (job,) = plan({"rules": written(f"{name}/rules.yaml"), "recipe": recipe})
-    assert job.name == expected["sweep folder"]
+    begun = shutil.copytree(STORED / name, tmp_path / "sweep" / expected["sweep folder"])
+    assert [*placed([job], begun.parent)] == [begun]
 
 
 def test_an_evaluation_of_a_list_beside_partners_plays_nothing_again(tmp_path):

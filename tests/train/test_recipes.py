@@ -7,7 +7,10 @@ import pytest
 
 from fox_envs import FoxError, State, load_rules
 from fox_envs.adapters.parallel_env import FoxParallelEnv
+from fox_envs.rule_lists import load_rule_sets
 from fox_train import load_recipe, resume, train
+from fox_train.runs.run_folder import describe_run
+from fox_train.runs.stored import read_facts
 from support.runs import BRIEF
 
 RACE = "fleeting-foxes-mini"
@@ -128,3 +131,12 @@ def test_a_shipped_name_comes_before_a_file(tmp_path, monkeypatch):
     (tmp_path / "quick").write_text("algorithm: dqn")
     assert load_recipe("outfoxed", "quick").algorithm == "quick"
     assert load_recipe("outfoxed", "./quick").algorithm == "dqn"
+
+
+def test_a_later_key_at_its_first_value_is_stored_where_the_default_differs(tmp_path):
+    rule_sets = load_rule_sets("fleeting-foxes-duel")
+    recipe = load_recipe(rule_sets, detach_policy=False)
+    assert load_recipe(rule_sets).detach_policy
+    describe_run(tmp_path, rule_sets, recipe)
+    assert not load_recipe(rule_sets, tmp_path / "recipe.yaml").detach_policy
+    assert read_facts(tmp_path).changed_keys == ["detach_policy"]

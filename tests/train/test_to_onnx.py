@@ -171,8 +171,10 @@ def assert_draws_as(agent, layers):
 def test_an_actor_draws_with_its_own_probabilities(name, tmp_path):
     to_onnx(net := Net(ENDINGS[name]), RACE, tmp_path / "net.onnx")
     assert_draws_as(load_weights(tmp_path / "net.onnx"), net.layers)
-    (output,) = onnx.load(tmp_path / "net.onnx").graph.output
-    assert output.name == ("probabilities" if name == "softmax" else "logits")
+    names = [output.name for output in onnx.load(tmp_path / "net.onnx").graph.output]
+    assert names == {"softmax": ["probabilities"], "log-softmax": ["logits"]}.get(
+        name, ["logits", "values"]
+    )
 
 
 @pytest.mark.parametrize("ending", ["", "* masks"])

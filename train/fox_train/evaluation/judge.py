@@ -36,7 +36,9 @@ class Weighing:
 
     def short_of_best(self, left: Floats) -> Floats:
         """The `losses` of actions that leave these win chances."""
-        losses = (np.fmax.reduce(self.chances[: len(left)], axis=1) - left).astype(np.float64)
+        # An estimator's own move need not have its highest estimate.
+        best = np.fmax.reduce(self.chances, axis=1) if self._values.exact else self.after(self.best)
+        losses = (best[: len(left)] - left).astype(np.float64)
         return np.where(losses > TIE, losses, 0)
 
     def after(self, actions: Ints) -> Floats:

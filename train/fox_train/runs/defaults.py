@@ -63,8 +63,8 @@ def changed_keys(recipe: Recipe, defaults: Defaults) -> list[str]:
     """Where it differs from the default. That of another's learner is not ours to know."""
     if (kind := STORED_ALGORITHMS.get(recipe.algorithm)) is None:
         return []
-    default = kind.from_mapping(defaults.keys).to_dict()
-    return [key for key, value in recipe.to_dict().items() if value != default.get(key)]
+    own, default = recipe.to_dict(), kind.from_mapping(defaults.keys).to_dict()
+    return [key for key in own | default if own.get(key) != default.get(key)]
 
 
 def _sources(rule_sets: RuleSets) -> list[str]:

@@ -98,12 +98,14 @@ def _in_use(out: Path, may_resume: bool) -> FoxError:
 def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any) -> None:
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
+    changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
     if not (folder / RUN_FILE).exists():
-        changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
         kind = "tracked" if isinstance(recipe, TrackedRecipe) else "trained"
         note(folder, kind=kind, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
-    for name, settings in ((RULES_FILE, rule_sets), (RECIPE_FILE, recipe)):
-        content = to_yaml(settings.to_dict()).encode()
+    # A later key at its first value is left out, but a repeat would then take today's default.
+    keys = recipe.to_dict() | recipe.model_dump(mode="json", include={*changed}, exclude_none=True)
+    for name, settings in ((RULES_FILE, rule_sets.to_dict()), (RECIPE_FILE, keys)):
+        content = to_yaml(settings).encode()
         if not (folder / name).exists() or (folder / name).read_bytes() != content:
             write_atomically(folder / name, content)
 
