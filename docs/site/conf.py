@@ -34,7 +34,8 @@ html_copy_source = html_show_copyright = html_show_sphinx = False
 
 # Only our functions make these, so their constructors are not public.
 _RETURNED = {"Rules", "Decisions", "States", "Solution", "MDP", "ValuePolicy", "QTable"}
-_RETURNED |= {"RaceValues", "OutfoxedValues", "Evaluation", "Tournament", "Run", "CurvePoint"}
+_RETURNED |= {"RaceValues", "OutfoxedValues", "Evaluation", "Tournament", "Run"}
+_RETURNED |= {"CurvePoint", "Diagnosis"}
 _RETURNED |= {"Recipe", "Learner"}
 
 
