@@ -1,5 +1,6 @@
 """Where an agent's regret went: by kind of mistake, by stage of the game and by size of loss."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -91,7 +92,7 @@ def break_down(
         return mistake_in(row, rule_sets[int(row["game"]) // share], exact)
 
     by_kind = [
-        part.with_typical(typical(kind)) if part.mistakes else part
+        dataclasses.replace(part, typical=typical(kind)) if part.mistakes else part
         for kind, part in enumerate(parts([*kinds_of(rule_sets.first)], mistakes["kind"]))
         if part.mistakes or part.name != FORFEIT
     ]

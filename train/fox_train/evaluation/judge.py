@@ -30,12 +30,8 @@ class Weighing:
     def best(self) -> Ints:
         return self._values.choose(self._decisions, self.chances)
 
-    def losses(self, actions: Ints) -> Floats:
-        """Of one action in each of the first rows."""
-        return self.short_of_best(self.after(actions))
-
     def short_of_best(self, left: Floats) -> Floats:
-        """The `losses` of actions that leave these win chances."""
+        """What is lost by actions that leave these win chances, one in each of the first rows."""
         # An estimator's own move need not have its highest estimate.
         best = np.fmax.reduce(self.chances, axis=1) if self._values.exact else self.after(self.best)
         losses = (best[: len(left)] - left).astype(np.float64)

@@ -69,9 +69,6 @@ class Part:
     mistakes: int
     typical: Mistake | None = None  # of a kind: half of its part is lost in smaller ones
 
-    def with_typical(self, mistake: Mistake) -> Self:
-        return dataclasses.replace(self, typical=mistake)
-
 
 @dataclass(frozen=True)
 class Breakdown:

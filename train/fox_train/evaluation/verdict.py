@@ -47,7 +47,8 @@ class Verdict:
         self.lost = np.zeros(len(games))
 
     def watch(self, rows: Ints, decisions: Decisions, actions: Ints) -> None:
-        self.lost[rows] += Weighing(self._values, decisions).losses(actions)
+        weighing = Weighing(self._values, decisions)
+        self.lost[rows] += weighing.short_of_best(weighing.after(actions))
 
 
 class FullVerdict(Verdict):
