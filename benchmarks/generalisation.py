@@ -1,6 +1,7 @@
 """Held-out regret after training on 1, 10, 100 and unlimited rule sets of each family.
 
-    python benchmarks/generalisation.py
+    python benchmarks/generalisation.py             # every learner
+    python benchmarks/generalisation.py strong-ppo  # the others keep their rows
 
 The budget is the standard benchmark's, whose runs in runs/benchmark/ serve as the unlimited ones.
 """
@@ -27,11 +28,11 @@ COUNTS, SEEDS = (1, 10, 100, None), 3
 TRAINED_ON, GAMES = 10, 4000
 
 
-def trained() -> list[Path]:
+def trained(learners: list[str]) -> list[Path]:
     splits = [f"{name}:train" + f":{n}" * bool(n) for name in FAMILIES for n in COUNTS]
     recipe = PROTOCOL.recipe | {"observe_rules": True}
     settings = {"rules": splits, "seeds": SEEDS, "recipe": recipe}
-    ended = sweep(settings, SCRATCH / PROTOCOL.name, algorithms=LEARNERS, progress=True)
+    ended = sweep(settings, SCRATCH / PROTOCOL.name, algorithms=learners, progress=True)
     if ended.failed:
         sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))
     return ended.finished
@@ -59,6 +60,15 @@ def scripts(name: str) -> dict[str, Any]:
     return {each.agent: [each.regret, each.regret_ci95] for each in played.results}
 
 
-if __name__ == "__main__":
-    figures = {"rows": rows(trained()), "scripts": {name: scripts(name) for name in FAMILIES}}
+def main(*again: str) -> None:
+    learners, stored = [*again] or LEARNERS, results.load().get("generalisation", {"rows": []})
+    found = rows(trained(learners)) + [
+        row for row in stored["rows"] if row["learner"] not in learners
+    ]
+    found.sort(key=lambda row: ([*FAMILIES].index(row["family"]), LEARNERS.index(row["learner"])))
+    figures = {"rows": found, "scripts": {name: scripts(name) for name in FAMILIES}}
     results.save("generalisation", figures, ["torch", "sb3-contrib"])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
