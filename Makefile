@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PEERS := .venv-bench
 TRAINERS := rllib torchrl tianshou
-EXTRAS := train,onnx,mdp,ray,openspiel,minari,test
+EXTRAS := train,onnx,mdp,openai,ray,openspiel,minari,test
 
 PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal

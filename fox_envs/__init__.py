@@ -5,6 +5,7 @@ Importing this package registers the environments. Its public surface is `__all_
 
 from fox_envs.adapters.multi_agent_vector_env import MultiAgentVectorEnv
 from fox_envs.adapters.observe_mask import ObserveMask
+from fox_envs.calls import Reply
 from fox_envs.catalog import FAMILIES, load_rules, preset_names, register_game
 from fox_envs.errors import FoxError, IllegalActionError, RulesError
 from fox_envs.families import family
@@ -13,6 +14,7 @@ from fox_envs.settings.rules import Rules
 from fox_envs.state import Dealer, State
 from fox_envs.states import States
 from fox_envs.text.policy import TextPolicy
+from fox_envs.text.scoring import score_reply
 
 __all__ = [
     "Dealer",
@@ -22,6 +24,7 @@ __all__ = [
     "MultiAgentVectorEnv",
     "ObserveMask",
     "Policy",
+    "Reply",
     "Rules",
     "RulesError",
     "State",
@@ -30,6 +33,7 @@ __all__ = [
     "family",
     "load_rules",
     "preset_names",
+    "score_reply",
 ]
 
 register_game(

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.calls import Calls
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
@@ -41,8 +42,8 @@ class Decisions:
         self.stories: list[list[str]] | None = None
         #: With the stories: by seat, the `manner` of each row's other players. A team has none.
         self.others: list[dict[int, str]] | None = None
-        #: A reader of replies adds to this: how many it got, were unreadable, and were empty.
-        self.replies: Ints = np.zeros(3, np.int64)
+        #: Where a player in words notes its calls.
+        self.calls = Calls()
 
     @classmethod
     def of(
@@ -98,7 +99,7 @@ class Decisions:
     def take(self, rows: Ints) -> Self:
         """Copies of some rows, to hand to another policy, without this one's memory."""
         some = type(self)(self.game, self.records.take(rows), self.random[rows], self.games[rows])
-        some.lots, some.replies = self.lots[rows], self.replies
+        some.lots, some.calls = self.lots[rows], self.calls
         if self.stories is not None:
             some.stories = [list(self.stories[row]) for row in rows]
         if self.others is not None:

@@ -109,6 +109,11 @@ class RuleSets(Sequence[Rules]):
             return f"{self.split}-{self.hash[:8]}"
         return f"{self.split}" + "-observed" * self.first.observe_rules
 
+    @property
+    def folder_label(self) -> str:
+        """Windows allows no colon in a name."""
+        return self.label.replace(":", "-")
+
     def to_dict(self) -> dict[str, Any]:
         """As JSON values that load as the same list. The keys that all share stand once."""
         if not self.is_list:

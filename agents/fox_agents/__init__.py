@@ -1,6 +1,7 @@
 """Agents and solvers for the fox-envs games, without torch. The public surface is `__all__`."""
 
 from fox_agents.advantage_wrapper import PayAdvantage
+from fox_agents.chat_model import ChatModel
 from fox_agents.fleeting_foxes.values.agent import RaceValues
 from fox_agents.game_agents import register_agents
 from fox_agents.mcts.policy import MCTS
@@ -25,6 +26,7 @@ __all__ = [
     "MCTS",
     "MDP",
     "AddActionValues",
+    "ChatModel",
     "Network",
     "OnnxAgent",
     "OutfoxedValues",

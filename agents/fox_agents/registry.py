@@ -206,13 +206,21 @@ def _perfect_manner(others: Others) -> str:
 def _named(name: str, rules: Rules) -> Policy:
     if (pool := pool_named(name)) is not None:
         return pool
-    if runs_code(name) and not os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
-        policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
-        if not (isinstance(policy, TextPolicy) and policy.is_named):
-            policy.name = name
+    if (policy := users_policy(name, rules)) is not None:
         return policy
     check_name(name, RuleSets([rules]))
     return load_weights(name, rules)
+
+
+def users_policy(name: str, rules: RuleSetsLike) -> Policy | None:
+    """What `module:callable` stands for, not yet checked against the rules; else None."""
+    is_import = runs_code(name) and pool_named(name) is None
+    if not is_import or os.path.exists(name):  # noqa: PTH110 (Path.exists can raise)
+        return None
+    policy = copy.copy(unchecked_policy(imported(name), first_game(rules)))
+    if not (isinstance(policy, TextPolicy) and policy.is_named):
+        policy.name = name
+    return policy
 
 
 def imported(name: str) -> Any:

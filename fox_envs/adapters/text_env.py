@@ -14,7 +14,8 @@ from fox_envs.errors import FoxError, IllegalActionError
 from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_number
 from fox_envs.state import State
-from fox_envs.text.prompt import MAX_CHARACTERS, characters, prompt
+from fox_envs.text.move_names import listed_moves
+from fox_envs.text.prompt import MAX_CHARACTERS, asking_again, characters, prompt
 from fox_envs.text.replies import read_reply
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
@@ -91,7 +92,7 @@ class FoxTextEnv(FoxEnv):
         state = self.get_state()
         if state.is_over or self._failed_tries > self._retries:
             return super().step(0)  # which asks for a reset
-        move, is_empty = read_reply(state, action)
+        move, is_empty = read_reply(listed_moves(state), action)
         if move is not None:
             self._failed_tries = 0
             step = super().step(move)
@@ -132,5 +133,5 @@ class FoxTextEnv(FoxEnv):
         stories = self._batch.stories
         assert stories is not None
         others = stories.others(state.game, self._batch.slots["seat"].item(), seat)
-        story, again = stories.by_row[0].events, self._failed_tries > 0
-        return prompt(state, seat, others, story, self._events, again)
+        text = prompt(state, seat, others, stories.by_row[0].events, self._events)
+        return asking_again(text) if self._failed_tries else text

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from fox_envs.arrays import Ints, Records
+from fox_envs.calls import Calls
 from fox_envs.engine.actions import many_actions
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME, seed_word
 from fox_envs.engine.plan import Seating, Stage
@@ -51,8 +52,14 @@ class Log:
     #: The agent's decisions in its longest game, and the seconds that the quickest step took.
     steps: int = 0
     quickest_step: float = math.inf
-    #: As `Decisions.replies`: a row for the agent, and one for the other seats.
-    replies: Ints = field(default_factory=lambda: np.zeros((2, 3), np.int64))
+    #: Of players in words: the agent's, and those of the other seats.
+    calls: Calls = field(default_factory=Calls)
+    others_calls: Calls = field(default_factory=Calls)
+
+    @property
+    def replies(self) -> Ints:
+        """The `Calls.counts` of both, a row each."""
+        return np.stack([self.calls.counts, self.others_calls.counts])
 
 
 def play_out(
@@ -84,7 +91,8 @@ def play_out(
     )
     log.at_work = "agent"
     player = batch.seat(agent, lenient=forfeits)
-    player.preview = preview
+    player.preview, player.calls = preview, log.calls
+    batch.seats.note_calls_in(log.others_calls)
     # A watch needs every decision, so the engine may not play a script by itself.
     batch.play_for_caller(agent if watch is None else None)
 
@@ -119,5 +127,4 @@ def play_out(
         batch.step(rows, actions, *scratch)
         log.steps += 1
         log.quickest_step = min(log.quickest_step, time.perf_counter() - started)
-    log.replies = np.stack([player.replies, batch.seats.replies])
     return batch

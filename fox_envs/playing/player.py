@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fox_envs.arrays import Ints, Records
+from fox_envs.calls import Calls
 from fox_envs.engine.actions import many_actions, one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.engine.drive import write_policy_luck
@@ -20,6 +21,10 @@ from fox_envs.state import State
 
 #: Stands for an answer that is no legal action.
 NO_ACTION = -1
+
+
+class ForfeitError(IllegalActionError):
+    pass
 
 
 class Player:
@@ -39,8 +44,8 @@ class Player:
         place: int = 0,
     ) -> None:
         self.policy, self._place = policy, place
-        #: The sum of all its `Decisions.replies`.
-        self.replies: Ints = np.zeros(3, np.int64)
+        #: Those of all its `Decisions`.
+        self.calls = Calls()
         #: It sees each batch of decisions, with their memory, before the policy does.
         self.preview: Callable[[Decisions], None] | None = None
         self._game, self._is_a_team = game, game.cooperative and not place
@@ -72,7 +77,7 @@ class Player:
             decisions.stories = [list(stories.by_row[row].events) for row in rows.tolist()]
             seats = zip(slots["seat"][rows].tolist(), decisions.seats.tolist(), strict=True)
             decisions.others = [stories.others(game, *pair) for pair in seats]
-        decisions.lots, decisions.replies = lots, self.replies
+        decisions.lots, decisions.calls = lots, self.calls
         if self._blank is None:
             return self._answer(decisions)
 
@@ -137,10 +142,11 @@ def ask(policy: Policy, decisions: Decisions) -> Ints:
         with users_code(policy.name):
             actions = many_actions(policy.act(decisions), len(decisions))
         if policy.may_forfeit and (actions == NO_ACTION).any():
-            raise IllegalActionError("it named no move, and only an evaluation's agent may forfeit")
+            raise ForfeitError("it named no move, and only an evaluation's agent may forfeit")
         return actions
     except IllegalActionError as error:
-        raise IllegalActionError(f"{policy.name}: {error}") from None
+        kind = ForfeitError if isinstance(error, ForfeitError) else IllegalActionError
+        raise kind(f"{policy.name}: {error}") from None
 
 
 def _ask_leniently(policy: Policy, decisions: Decisions) -> Ints:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fox_envs.arrays import Ints, Records
+from fox_envs.calls import Calls
 from fox_envs.engine.plan import Script
 from fox_envs.playing.player import Player
 from fox_envs.policy import checked_manner
@@ -30,10 +31,9 @@ class OtherSeats:
         """In turn order, from the seat after the caller's."""
         return [checked_manner(policy) for policy in self._others]
 
-    @property
-    def replies(self) -> Ints:
-        """As `Player.replies`, for all of them together."""
-        return sum((player.replies for player in self._players), np.zeros(3, np.int64))
+    def note_calls_in(self, calls: Calls) -> None:
+        for player in self._players:
+            player.calls = calls
 
     def scripts(self, own: Script) -> Ints:
         """As `Plan.script`."""

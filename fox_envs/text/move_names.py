@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from fox_envs.calls import Moves
 from fox_envs.engine.records import first_record
 from fox_envs.errors import FoxError, suggest
 from fox_envs.state import State
@@ -18,18 +19,18 @@ def is_plain_square(name: str) -> bool:
     return name.startswith("move to row ")
 
 
-def listed_moves(state: State) -> dict[int, tuple[int, str]]:
+def listed_moves(state: State) -> Moves:
     """The legal actions in their order, with their names. The move of 'fox 2' has the number 2."""
     return _numbered([(action, state.action_name(action)) for action in state.legal_actions()])
 
 
-def numbered_moves(state: State) -> dict[int, tuple[int, str]]:
+def numbered_moves(state: State) -> Moves:
     """As a person's menu has them: by number, and plain squares last."""
     moves = sorted(listed_moves(state).values(), key=lambda move: is_plain_square(move[1]))
     return dict(sorted(_numbered(moves).items()))
 
 
-def _numbered(moves: list[tuple[int, str]]) -> dict[int, tuple[int, str]]:
+def _numbered(moves: list[tuple[int, str]]) -> Moves:
     own = {int(found[1]): move for move in moves if (found := re.match(r"move \w+ (\d+)", move[1]))}
     return own if len(own) == len(moves) else dict(enumerate(moves, start=1))
 

@@ -1,19 +1,18 @@
 """Any function from a prompt to a reply, as a policy."""
 
-import asyncio
 import contextvars
 import functools
 import inspect
 import itertools
-import os
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
 from fox_envs.arrays import Ints
+from fox_envs.calls import Call, Calls, Question, Reply
 from fox_envs.catalog import TEXT_VERSION
 from fox_envs.errors import FoxError
 from fox_envs.identity import Identity
@@ -21,17 +20,18 @@ from fox_envs.playing.player import NO_ACTION
 from fox_envs.playing.stories import recap
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.validation import checked_number
-from fox_envs.text.prompt import prompt
-from fox_envs.text.replies import Reading, read_reply
-
-_starting = threading.Lock()
+from fox_envs.text.event_loops import EventLoops
+from fox_envs.text.move_names import listed_moves
+from fox_envs.text.prompt import asking_again, prompt
+from fox_envs.text.replies import read_reply
 
 
 class TextPolicy(Policy):
     """Asks `reply`, which may be `async`, for each move, with up to `concurrency` calls at once.
 
-    An unreadable reply is asked for again `retries` times, and then the game is forfeited. A prompt
-    holds the last `events` of the story, or all. An evaluation's folder knows it by its `name`.
+    It returns text, or a `Reply` with the tokens that it took. An unreadable one is asked for again
+    `retries` times, and then the game is forfeited. A prompt holds the last `events` of the story,
+    or all. An evaluation's folder knows the policy by its `name`.
     """
 
     reads_story = True
@@ -54,10 +54,15 @@ class TextPolicy(Policy):
         #: Whether its name was chosen for it, and is not just that of a function.
         self.is_named = name is not None
         self._reply, self.retries = reply, checked_number("retries", retries, lowest=0)
-        self._concurrency = checked_number("concurrency", concurrency, lowest=1)
+        self.concurrency = checked_number("concurrency", concurrency, lowest=1)
         self.events = None if events is None else checked_number("events", events, lowest=0)
         # A story tells again what the table no longer shows.
         self.reads_state = self.events != 0
+        self._loops = EventLoops()
+
+    def described(self) -> dict[str, Any]:
+        """How it is asked, as JSON values for an evaluation's folder."""
+        return {"retries": self.retries, "events": self.events}
 
     def identify(self) -> Identity:
         label = own if isinstance(own := getattr(self, "identity", None), str) else self.name
@@ -65,46 +70,65 @@ class TextPolicy(Policy):
         return Identity(essence, self.is_named or super().identify().is_sure)
 
     def act(self, decisions: Decisions) -> Ints:
-        ask, rows = functools.partial(self._ask, decisions), range(len(decisions))
-        if self._concurrency == 1:
-            asked = [ask(row) for row in rows]
+        questions = [self._question(decisions, row) for row in range(len(decisions))]
+        return self.answer(questions, decisions.calls)
+
+    def answer(self, questions: Sequence[Question], calls: Calls) -> Ints:
+        """`NO_ACTION` where no reply was readable."""
+        failed = threading.Event()
+        ask = functools.partial(self._ask, calls, self._loops.awaiter(), failed)
+        if self.concurrency == 1:
+            asked = [*map(ask, questions)]
         else:
             caller = contextvars.copy_context()
-            with ThreadPoolExecutor(self._concurrency) as calls:
-                # After an error or Ctrl-C, `map` drops the calls that have not started.
-                asked = list(calls.map(lambda row: caller.copy().run(ask, row), rows))
-        for action, is_empty in itertools.chain(*asked):
-            decisions.replies += (1, action is None, is_empty)
-        actions = (readings[-1].action for readings in asked)
+            with ThreadPoolExecutor(self.concurrency) as threads:
+                try:
+                    asked = [*threads.map(lambda each: caller.copy().run(ask, each), questions)]
+                finally:
+                    # Calls that are under way are paid for, so they end and are kept.
+                    failed.set()
+        for call in itertools.chain(*asked):
+            calls.count(call)
+        actions = (made[-1].action for made in asked)
         return np.array([NO_ACTION if action is None else action for action in actions], np.int64)
 
-    def _ask(self, decisions: Decisions, row: int) -> list[Reading]:
-        state, readings = decisions.state(row), list[Reading]()
+    def _question(self, decisions: Decisions, row: int) -> Question:
+        state = decisions.state(row)
         story = decisions.stories[row] if decisions.stories else recap(state)
         others = decisions.others[row] if decisions.others else None
-        for attempt in range(1 + self.retries):
-            reply = self._reply_to(
-                prompt(state, state.player, others, story, self.events, again=attempt > 0)
-            )
-            readings.append(read_reply(state, reply))
-            if readings[-1].action is not None:
-                break
-        return readings
+        text = prompt(state, state.player, others, story, self.events)
+        return Question(int(decisions.games[row]), text, listed_moves(state), state)
 
-    def _reply_to(self, text: str) -> str | None:
+    def _ask(
+        self,
+        calls: Calls,
+        wait: Callable[[Awaitable[Any]], Any],
+        failed: threading.Event,
+        question: Question,
+    ) -> list[Call]:
+        """Once one question has `failed`, no new call is made for any."""
+        made: list[Call] = []
+        try:
+            while not (failed.is_set() or (made and made[-1].is_last)):
+                asked = (
+                    question._replace(prompt=asking_again(question.prompt)) if made else question
+                )
+                reply = calls.recall(asked, len(made)) or self._reply_to(asked.prompt, wait)
+                action, is_empty = read_reply(asked.moves, reply.text)
+                is_last = action is not None or len(made) == self.retries
+                made.append(Call(self.name, asked, len(made), reply, action, is_empty, is_last))
+                calls.keep(made[-1])
+        except BaseException:
+            failed.set()
+            raise
+        return made
+
+    def _reply_to(self, text: str, wait: Callable[[Awaitable[Any]], Any]) -> Reply:
         reply = self._reply(text)
-        if inspect.iscoroutine(reply):
-            with _starting:
-                loop = _event_loop(os.getpid())
-            reply = asyncio.run_coroutine_threadsafe(reply, loop).result()
+        if inspect.isawaitable(reply):
+            reply = wait(reply)
+        if isinstance(reply, Reply):
+            return reply
         if not isinstance(reply, str | int | np.integer | None):
             raise FoxError(f"{self.name} should reply with text, not a {type(reply).__name__}")
-        return None if reply is None else str(reply)
-
-
-@functools.cache
-def _event_loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for all calls, since a client's connections belong to their first. A fork has its own."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+        return Reply(None if reply is None else str(reply))

@@ -16,8 +16,10 @@ _ASKING = (
     "Choose the move with the best chance of winning. End your reply with a line of the form "
     '"Answer: N", where N is the number of that move, and write nothing after it.'
 )
-_ASKING_AGAIN = f"Your last reply did not end with the answer line of a legal move. {_ASKING}"
+_UNREAD = "Your last reply did not end with the answer line of a legal move."
 _CUT = "(Earlier events are left out.)"
+# For the story's heading, and for asking again.
+_SPARE = 200
 
 
 def prompt(
@@ -26,12 +28,8 @@ def prompt(
     others: Mapping[int, str] | None,
     story: Sequence[str],
     events: int | None,
-    again: bool = False,
 ) -> str:
-    """`others` is as a row of `Decisions.others`. Of the story, it shows the last `events`.
-
-    `again` follows a reply that was unreadable.
-    """
+    """`others` is as a row of `Decisions.others`. Of the story, it shows the last `events`."""
     game, record = state.game, first_record(state.record)
     title = game.title or game.rules.game
     opening = [
@@ -46,11 +44,18 @@ def prompt(
     ]
     if moves := listed_moves(state):
         lines = (f"{number}. {name}" for number, (_, name) in moves.items())
-        closing += [_section("Legal moves", lines), _ASKING_AGAIN if again else _ASKING]
-    room = MAX_CHARACTERS - sum(map(len, [*opening, *closing])) - 100
+        closing += [_section("Legal moves", lines), _ASKING]
+    room = MAX_CHARACTERS - sum(map(len, [*opening, *closing])) - _SPARE
     told = _latest(story, len(story) if events is None else events, room)
     so_far = [_section("The story so far", [_CUT] * (len(told) < len(story)) + told)] * bool(told)
     return "\n\n".join([*opening, *so_far, *closing])
+
+
+def asking_again(text: str) -> str:
+    """The prompt that follows an unreadable reply to this one."""
+    if text.endswith(_ASKING):
+        return f"{text.removesuffix(_ASKING)}{_UNREAD} {_ASKING}"
+    return f"{text}\n\n{_UNREAD}"
 
 
 def characters(rule_sets: Iterable[Rules], manners: Iterable[str]) -> str:

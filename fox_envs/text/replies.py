@@ -4,8 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from fox_envs.state import State
-from fox_envs.text.move_names import listed_moves
+from fox_envs.calls import Moves
 
 _TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)"
 # Some servers leave out the opening mark, and a reply that was cut short lacks the closing one.
@@ -31,9 +30,9 @@ class Reading(NamedTuple):
     is_empty: bool
 
 
-def read_reply(state: State, reply: str | None) -> Reading:
+def read_reply(moves: Moves, reply: str | None) -> Reading:
     """The move on its last line, as the prompt asks. A reply may also be a move and no more."""
-    moves, whole = listed_moves(state), (reply or "").strip()
+    whole = (reply or "").strip()
     if exact := [action for action, name in moves.values() if name == whole]:
         return Reading(exact[0], False)
     text = _REASONING_STARTS.split(_REASONING_ENDS.split(whole)[-1], maxsplit=1)[0]
@@ -51,6 +50,13 @@ def read_reply(state: State, reply: str | None) -> Reading:
     return Reading(action if _named(moves, last) in (None, action) else None, False)
 
 
+def reasoning_in(reply: str | None) -> str | None:
+    """What a reply marks as its reasoning, without the marks."""
+    *closed, rest = _REASONING_ENDS.split(reply or "")
+    parts = [*closed, *_REASONING_STARTS.split(rest, maxsplit=1)[1:]]
+    return "\n".join(_REASONING_STARTS.sub("", part).strip() for part in parts) or None
+
+
 def _plain(line: str) -> str:
     """Without case, Markdown, LaTeX or a chat template's tokens."""
     line = unicodedata.normalize("NFC", line).casefold()
@@ -59,7 +65,7 @@ def _plain(line: str) -> str:
     return line.rstrip(" .,!")
 
 
-def _named(moves: dict[int, tuple[int, str]], said: str) -> int | None:
+def _named(moves: Moves, said: str) -> int | None:
     """If it is a move's number, its name, or both in agreement."""
     said = said.removeprefix("answer: ")  # as in "Answer: \boxed{2}"
     fitting = {action for action, name in moves.values() if said in _spellings(name)}

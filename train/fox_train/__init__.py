@@ -13,6 +13,9 @@ from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tournament import Tournament, tournament
 from fox_train.learners.learner import Learner
 from fox_train.learners.recipe import Recipe
+from fox_train.puzzle_sets.making import puzzles
+from fox_train.puzzle_sets.results import PuzzleScores
+from fox_train.puzzle_sets.scoring import score_puzzles
 from fox_train.reports.scores import scores
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.sweeps.sweep import sweep
@@ -34,6 +37,7 @@ __all__ = [
     "FastMaskablePPO",
     "FoxVecEnv",
     "Learner",
+    "PuzzleScores",
     "Recipe",
     "Run",
     "Tournament",
@@ -42,7 +46,9 @@ __all__ = [
     "evaluate",
     "export",
     "load_recipe",
+    "puzzles",
     "resume",
+    "score_puzzles",
     "scores",
     "sweep",
     "to_model",

@@ -1,6 +1,7 @@
 """Files that a crash or a full disk leaves whole, and folders with one writer."""
 
 import contextlib
+import itertools
 import os
 import re
 import secrets
@@ -37,6 +38,16 @@ def locked(folder: Path) -> Iterator[None]:
         raise InUseError(f"{folder} is in use by another command; let it end, or stop it") from None
     with held:
         yield
+
+
+def numbered_folder(parent: Path, label: str) -> Path:
+    """Make the first `label-N` that is free."""
+    parent.mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        with contextlib.suppress(FileExistsError):
+            (folder := parent / f"{label}-{number}").mkdir()
+            break
+    return folder
 
 
 @contextlib.contextmanager

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from fox_agents.system.files import write_atomically
 from fox_envs import Dealer, Decisions, FoxError, Policy, Rules, State, load_rules
+from fox_envs.calls import Calls
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.chance import FIRST_EVALUATION_GAME
 from fox_envs.playing.memory import blank_memory
-from fox_envs.playing.player import checked_actions
+from fox_envs.playing.player import ForfeitError, checked_actions
 from fox_envs.task import Task
 from fox_train.classroom.record import MAX_ACTIONS, GameRecord
 
@@ -93,15 +94,26 @@ class Match:
         return match
 
     @classmethod
-    def played(cls, task: Task[Any], agent: Policy, seed: int, game: int = 0) -> Self:
-        """A whole game under one rule set, in which the agent has seat `game % players`."""
+    def played(
+        cls, task: Task[Any], agent: Policy, seed: int, game: int = 0, calls: Calls | None = None
+    ) -> Self:
+        """A whole game under one rule set, in which the agent has seat `game % players`.
+
+        It ends early if the agent forfeits. Players in words note their `calls` there.
+        """
         match, players = cls(task.rules, seed, game, (), task.has_partners), task.rules.players
         seats = [agent] * players
         for offset, other in enumerate(task.others, start=game + 1):
             seats[offset % players] = other
             match._places[offset % players] = task.others.place_of(other)
         while not match.state.is_over:
-            match.play(match.choice_of(seats[match.state.player], seats))
+            mover = seats[match.state.player]
+            try:
+                match.play(match.choice_of(mover, seats, calls))
+            except ForfeitError:
+                if mover is not agent:
+                    raise
+                break
         return match
 
     @classmethod
@@ -186,9 +198,12 @@ class Match:
             raise FoxError("there is no move to undo")
         self._go_back(own[-1])
 
-    def choice_of(self, policy: Policy, seats: Sequence[Policy | None] = ()) -> int:
+    def choice_of(
+        self, policy: Policy, seats: Sequence[Policy | None] = (), calls: Calls | None = None
+    ) -> int:
         """A reader is told how the others in `seats` play, as in an evaluation."""
         decisions = self.decisions_for(policy)
+        decisions.calls = calls or decisions.calls
         if policy.reads_story and seats:
             others = {at: each for at, each in enumerate(seats) if at != self.state.player}
             is_team = self._is_one_mind and all(each is policy for each in seats)

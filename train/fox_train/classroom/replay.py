@@ -1,17 +1,21 @@
 """A game as a transcript, or as a moving picture."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
 
 from fox_agents.system.files import atomic_file, write_atomically
-from fox_envs import FoxError, State
+from fox_envs import FoxError, Reply, State
+from fox_envs.calls import Call, Calls, Question
 from fox_envs.drawing.pen import Pen
 from fox_envs.drawing.raster import rasterise
 from fox_envs.drawing.scene import Panel, Scene
 from fox_envs.rule_sets import RuleSets
 from fox_train.classroom.match import Event, Match
+from fox_train.evaluation.explanation import quoted
 from fox_train.evaluation.tables import title
+from fox_train.evaluation.transcript import Transcript
 
 _CAPTION_HEIGHT = 44
 _COLOURS = 128
@@ -21,9 +25,36 @@ _LAST_FRAME = 4
 _MOST_FRAMES = 1000
 
 
-def transcript(match: Match, about: str = "") -> str:
+class Heard(Calls):
+    """The replies of one game, which come from the `stored` calls where those have them."""
+
+    def __init__(self, stored: Transcript | None = None) -> None:
+        super().__init__()
+        self._stored = stored
+        self.calls: list[Call] = []
+
+    def recall(self, question: Question, attempt: int) -> Reply | None:
+        return None if self._stored is None else self._stored.recall(question, attempt)
+
+    def keep(self, call: Call) -> None:
+        self.calls.append(call)
+
+    def lines(self, state: State) -> Iterator[str]:
+        """On what was said in one position."""
+        for call in self.calls:
+            if call.question.state is not None and call.question.state.record == state.record:
+                lines = quoted(call.reply.text or "", call.reply.reasoning)
+                yield from (f"     {line}" for line in lines)
+
+
+def transcript(match: Match, about: str = "", heard: Heard | None = None) -> str:
     """`about` stands for the name of its rules."""
-    numbered = [f"{number:3}. {move}" for number, move in enumerate(match.moves, start=1)]
+    numbered, heard = list[str](), heard or Heard()
+    for number, move in enumerate(match.moves, start=1):
+        numbered += [f"{number:3}. {move}", *heard.lines(move.before)]
+    if last_words := [*heard.lines(match.state)]:
+        forfeit = f"Player {match.state.player} names no legal move, and forfeits."
+        numbered += [f"{len(match.moves) + 1:3}. {forfeit}", *last_words]
     heading = f"{about or title(RuleSets([match.rules]))}, {match.origin}"
     rules = match.state.rules_in_words()
     return "\n".join([heading, *rules, "", match.lines()[0], *numbered, "", str(match.state), ""])
@@ -34,13 +65,20 @@ def check_file_name(path: Path) -> None:
         raise FoxError(f"{path}: --out takes a .gif, a .txt transcript or a .json record")
 
 
-def write_replay(match: Match, path: Path, seconds: float, width: int, about: str = "") -> None:
+def write_replay(
+    match: Match,
+    path: Path,
+    seconds: float,
+    width: int,
+    about: str = "",
+    heard: Heard | None = None,
+) -> None:
     """In the form that the file's name asks for."""
     check_file_name(path)
     if path.suffix.lower() == ".json":
         match.save(path)
     elif path.suffix.lower() == ".txt":
-        write_atomically(path, transcript(match, about).encode())
+        write_atomically(path, transcript(match, about, heard).encode())
     else:
         _write_gif(match, path, seconds, width)
 

@@ -17,6 +17,7 @@ from fox_train.cli.export import export_command
 from fox_train.cli.options import with_notes
 from fox_train.cli.play import play_command
 from fox_train.cli.plot import plot_command
+from fox_train.cli.puzzles import puzzles_command
 from fox_train.cli.replay import replay_command
 from fox_train.cli.report import report_command
 from fox_train.cli.rules import rules_command
@@ -51,6 +52,7 @@ app.command("report")(report_command)
 app.command("replay")(replay_command)
 app.command("play")(play_command)
 app.command("serve")(serve_command)
+app.command("puzzles")(puzzles_command)
 app.command("export")(export_command)
 app.command("schema")(schema_command)
 app.command("bench")(bench_command)

@@ -1,30 +1,36 @@
 """`fox diagnose`."""
 
 import contextlib
+import dataclasses
 import sys
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 import typer
 
-from fox_agents.game_agents import game_agents
+from fox_agents import ChatModel
+from fox_agents.pool import name_of
 from fox_agents.system.terminal import console, printable
 from fox_envs import FoxError
 from fox_envs.settings.validation import lower_case
-from fox_envs.task import Task
 from fox_train.cli import options
-from fox_train.diagnosis.diagnose import DEFAULT_GAMES, Diagnosis, Examiner
+from fox_train.cli.models import taking_models
+from fox_train.diagnosis.diagnose import Diagnosis
+from fox_train.diagnosis.examiner import Examiner
 from fox_train.diagnosis.folder import PAGE_FILE, claimed, figures_of, write_files
 from fox_train.diagnosis.side_by_side import LeftOut, SideBySide, check_count
-from fox_train.evaluation import entrants
 from fox_train.evaluation.contest import Illegal
 from fox_train.evaluation.entrants import Entrant
 from fox_train.evaluation.evaluate import checked_rules
 from fox_train.evaluation.failures import carrying
+from fox_train.evaluation.keeping import EVALUATIONS
+from fox_train.evaluation.stored_evaluation import StoredEvaluation, is_evaluation
 from fox_train.evaluation.tables import print_paragraph
 
+_RULES_HELP = f"{options.RULE_SETS_HELP[:-1]}; or the folder of an evaluation."
+_GAMES_HELP = "Games for each agent.  [default: 20,000, or 20 for a language model]"
 _AGENT_HELP = (
     "A built-in name, a run folder, a weights file or module:callable. Repeat it to put agents "
     "side by side.  [default: the baseline]"
@@ -33,35 +39,55 @@ _OUT_HELP = "For the page, the decisions and the figures.  [default: a new folde
 _NO_CRITIC_HELP = "Do not hold the agent's own values against its true ones."
 
 
+@taking_models
 def diagnose_command(
-    rules: options.RuleSetsArgument,
+    models: list[ChatModel],
+    rules: Annotated[str, typer.Argument(metavar="RULES", help=_RULES_HELP, show_default=False)],
     agents: Annotated[
         list[str] | None, typer.Option("--agent", metavar="AGENT", help=_AGENT_HELP)
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_OUT_HELP)] = None,
     opponent: options.OpponentOption = None,
     partners: options.PartnerOption = None,
-    games: Annotated[int, options.number_option("Games for each agent.")] = DEFAULT_GAMES,
-    seed: options.SeedOption = 0,
+    games: Annotated[int | None, options.number_option(_GAMES_HELP)] = None,
+    seed: Annotated[int | None, options.number_option("Chooses the games.  [default: 0]")] = None,
     no_critic: Annotated[bool, typer.Option("--no-critic", help=_NO_CRITIC_HELP)] = False,
     solve: options.SolveOption = False,
+    unchanged: options.UnchangedOption = False,
     illegal: options.IllegalOption = "raise",
     threads: options.ThreadsOption = None,
     settings: options.SetOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
     """Say where an agent's regret goes, and write a page with pictures."""
-    loaded, illegal = options.rule_sets_from(rules, settings), lower_case(illegal)
+    named, illegal = agents or [], lower_case(illegal)
+    entered: list[Entrant] = [*models, *named]
+    if is_stored := is_evaluation(rules):
+        if models or settings:
+            raise FoxError("an evaluation's folder has its own rules and models")
+        loaded = StoredEvaluation.load(Path(rules)).rule_sets
+    else:
+        loaded = options.rule_sets_from(rules, settings)
+        entered = entered or [loaded.first_game.baseline]
     checked_rules(loaded, False, illegal)
-    names = agents or [loaded.first_game.baseline]
-    check_count(len(names))
+    check_count(len(entered))
     progress = _Progress()
     with options.explaining_interrupts(), claimed(out, loaded) as folder:
-        with options.running_agents([*names, opponent, *(partners or [])]):
-            task = entrants.task_of(loaded, opponent, partners or None, progress=True)
-            terms = games, seed, solve, cast(Illegal, illegal), threads
-            examiner = Examiner(task, entrants.listed(names), *terms, progress=True)
-            progress.diagnose(examiner, [(name, _loaded(name, task)) for name in names], no_critic)
+        with options.running_agents([*named, opponent, *(partners or [])]):
+            examiner = Examiner(
+                rules if is_stored else loaded,
+                entered,
+                opponent=opponent,
+                partner=partners or None,
+                games=games,
+                seed=seed,
+                solve=solve,
+                illegal=cast(Illegal, illegal),
+                threads=threads,
+                progress=True,
+            )
+            check_count(len(examiner.agents))
+            progress.diagnose(examiner, not no_critic, unchanged)
         if progress.found:
             compared = SideBySide(progress.found, progress.left_out)
             unwritten = write_files(folder, compared)
@@ -70,14 +96,9 @@ def diagnose_command(
             if not unwritten:
                 console(stderr=as_json).print(f"\nThe page is {printable(str(folder / PAGE_FILE))}")
         progress.raise_any()
-
-
-def _loaded(name: str, task: Task[Any]) -> Entrant:
-    """Now, so that a misspelt name is told before any game. One that has to solve can wait."""
-    solved = game_agents(task.rules).solver.agents
-    if entrants.built_in_name(name, task.rule_sets) in solved:
-        return name
-    return entrants.loaded(name, task.rule_sets, progress=True)
+    # Only now, so that until all have finished, the same command goes on with each one's calls.
+    for found in progress.found:
+        found.evaluation.write_result()
 
 
 class _Progress:
@@ -88,18 +109,18 @@ class _Progress:
         self.left_out: list[LeftOut] = []
         self.errors: list[BaseException] = []
 
-    def diagnose(
-        self, examiner: Examiner, agents: list[tuple[str, Entrant]], no_critic: bool
-    ) -> None:
-        finished = []
+    def diagnose(self, examiner: Examiner, critic: bool, unchanged: bool) -> None:
+        names, finished = [name or name_of(agent) for name, agent in examiner.agents], []
         try:
-            for name, agent in agents:
+            for at, name in enumerate(names):
                 with self._outlasting(f"the diagnosis of {name} failed", name):
-                    self.found.append(examiner.diagnose(None, agent, not no_critic))
-                    finished.append(name)
-            for at, name in enumerate(finished):
-                with self._outlasting(f"the checkpoints of {name} were not judged"):
-                    self.found[at] = examiner.with_checkpoints(self.found[at], name)
+                    findings = examiner.diagnose(at, critic, EVALUATIONS, unchanged)
+                    self.found.append(Diagnosis(*findings))
+                    finished.append(at)
+            for place, at in enumerate(finished):
+                with self._outlasting(f"the checkpoints of {names[at]} were not judged"):
+                    judged = examiner.checkpoints(at)
+                    self.found[place] = dataclasses.replace(self.found[place], checkpoints=judged)
         except (KeyboardInterrupt, SystemExit) as stop:
             self.errors.insert(0, stop)
 

@@ -90,6 +90,9 @@ IllegalOption = Annotated[
         help="What an agent's illegal move does: stop it with an error, or lose that game.",
     ),
 ]
+UnchangedOption = Annotated[
+    bool, typer.Option("--unchanged", help="Your code plays as it did in the games that are kept.")
+]
 SeedOption = Annotated[int, number_option("Chooses the games.")]
 ThreadsOption = Annotated[int | None, number_option("Threads to use.  [default: one a core]")]
 DetailsOption = Annotated[

@@ -5,8 +5,8 @@ from typing import Annotated
 from fox_agents.registry import baseline_names
 from fox_agents.system.terminal import console
 from fox_train.cli import options
-from fox_train.evaluation.evaluate import DEFAULT_GAMES
 from fox_train.evaluation.tournament import Tournament, tournament
+from fox_train.evaluation.trial import DEFAULT_GAMES
 
 
 def tournament_command(

@@ -11,6 +11,7 @@ from fox_agents.labelling import Labeller
 from fox_agents.solvers.memoryless import checked_chances
 from fox_envs import Decisions, FoxError, Policy, Rules, States
 from fox_envs.arrays import Floats, Ints
+from fox_envs.calls import Calls
 from fox_envs.playing.play_out import Deals, play_out
 from fox_envs.task import Task
 
@@ -35,7 +36,7 @@ class _Questioned(Policy):
     def act(self, decisions: Decisions) -> Ints:
         # On a copy, since the agent may change its arrays, and its memory must move on only once.
         spare = decisions.take(np.arange(len(decisions)))
-        spare.memory, spare.replies = copy.deepcopy((decisions.memory, decisions.replies))
+        spare.memory, spare.calls = copy.deepcopy(decisions.memory), Calls()
         if (chances := self._agent.probabilities(spare)) is None:
             raise no_probabilities(self)
         self.latest = checked_chances(self._agent, chances, decisions.masks == 1)

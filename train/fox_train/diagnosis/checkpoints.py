@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from fox_agents.registry import agent_names
-from fox_agents.system.terminal import reporting
 from fox_envs import FoxError, Policy
 from fox_envs.rule_sets import RuleSets
 from fox_train.evaluation import entrants
-from fox_train.evaluation.contest import Entry, Terms, play
+from fox_train.evaluation.contest import Terms
 from fox_train.evaluation.entrants import Entrant
 from fox_train.evaluation.results import Breakdown
 from fox_train.evaluation.trial import Trial
@@ -46,11 +45,8 @@ def judge_checkpoints(
         illegal=terms.illegal,
         explain=1,
     )
-    entries = [Entry(trial.terms, policy) for policy in trial.policies]
-    with reporting(progress) as references.report:
-        counting = [trial.tally], references.report, "Judging its checkpoints"
-        play(trial.terms, entries, threads, *counting, outlast_faults=True)
-        evaluation = trial.evaluation(entries)
+    entries, activity = trial.entries(), "Judging its checkpoints"
+    evaluation = trial.play(entries, threads, outlast_faults=True, activity=activity)
     for failure in evaluation.failures:
         warnings.warn(f"{failure.agent} is left out: {failure.error}", stacklevel=2)
     steps = [[*past][at] for at in trial.finished(entries)]

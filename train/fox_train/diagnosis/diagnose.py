@@ -11,34 +11,25 @@ from typing import Any, cast
 import numpy as np
 from rich.console import Console
 
-from fox_agents.system.terminal import reporting
-from fox_envs import FoxError, Policy, Rules, State
+from fox_envs import FoxError, Rules, State
 from fox_envs.rule_sets import RuleList
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path
-from fox_envs.task import Task, TaskLike
-from fox_envs.threads import checked_threads
-from fox_train.diagnosis.checkpoints import Checkpoint, judge_checkpoints
-from fox_train.diagnosis.critic import CriticReport, judge_critic
+from fox_envs.task import TaskLike
+from fox_train.diagnosis.checkpoints import Checkpoint
+from fox_train.diagnosis.critic import CriticReport
+from fox_train.diagnosis.examiner import Examiner
 from fox_train.diagnosis.folder import PAGE_FILE, claimed, write_files
 from fox_train.diagnosis.side_by_side import SideBySide
 from fox_train.diagnosis.tables import print_diagnosis, write_decisions
 from fox_train.evaluation import entrants
-from fox_train.evaluation.breakdown import kinds_of
-from fox_train.evaluation.columns import Columns, joined, row_of
-from fox_train.evaluation.contest import Entry, Illegal, Terms, play
-from fox_train.evaluation.entrants import Entrant, Listed
-from fox_train.evaluation.evaluate import MAX_GAMES, checked_rules
+from fox_train.evaluation.columns import Columns, row_of
+from fox_train.evaluation.contest import Illegal
+from fox_train.evaluation.entrants import Entrant
 from fox_train.evaluation.failures import carrying
 from fox_train.evaluation.intervals import Interval
-from fox_train.evaluation.references import References
 from fox_train.evaluation.results import AgentResult, Breakdown, Mistake
 from fox_train.evaluation.summary import Evaluation
 from fox_train.evaluation.tables import as_text
-from fox_train.evaluation.trial import Trial, solving_for
-from fox_train.evaluation.verdict import with_positions
-from fox_train.runs.stored_critics import as_its_run_knows_it
-
-DEFAULT_GAMES = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +121,13 @@ class Diagnosis:
 
 def diagnose(
     rules: TaskLike,
-    agent: Entrant,
+    agent: Entrant | None = None,
     *,
     opponent: Entrant | None = None,
     partner: Entrant | Sequence[Entrant] | None = None,
     observe_rules: bool = False,
-    games: int = DEFAULT_GAMES,
-    seed: int = 0,
+    games: int | None = None,
+    seed: int | None = None,
     critic: bool = True,
     checkpoints: bool = False,
     solve: bool = False,
@@ -146,85 +137,29 @@ def diagnose(
 ) -> Diagnosis:
     """Play the games that `evaluate` plays, and say where the agent's regret went.
 
-    The arguments are `evaluate`'s. Without an exact table, the game's estimator judges. If the
-    agent has `expected_returns`, they are held against its true values, unless `critic` is false.
-    With `checkpoints`, a run folder's earlier agents share as many games again.
+    The arguments are `evaluate`'s, but the default is 20,000 `games`. Without an exact table, the
+    game's estimator judges. If the agent has `expected_returns`, they are held against its true
+    values, unless `critic` is false. With `checkpoints`, a run folder's earlier agents share as
+    many games again.
+
+    In place of the rules, an evaluation's folder gives its games, with no new call to a model.
+    Its `agent` is then a name in it, or is left out.
     """
-    rules, listed = checked_rules(rules, observe_rules, illegal), entrants.listed(agent)
-    if len(listed) > 1:
+    critic, checkpoints = checked_flag("critic", critic), checked_flag("checkpoints", checkpoints)
+    examiner = Examiner(
+        rules,
+        [] if agent is None else agent,
+        opponent=opponent,
+        partner=partner,
+        observe_rules=observe_rules,
+        games=games,
+        seed=seed,
+        solve=solve,
+        illegal=illegal,
+        threads=threads,
+        progress=progress,
+    )
+    if len(examiner.agents) > 1:
         raise FoxError("diagnose takes one agent; call it for each, with the same seed")
-    task = entrants.task_of(rules, opponent, partner, checked_flag("progress", progress))
-    examiner = Examiner(task, listed, games, seed, solve, illegal, threads, progress)
-    checkpoints = checked_flag("checkpoints", checkpoints)
-    found = examiner.diagnose(*listed[0], checked_flag("critic", critic))
-    return examiner.with_checkpoints(found, listed[0][1]) if checkpoints else found
-
-
-class Examiner:
-    """Diagnoses agents on the same games, with one judge for them all."""
-
-    def __init__(
-        self,
-        task: Task[Any],
-        agents: Listed,
-        games: int,
-        seed: int,
-        solve: bool = False,
-        illegal: Illegal = "raise",
-        threads: int | None = None,
-        progress: bool = False,
-    ) -> None:
-        """The `agents` decide only whether the rules must be solved."""
-        self._terms: dict[str, Any] = {
-            "games": checked_number("games", games, 1, MAX_GAMES),
-            "seed": checked_number("seed", seed, lowest=0),
-            "illegal": illegal,
-            "keeps_decisions": True,
-        }
-        self._threads, self._progress = checked_threads(threads), progress
-        solving = solving_for(task, agents, checked_flag("solve", solve))
-        self._references = References(task, solving, explain=1)
-
-    def diagnose(self, name: str | None, agent: Entrant, critic: bool = True) -> Diagnosis:
-        references, terms = self._references, self._terms
-        trial = Trial(references, [(name, agent)], self._progress, asks_critics=critic, **terms)
-        entry = Entry(trial.terms, as_its_run_knows_it(trial.policies[0]))
-        with reporting(self._progress) as references.report:
-            counters, report = [trial.tally], references.report
-            play(trial.terms, [entry], self._threads, counters, report, outlast_faults=False)
-            evaluation = trial.evaluation([entry])
-            decisions = joined([batch for _, batch in sorted(entry.decisions.items())])
-            decisions = with_positions(decisions, trial.terms.task.game)
-            entry.decisions.clear()
-            found = self._critic(trial, entry.agent, decisions, not evaluation.basis)
-        return Diagnosis(evaluation, _for_users(trial, decisions), found)
-
-    def with_checkpoints(self, found: Diagnosis, agent: Entrant) -> Diagnosis:
-        """There are none unless the `agent` that was diagnosed is a run folder."""
-        terms = Terms(self._references.task, references=self._references, **self._terms)
-        judged = judge_checkpoints(agent, terms, self._threads, self._progress)
-        return dataclasses.replace(found, checkpoints=judged)
-
-    def _critic(
-        self, trial: Trial, agent: Policy, decisions: Columns, has_table: bool
-    ) -> CriticReport | None:
-        if "critic" not in decisions:
-            return None
-        found, truth = judge_critic(
-            trial.terms, agent, decisions, has_table, self._references.report
-        )
-        decisions["true_value"] = truth
-        return found
-
-
-def _for_users(trial: Trial, decisions: Columns) -> Columns:
-    """With names in place of codes, and the position's columns last."""
-    terms = trial.terms
-    kinds = np.array([*kinds_of(terms.task.rules), ""], object)
-    named = {
-        **({"rule_set": decisions["game"] // terms.share} if terms.task.rule_sets.is_list else {}),
-        **decisions,
-        "kind": kinds[decisions["kind"]],
-        "outcome": np.array(terms.ending_names, object)[decisions["outcome"]],
-    }
-    return dict(sorted(named.items(), key=lambda column: column[0].startswith("state_")))
+    found = Diagnosis(*examiner.diagnose(0, critic))
+    return dataclasses.replace(found, checkpoints=examiner.checkpoints(0)) if checkpoints else found

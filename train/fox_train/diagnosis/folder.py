@@ -2,19 +2,24 @@
 
 import contextlib
 import functools
-import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from fox_agents.system.files import LOCK_FILE, check_writable, link_target, locked, write_atomically
+from fox_agents.system.files import (
+    LOCK_FILE,
+    check_writable,
+    link_target,
+    locked,
+    numbered_folder,
+    write_atomically,
+)
 from fox_envs import FoxError
 from fox_envs.rule_sets import RuleSets
 from fox_train.diagnosis.side_by_side import SideBySide
 from fox_train.diagnosis.tables import COLUMNS, write_decisions
 from fox_train.evaluation.outputs import write_each
 from fox_train.json_files import write_json
-from fox_train.runs.run_folder import folder_label
 
 FORMAT_VERSION = 1
 DIAGNOSES = Path("diagnoses")
@@ -36,7 +41,7 @@ def claimed(out: Path | None, rule_sets: RuleSets) -> Iterator[Path]:
     It fails before long work if the files could not be written after it.
     """
     is_new = out is None or not out.exists()
-    folder = _new_folder(rule_sets) if out is None else out
+    folder = numbered_folder(DIAGNOSES, rule_sets.folder_label) if out is None else out
     if folder.exists() and not folder.is_dir():
         raise FoxError(f"{folder} is a file, and a diagnosis needs a folder")
     for name in _OPENINGS:
@@ -54,15 +59,6 @@ def claimed(out: Path | None, rule_sets: RuleSets) -> Iterator[Path]:
                 if is_new and {each.name for each in folder.iterdir()} <= {LOCK_FILE}:
                     (folder / LOCK_FILE).unlink(missing_ok=True)
                     folder.rmdir()
-
-
-def _new_folder(rule_sets: RuleSets) -> Path:
-    DIAGNOSES.mkdir(exist_ok=True)
-    for number in itertools.count(1):
-        with contextlib.suppress(FileExistsError):
-            (folder := DIAGNOSES / f"{folder_label(rule_sets)}-{number}").mkdir()
-            break
-    return folder
 
 
 def _check_own(path: Path) -> None:

@@ -14,7 +14,7 @@ from fox_train.diagnosis.side_by_side import SideBySide
 from fox_train.diagnosis.tables import about_critic, critic_rows, critics_name
 from fox_train.evaluation import answer
 from fox_train.evaluation.breakdown import kinds_of
-from fox_train.evaluation.explanation import about_breakdown, in_points, largest_first
+from fox_train.evaluation.explanation import about_breakdown, in_points, largest_first, words_in
 from fox_train.evaluation.intervals import Interval
 from fox_train.evaluation.results import Breakdown, Mistake, Part
 from fox_train.evaluation.summary import caveats_of, heading_of
@@ -89,7 +89,7 @@ def _template() -> jinja2.Template:
         # A path may hold control codes, or bytes that are no UTF-8.
         finalize=lambda value: value if hasattr(value, "__html__") else printable(str(value)),
     )
-    helpers = in_points, span, about_breakdown, about_critic, critic_rows, critics_name
+    helpers = in_points, span, about_breakdown, about_critic, critic_rows, critics_name, words_in
     return environment.get_template("page.html", globals={each.__name__: each for each in helpers})
 
 

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from fox_train.diagnosis.critic import CriticReport
 from fox_train.evaluation.columns import Columns
-from fox_train.evaluation.explanation import in_points, parts_table
+from fox_train.evaluation.explanation import in_points, largest_first, parts_table, print_mistake
 from fox_train.evaluation.game_log import Row, as_cell, write_csv
 from fox_train.evaluation.results import Breakdown
 from fox_train.evaluation.summary import Evaluation, print_evaluation
@@ -34,6 +34,11 @@ def print_diagnosis(
         for first, parts in ("stage", whole.by_stage), ("loss in points", whole.by_size):
             console.print()
             console.print(parts_table(first, parts, whole))
+        for part in largest_first(whole.by_kind):
+            if part.typical is not None and part.typical.reply is not None:
+                print_mistake(
+                    f"Typical of '{part.name}'.", part.typical, evaluation.results[0], console
+                )
     else:
         print_paragraph(["No mistakes were found."], console)
     if critic is not None:

@@ -73,11 +73,17 @@ def about_regret(
 
 def about_replies(counted: Iterable[tuple[str, Replies | None]]) -> Iterator[str]:
     for name, replies in counted:
-        if replies is not None and replies.unreadable:
+        if replies is None:
+            continue
+        tokens = f", with {replies.input_tokens:,} tokens in and {replies.output_tokens:,} out"
+        yield f"{name}: {replies.total:,} calls{tokens * bool(replies.output_tokens)}."
+        if replies.unreadable:
             empty = f", {replies.empty:,} of them empty" * bool(replies.empty)
             yield f"{name}: {replies.unreadable:,} of {replies.total:,} replies unreadable{empty}."
-            if replies.unreadable == replies.total:
-                yield 'A reply is read if its last line is "Answer: N".'
+        if replies.cut_off:
+            yield f"{name}: {replies.cut_off:,} replies cut off; a higher --max-tokens gives room."
+        if replies.unreadable == replies.total:
+            yield 'A reply is read if its last line is "Answer: N".'
 
 
 def about_endings(results: Iterable[AgentResult]) -> Iterator[str]:

@@ -21,8 +21,10 @@ from fox_train.evaluation.columns import Columns
 from fox_train.evaluation.journal import Journal, Played
 from fox_train.evaluation.judge import costliest
 from fox_train.evaluation.pace import Pace
+from fox_train.evaluation.paid_play import calls_a_game, paid_batch, transcribed
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import JUDGED_GAMES, Breakdown, Mistake
+from fox_train.evaluation.transcript import Transcript
 from fox_train.evaluation.verdict import FullVerdict, Verdict
 
 Illegal: TypeAlias = Literal["raise", "forfeit"]
@@ -85,11 +87,22 @@ class Fault(NamedTuple):
 class Entry:
     """One agent's games in their order: those in its journal, and then new ones."""
 
-    def __init__(self, terms: Terms, agent: Policy, journal: Journal | None = None) -> None:
+    def __init__(
+        self,
+        terms: Terms,
+        agent: Policy,
+        journal: Journal | None = None,
+        transcript: Transcript | None = None,
+    ) -> None:
         self.agent, self._terms, self._journal = agent, terms, journal
+        self.transcript = transcript
+        self.calls_a_game = 0.0 if transcript is None else calls_a_game(terms.task, agent)
+        self._batch_size = BATCH_SIZE if transcript is None else paid_batch(terms.task, agent)
+        # Of the batch in play, going by its calls.
+        self._games_under_way = 0.0
         # Without a journal there is nothing to save, and batches that never vary let a policy with
-        # a random generator of its own repeat its results.
-        self._pace = None if journal is None else Pace()
+        # a random generator of its own repeat its results. A transcript loses nothing anyway.
+        self._pace = Pace() if journal is not None and transcript is None else None
         self._uncounted: list[Ints] = []
         self._lost: list[Played] = []
         self.games_done = 0
@@ -112,12 +125,24 @@ class Entry:
             lost[rule_set, first : first + len(each.lost)] = each.lost
         return lost
 
+    @property
+    def progress(self) -> float:
+        """In games."""
+        return self.games_done + self._games_under_way if self.fault is None else self._terms.games
+
+    def quoting(self, mistake: Mistake) -> Mistake:
+        return mistake if self.transcript is None else self.transcript.quoting(mistake)
+
     def breakdown(self, exact: bool) -> Breakdown | None:
         if not (logged := [each for each in self._lost if each.mistakes is not None]):
             return None
         games = np.concatenate([each.first + np.arange(len(each.lost)) for each in logged])
         logs, terms = [each.mistakes for each in logged if each.mistakes], self._terms
-        return break_down(logs, games, terms.task.rule_sets, terms.share, exact)
+        whole = break_down(logs, games, terms.task.rule_sets, terms.share, exact)
+        kinds = [
+            replace(of, typical=of.typical and self.quoting(of.typical)) for of in whole.by_kind
+        ]
+        return replace(whole, by_kind=kinds)
 
     def outcomes(self, first: int, end: int, threads: int, on_batch: Callable[[], None]) -> Ints:
         """Of the games that follow those of the last call."""
@@ -126,6 +151,9 @@ class Entry:
                 self._keep(stored)
                 continue
             on_batch()
+            if self.transcript is not None:
+                games = min(self._batch_size, end - self.games_done)
+                self.transcript.on_call = functools.partial(self._note_call, games, on_batch)
             for played in self._play(end, threads):
                 if self._journal is not None:
                     self._journal.append(played)
@@ -136,7 +164,15 @@ class Entry:
         self._uncounted = [outcomes[end - first :]]
         return outcomes[: end - first]
 
+    def _note_call(self, games: int, report: Callable[[], None]) -> None:
+        # A batch may take more calls than expected, and is done only when it ends.
+        self._games_under_way = min(
+            self._games_under_way + 1 / max(self.calls_a_game, 1), 0.95 * games
+        )
+        report()
+
     def _keep(self, played: Played) -> None:
+        self._games_under_way = 0.0
         self.games_done += len(played.outcomes)
         self._uncounted.append(played.outcomes)
         self.replies += played.replies
@@ -146,7 +182,7 @@ class Entry:
 
     def _play(self, end: int, threads: int) -> list[Played]:
         """A batch on each thread. After a fault, those before it."""
-        jobs = [(span, Log()) for span in self._spans(end, threads)]
+        jobs = [(span, self._log(span)) for span in self._spans(end, threads)]
         started = time.perf_counter()
         batches = side_by_side(self._play_batch, jobs)
         if self._pace is not None:
@@ -161,8 +197,16 @@ class Entry:
             whole.append(batch)
         return whole
 
+    def _log(self, span: range) -> Log:
+        if self.transcript is None:
+            return Log()
+        references, rules = self._terms.references, self._terms.rules_of(span.start)
+        if references is None or not self.agent.reads_story:
+            return transcribed(self.transcript, None)
+        return transcribed(self.transcript, references.judge_of_calls(rules))
+
     def _spans(self, end: int, threads: int) -> list[range]:
-        size = BATCH_SIZE if self._pace is None else min(self._pace.size, BATCH_SIZE)
+        size = min(self._batch_size if self._pace is None else self._pace.size, BATCH_SIZE)
         spans: list[range] = []
         first = self.games_done
         while first < end and len(spans) < threads:
@@ -224,8 +268,9 @@ def play(
     outlast_faults: bool,
 ) -> None:
     def on_batch() -> None:
-        done = sum(entry.games_done if entry.fault is None else terms.games for entry in entries)
-        report(activity, done / (terms.games * len(entries)))
+        # Beside calls, other agents take no time.
+        slow = [entry for entry in entries if entry.transcript is not None] or entries
+        report(activity, sum(entry.progress for entry in slow) / (terms.games * len(slow)))
 
     end = 0
     while (first := end) < terms.games:

@@ -52,7 +52,7 @@ def _endings(results: Sequence[AgentResult]) -> Table:
 
 def _replies(counted: Iterable[tuple[str, Replies | None]]) -> Table:
     return table(
-        ["in words", "replies", "unreadable", "of those, empty"],
+        ["in words", "replies", "unreadable", "of those, empty", "cut off", "tokens in", "out"],
         (
             [name, *(f"{count:,}" for count in dataclasses.astuple(replies))]
             for name, replies in counted

@@ -13,6 +13,7 @@ from fox_train.evaluation.tables import print_paragraph, table
 
 # Less than this is not shown in points with two decimals.
 _SAME = 5e-5
+_LONGEST_QUOTE = 1000
 
 
 def in_points(figure: float, interval: Interval, sign: str = "") -> list[str]:
@@ -76,4 +77,32 @@ def mistake_in_words(mistake: Mistake, result: AgentResult) -> str:
 
 def print_mistake(label: str, mistake: Mistake, result: AgentResult, console: Console) -> None:
     console.print(f"\n{label} {printable(mistake_in_words(mistake, result))}")
-    console.print(textwrap.indent(mistake.position, "   "))
+    print_position(mistake, console)
+
+
+def print_position(mistake: Mistake, console: Console) -> None:
+    lines = [
+        *map(printable, mistake.position.splitlines()),
+        *quoted(mistake.reply, mistake.reasoning),
+    ]
+    console.print(textwrap.indent("\n".join(lines), "   "))
+
+
+def words_in(reply: str | None, reasoning: str | None) -> Iterator[tuple[str, str]]:
+    """What a model reasoned and replied, under those headings. Of long ones, only the end."""
+    if reasoning and reasoning not in (reply or ""):
+        yield "It reasoned", _end_of(reasoning)
+    if reply is not None:
+        yield "It replied" if reply.strip() else "It replied with nothing", _end_of(reply)
+
+
+def quoted(reply: str | None, reasoning: str | None) -> Iterator[str]:
+    """Lines for a terminal."""
+    for heading, words in words_in(reply, reasoning):
+        yield heading + (":" if words else ".")
+        yield from (f"> {printable(line)}".rstrip() for line in words.splitlines())
+
+
+def _end_of(words: str) -> str:
+    words = words.strip()
+    return words if len(words) <= _LONGEST_QUOTE else f"[...] {words[-_LONGEST_QUOTE:]}"

@@ -47,6 +47,14 @@ def of_losses(lost: Floats, blunder: float = 1.0) -> tuple[float, Interval]:
     return mean, normal(mean, math.sqrt(variance / len(lost)))
 
 
+def of_ratio(lost: Floats, usual: Floats, worst: Floats) -> tuple[float, Interval]:
+    """For the sum of some losses over that of the `usual` ones. Each could have been `worst`."""
+    ratio, total = float(lost.sum() / usual.sum()), float(usual.sum())
+    spread = np.square(lost - ratio * usual).sum() + _UNSEEN_BLUNDERS * np.square(worst).mean()
+    half = t_quantile(max(len(lost) - 1, 1)) * math.sqrt(spread) / total
+    return ratio, (ratio - half, ratio + half)
+
+
 def over_games(figures: Floats, games: Ints) -> tuple[float, Interval]:
     """For the mean of decisions' figures, which are alike within each of the numbered games."""
     mean, count = float(figures.mean()), np.count_nonzero(np.bincount(games))

@@ -42,13 +42,32 @@ class Played(NamedTuple):
     mistakes: MistakeLog | None = None
 
 
+class GrowingFile:
+    def __init__(self, path: Path) -> None:
+        self._path, self._synced = path, -_SECONDS_BETWEEN_SYNCS
+
+    def append(self, content: bytes) -> int:
+        """Returns where it starts."""
+        with naming(self._path), self._path.open("ab") as file:
+            start = file.tell()
+            file.write(content)
+            file.flush()
+            if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
+                os.fsync(file.fileno())
+                self._synced = time.monotonic()
+        return start
+
+    def cut(self, size: int) -> None:
+        os.truncate(self._path, size)
+
+
 class Journal:
     """Read it until `read` gives None, and then append."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._bytes_read = path, 0
         self._games_read: int | None = 0  # None once all are
-        self._synced = -_SECONDS_BETWEEN_SYNCS
+        self._file = GrowingFile(path)
         path.open("ab").close()
 
     def read(self) -> Played | None:
@@ -68,7 +87,7 @@ class Journal:
                 "are played again",
                 stacklevel=1,
             )
-        os.truncate(self._path, self._bytes_read)
+        self._file.cut(self._bytes_read)
         self._games_read = None
         return None
 
@@ -83,12 +102,7 @@ class Journal:
             values["replies"] = played.replies.tolist()
         if (log := played.mistakes) is not None:
             values["mistakes"] = [*log[:2], _packed(log.mistakes), _packed(log.examples)]
-        with naming(self._path), self._path.open("ab") as file:
-            file.write(_line(json.dumps(values).encode()))
-            file.flush()
-            if time.monotonic() - self._synced >= _SECONDS_BETWEEN_SYNCS:
-                os.fsync(file.fileno())
-                self._synced = time.monotonic()
+        self._file.append(_line(json.dumps(values).encode()))
 
 
 def _packed(columns: Columns) -> str:

@@ -8,12 +8,14 @@ from fox_envs import FoxError
 from fox_envs.settings.validation import checked_path
 from fox_train.evaluation.folder import is_folders_own, prepare_folder
 from fox_train.evaluation.game_log import check_csv
+from fox_train.evaluation.keeping import InNewFolder, Out
 
 
-def checked_outputs(csv: object, out: object) -> tuple[Path | None, Path | None]:
+def checked_outputs(csv: object, out: object) -> tuple[Path | None, Out]:
     """The CSV file and the folder, which is made if it is new."""
     file = None if csv is None else checked_path("csv", csv)
-    folder = None if out is None else checked_path("out", out)
+    unasked = out if isinstance(out, InNewFolder) else None
+    folder = None if out is None or unasked else checked_path("out", out)
     # One that is to go in the folder has to wait for it.
     is_inside = False
     if file is not None and folder is not None:
@@ -27,7 +29,7 @@ def checked_outputs(csv: object, out: object) -> tuple[Path | None, Path | None]
         prepare_folder(folder)
     if file is not None and is_inside:
         check_csv(file)
-    return file, folder
+    return file, folder or unasked
 
 
 def write_each(writers: Iterable[Callable[[], None]]) -> list[BaseException]:

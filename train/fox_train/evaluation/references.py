@@ -1,5 +1,6 @@
 """Perfect play under each rule set of an evaluation, and whose values weigh its decisions."""
 
+import contextlib
 import functools
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -10,7 +11,9 @@ from fox_agents.game_agents import Estimator, best_values, solver_for
 from fox_agents.solvers.effort import QUICK_LIST
 from fox_agents.solvers.resources import OnProgress, silent
 from fox_agents.solvers.solution import mean_of
-from fox_envs import Policy, Rules
+from fox_envs import FoxError, Policy, Rules
+from fox_envs.engine.plan import Script
+from fox_envs.scripted import script_of
 from fox_envs.task import Task
 
 #: What is solved: only what is quick, the optimum or a bound however long it takes, or the optimum.
@@ -54,6 +57,7 @@ class References:
         self._judges_by_table = True
         self._findings: dict[Rules, Finding] = {}
         self._in_memory = functools.lru_cache(kept)(self._find)
+        self.judge_of_calls = functools.lru_cache(kept)(self._judge_of_calls)
         self.report: OnProgress = silent
 
     def judge_without_tables(self) -> None:
@@ -82,6 +86,14 @@ class References:
         """Over the rule sets, if the regret is asked for and each has a figure."""
         each = [found.solution for found in self.findings() if found.solution is not None]
         return mean_of(each) if self.regret and len(each) == len(self._rule_sets) else None
+
+    def _judge_of_calls(self, rules: Rules) -> ValuePolicy | None:
+        """An estimate costs nothing beside a call, unless it must watch the other seats play."""
+        found = self.judge(rules)
+        if found is None and self.regret and Script.PYTHON not in map(script_of, self.task.others):
+            with contextlib.suppress(FoxError):
+                return best_values(self.task.under(rules), None).values
+        return found
 
     def _optimal(self, rules: Rules) -> Policy:
         solution = self._in_memory(rules).solution

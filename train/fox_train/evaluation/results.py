@@ -57,6 +57,8 @@ class Mistake:
     exact: bool  # or else the two chances are estimates
     kind: str = ""
     step: int | None = None  # how many decisions the agent had made in that game
+    reply: str | None = None  # of a player in words, as is the reasoning
+    reasoning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,13 @@ class Replies:
     total: int
     unreadable: int
     empty: int  # the unreadable ones that held nothing, or nothing but reasoning
+    cut_off: int  # by a limit on their tokens
+    input_tokens: int  # as far as the replies said
+    output_tokens: int
 
     @classmethod
     def of(cls, counts: Ints) -> Self | None:
-        """From `Decisions.replies`. None if nobody replied."""
+        """From `Calls.counts`. None if nobody replied."""
         return cls(*counts.tolist()) if counts.any() else None
 
 

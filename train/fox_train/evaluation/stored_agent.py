@@ -1,8 +1,8 @@
 """Telling whether a policy is still the one that played a folder's games."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
 from fox_agents.pool import has_pool
@@ -21,12 +21,15 @@ Given = TypeVar("Given")
 class StoredAgent:
     name: str
     digest: str
+    #: Of a player in words: how it was asked.
+    asked: dict[str, Any] | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, policy: Policy, name: str, task: Task[Any] | None = None) -> Self:
         if isinstance(policy, Replaced):
             return cls(name, policy.stored.digest)
-        return cls(name, digest_of(policy.identify().essence + _view(task, [policy])))
+        digest = digest_of(policy.identify().essence + _view(task, [policy]))
+        return cls(name, digest, _asked([policy]))
 
     @classmethod
     def of_others(cls, task: Task[Any]) -> Self | None:
@@ -34,7 +37,13 @@ class StoredAgent:
             return None
         # A pool in three seats draws once, and three pools that are alike draw three times.
         draws = bytes(map(task.others.place_of, task.others)) * has_pool(task)
-        return cls(name, digest_of(task.identity.essence + draws + _view(task, task.others)))
+        digest = digest_of(task.identity.essence + draws + _view(task, task.others))
+        return cls(name, digest, _asked(task.others.distinct))
+
+
+def _asked(policies: Sequence[Policy]) -> dict[str, Any] | None:
+    first, *others = policies
+    return first.described() if isinstance(first, TextPolicy) and not others else None
 
 
 def _view(task: Task[Any] | None, policies: Iterable[Policy]) -> bytes:

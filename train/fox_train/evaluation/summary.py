@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -14,8 +15,10 @@ from fox_envs.rule_sets import RuleList, RuleSets
 from fox_train.evaluation import answer
 from fox_train.evaluation.details import detail_tables
 from fox_train.evaluation.explanation import print_breakdown, print_mistake
+from fox_train.evaluation.folder import RESULT_FILE
 from fox_train.evaluation.results import AgentResult, Difference, Failure, Reference, Replies
 from fox_train.evaluation.tables import as_text, print_paragraph, title
+from fox_train.json_files import write_json
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1
@@ -42,6 +45,8 @@ class Evaluation:
     no_regret: str = ""
     #: Whether a pool holds some of the other seats.
     has_pool: bool = False
+    #: Where it is kept, if anywhere.
+    folder: Path | None = field(default=None, compare=False)
 
     @property
     def rules(self) -> Rules | RuleList:
@@ -68,6 +73,11 @@ class Evaluation:
             "failures": [dataclasses.asdict(failure) for failure in self.failures],
             "versions": versions(),
         }
+
+    def write_result(self) -> None:
+        """In its folder, if it has one. That marks it as finished."""
+        if self.folder is not None and not self.failures:
+            write_json(self.folder / RESULT_FILE, self.to_dict(), FORMAT_VERSION)
 
     def details(self) -> str:
         """What `fox eval --details` prints."""

@@ -45,7 +45,7 @@ class Tally:
             by_seat=(counts[:, Ending.WIN] / counts.sum(axis=1)).tolist(),
             outcomes={names[code]: int(counts[:, code].sum()) / games for code in self._codes},
             perfect_recall=entry.agent.reads_state and task.game.hides_the_past,
-            costliest=entry.costliest,
+            costliest=[*map(entry.quoting, entry.costliest)],
             by_rule_set=list(map(RuleSetResult, hashes, rates)),
             replies=own,
             others_replies=others,

@@ -23,7 +23,7 @@ from fox_envs.threads import checked_threads
 from fox_train.evaluation.answer import about_replies
 from fox_train.evaluation.contest import Counter, Entry, Terms, play
 from fox_train.evaluation.entrants import Entrant, listed, names_and_policies
-from fox_train.evaluation.evaluate import DEFAULT_GAMES, MAX_GAMES
+from fox_train.evaluation.evaluate import MAX_GAMES
 from fox_train.evaluation.failures import carrying
 from fox_train.evaluation.game_log import GameLog, check_csv, write_csv
 from fox_train.evaluation.intervals import Interval, wilson
@@ -31,6 +31,7 @@ from fox_train.evaluation.outputs import write_each
 from fox_train.evaluation.ratings import rating_intervals, ratings
 from fox_train.evaluation.results import Replies
 from fox_train.evaluation.tables import as_text, fits, print_paragraph, table, title
+from fox_train.evaluation.trial import DEFAULT_GAMES
 from fox_train.versions import versions
 
 FORMAT_VERSION = 1

@@ -30,11 +30,6 @@ PAST_AGENTS_FOLDER = "past"
 _RULES_SCALE = 64
 
 
-def folder_label(rule_sets: RuleSets) -> str:
-    """Windows allows no colon in a name."""
-    return rule_sets.label.replace(":", "-")
-
-
 def read_rules(folder: Path) -> Document:
     return read_mapping(folder / RULES_FILE, _RULES_SCALE)
 
@@ -69,7 +64,7 @@ def started(out: Path | None, rule_sets: RuleSets, recipe: Recipe, **facts: Any)
     """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
     if len(rule_sets.to_yaml().encode()) > _RULES_SCALE * MAX_FILE_BYTES // 4:
         raise FoxError("a run cannot store so many rule sets; give fewer, or a split's name")
-    label = folder_label(rule_sets)
+    label = rule_sets.folder_label
     numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
     for folder in numbered if out is None else [out]:
         with contextlib.ExitStack() as held:

@@ -9,7 +9,7 @@ from fox_envs.settings.validation import lower_case
 from fox_train.runs.agent_names import with_full_paths
 from fox_train.runs.migrations import UNNAMED_ALGORITHM
 from fox_train.runs.recipe_files import stored_recipe
-from fox_train.runs.run_folder import RECIPE_FILE, folder_label
+from fox_train.runs.run_folder import RECIPE_FILE
 from fox_train.runs.stored import read_facts
 from fox_train.sweeps.plan import Job
 
@@ -29,7 +29,7 @@ def _begun(job: Job, folders: list[Path]) -> Job:
         return job
     asked = {"algorithm": UNNAMED_ALGORITHM, **job.asked}
     asked["algorithm"] = lower_case(asked["algorithm"])
-    start = f"{folder_label(job.rule_sets)}-{asked['algorithm']}-"
+    start = f"{job.rule_sets.folder_label}-{asked['algorithm']}-"
     for folder in folders:
         if not (folder.name.startswith(start) and folder.name.endswith(f"-{job.recipe.seed}")):
             continue

@@ -28,7 +28,6 @@ from fox_train.runs.defaults import BEST_ALGORITHM
 from fox_train.runs.protocol import TASKS, Protocol, protocol_named
 from fox_train.runs.recipe_files import check_agents, load_recipe, warn_of_no_algorithm
 from fox_train.runs.recipe_keys import explain_as_a_rule
-from fox_train.runs.run_folder import folder_label
 
 MAX_RUNS = 10_000
 
@@ -98,7 +97,7 @@ class Job:
     def name(self) -> str:
         """Of its folder. It follows from the settings alone, so an edited sweep finds its runs."""
         digest = self.recipe.digest("seed", "device", before=self.rule_sets.hash)[:8]
-        return f"{folder_label(self.rule_sets)}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
+        return f"{self.rule_sets.folder_label}-{self.recipe.algorithm}-{digest}-{self.recipe.seed}"
 
 
 def plan(sweep: SweepLike, algorithms: Sequence[AlgorithmLike] = ()) -> list[Job]:

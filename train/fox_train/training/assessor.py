@@ -4,13 +4,11 @@ import math
 from typing import Any
 
 from fox_agents.solvers.resources import OnProgress, silent
-from fox_agents.system.terminal import reporting
 from fox_envs.task import Task
 from fox_envs.threads import checked_threads
-from fox_train.evaluation.contest import Entry, play
 from fox_train.evaluation.entrants import Listed
 from fox_train.evaluation.evaluate import warn_of_max_turns
-from fox_train.evaluation.failures import noting_failures, with_results
+from fox_train.evaluation.failures import with_results
 from fox_train.evaluation.references import References
 from fox_train.evaluation.results import JUDGED_GAMES
 from fox_train.evaluation.summary import Evaluation
@@ -54,12 +52,8 @@ class Assessor:
 
 def _played(references: References, agents: Listed, progress: bool, **terms: int) -> Evaluation:
     trial = Trial(references, agents, progress, **terms)
-    entries = [Entry(trial.terms, policy) for policy in trial.policies]
-    threads, others = checked_threads(None), references.task.others.name
-    with reporting(progress) as report, noting_failures(trial.names, entries, others, []):
-        references.report = report
-        play(trial.terms, entries, threads, [trial.tally], report, outlast_faults=True)
-    evaluation = trial.evaluation(entries)
+    entries = trial.entries()
+    evaluation = trial.play(entries, checked_threads(None), outlast_faults=True)
     if fault := next((entry.fault for entry in entries if entry.fault), None):
         raise with_results(fault.error, evaluation, [])
     warn_of_max_turns(evaluation)

@@ -1,0 +1,1 @@
+"""Puzzles: single positions in words, with every move's exact value."""
