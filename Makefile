@@ -61,12 +61,13 @@ newest:
 
 .venv-llm/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-llm
-	.venv-llm/bin/$(PIP) --constraint constraints.txt --editable . torch 'transformers>=4.56'
+	.venv-llm/bin/$(PIP) --constraint constraints.txt --editable '.[openai]' torch 'transformers[serving]>=5.27' \
+		'trl>=1.21' inspect-ai
 	touch $@
 
-# It downloads a model of 270 MB.
+# It downloads a model of 270 MB. PARTS names some of served, inspect and grpo.
 language-model: .venv-llm/.installed
-	.venv-llm/bin/python examples/language_model.py
+	.venv-llm/bin/python benchmarks/language_model.py $(PARTS)
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py

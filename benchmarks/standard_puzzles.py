@@ -103,5 +103,7 @@ def chosen(family: str) -> list[Puzzle]:
 
 if __name__ == "__main__":
     # An id is a digest, so its order is a random one.
-    whole = sorted((each for name in FAMILIES for each in chosen(name)), key=lambda each: each["id"])
+    whole = sorted(
+        (each for name in FAMILIES for each in chosen(name)), key=lambda each: each["id"]
+    )
     standard_file(NAME).write_bytes(gzip.compress(b"".join(map(as_line, whole)), mtime=0))

@@ -112,11 +112,11 @@ class _Server:
         import openai
 
         turns = ("system", self.request["system"]), ("user", prompt)
-        messages: Any = [{"role": role, "content": text} for role, text in turns if text]
+        messages = [{"role": role, "content": text} for role, text in turns if text]
+        body = {"model": self.request["model"], "messages": messages, **self.request["options"]}
         try:
-            answer = self._client.chat.completions.with_raw_response.create(
-                model=self.request["model"], messages=messages, extra_body=self.request["options"]
-            ).text
+            # As text, because compatible servers leave fields out and add their own.
+            answer = self._client.post("/chat/completions", cast_to=str, body=body)
         except openai.OpenAIError as error:
             problem = self._explained(error)
         else:

@@ -48,11 +48,14 @@ def of_losses(lost: Floats, blunder: float = 1.0) -> tuple[float, Interval]:
 
 
 def of_ratio(lost: Floats, usual: Floats, worst: Floats) -> tuple[float, Interval]:
-    """For the sum of some losses over that of the `usual` ones. Each could have been `worst`."""
+    """For the sum of some losses over that of the `usual` ones. Each could have been `worst`.
+
+    A few large losses carry the sum, so it allows for one more, the largest that there could be.
+    """
     ratio, total = float(lost.sum() / usual.sum()), float(usual.sum())
-    spread = np.square(lost - ratio * usual).sum() + _UNSEEN_BLUNDERS * np.square(worst).mean()
+    spread = np.square(lost - ratio * usual).sum() + np.square(worst).max()
     half = t_quantile(max(len(lost) - 1, 1)) * math.sqrt(spread) / total
-    return ratio, (ratio - half, ratio + half)
+    return ratio, (max(ratio - half, 0.0), min(ratio + half, float(worst.sum()) / total))
 
 
 def over_games(figures: Floats, games: Ints) -> tuple[float, Interval]:

@@ -62,7 +62,7 @@ class PuzzleResult:
 
         def score(name: str, among: Any) -> Score:
             share, (low, high) = of_ratio(lost[among], at_random[among], worst[among])
-            return Score(name, len(lost[among]), 1 - share, (1 - high, min(1 - low, 1.0)))
+            return Score(name, len(lost[among]), 1 - share, (1 - high, 1 - low))
 
         def grouped(key: str) -> list[Score]:
             labels = np.array([puzzle[key] or "" for puzzle in puzzles], object)
@@ -152,7 +152,7 @@ class PuzzleScores:
             parts = [column.get(name) for column in columns]
             count = max(part.puzzles for part in parts if part is not None)
             rows.append(
-                [name, f"{count:,}", *(_with_margin(part) if part else "" for part in parts)]
+                [name, f"{count:,}", *(_with_interval(part) if part else "" for part in parts)]
             )
         return table([key, "puzzles", *(each.agent for each in shown)], rows)
 
@@ -163,8 +163,8 @@ def _row(result: PuzzleResult) -> list[str]:
     return [result.agent, *figures, f"{result.best_moves:.1%}"]
 
 
-def _with_margin(part: Score) -> str:
-    return f"{part.score:z.2f} ± {part.score - part.ci95[0]:.2f}"
+def _with_interval(part: Score) -> str:
+    return "{:z.2f} ({:z.2f} to {:z.2f})".format(part.score, *part.ci95)
 
 
 def _print_mistakes(result: PuzzleResult, console: Console) -> None:
