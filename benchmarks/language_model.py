@@ -85,8 +85,8 @@ def served() -> None:
 def inspect() -> None:
     with serving() as url:
         model = ["--model", f"openai-api/local/{MODEL}", "--model-base-url", url, *ASKING[:4]]
-        rest = ["--limit", str(INSPECTED), "--log-dir", SCRATCH.resolve() / "inspect"]
-        command = [PROGRAMS / "inspect", "eval", "inspect_task.py", *model, *rest]
+        rest = ["--limit", str(INSPECTED), "--log-dir", str(SCRATCH.resolve() / "inspect")]
+        command = [str(PROGRAMS / "inspect"), "eval", "inspect_task.py", *model, *rest]
         subprocess.run(
             command, check=True, cwd=EXAMPLES, env=os.environ | {"LOCAL_API_KEY": "none"}
         )

@@ -140,8 +140,8 @@ class _Server:
                 text and self._hidden(text),
                 self._hidden(reasoning) if isinstance(reasoning, str) else None,
                 ending == "length",
-                usage.get("prompt_tokens"),
-                usage.get("completion_tokens"),
+                usage.get("prompt_tokens", 0),
+                usage.get("completion_tokens", 0),
             )
         except (ValueError, LookupError, TypeError, AttributeError):
             return None

@@ -35,7 +35,7 @@ html_copy_source = html_show_copyright = html_show_sphinx = False
 # Only our functions make these, so their constructors are not public.
 _RETURNED = {"Rules", "Decisions", "States", "Solution", "MDP", "ValuePolicy", "QTable"}
 _RETURNED |= {"RaceValues", "OutfoxedValues", "Evaluation", "Tournament", "Run"}
-_RETURNED |= {"CurvePoint", "Diagnosis"}
+_RETURNED |= {"CurvePoint", "Diagnosis", "PuzzleScores"}
 _RETURNED |= {"Recipe", "Learner"}
 
 

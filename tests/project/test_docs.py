@@ -34,7 +34,8 @@ def having(text):
 
 
 @pytest.mark.parametrize("page", having("\n<!-- table"), ids=named)
-def test_generated_tables_are_current(page):
+def test_generated_tables_are_current(page, monkeypatch):
+    monkeypatch.syspath_prepend(DOCS)
     regenerated = runpy.run_path(str(DOCS / "generate.py"))["regenerated"]
     assert TEXTS[page] == regenerated(TEXTS[page]), "run `make docs`"
 

@@ -7,6 +7,8 @@ from fox_envs import TextPolicy, family
 from fox_train import evaluate, tournament
 from fox_train.evaluation import contest
 
+UNTOLD = {"cut_off": 0, "input_tokens": 0, "output_tokens": 0}
+
 
 def stammering(given, calls=None, **arguments):
     """By its prompt alone, it first says nothing, or nonsense, or its move. `given` counts them."""
@@ -42,18 +44,18 @@ def test_a_result_counts_the_replies(rules, role, monkeypatch):
     evaluation = evaluate(rules, **sides, games=16, regret=False)
     (result,) = evaluation.to_dict()["results"]
     counted, absent = ("replies", "others_replies")[:: 1 if role == "agents" else -1]
-    assert (result[counted], result[absent]) == (given, None)
+    assert (result[counted], result[absent]) == (dict(given) | UNTOLD, None)
     assert given["total"] > given["unreadable"] > given["empty"] > 0
     assert told(given) in str(evaluation)
     counts = [str(count) for count in given.values()]
-    assert counts in [line.split()[-3:] for line in evaluation.details().splitlines()]
+    assert counts in [line.split()[-6:-3] for line in evaluation.details().splitlines()]
 
 
 def test_a_tournament_counts_a_readers_replies_in_all_its_seats():
     given = collections.Counter()
     found = tournament("fleeting-foxes-mini", [stammering(given), "greedy", "random"], games=4)
     counted = {each["agent"]: each["replies"] for each in found.to_dict()["standings"]}
-    assert counted == {"model": given, "greedy": None, "random": None}
+    assert counted == {"model": dict(given) | UNTOLD, "greedy": None, "random": None}
     assert f"model: {told(given)}" in str(found)
 
 

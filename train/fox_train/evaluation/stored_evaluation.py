@@ -22,7 +22,7 @@ from fox_train.evaluation.transcript import Transcript
 
 def is_evaluation(rules: object) -> bool:
     """Whether what stands for the rules is an evaluation's folder."""
-    if not isinstance(rules, str | os.PathLike) or not names_a_file(rules):
+    if not isinstance(rules, str | os.PathLike) or not names_a_file(str(rules)):
         return False
     return os.path.isfile(Path(rules, SETTINGS_FILE))  # noqa: PTH113 (Path.is_file can raise)
 

@@ -128,8 +128,6 @@ def _loaded(agent: Entrant, rule_sets: RuleSets, others: str) -> Policy:
 
 def _chances(policy: Policy, decisions: Decisions) -> Floats:
     """Its probabilities if it gives them, which leaves out the luck of its own draws."""
-    if decisions.game.hides_the_past and not policy.reads_state:
-        raise FoxError(f"{policy.name} would have to remember a game, and a puzzle is one position")
     blank, is_legal = blank_memory(policy, decisions.rules), decisions.masks == 1
 
     def fresh() -> Decisions:

@@ -20,7 +20,7 @@ from fox_envs.engine.chance import seed_word
 from fox_envs.engine.plan import Seating
 from fox_envs.identity import digest_of
 from fox_envs.playing.play_out import Deals, play_out
-from fox_envs.playing.stories import Stories, recap
+from fox_envs.playing.stories import Stories
 from fox_envs.policy import checked_manner
 from fox_envs.settings.validation import checked_flag, checked_number
 from fox_envs.task import Task, TaskLike
@@ -71,6 +71,8 @@ def puzzles(
         fixed = standard_puzzles(name)
         return fixed[: checked_number("count", count or len(fixed), 1, len(fixed))]
     task = entrants.task_of(rules, opponent, partner, progress)
+    if task.game.hides_the_past:
+        raise FoxError("a puzzle is one position, so it cannot be played from memory")
     if has_pool(task):
         raise FoxError("a pool's member is unseen, so no values are exact; give one of them")
     if task.rule_sets.is_endless and count is None:
@@ -132,16 +134,15 @@ class _Explorer(Policy):
 
     def __init__(self, values: ValuePolicy) -> None:
         self._values = values
-        #: By what the mover knows, which leaves out the number of the turn.
+        #: By what the mover sees, which leaves out the number of the turn.
         self.met: dict[bytes, tuple[State, Floats]] = {}
 
     def act(self, decisions: Decisions) -> Ints:
         values = self._values.action_values(decisions)
         stakes = np.nanmax(values, axis=1) - np.nanmin(values, axis=1)
         for row in np.flatnonzero(stakes >= _LEAST_STAKE).tolist():
-            state = decisions.state(row)
-            known = decisions.observations[row].tobytes() + "".join(recap(state)).encode()
-            self.met.setdefault(known, (state, values[row]))
+            if (seen := decisions.observations[row].tobytes()) not in self.met:
+                self.met[seen] = decisions.state(row), values[row]
         luck, legal = decisions.random / _SHARE_OF_RANDOM_MOVES, decisions.masks.cumsum(axis=1)
         at_random = (legal > luck[:, None] * legal[:, -1:]).argmax(axis=1)
         return np.where(luck < 1, at_random, best_actions(values))
@@ -171,7 +172,7 @@ def _puzzle(task: Task[Any], state: State, values: Floats) -> Puzzle:
     others = stories.others(
         state.game, state.player if task.others else Seating.EVERY, state.player
     )
-    text, best = prompt(state, state.player, others, recap(state), None), np.nanmax(values)
+    text, best = prompt(state, state.player, others, (), None), np.nanmax(values)
     wrong = np.flatnonzero(values < best - TIE)
     lead = best - values[wrong].max()
     return {

@@ -164,7 +164,7 @@ def _row(result: PuzzleResult) -> list[str]:
 
 
 def _with_interval(part: Score) -> str:
-    return "{:z.2f} ({:z.2f} to {:z.2f})".format(part.score, *part.ci95)
+    return f"{part.score:z.2f} ({part.ci95[0]:z.2f} to {part.ci95[1]:z.2f})"
 
 
 def _print_mistakes(result: PuzzleResult, console: Console) -> None:
