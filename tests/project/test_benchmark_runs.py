@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from fox_train import scores
+from fox_train import puzzles, scores
 from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.stored import find_runs
 from fox_train.sweeps.plan import plan
@@ -54,3 +54,23 @@ def test_a_sweep_is_trained_if_it_is_missing_or_named(fox, tmp_path):
         (tmp_path / "runs.json").write_text(stale)
         main(name, folder=tmp_path)
         assert scores("runs.json").by_method["q-learning"] == rate
+
+
+def test_the_small_models_scores_follow_from_its_moves():
+    stored = json.loads((BENCHMARKS / "results.json").read_bytes())
+    for row in (
+        stored["served_model"]["puzzles"][0],
+        stored["grpo"]["before"],
+        stored["grpo"]["after"],
+    ):
+        gained = possible = 0
+        for puzzle, move in zip(
+            puzzles("standard", row["puzzles"]), row["moves"].split("|"), strict=True
+        ):
+            values = {each["name"]: each["value"] for each in puzzle["moves"]}
+            mean = sum(values.values()) / len(values)
+            gained, possible = (
+                gained + values.get(move, mean) - mean,
+                possible + max(values.values()) - mean,
+            )
+        assert row["score"] == pytest.approx(gained / possible, abs=1e-4)

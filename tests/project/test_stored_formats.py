@@ -18,7 +18,7 @@ from fox_agents.trained.tensors import read_tensors
 from fox_envs import FoxError, State, load_rules
 from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSets
-from fox_train import evaluate, load_recipe, resume, scores
+from fox_train import diagnose, evaluate, load_recipe, resume, score_puzzles, scores
 from fox_train.classroom.match import Match
 from fox_train.json_files import read_json
 from fox_train.reports.standard import StandardReport
@@ -192,3 +192,16 @@ def test_the_scores_of_the_standard_benchmark():
     assert json.loads(json.dumps(report.to_dict())) == json.loads(
         (STORED / "standard.json").read_bytes()
     )
+
+
+def test_stored_calls_give_their_games_again():
+    folder = STORED / "evaluation-in-words"
+    (stored,) = json.loads((folder / "result.json").read_bytes())["results"]
+    found = diagnose(folder).to_dict()["results"][0]
+    assert (found["wins"], found["replies"]) == (stored["wins"], stored["replies"])
+    assert found["regret"] == pytest.approx(stored["regret"], abs=1e-5)
+
+
+def test_puzzles():
+    (optimal,) = score_puzzles(STORED / "puzzles.jsonl", "optimal", scripts=False).results
+    assert (optimal.puzzles, optimal.score) == (3, 1)
