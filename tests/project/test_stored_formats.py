@@ -64,7 +64,10 @@ def test_an_explained_evaluation_keeps_its_kinds_of_mistake(tmp_path):
     folder = shutil.copytree(STORED / "explained-evaluation", tmp_path / "folder")
     (stored,) = json.loads((folder / "result.json").read_bytes())["results"]
     again = evaluate("fleeting-foxes-mini", "random", games=4, explain=1, out=folder)
-    assert json.loads(json.dumps(again.to_dict()))["results"][0]["breakdown"] == stored["breakdown"]
+    found = json.loads(json.dumps(again.to_dict()))["results"][0]["breakdown"]
+    for typical in filter(None, (part["typical"] for part in found["by_kind"])):
+        assert (typical.pop("reply"), typical.pop("reasoning")) == (None, None)
+    assert found == stored["breakdown"]
 
 
 def test_a_recipe():

@@ -21,7 +21,7 @@ from fox_train.evaluation.entrants import Entrant, Entrants, Listed
 from fox_train.evaluation.failures import carrying, with_results
 from fox_train.evaluation.folder import stored_settings
 from fox_train.evaluation.game_log import GameLog, write_csv
-from fox_train.evaluation.keeping import InNewFolder, Kept
+from fox_train.evaluation.keeping import InNewFolder, Kept, require_folder
 from fox_train.evaluation.outputs import checked_outputs, write_each
 from fox_train.evaluation.references import References
 from fox_train.evaluation.stored_agent import is_recognisable, or_replaced
@@ -79,7 +79,8 @@ def evaluate(
     regret, progress = checked_flag("regret", regret), checked_flag("progress", progress)
     if checked_flag("solve", solve) and not (regret or explain):
         raise FoxError("solve is for the regret or explain, and neither is asked for")
-    unchanged = checked_flag("unchanged", unchanged)
+    if unchanged := checked_flag("unchanged", unchanged):
+        require_folder(out)
     csv_file, folder = checked_outputs(csv, out)
     if isinstance(folder, Path) and (stored := stored_settings(folder)) is not None:
         listed = [(name, or_replaced(agent, stored.agents)) for name, agent in listed]

@@ -41,6 +41,11 @@ class Kept(NamedTuple):
     advice: list[str]
 
 
+def require_folder(out: object) -> None:
+    if out is None:
+        raise FoxError("unchanged is about the games in a folder, so it needs out")
+
+
 @contextlib.contextmanager
 def kept(
     out: Out,
@@ -57,26 +62,24 @@ def kept(
     the user says that they are `unchanged`.
     """
     if unchanged:
-        if not (isinstance(out, Path) or (out and in_words)):
-            raise FoxError("unchanged is about the games in a folder, so it needs out")
+        require_folder(out if in_words or isinstance(out, Path) else None)
         doubts = [[] for _ in doubts]
     if not (isinstance(out, Path) or in_words):
         yield Kept(None, [None] * len(doubts), [])
         return
     asked, condition = settings(), f" if you {SAY_UNCHANGED}" * any(doubts)
-    if isinstance(out, Path):
-        folder, way = out, "the same command"
-    else:
+    found = out if isinstance(out, Path) else None
+    if found is None:
         asked = dataclasses.replace(asked, agents=_told_apart(asked.agents))
-        if out is None:
-            folder = Path(tempfile.mkdtemp(prefix="fox-eval-"))
-            way = "evaluate, given that folder as out,"
-        else:
-            found = None if any(doubts) else _unfinished(out.parent, label, asked)
-            folder, way = found or numbered_folder(out.parent, label), "the same command"
+    if isinstance(out, InNewFolder):
+        found = None if any(doubts) else _unfinished(out.parent, label, asked)
+        folder = found or numbered_folder(out.parent, label)
+    else:
+        folder = found or Path(tempfile.mkdtemp(prefix="fox-eval-"))
+    going_on = "score_puzzles" if asked.puzzles else "evaluate"
+    way = f"{going_on}, with that folder as out," if out is None else "the same command"
     what = "every call" if in_words else "the finished games"
     advice = f"{folder} keeps {what}, and {way} goes on from there{condition}"
-    files: Sequence[AgentFiles] = ()
     is_wanted = True
     try:
         with locked(folder):
@@ -84,7 +87,7 @@ def kept(
             yield Kept(None if out is None else folder, files, [advice])
         is_wanted = out is not None
     except BaseException as stop:
-        if not isinstance(out, Path) and not any(folder.glob("*.jsonl")):
+        if found is None and not any(folder.glob("*.jsonl")):
             is_wanted = False  # no call was made
             vars(stop)["__notes__"] = [
                 note for note in getattr(stop, "__notes__", ()) if note != advice
