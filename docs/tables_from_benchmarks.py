@@ -81,7 +81,7 @@ def against_release(section: str) -> str:
         ]
         for row in _benchmarks()[section]["rows"]
     )
-    headings = ["Learner", "Preset", "Regret", "Range", "Core-seconds", "Ratio to the release's"]
+    headings = ["Learner", "Preset", "Regret", "Range", "Core-seconds", "Time beside 0.1.0's"]
     return f"{markdown_table(headings, rows)}\n{setting(section)}"
 
 

@@ -97,9 +97,11 @@ def recipe(algorithms: str) -> str:
     for name in algorithms.split():
         games = [load_recipe(game, algorithm=name) for game in ("outfoxed", "fleeting-foxes")]
         for key, field in RECIPE_TYPES[name].model_fields.items():
-            if field.description and (key in _SIZES or key not in Recipe.model_fields):
+            shared = Recipe.model_fields.get(key)
+            differs = shared is None or any(getattr(each, key) != shared.default for each in games)
+            if field.description and (key in _SIZES or differs):
                 defaults = "; ".join(dict.fromkeys(_shown(getattr(each, key)) for each in games))
-                cells.append((key, name, defaults, "" if key in _SIZES else field.description))
+                cells.append((key, name, defaults, "" if shared else field.description))
     return _side_by_side("Key", algorithms.split(), cells)
 
 

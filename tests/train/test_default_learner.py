@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib.util
+from pathlib import Path
 
 import pytest
 
@@ -9,7 +10,7 @@ from fox_agents.game_agents import game_agents
 from fox_envs import FoxError, load_rules, preset_names
 from fox_envs.rule_lists import load_rule_sets
 from fox_train import load_recipe, train
-from fox_train.runs.stored import StoredRun
+from fox_train.runs.stored import StoredRun, read_facts
 from fox_train.sweeps.plan import plan
 from support.runs import BRIEF
 
@@ -128,3 +129,20 @@ def test_without_torch_the_learner_that_needs_none_is_offered_where_it_can_play(
         with pytest.raises(FoxError, match="needs torch") as refusal:
             train(rules, **given)
         assert "quick" not in str(refusal.value)
+
+
+def test_a_run_says_what_it_ignores_and_what_is_done_already(fox):
+    brief = [
+        "--steps",
+        1,
+        "--set",
+        "evaluations=1",
+        "--set",
+        "curve_games=2",
+        "--set",
+        "final_games=2",
+    ]
+    command = "train", "fleeting-foxes-mini", "--algorithm", "quick", *brief, "--out", "run"
+    assert "quick runs on the CPU, and not on cuda" in fox(*command, "--device", "cuda")[2]
+    assert "opponent" not in read_facts(Path("run")).changed_keys
+    assert "run had finished already" in fox("train", "--resume", "run")[1]

@@ -19,6 +19,7 @@ from fox_train.evaluation.summary import print_evaluation
 from fox_train.learners import ALGORITHMS
 from fox_train.learners.recipe import AGENT_KEYS, Recipe
 from fox_train.runs.recipe_keys import explain_as_a_rule
+from fox_train.runs.stored import is_finished
 
 _Keys = dict[str, Any]
 
@@ -52,7 +53,10 @@ def train_command(
         str | None, typer.Option(metavar="AGENT", help="Begin from this agent's weights.")
     ] = None,
     device: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A torch device.  [default: cpu]")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="A torch device, for maskable-ppo and dqn.  [default: cpu]"
+        ),
     ] = None,
     opponent: options.OpponentOption = None,
     partners: options.PartnerOption = None,
@@ -66,6 +70,7 @@ def train_command(
     flags |= {"opponent": opponent, "partner": partners or None, "warm_start": warm_start}
     rule_keys, keys = _sorted_out(options.overrides_from(settings), flags)
     named = [each for key in _MAY_NAME_CODE for each in as_list(keys.get(key, []))]
+    was_finished = resume is not None and "steps" not in keys and is_finished(resume)
     with options.running_agents(map(str, named)), options.explaining_interrupts():
         if resume is not None:
             if rules or config or rule_keys or keys.keys() - _KEYS_OF_RESUMING:
@@ -84,7 +89,10 @@ def train_command(
     print_evaluation(run.evaluation, output, details=details)
     saved = "agent and its" if isinstance(run.agent, TrainedAgent) else "run's"
     where = printable(str(run.folder))
-    output.print(f"\nSaved the {run.recipe.algorithm} {saved} learning curve in {where}")
+    if was_finished:
+        output.print(f"\n{where} had finished already; to train it further, give --steps")
+    else:
+        output.print(f"\nSaved the {run.recipe.algorithm} {saved} learning curve in {where}")
 
 
 def _sorted_out(settings: _Keys, flags: _Keys) -> tuple[_Keys, _Keys]:

@@ -62,14 +62,15 @@ class Recipe(Settings):
 
     algorithm: str
     steps: Count = Field(
-        1_000_000, description="Steps to learn from, rounded down to whole rollouts"
+        1_000_000,
+        description="Steps to learn from, rounded down to whole rollouts, and at least one",
     )
     seed: Annotated[Whole, Field(ge=0)] = Field(0, description="Every other seed derives from it")
     opponent: Annotated[str, BeforeValidator(_as_name)] = Field(
         "", description="Who holds the other seats; empty for the default"
     )
     device: Annotated[str, BeforeValidator(lower_case)] = Field(
-        "cpu", description="Passed to torch"
+        "cpu", description="A torch device, for `maskable-ppo` and `dqn`"
     )
     envs: Count = Field(512, description="Games played at once")
     n_steps: Count = Field(32, description="Steps of each game in one rollout")

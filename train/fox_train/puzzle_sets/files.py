@@ -137,5 +137,7 @@ def _lines_of(path: Path) -> dict[int, Any]:
                 # Files that were joined may each begin with a BOM.
                 found[at] = json.loads(line.lstrip(codecs.BOM_UTF8.decode()))
         except (ValueError, RecursionError):
-            raise FoxError(f"{path}, line {at + 1}: not one whole puzzle as JSON") from None
+            raise FoxError(
+                f"{path}, line {at + 1}: not one whole puzzle as JSON; each takes one line"
+            ) from None
     return found

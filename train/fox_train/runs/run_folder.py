@@ -94,6 +94,8 @@ def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
+    if recipe.opponent == rule_sets.first_game.baseline:  # the default, once it is spelt out
+        changed = [key for key in changed if key != "opponent"]
     if not (folder / RUN_FILE).exists():
         kind = "tracked" if isinstance(recipe, TrackedRecipe) else "trained"
         note(folder, kind=kind, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)

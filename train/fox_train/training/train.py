@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -77,6 +78,9 @@ def train(
     rule_sets = algorithm_of(recipe).as_learnt(rule_sets)
     # Before the opponent is loaded, which may mean a long solve.
     require_libraries(rule_sets, recipe)
+    if recipe.device != "cpu" and not algorithm_of(recipe).can_use_gpu:
+        ignored = f"{recipe.algorithm} runs on the CPU, and not on {recipe.device}"
+        warnings.warn(f"{ignored}; maskable-ppo and dqn take a device", stacklevel=2)
     run_folder.check_free(target, rule_sets, may_resume=True)
     opponent = recipe.opponent or None if opponent is None else opponent
     partner = recipe.partner or None if partner is None else partner
