@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from inspect import signature
+from inspect import isfunction, signature
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -249,6 +249,14 @@ class FunctionPolicy(Policy):
         forward = getattr(function, "forward", None)
         if hasattr(function, "state_dict") and forward and len(signature(forward).parameters) == 1:
             raise FoxError("a torch module plays as fox_train.to_onnx(module, rules)")
+        if (
+            isfunction(function)
+            and function.__code__.co_argcount == len(signature(function).parameters) == 1
+        ):
+            raise FoxError(
+                "a function takes an observation and a mask; for one from a prompt to a reply, "
+                "pass fox_envs.TextPolicy(function)"
+            )
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function = function
 

@@ -20,6 +20,7 @@ _OPENAI_URL, _OPENAI_KEY = "https://api.openai.com/v1", "OPENAI_API_KEY"
 # The client fills others from the environment, with what is meant for OpenAI alone.
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length")
 _OURS_TO_SET = ("model", "messages", "stream", "n")
+_NO_FIELD = r"api.?key|authorization|headers|extra_query"
 # A shorter key is a placeholder such as "none", and hiding that would garble replies.
 _SHORTEST_SECRET = 8
 
@@ -131,8 +132,6 @@ class _Server:
             completion = json.loads(answer)
             choice, usage = completion["choices"][0], completion.get("usage") or {}
             message, ending = choice["message"] or {}, choice.get("finish_reason")
-            if ending == "error":  # a gateway's way to say that the model behind it failed
-                return None
             if isinstance(text := message.get("content") or message.get("refusal"), list):
                 text = "".join(part["text"] for part in text if part.get("type") == "text")
             reasoning = message.get("reasoning_content") or message.get("reasoning")
@@ -154,16 +153,18 @@ class _Server:
         if not isinstance(error, openai.APIStatusError):
             return f"cannot be reached: {error.__cause__ or error}"
         body = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
+        said = self._hidden(str(body or ""))[:300].strip().rstrip(".")
         unnamed = "; name the variable that holds its key with --api-key-env" * (not self._key)
         advice = {
+            400: "; if the prompt is too long, --events shortens it" * ("context" in said.lower()),
             401: unnamed,
             403: unnamed,
             404: "; check the model's name, and whether the address should end in /v1",
-            429: "; wait, or lower --concurrency",
+            429: "; wait, or lower --concurrency" * ("quota" not in f"{said} {error.code}".lower()),
         }.get(status := error.status_code, "")
         if 300 <= status < 400:
             advice = f"; it points to {error.response.headers.get('location')}, which is not asked"
-        return f"answered {status}: {self._hidden(str(body or ''))[:300]}{advice}"
+        return f"answered {status}{': ' * bool(said)}{said}{advice}"
 
     def _hidden(self, text: str) -> str:
         """Servers quote a key that they refuse."""
@@ -190,9 +191,24 @@ def _http_client(key: str, is_openai: bool) -> Any:
                     raise openai.APIConnectionError(request=request) from error
                 raise
             self.has_connected = True
+            if response.status_code == 200:
+                response.status_code = _true_status(response.read())
             return response
 
     return Client(follow_redirects=False)
+
+
+def _true_status(content: bytes) -> int:
+    """A gateway sends 200 before it knows that the model behind it has failed."""
+    try:
+        answer = json.loads(content)
+        choice = (answer.get("choices") or [answer])[0]
+        if not (choice.get("error") or choice.get("finish_reason") == "error"):
+            return 200
+        code = choice["error"].get("code") if isinstance(choice.get("error"), dict) else None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return 200
+    return code if isinstance(code, int) and 400 <= code < 600 else 502
 
 
 def _key_in(variable: object) -> str:
@@ -227,6 +243,10 @@ def _checked_options(options: object) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(json.dumps({**(options or {})}, allow_nan=False))  # type: ignore[dict-item]
     except (TypeError, ValueError):
         raise FoxError("options should map a request's fields to JSON values") from None
+    if isinstance(fields.get("extra_body"), dict):  # as the client's own users write it
+        fields |= fields.pop("extra_body")
+    if any(re.search(_NO_FIELD, key, re.IGNORECASE) for key in fields):
+        raise FoxError("an option is stored, so it is no key or header; use --api-key-env")
     if taken := fields.keys() & _OURS_TO_SET:
         raise FoxError(f"a request's {min(taken)} is not an option")
     return fields

@@ -1,12 +1,10 @@
 """Any function from a prompt to a reply, as a policy."""
 
-import contextvars
 import functools
 import inspect
 import itertools
 import threading
 from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -20,6 +18,7 @@ from fox_envs.playing.player import NO_ACTION
 from fox_envs.playing.stories import recap
 from fox_envs.policy import Decisions, Policy
 from fox_envs.settings.validation import checked_number
+from fox_envs.text.at_once import at_once
 from fox_envs.text.event_loops import EventLoops
 from fox_envs.text.move_names import listed_moves
 from fox_envs.text.prompt import asking_again, prompt
@@ -75,18 +74,8 @@ class TextPolicy(Policy):
 
     def answer(self, questions: Sequence[Question], calls: Calls) -> Ints:
         """`NO_ACTION` where no reply was readable."""
-        failed = threading.Event()
-        ask = functools.partial(self._ask, calls, self._loops.awaiter(), failed)
-        if self.concurrency == 1:
-            asked = [*map(ask, questions)]
-        else:
-            caller = contextvars.copy_context()
-            with ThreadPoolExecutor(self.concurrency) as threads:
-                try:
-                    asked = [*threads.map(lambda each: caller.copy().run(ask, each), questions)]
-                finally:
-                    # Calls that are under way are paid for, so they end and are kept.
-                    failed.set()
+        ask = functools.partial(self._ask, calls, self._loops.awaiter())
+        asked = at_once(ask, questions, self.concurrency)
         for call in itertools.chain(*asked):
             calls.count(call)
         actions = (made[-1].action for made in asked)
@@ -103,24 +92,17 @@ class TextPolicy(Policy):
         self,
         calls: Calls,
         wait: Callable[[Awaitable[Any]], Any],
-        failed: threading.Event,
         question: Question,
+        stopped: threading.Event,
     ) -> list[Call]:
-        """Once one question has `failed`, no new call is made for any."""
-        made: list[Call] = []
-        try:
-            while not (failed.is_set() or (made and made[-1].is_last)):
-                asked = (
-                    question._replace(prompt=asking_again(question.prompt)) if made else question
-                )
-                reply = calls.recall(asked, len(made)) or self._reply_to(asked.prompt, wait)
-                action, is_empty = read_reply(asked.moves, reply.text)
-                is_last = action is not None or len(made) == self.retries
-                made.append(Call(self.name, asked, len(made), reply, action, is_empty, is_last))
-                calls.keep(made[-1])
-        except BaseException:
-            failed.set()
-            raise
+        made, asked = list[Call](), question
+        while not (stopped.is_set() or (made and made[-1].is_last)):
+            reply = calls.recall(asked, len(made)) or self._reply_to(asked.prompt, wait)
+            action, is_empty = read_reply(asked.moves, reply.text)
+            is_last = action is not None or len(made) == self.retries
+            made.append(Call(self.name, asked, len(made), reply, action, is_empty, is_last))
+            calls.keep(made[-1])
+            asked = question._replace(prompt=asking_again(question.prompt))
         return made
 
     def _reply_to(self, text: str, wait: Callable[[Awaitable[Any]], Any]) -> Reply:

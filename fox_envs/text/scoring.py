@@ -1,5 +1,6 @@
 """What a reply to a puzzle is worth."""
 
+import reprlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ def score_reply(puzzle: Mapping[str, Any], reply: str | Reply | None) -> float:
     """
     if not isinstance(text := reply.text if isinstance(reply, Reply) else reply, str | None):
         raise FoxError(
-            f"a reply is text, not a {type(reply).__name__}; of a chat message, pass its content"
+            f"a reply is text, not {reprlib.repr(reply)}; of a chat message, pass its content"
         )
     try:
         moves, values = moves_of(puzzle), [float(move["value"]) for move in puzzle["moves"]]

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 
 from fox_agents import PayAdvantage
@@ -205,6 +206,18 @@ def test_random_play_scores_nothing():
     drawn, exact = score_puzzles(puzzles(RULES, 400), [Dice(), "random"], scripts=False).results
     assert drawn.ci95[0] < exact.score == 0 < drawn.ci95[1]
     assert drawn.score != 0
+
+
+def test_no_readable_reply_is_a_random_move():
+    scores = score_puzzles(pandas.DataFrame([SMALL, SMALL]), TextPolicy(lambda prompt: "Hmm"))
+    (mute,) = scores.results
+    assert (mute.score, mute.unanswered, mute.replies.total) == (0, 2, 4)
+    assert "2 of 2 puzzles got no readable reply" in str(scores)
+
+
+def test_a_function_of_a_prompt_is_told_what_it_needs():
+    with pytest.raises(FoxError, match="TextPolicy"):
+        score_puzzles(puzzles(RULES, 2), lambda prompt: "Answer: 1")
 
 
 def test_a_score_is_the_share_of_a_random_moves_loss_that_is_saved(tmp_path):

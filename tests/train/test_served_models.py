@@ -1,5 +1,6 @@
 import json
 import pickle
+import signal
 import socket
 import subprocess
 import sys
@@ -15,6 +16,11 @@ from fox_train import evaluate
 from support.chat_server import by_its_prompt, chat_server, completion
 
 RULES, KEY = "fleeting-foxes-mini", "sk-secret-0123456789"
+# A test run in the background ignores that signal, and so would its children.
+HEARING_CTRL_C = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    "from fox_train.cli import main; sys.exit(main())"
+)
 RATE_LIMIT = 429, {"error": {"message": "Slow down"}}
 
 
@@ -74,7 +80,9 @@ def test_rate_limits_errors_and_time_outs_change_no_figure(ask, server, unbroken
     def trouble(number, prompt):
         if number == 5:
             server.closing.wait()
-        return [RATE_LIMIT, None, None, (503, "busy"), None][number % 5]
+        return [RATE_LIMIT, None, (200, {"error": {"code": 429}}), (503, "busy"), None, None][
+            number % 6
+        ]
 
     server.trouble = trouble
     status, out, _ = ask("--json", "--timeout", 1)
@@ -122,6 +130,27 @@ def test_after_a_kill_it_goes_on(ask, server, unbroken):
     assert len(lines) == len(server.answered) == unbroken.replies.total
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such signals")
+@pytest.mark.parametrize(("presses", "kept"), [(1, 8), (2, 0)])
+def test_ctrl_c_keeps_the_calls_under_way_unless_it_is_pressed_again(fox, server, presses, kept):
+    all_asked = threading.Barrier(9, timeout=300)
+
+    def trouble(number, prompt):
+        all_asked.wait()
+        server.closing.wait()
+
+    server.trouble = trouble
+    command = [sys.executable, "-c", HEARING_CTRL_C, "eval", RULES, "--model", "m"]
+    with subprocess.Popen([*command, "--base-url", server.url], stderr=subprocess.PIPE) as run:
+        all_asked.wait()
+        run.send_signal(signal.SIGINT)
+        assert any(b"waiting to keep the 8 calls" in line for line in run.stderr)
+        run.send_signal(signal.SIGINT) if presses == 2 else server.closing.set()
+        assert run.wait(60) != 0
+    assert sum(file.read_bytes().count(b"\n") for file in Path().glob("evals/*/*.jsonl")) == kept
+    assert len(server.requests) == 8
+
+
 def test_a_finished_folder_is_reused_only_by_name(ask, server, unbroken):
     ask("--games", 10)
     paid = len(server.answered)
@@ -156,8 +185,8 @@ def test_empty_and_cut_off_replies_are_counted_and_asked_for_again(ask, server):
     ("answer", "message"),
     [
         ((200, "<html>A page</html>"), "no chat completion: '<html>A page"),
-        ((200, {"choices": None, "error": {"message": "Upstream"}}), "Upstream"),
-        (completion("", "error"), "no chat completion"),
+        ((200, {"choices": None, "error": {"message": "Upstream"}}), "502: Upstream"),
+        (completion("", "error"), "answered 502"),
         ((404, {"error": {"message": "No such\x1b[2J model"}}), r"No such\x1b[2J model; check"),
         ((401, {"error": {"message": "Who?"}}), "--api-key-env"),
     ],
@@ -252,6 +281,7 @@ def test_a_key_does_not_follow_a_redirect(ask, server, monkeypatch):
         (["--base-url", "127.0.0.1:8000"], "should look like"),
         (["--temperature", "nan"], "temperature should be"),
         (["--option", "stream=true"], "stream is not an option"),
+        (["--option", f"api_key={KEY}"], "use --api-key-env"),
         (["--option", "top_p"], "key=value"),
         (["--concurrency", 0], "at least 1"),
     ],

@@ -60,7 +60,8 @@ def eval_command(
         unfit = {"--opponent": opponent, "--partner": partners, "--games": games, "--csv": csv}
         unfit |= {"--set": settings, "--solve": solve or None}
         if option := next((name for name, value in unfit.items() if value is not None), None):
-            raise FoxError(f"{option} is for games, and {rules} is a set of puzzles")
+            fewer = "; fox puzzles --count N writes fewer" * (option == "--games")
+            raise FoxError(f"{option} is for games, and {rules} is a set of puzzles{fewer}")
         with options.running_agents(named), options.explaining_interrupts():
             scores = score_puzzles(
                 rules,

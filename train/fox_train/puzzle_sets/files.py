@@ -104,6 +104,8 @@ def load_puzzles(given: PuzzlesLike) -> tuple[str, list[Puzzle]]:
         label, found = name, dict(enumerate(standard_puzzles(name)))
     elif isinstance(given, str | os.PathLike):
         label, found = str(given), _lines_of(Path(given))
+    elif hasattr(given, "itertuples"):  # a pandas frame, which iterates over its headings
+        label, found = "puzzles", dict(enumerate(given.to_dict("records")))  # type: ignore[attr-defined]
     elif hasattr(given, "__len__") and not isinstance(given, Mapping):
         label, found = "puzzles", dict(enumerate(given))  # type: ignore[arg-type]
     else:
@@ -114,7 +116,7 @@ def load_puzzles(given: PuzzlesLike) -> tuple[str, list[Puzzle]]:
     for at, values in found.items():
         try:
             if not isinstance(values, Mapping):
-                raise FoxError("a puzzle is an object with a prompt and moves, on one line")
+                raise FoxError("a puzzle is an object with a prompt and moves")
             checked.append(_Puzzle.from_mapping(values).to_dict())
         except FoxError as error:
             where = f"{label}, line {at + 1}" if is_file else f"puzzle {at}"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fox_agents import ValuePolicy
+from fox_agents import TooLargeError, ValuePolicy
 from fox_agents.game_agents import game_agents, solver_for
 from fox_agents.pool import has_pool
 from fox_agents.solvers.resources import OnProgress, silent
@@ -152,7 +152,10 @@ def _under(task: Task[Any], seed: int, report: OnProgress = silent) -> Iterator[
     """Under one rule set, until it has no more."""
     if is_cut_short(task.rules):
         raise FoxError("the solvers ignore max_turns, so puzzles need its standard value")
-    values = solver_for(task).optimum(report).policy
+    try:
+        values = solver_for(task).optimum(report).policy
+    except TooLargeError as error:
+        raise TooLargeError(f"{error}; take smaller rules, such as a mini or a family") from None
     if values is None or not values.exact:
         raise FoxError("puzzles need exact values, and these rules have none")
     explorer, idle = _Explorer(values), 0

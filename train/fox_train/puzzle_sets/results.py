@@ -47,6 +47,8 @@ class PuzzleResult:
     by_difficulty: list[Score]
     by_kind: list[Score]
     replies: Replies | None = None
+    #: The puzzles with no readable reply.
+    unanswered: int = 0
     #: The `game` of each is the puzzle's place in the set.
     costliest: list[Mistake] = field(default_factory=list)
 
@@ -134,8 +136,10 @@ class PuzzleScores:
                 games = " and ".join(part.name for part in each.by_game)
                 yield f"{each.agent} plays only {games}, so its figures are for those puzzles."
         yield from about_replies((each.agent, each.replies) for each in self.results)
-        if any(each.replies and each.replies.unreadable for each in self.results):
-            yield "A puzzle with no readable reply counts as a random move."
+        for each in self.results:
+            if each.unanswered:
+                blank = f"{each.unanswered:,} of {each.puzzles:,} puzzles got no readable reply"
+                yield f"{each.agent}: {blank}, and count as random moves."
         if self.folder is not None and any(each.replies for each in self.results):
             yield f"The calls are in {self.folder}."
 

@@ -148,7 +148,9 @@ class _Scorer:
         transcript.on_call = lambda: report(f"Asking {name}", min(next(calls) / count, 0.99))
         answers, replies = asked_in_words(reader, self._puzzles, transcript)
         result = self._result(name, answers, self._explain, replies)
-        return dataclasses.replace(result, costliest=[*map(transcript.quoting, result.costliest)])
+        quoted = [*map(transcript.quoting, result.costliest)]
+        unanswered = sum(bool(chances.max() < 1) for chances in answers.values())
+        return dataclasses.replace(result, costliest=quoted, unanswered=unanswered)
 
     def _result(
         self, name: str, answers: Answers, listed: int, replies: Replies | None = None
