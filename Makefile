@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 PEERS := .venv-bench
 TRAINERS := rllib torchrl tianshou
-EXTRAS := train,onnx,mdp,ray,openspiel,minari,test
+EXTRAS := train,onnx,mdp,openai,ray,openspiel,minari,test
 
 PIP := python -m pip install --quiet
 PYTEST := pytest --numprocesses 2 --dist worksteal
@@ -61,12 +61,13 @@ newest:
 
 .venv-llm/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv-llm
-	.venv-llm/bin/$(PIP) --constraint constraints.txt --editable . torch 'transformers>=4.56'
+	.venv-llm/bin/$(PIP) --constraint constraints.txt --editable '.[openai]' torch 'transformers[serving]>=5.27' \
+		'trl>=1.21' inspect-ai
 	touch $@
 
-# It downloads a model of 270 MB.
+# It downloads a model of 270 MB. PARTS names some of served, inspect and grpo.
 language-model: .venv-llm/.installed
-	.venv-llm/bin/python examples/language_model.py
+	.venv-llm/bin/python benchmarks/language_model.py $(PARTS)
 
 docs: $(INSTALLED)
 	$(BIN)/python docs/generate.py

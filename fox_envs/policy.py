@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from inspect import signature
+from inspect import isfunction, signature
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fox_envs.arrays import Floats, Ints, Masks, Observations, Records
+from fox_envs.calls import Calls
 from fox_envs.engine.actions import one_action
 from fox_envs.engine.game import Game
 from fox_envs.errors import FoxError
@@ -41,8 +42,8 @@ class Decisions:
         self.stories: list[list[str]] | None = None
         #: With the stories: by seat, the `manner` of each row's other players. A team has none.
         self.others: list[dict[int, str]] | None = None
-        #: A reader of replies adds to this: how many it got, were unreadable, and were empty.
-        self.replies: Ints = np.zeros(3, np.int64)
+        #: Where a player in words notes its calls.
+        self.calls = Calls()
 
     @classmethod
     def of(
@@ -98,7 +99,7 @@ class Decisions:
     def take(self, rows: Ints) -> Self:
         """Copies of some rows, to hand to another policy, without this one's memory."""
         some = type(self)(self.game, self.records.take(rows), self.random[rows], self.games[rows])
-        some.lots, some.replies = self.lots[rows], self.replies
+        some.lots, some.calls = self.lots[rows], self.calls
         if self.stories is not None:
             some.stories = [list(self.stories[row]) for row in rows]
         if self.others is not None:
@@ -248,6 +249,14 @@ class FunctionPolicy(Policy):
         forward = getattr(function, "forward", None)
         if hasattr(function, "state_dict") and forward and len(signature(forward).parameters) == 1:
             raise FoxError("a torch module plays as fox_train.to_onnx(module, rules)")
+        if (
+            isfunction(function)
+            and function.__code__.co_argcount == len(signature(function).parameters) == 1
+        ):
+            raise FoxError(
+                "a function takes an observation and a mask; for one from a prompt to a reply, "
+                "pass fox_envs.TextPolicy(function)"
+            )
         self.name = getattr(function, "__name__", type(function).__name__)
         self._function = function
 

@@ -30,11 +30,6 @@ PAST_AGENTS_FOLDER = "past"
 _RULES_SCALE = 64
 
 
-def folder_label(rule_sets: RuleSets) -> str:
-    """Windows allows no colon in a name."""
-    return rule_sets.label.replace(":", "-")
-
-
 def read_rules(folder: Path) -> Document:
     return read_mapping(folder / RULES_FILE, _RULES_SCALE)
 
@@ -69,7 +64,7 @@ def started(out: Path | None, rule_sets: RuleSets, recipe: Recipe, **facts: Any)
     """Describe a run in a free folder, `out` or the next in `runs/`, and hold that folder."""
     if len(rule_sets.to_yaml().encode()) > _RULES_SCALE * MAX_FILE_BYTES // 4:
         raise FoxError("a run cannot store so many rule sets; give fewer, or a split's name")
-    label = folder_label(rule_sets)
+    label = rule_sets.folder_label
     numbered = (RUNS / f"{label}-{number}" for number in itertools.count(1))
     for folder in numbered if out is None else [out]:
         with contextlib.ExitStack() as held:
@@ -99,6 +94,8 @@ def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
     changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
+    if recipe.opponent == rule_sets.first_game.baseline:  # the default, once it is spelt out
+        changed = [key for key in changed if key != "opponent"]
     if not (folder / RUN_FILE).exists():
         kind = "tracked" if isinstance(recipe, TrackedRecipe) else "trained"
         note(folder, kind=kind, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
