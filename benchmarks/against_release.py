@@ -1,7 +1,7 @@
 """Regret and core-seconds of today's learners, beside the core-seconds of an earlier release's.
 
     mkdir /tmp/release && git archive 84ed44d | tar -x -C /tmp/release
-    python benchmarks/against_release.py /tmp/release [LEARNER ...]
+    python benchmarks/against_release.py /tmp/release [LEARNER or PRESET ...]
 
 For each seed the two sides take turns on one core. Ours are runs of the sweeps, and stay in
 runs/benchmark/, where `make results TRAIN=LEARNER` finds them finished. The release takes a tenth
@@ -106,15 +106,17 @@ def measure(release: Path, learner: str, preset: str, sweep: str, scratch: Path)
     return {"learner": learner, "preset": preset, "steps": jobs[0].recipe.steps, **figures}
 
 
-def main(release: str = "", *learners: str, scratch: Path = Path("runs/benchmark")) -> None:
+def main(release: str = "", *named: str, scratch: Path = Path("runs/benchmark")) -> None:
     if not (Path(release) / "train" / "fox_train").is_dir() or not release:
         sys.exit(__doc__)
-    if unknown := set(learners) - (known := {learner for learner, _, _ in ROWS}):
-        sys.exit(f"no learner named {min(unknown)!r}; choose from {', '.join(sorted(known))}")
+    if unknown := set(named) - (known := {name for row in ROWS for name in row[:2]}):
+        sys.exit(
+            f"no learner or preset named {min(unknown)!r}; choose from {', '.join(sorted(known))}"
+        )
     stored = results.load().get("release", {}).get("rows", [])
     rows = {(row["learner"], row["preset"]): row for row in stored}
     for learner, preset, sweep in ROWS:
-        if learner in (learners or known):
+        if {learner, preset} & {*(named or known)}:
             rows[learner, preset] = measure(
                 Path(release).resolve(), learner, preset, sweep, scratch
             )

@@ -197,3 +197,13 @@ def test_it_does_not_settle_for_an_early_guess(tmp_path):
     agent = train(rules, "strong-ppo", steps=500_000, out=tmp_path, **QUIET).agent
     # Guessing at once wins 6%, and after two clues about 20%.
     assert evaluate(rules, agent, games=1000, regret=False).results[0].win_rate > 0.7
+
+
+@pytest.mark.parametrize("power", [1, 3])
+def test_the_entropys_weight_falls_as_a_power_of_what_is_left(power):
+    learner = learner_for("outfoxed-mini", ent_coef=0.5, ent_power=power)
+    done = learner.recipe.rollouts // 2
+    learner.learn(done)
+    left = 1 - done / learner.recipe.rollouts
+    assert 0 < left < 1
+    assert learner.model.ent_coef == pytest.approx(0.5 * left**power)

@@ -25,6 +25,9 @@ class StrongPPORecipe(BasePPORecipe):
     ent_coef: Annotated[float, Field(ge=0)] = Field(
         0.1, description=f"Weight of the entropy. {RATE}"
     )
+    ent_power: Annotated[float, Field(gt=0), LATER] = Field(
+        1.0, description="Above 1, the entropy's weight falls sooner: as this power of what is left"
+    )
     luck_share: Share = Field(0.3, description="Of the luck after a move, in its advantage")
     detach_policy: Annotated[bool, LATER] = Field(
         False, description="Only the critic's loss trains the hidden layers, which is quicker"

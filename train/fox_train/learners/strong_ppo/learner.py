@@ -35,7 +35,7 @@ class StrongPPOLearner(StrongPPOAlgorithm, SB3Learner[StrongPPORecipe]):
 
     def learn(self, done: int) -> dict[str, float]:
         left = self.recipe.share_left(done)
-        self.model.ent_coef = self.recipe.ent_coef * left
+        self.model.ent_coef = self.recipe.ent_coef * left**self.recipe.ent_power
         return self._learn(done, self.recipe.learning_rate * left)
 
     def agent(self) -> MoveScorer:
