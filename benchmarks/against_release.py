@@ -25,6 +25,7 @@ from fox_train.runs.stored import StoredRun
 from fox_train.sweeps import local
 from fox_train.sweeps.plan import Job, plan
 from fox_train.sweeps.remote import packed
+from fox_train.versions import processor
 
 SWEEPS = Path(__file__).with_name("sweeps")
 #: The learner, the preset and our sweep.
@@ -103,7 +104,9 @@ def measure(release: Path, learner: str, preset: str, sweep: str, scratch: Path)
     costs = f"{fmean(ours):.1f} core-seconds, and the release {fmean(theirs):.1f}"
     print(f"{learner} on {preset}: regret {100 * fmean(regrets):.2f} in {costs}", flush=True)
     figures = {"regrets": regrets, "core_seconds": ours, "release_core_seconds": theirs}
-    return {"learner": learner, "preset": preset, "steps": jobs[0].recipe.steps, **figures}
+    about = {"learner": learner, "preset": preset, "steps": jobs[0].recipe.steps}
+    # Rows may be measured at different times.
+    return {**about, "processor": processor(), **figures}
 
 
 def main(release: str = "", *named: str, scratch: Path = Path("runs/benchmark")) -> None:

@@ -78,11 +78,16 @@ def against_release(section: str) -> str:
             f"{100 * min(row['regrets']):.2f} to {100 * max(row['regrets']):.2f}",
             f"{fmean(row['core_seconds']):.1f}",
             f"{sum(row['core_seconds']) / sum(row['release_core_seconds']):.2f}",
+            _plain(row["processor"]),
         ]
         for row in _benchmarks()[section]["rows"]
     )
     headings = ["Learner", "Preset", "Regret", "Range", "Core-seconds", "Time beside 0.1.0's"]
-    return f"{markdown_table(headings, rows)}\n{setting(section)}"
+    return markdown_table([*headings, "Processor"], rows)
+
+
+def _plain(processor: str) -> str:
+    return processor.replace("(R)", "").partition(" Processor")[0]
 
 
 def scaling(kind: str) -> str:
@@ -214,7 +219,7 @@ def headline(presets: str) -> str:
         )
     headings = ["Preset", "Reference script", "`champion`", "Its regret, in points", "Perfect play"]
     peers = _benchmarks()["peers"]
-    processor = peers["processor"].replace("(R)", "").removesuffix(" Processor")
+    processor = _plain(peers["processor"])
     lead = {(each["ours"], each["peer"]): each["ratio"]["median"] for each in peers["ratios"]}
     race, outfoxed = (
         lead["Race, batch", "pgx tic_tac_toe"],
