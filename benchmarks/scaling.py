@@ -56,9 +56,10 @@ def afresh(measure: Measure, preset: str, games: int) -> dict[str, Any]:
 
 
 def main() -> None:
-    for preset in PRESETS:  # so that no process below has to compile
-        batched(load_rules(preset), 1).play()
-        evaluation(preset, 1)
+    # So that none below has to compile. Here it would raise the peak that each child inherits.
+    for preset in PRESETS:
+        afresh(batch, preset, 1)
+        afresh(evaluation, preset, 1)
     figures = {
         "batches": [afresh(batch, preset, games) for preset in PRESETS for games in BATCHES],
         "evaluations": [
