@@ -15,7 +15,7 @@ from typing import Any
 from fox_agents.system.files import write_atomically
 from fox_envs.errors import suggest
 from fox_train import sweep
-from fox_train.runs.defaults import changed_keys, defaults_for
+from fox_train.runs.defaults import changes_from_today
 from fox_train.runs.run_folder import FORMAT_VERSION, RUN_FILE
 from fox_train.runs.stored import StoredRun
 from fox_train.sweeps.plan import plan
@@ -39,8 +39,8 @@ def main(*again: str, folder: Path = HERE, scratch: Path = Path("runs/benchmark"
     runs = {run["name"]: run for run in stored if run["name"] in planned}
     # The page names a learner by how it differs from today's default.
     for name, run in runs.items():
-        rules, recipe = planned[name].rule_sets, planned[name].recipe
-        run["facts"]["changed_keys"] = changed_keys(recipe, defaults_for(rules, recipe.algorithm))
+        job = planned[name]
+        run["facts"]["changed_keys"] = changes_from_today(job.rule_sets, job.recipe)
     save(runs, archive)
     for name, path in sweeps.items():
         if called[name] & {*again} or any(job.name not in runs for job in jobs[name]):

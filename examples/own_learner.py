@@ -1,6 +1,7 @@
 """A linear actor-critic as a `Learner`, in NumPy alone. From this folder:
 
 fox train fleeting-foxes-mini --algorithm own_learner:ActorCritic
+fox sweep standard-short --algorithm own_learner:ActorCritic
 """
 
 from typing import Any
@@ -24,6 +25,7 @@ class Settings(Recipe):
 
 class ActorCritic(Learner[Settings]):
     recipe_type = Settings
+    track = "observations"
 
     def setup(self) -> None:
         self.envs, self.rng = self.make_envs(), np.random.default_rng(self.seed)

@@ -17,6 +17,7 @@ from fox_train.puzzle_sets.making import puzzles
 from fox_train.puzzle_sets.results import PuzzleScores
 from fox_train.puzzle_sets.scoring import score_puzzles
 from fox_train.reports.scores import scores
+from fox_train.runs.protocol import standard_protocol
 from fox_train.runs.recipe_files import load_recipe
 from fox_train.sweeps.sweep import sweep
 from fox_train.training import require_training_extra
@@ -50,6 +51,7 @@ __all__ = [
     "resume",
     "score_puzzles",
     "scores",
+    "standard_protocol",
     "sweep",
     "to_model",
     "to_network",

@@ -10,12 +10,13 @@ from fox_envs import FoxError
 from fox_train.cli import options
 from fox_train.cli.sweep_tables import print_tasks
 from fox_train.evaluation.tables import table
-from fox_train.reports import standard_page
+from fox_train.reports.standard import tables
+from fox_train.reports.standard.files import PAGE_FILE
 from fox_train.runs.run_folder import RUNS
 from fox_train.sweeps.sweep import sweep
 
 SOME_FAILED = 1
-_FILE_HELP = "The sweep, as YAML; or standard or standard-short, for the benchmark."
+_FILE_HELP = "The sweep, as YAML; or the benchmark: standard, standard-short or standard-v1."
 _ALGORITHM_HELP = (
     "Train this too, besides those in the file: a name or module:Class. May be repeated."
 )
@@ -49,12 +50,9 @@ def sweep_command(
     if found.report is None:
         print_tasks(found.finished, console())
     else:
-        # Turned on its side, to fit a terminal.
-        headings, rows = standard_page.rows_of(found.report)
-        names, *figures = zip(["", *headings[1:]], *rows, strict=True)
-        console().print(table(names, figures))
-        written = printable(str(out / f"{standard_page.STEM}.md"))
-        console().print(f"\n{standard_page.key_of(found.report)} The report is {written}\n")
+        for each in tables.scores(found.report).on_its_side(), tables.headline(found.report):
+            console().print(table(each.headings, each.rows, each.names), f"\n{each.key}\n")
+        console().print(f"The report is {printable(str(out / PAGE_FILE))}")
     console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}")
     for folder, reason in found.failed.items():
         console(stderr=True).print(printable(f"fox: {folder} failed: {reason}"))

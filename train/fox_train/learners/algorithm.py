@@ -6,10 +6,29 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar, get_args
 
 from fox_envs import FoxError, Policy
+from fox_envs.errors import suggest
 from fox_envs.rule_sets import RuleSets
+from fox_envs.settings.files import CONFIGS, read_mapping
 from fox_train.learners.recipe import PlainRecipe, Recipe
 
 RecipeT = TypeVar("RecipeT", bound=Recipe)
+
+RECIPES = CONFIGS / "recipes"
+
+#: What a learner may use in the standard benchmark. Each allows all that the earlier ones do.
+TRACKS: dict[str, str] = {
+    "observations": "observations and rewards alone",
+    "features": "features made from the rules",
+    "model": "the engine as a model",
+}
+# A learner that does not say may have used anything.
+UNDECLARED_TRACK = "model"
+
+
+def checked_track(track: object, whose: str = "") -> str:
+    if not isinstance(track, str) or track not in TRACKS:
+        raise FoxError(f"unknown track {track!r}{whose}; {suggest(str(track), TRACKS)}")
+    return track
 
 
 class Algorithm(Generic[RecipeT]):
@@ -21,6 +40,10 @@ class Algorithm(Generic[RecipeT]):
     needs_torch: ClassVar[bool] = False
     #: Whether a run on Ray gets a GPU if its `device` is cuda.
     can_use_gpu: ClassVar[bool] = True
+    #: One of `TRACKS`, or empty.
+    track: ClassVar[str] = ""
+    #: Default keys by game, by preset, or by `GAME-observed` for rules that it observes.
+    recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
 
     def __init_subclass__(cls, **arguments: Any) -> None:
         super().__init_subclass__(**arguments)
@@ -32,8 +55,19 @@ class Algorithm(Generic[RecipeT]):
         for method in "check_task", "memory_needed":
             if inspect.isfunction(vars(cls).get(method)):
                 raise FoxError(f"{cls.__name__}.{method} should be a @classmethod")
+        if cls.track != "":
+            checked_track(cls.track, f" in {cls.__name__}")
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z\d])(?=[A-Z])", "-", cls.__name__).strip("_").lower()
+
+    @classmethod
+    def recipe_for(cls, name: str) -> Mapping[str, Any] | None:
+        return cls.recipes.get(name)
+
+    @classmethod
+    def default_keys(cls, rule_sets: RuleSets) -> dict[str, Any]:
+        """Those that follow from the rules, on top of its recipes."""
+        return {}
 
     @classmethod
     def check_task(cls, rule_sets: RuleSets, recipe: RecipeT) -> None:
@@ -59,6 +93,6 @@ class BuiltIn(Algorithm[RecipeT]):
     agent_type: ClassVar[type[Policy]]
 
     @classmethod
-    def default_keys(cls, rule_sets: RuleSets) -> dict[str, Any]:
-        """Those that follow from the rules, on top of its files in configs/recipes/."""
-        return {}
+    def recipe_for(cls, name: str) -> Mapping[str, Any] | None:
+        path = RECIPES / cls.name / f"{name}.yaml"
+        return read_mapping(path) if path.exists() else None

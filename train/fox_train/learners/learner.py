@@ -19,6 +19,8 @@ class Learner(Algorithm[RecipeT], ABC):
 
     - `name`: what runs call it. The default for `MyLearner` is `my-learner`.
     - `recipe_type`: a subclass of `Recipe` with keys of its own.
+    - `track`: what it uses, for the standard benchmark: "observations", "features" or "model".
+    - `recipes`: its default keys by game or preset, as in `{"outfoxed": {"envs": 128}}`.
     - `needs_torch = True`: without the `train` extra, a run or a sweep is refused at once.
     - `can_use_gpu = False`: on Ray it claims no GPU, even if the recipe's `device` is cuda.
     - `check_task(cls, rule_sets, recipe)`, a class method: raise `FoxError` for a task that it

@@ -1,4 +1,4 @@
-"""Pictures of learning curves, of tournaments and of the standard benchmark's scores."""
+"""Pictures of learning curves and of tournaments."""
 
 import contextlib
 import math
@@ -17,8 +17,7 @@ from fox_agents.system.files import atomic_file
 from fox_agents.system.terminal import printable
 from fox_envs import FoxError
 from fox_train.evaluation.tournament import Standing
-from fox_train.reports.curves import MARKERS, draw_panel, styles_for
-from fox_train.reports.standard import StandardReport
+from fox_train.reports.curves import draw_panel, styles_for
 from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.stored import StoredRun
 
@@ -34,7 +33,7 @@ def draw_curves(runs: Sequence[StoredRun], path: Path, win_rates: bool = False) 
     tasks = by_task_and_method(runs)
     styles, columns = styles_for(tasks.values()), min(len(tasks), 2)
     rows = math.ceil(len(tasks) / columns)
-    with _picture(path) as figure:
+    with picture(path) as figure:
         legends = []
         for number, methods in enumerate(tasks.values(), start=1):
             first = next(iter(methods.values()))[0]
@@ -50,7 +49,7 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
     names = [printable(each.agent) for each in standings]
     rates = np.array([[cell.win_rate for cell in each.against] for each in standings])
     side = 2.5 + 0.9 * len(names)
-    with _picture(path, (side + 1.5, side)) as figure:
+    with picture(path, (side + 1.5, side)) as figure:
         axes = figure.add_subplot(title="Win rate, in percent", xlabel="in all the other seats")
         axes.imshow(rates, cmap="Blues", vmin=0, vmax=1)
         for row, each in enumerate(standings):
@@ -65,36 +64,11 @@ def draw_cross_table(standings: Sequence[Standing], path: Path) -> None:
         axes.set_yticks(range(len(names)), rated)
 
 
-def draw_scores(report: StandardReport, path: Path) -> None:
-    """A row for each task with a mark for each seed, and one for the interquartile mean."""
-    names = [at.task + " (bound)" * (not at.exact) for at in report.tasks]
-    rows, count = np.arange(len(names) + 1), len(report.methods)
-    with _picture(path, (8, 2.6 + 0.7 * count)) as figure:
-        axes = figure.add_subplot(
-            title=report.protocol, xlabel="score: random play 0, perfect play 1"
-        )
-        for number, method in enumerate(report.methods):
-            *heights, last = rows + 0.6 * (number + 0.5) / count - 0.3
-            style = {"color": f"C{number % 10}", "marker": MARKERS[number % len(MARKERS)]}
-            seeds = np.repeat(heights, len(method.scores[0]))
-            axes.plot(np.ravel(method.scores), seeds, ls="", ms=5, alpha=0.55, **style)  # type: ignore[arg-type]
-            axes.plot(method.ci95, [last, last], color=style["color"], lw=3)
-            # Matplotlib would leave a label that starts with an underscore out of the legend.
-            axes.plot(method.iqm, last, ls="", ms=6, label=f" {printable(method.label)}", **style)  # type: ignore[arg-type]
-        for end in (0, 1):
-            axes.axvline(end, color="black", lw=1)
-        for between in rows[1:] - 0.5:
-            axes.axhline(between, color="#dddddd", lw=0.8)
-        axes.set_yticks(rows, [*names, "interquartile mean,\nwith 95% interval"])
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.spines[["top", "right", "left"]].set_visible(False)
-        figure.legend(loc="outside lower center", ncols=min(count, 3), frameon=False)
-
-
 @contextlib.contextmanager
-def _picture(path: Path, inches: tuple[float, float] | None = None) -> Iterator[Figure]:
+def picture(path: Path, inches: tuple[float, float] | None = None) -> Iterator[Figure]:
     """It is saved at the end. Users' names are never read as mathematics."""
-    with _drawing, matplotlib.rc_context({"text.parse_math": False}):
+    # Publishers refuse the Type 3 fonts that a PDF would otherwise have.
+    with _drawing, matplotlib.rc_context({"text.parse_math": False, "pdf.fonttype": 42}):
         yield (figure := Figure(inches, dpi=130, layout="constrained"))
         save_figure(figure, path)
 

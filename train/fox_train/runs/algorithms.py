@@ -4,16 +4,19 @@ import functools
 import importlib.metadata
 import inspect
 import re
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from fox_agents.registry import imported, runs_code
 from fox_envs import FoxError
+from fox_envs.catalog import game_names, preset_names
 from fox_envs.errors import suggest
 from fox_envs.settings.validation import lower_case
 from fox_train.learners import ALGORITHMS
 from fox_train.learners.algorithm import Algorithm
 from fox_train.learners.learner import Learner
 from fox_train.learners.recipe import Recipe
+from fox_train.runs.defaults import OBSERVED
 from fox_train.runs.migrations import STORED_ALGORITHMS, SUCCESSORS
 
 AlgorithmLike: TypeAlias = str | type[Learner[Any]]
@@ -66,4 +69,20 @@ def _of_class(learner: Any, called: str) -> type[Learner[Any]]:
         )
     if Recipe not in getattr(learner.recipe_type, "__mro__", ())[1:]:
         raise FoxError(f"the recipe_type of {called} should be a subclass of fox_train.Recipe")
+    _check_recipes(learner, called)
     return learner
+
+
+def _check_recipes(learner: type[Learner[Any]], called: str) -> None:
+    """A misspelt name would leave its keys unused, in silence."""
+    recipes: Any = learner.recipes
+    if not (isinstance(recipes, Mapping) and all(isinstance(k, Mapping) for k in recipes.values())):
+        raise FoxError(f"the recipes of {called} should be as {{'outfoxed': {{'envs': 128}}}}")
+    known = [*preset_names(), *game_names(), *(game + OBSERVED for game in game_names())]
+    for name, keys in recipes.items():
+        if name not in known:
+            advice = suggest(str(name), known)
+            raise FoxError(f"{called} has a recipe for {name!r}, no game or preset; {advice}")
+        for key in keys.keys() - learner.recipe_type.model_fields.keys():
+            advice = suggest(str(key), learner.recipe_type.model_fields)
+            raise FoxError(f"unknown key {key!r} in the recipe of {called} for {name}; {advice}")

@@ -10,12 +10,14 @@ from fox_envs.catalog import starting_preset
 from fox_envs.rule_sets import RuleSets
 from fox_envs.settings.files import CONFIGS, read_mapping
 from fox_train.learners import ALGORITHMS
+from fox_train.learners.algorithm import Algorithm
 from fox_train.learners.maskable_ppo import PPOAlgorithm, PPORecipe
 from fox_train.learners.recipe import Recipe
 from fox_train.learners.strong_ppo import StrongPPOAlgorithm, StrongPPORecipe
 from fox_train.runs.migrations import STORED_ALGORITHMS
 
-RECIPES = CONFIGS / "recipes"
+#: After a game's name, it names a recipe for a list or for `observe_rules`.
+OBSERVED = "-observed"
 BEST_ALGORITHM = StrongPPOAlgorithm.name
 _PLAIN_KEYS = PPORecipe.model_fields.keys() - StrongPPORecipe.model_fields.keys()
 
@@ -42,15 +44,17 @@ def maker_of(agent: Policy) -> str | None:
     )
 
 
-def defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:
-    files = (RECIPES / algorithm / f"{name}.yaml" for name in _sources(rule_sets))
-    keys, source = _layered({path.stem: read_mapping(path) for path in files if path.exists()})
-    observed = RECIPES / algorithm / f"{rule_sets.first.game}-observed.yaml"
-    if (rule_sets.is_list or rule_sets.first.observe_rules) and observed.exists():
-        keys |= read_mapping(observed)
-    if algorithm in ALGORITHMS:
-        keys |= ALGORITHMS[algorithm].default_keys(rule_sets)
-    return Defaults(keys, source)
+def defaults_for(rule_sets: RuleSets, algorithm: type[Algorithm[Any]]) -> Defaults:
+    found = {name: algorithm.recipe_for(name) for name in _sources(rule_sets)}
+    keys, source = _layered({name: each for name, each in found.items() if each is not None})
+    if rule_sets.is_list or rule_sets.first.observe_rules:
+        keys |= algorithm.recipe_for(rule_sets.first.game + OBSERVED) or {}
+    return Defaults(keys | algorithm.default_keys(rule_sets), source)
+
+
+def changes_from_today(rule_sets: RuleSets, recipe: Recipe) -> list[str]:
+    algorithm = ALGORITHMS.get(recipe.algorithm, Algorithm)
+    return changed_keys(recipe, defaults_for(rule_sets, algorithm))
 
 
 def first_defaults_for(rule_sets: RuleSets, algorithm: str) -> Defaults:

@@ -17,13 +17,13 @@ from fox_envs.settings.files import parse_yaml, read_mapping, to_yaml
 from fox_envs.settings.validation import check_version, checked_number, lower_case
 from fox_train.evaluation.evaluate import MAX_GAMES
 from fox_train.learners import algorithm_of
+from fox_train.learners.algorithm import RECIPES
 from fox_train.learners.learner import Learner
 from fox_train.learners.recipe import AGENT_KEYS, ForeignRecipe, Kind, Recipe
 from fox_train.runs.agent_names import named_in, renamed
 from fox_train.runs.algorithms import load_algorithm, own_learner
 from fox_train.runs.defaults import (
     BEST_ALGORITHM,
-    RECIPES,
     best_algorithm,
     defaults_for,
     first_defaults_for,
@@ -74,8 +74,11 @@ def load_recipe(
         spelling = folded({key: key for key in kind.model_fields})
         values = {spelling.get(key, key): value for key, value in values.items()}
         check_keys(values, name, kind)
-        look_up = defaults_for if "algorithm" in values else first_defaults_for
-        defaults, source = look_up(rule_sets, name)
+        defaults, source = (
+            defaults_for(rule_sets, algorithm)
+            if "algorithm" in values
+            else first_defaults_for(rule_sets, name)
+        )
         found = kind.from_mapping(defaults | values | {"algorithm": name})
         found._learner = learner
         if isinstance(recipe, Recipe):

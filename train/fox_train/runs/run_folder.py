@@ -13,7 +13,7 @@ from fox_envs.settings.documents import Document
 from fox_envs.settings.files import MAX_FILE_BYTES, read_mapping, to_yaml
 from fox_train.json_files import read_json, write_json
 from fox_train.learners.recipe import Recipe, TrackedRecipe
-from fox_train.runs.defaults import changed_keys, defaults_for
+from fox_train.runs.defaults import changes_from_today
 
 #: Of the run file and the curve file.
 FORMAT_VERSION = 1
@@ -93,11 +93,13 @@ def _in_use(out: Path, may_resume: bool) -> FoxError:
 def describe_run(folder: Path, rule_sets: RuleSets, recipe: Recipe, **facts: Any) -> None:
     """Write what is not there yet. From its recipe on, a folder can be resumed."""
     folder.mkdir(parents=True, exist_ok=True)
-    changed = changed_keys(recipe, defaults_for(rule_sets, recipe.algorithm))
+    changed = changes_from_today(rule_sets, recipe)
     if recipe.opponent == rule_sets.first_game.baseline:  # the default, once it is spelt out
         changed = [key for key in changed if key != "opponent"]
     if not (folder / RUN_FILE).exists():
         kind = "tracked" if isinstance(recipe, TrackedRecipe) else "trained"
+        if recipe.learner is not None:
+            facts = {"track": recipe.learner.track, **facts}
         note(folder, kind=kind, default_recipe=recipe.defaults_of, changed_keys=changed, **facts)
     # A later key at its first value is left out, but a repeat would then take today's default.
     keys = recipe.to_dict() | recipe.model_dump(mode="json", include={*changed}, exclude_none=True)

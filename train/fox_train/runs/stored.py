@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from fox_envs import FoxError
 from fox_envs.catalog import changes_from_standard, equal_preset
@@ -17,10 +17,12 @@ from fox_train.evaluation.answer import best_estimate
 from fox_train.evaluation.intervals import wilson
 from fox_train.evaluation.results import AgentResult, Estimate, Reference, RuleSetResult
 from fox_train.json_files import read_json
+from fox_train.learners.algorithm import checked_track
 from fox_train.learners.recipe import Kind, Recipe
 from fox_train.runs.agent_names import is_pool
 from fox_train.runs.curve import Curve
 from fox_train.runs.defaults import changed_keys, first_defaults_for
+from fox_train.runs.exam import Exam
 from fox_train.runs.migrations import kind_of_run
 from fox_train.runs.recipe_files import stored_recipe
 from fox_train.runs.run_folder import CURVE_FILE, FORMAT_VERSION, RECIPE_FILE, RUN_FILE, read_rules
@@ -65,6 +67,11 @@ class Facts:
     continued_by: str = ""
     #: Where the recipe differed from the default of its day.
     changed_keys: list[str] | None = None
+    #: What a learner that is not ours says that it uses.
+    track: Annotated[str, AfterValidator(lambda track: track and checked_track(track))] = ""
+    #: Whether it is meant for the standard benchmark, and so ends with an exam.
+    entered: bool = False
+    exam: Exam | None = None
     evaluation: _Evaluation | None = None
 
     def kind_for(self, recipe: Values) -> Kind:

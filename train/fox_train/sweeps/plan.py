@@ -21,11 +21,12 @@ from fox_envs.settings.documents import Document, folded, inside, naming_source
 from fox_envs.settings.files import read_mapping
 from fox_envs.settings.validation import Settings, Whole, checked_number, checked_path, lower_case
 from fox_train.learners import algorithm_of
+from fox_train.learners.algorithm import TRACKS, UNDECLARED_TRACK
 from fox_train.learners.recipe import Recipe
 from fox_train.runs.agent_names import named_in, with_full_paths
 from fox_train.runs.algorithms import AlgorithmLike, load_algorithm, own_learner
 from fox_train.runs.defaults import BEST_ALGORITHM
-from fox_train.runs.protocol import TASKS, Protocol, protocol_named
+from fox_train.runs.protocol import Protocol, StandardTask, protocol_named
 from fox_train.runs.recipe_files import check_agents, load_recipe, warn_of_no_algorithm
 from fox_train.runs.recipe_keys import explain_as_a_rule
 
@@ -126,20 +127,31 @@ def _protocol_jobs(protocol: Protocol, given: dict[str, AlgorithmLike]) -> list[
     """A task that a learner refuses is left out, unless it refuses them all."""
     jobs: list[Job] = []
     for name, learner in given.items():
-        keys, refusals = load_algorithm(learner).recipe_type.model_fields, []
-        for task in TASKS:
-            values = protocol.recipe | {"algorithm": name}
-            values |= {"memory": True} if task.needs_memory and "memory" in keys else {}
+        algorithm, refusals = load_algorithm(learner), []
+        for task in protocol.tasks:
+            values = protocol.recipe | {"algorithm": name} | _keys_of(task, algorithm.recipe_type)
             try:
                 seeds = [values | {"seed": seed} for seed in range(protocol.seeds)]
                 jobs += [_job(task.rule_sets, each, (), given) for each in seeds]
             except FoxError as error:
                 refusals.append((task, error))
-        if len(refusals) == len(TASKS):
+        if len(refusals) == len(protocol.tasks):
             raise refusals[0][1]
         for task, refusal in refusals:
             warnings.warn(f"{name} scores 0 on {task.name}: {refusal}", stacklevel=2)
+        if not algorithm.track:
+            ranked = f"{name} declares no track, so it is ranked in {UNDECLARED_TRACK!r}"
+            fix = f"give its class a track: {' or '.join(map(repr, TRACKS))}"
+            warnings.warn(f"{ranked}; {fix}", stacklevel=2)
     return sorted(jobs, key=lambda job: job.recipe.seed)
+
+
+def _keys_of(task: StandardTask, kind: type[Recipe]) -> dict[str, Any]:
+    """They go over a learner's own recipes, so that no run is trained only to be left out."""
+    keys: dict[str, Any] = {"warm_start": "", "partner": []}
+    if task.needs_memory and "memory" in kind.model_fields:
+        keys["memory"] = True
+    return keys | {"self_play": True, "pool_baselines": ["random"]} if task.self_play else keys
 
 
 def _jobs(sweep: SweepFile, beside: Path, given: dict[str, AlgorithmLike]) -> list[Job]:

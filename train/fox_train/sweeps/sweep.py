@@ -14,13 +14,14 @@ from fox_envs.settings.validation import checked_flag, checked_number, checked_p
 from fox_envs.threads import MAX_THREADS, cores
 from fox_train.learners import algorithm_of
 from fox_train.learners.recipe import Recipe
-from fox_train.reports.standard import StandardReport, keeping_to, measure_scales, standard_report
-from fox_train.reports.standard_page import write_report
+from fox_train.reports.standard.entries import standard_report
+from fox_train.reports.standard.files import write_report
+from fox_train.reports.standard.scoring import StandardReport
 from fox_train.runs import run_folder
 from fox_train.runs.algorithms import AlgorithmLike
 from fox_train.runs.migrations import to_go_on_with
 from fox_train.runs.protocol import protocol_named
-from fox_train.runs.stored import StoredRun, is_finished
+from fox_train.runs.stored import StoredRun, is_finished, read_facts
 from fox_train.sweeps import local, on_ray
 from fox_train.sweeps.earlier_runs import placed
 from fox_train.sweeps.plan import SweepLike, plan
@@ -64,15 +65,15 @@ def sweep(
     else:
         for job in jobs.values():
             require_libraries(job.rule_sets, to_go_on_with(job.recipe))
-    # Before any run, so that each finds its tables in the cache.
-    scales = measure_scales(progress) if (protocol := protocol_named(settings)) else []
-    waiting, failed = {}, {}
+    protocol, waiting, failed = protocol_named(settings), {}, {}
     for folder, job in jobs.items():
         try:
             if not is_finished(folder):
                 # The folder's name fixes all its settings but the device, which may have changed.
                 run_folder.describe_run(folder, job.rule_sets, job.recipe)
                 waiting[folder] = learners[job.recipe.learner]
+            if protocol is not None:
+                _enter(folder, algorithm_of(job.recipe).track)
         except FoxError as error:
             failed[folder] = str(error)
     if ray and waiting:
@@ -93,10 +94,15 @@ def sweep(
     finished = [folder for folder in jobs if folder not in failed]
     if protocol is None or not finished:
         return Sweep(finished, failed)
-    runs = keeping_to(protocol, [StoredRun.load(folder) for folder in finished])
-    scored = standard_report(protocol, runs, scales)
+    scored = standard_report(protocol, [*map(StoredRun.load, finished)], progress)
     write_report(scored, out)
     return Sweep(finished, failed, scored)
+
+
+def _enter(folder: Path, track: str) -> None:
+    """A finished run too, since a learner may declare its track afterwards."""
+    if not (facts := read_facts(folder)).entered or facts.track != track:
+        run_folder.note(folder, entered=True, track=track)
 
 
 def _wants_gpu(recipe: Recipe) -> bool:

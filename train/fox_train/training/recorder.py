@@ -25,6 +25,8 @@ from fox_train.reports.plots import draw_curves
 from fox_train.runs import run_folder
 from fox_train.runs.checkpoint import Cost
 from fox_train.runs.curve import Curve, Point
+from fox_train.runs.exam import examine
+from fox_train.runs.protocol import task_for
 from fox_train.runs.stored import StoredRun
 from fox_train.training.assessor import Assessor
 from fox_train.versions import versions
@@ -119,7 +121,9 @@ class Recorder:
         run = replace(run, results=evaluation.results, reference=evaluation.reference)
         draw_curves([run], self.folder / run_folder.PICTURE_FILE)
         spent = {name: round(seconds, 2) for name, seconds in asdict(cost).items()}
-        ending = {"steps": self.curve.points[-1].steps, **spent, **facts}
+        ending: dict[str, Any] = {"steps": self.curve.points[-1].steps, **spent, **facts}
+        if run.entered and (task := task_for(self._rule_sets)) is not None:
+            ending["exam"] = asdict(examine(task, agent, self.recipe.seed))
         # Written last, because it marks the run as finished.
         run_folder.note(self.folder, **ending, evaluation=evaluation.to_dict())
         return evaluation

@@ -13,6 +13,7 @@ from fox_envs.rule_sets import RuleSetsLike
 from fox_envs.settings.validation import checked_flag, checked_number, checked_path, lower_case
 from fox_train.evaluation.entrants import Entrant, loaded, task_of
 from fox_train.evaluation.summary import Evaluation, print_evaluation
+from fox_train.learners.algorithm import checked_track
 from fox_train.learners.recipe import TrackedRecipe
 from fox_train.runs import agent_names, run_folder
 from fox_train.runs.checkpoint import Cost
@@ -31,7 +32,8 @@ class Tracker:
     """A run folder for your own loop. Leaving its `with` block plays the closing comparison.
 
     Runs that share `name` and `settings` are seeds of one method. `settings` is a mapping, or an
-    object with fields such as a dataclass, and is stored by value.
+    object with fields such as a dataclass, and is stored by value. A `track` enters the run for
+    the standard benchmark.
     """
 
     #: From the start of the block.
@@ -50,6 +52,7 @@ class Tracker:
         opponent: Entrant | None = None,
         partner: Entrant | Sequence[Entrant] | None = None,
         observe_rules: bool = False,
+        track: str | None = None,
         curve_games: int = 10_000,
         final_games: int = 100_000,
         progress: bool = False,
@@ -60,6 +63,7 @@ class Tracker:
             raise FoxError(f"{name!r} is one of our algorithms; give yours a name of its own")
         rule_sets = rules_to_play(rules, observe_rules)
         self._progress = checked_flag("progress", progress)
+        self._facts = {} if track is None else {"track": checked_track(track), "entered": True}
         self._out = None if out is None else checked_path("out", out)
         games = {"curve_games": curve_games, "final_games": final_games}
         values = {"algorithm": name, "seed": seed, **games, "settings": plain_settings(settings)}
@@ -76,7 +80,8 @@ class Tracker:
             raise FoxError(f"this Tracker is already writing {self.folder}; make one for each run")
         task, recipe = self._task, self._recipe
         with contextlib.ExitStack() as held:
-            self.folder = held.enter_context(run_folder.started(self._out, task.rule_sets, recipe))
+            started = run_folder.started(self._out, task.rule_sets, recipe, **self._facts)
+            self.folder = held.enter_context(started)
             recorder = Recorder(self.folder, task, recipe, Curve(0, {}))
             self._recorder = held.enter_context(recorder)
             self._held = held.pop_all()

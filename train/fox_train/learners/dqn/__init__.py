@@ -39,6 +39,7 @@ class DQNAlgorithm(BuiltIn[DQNRecipe]):
     name = "dqn"
     learner = "fox_train.learners.dqn.learner:DQNLearner"
     agent_type = Network
+    track = "observations"
     needs_torch = True
 
     @classmethod

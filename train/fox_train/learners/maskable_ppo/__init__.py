@@ -59,6 +59,7 @@ class PPOAlgorithm(BuiltIn[PPORecipe]):
     name = "maskable-ppo"
     learner = "fox_train.learners.maskable_ppo.learner:PPOLearner"
     agent_type = Network
+    track = "observations"
     needs_torch = True
 
     @classmethod

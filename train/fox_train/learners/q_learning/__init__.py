@@ -27,4 +27,5 @@ class QLearningAlgorithm(BuiltIn[QLearningRecipe]):
     name = "q-learning"
     learner = "fox_train.learners.q_learning.learner:QLearner"
     agent_type = QTable
+    track = "observations"
     can_use_gpu = False

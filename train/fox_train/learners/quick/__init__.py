@@ -37,6 +37,7 @@ class QuickAlgorithm(BuiltIn[QuickRecipe]):
     name = "quick"
     learner = "fox_train.learners.quick.learner:QuickLearner"
     agent_type = LearntValues
+    track = "model"
     can_use_gpu = False
 
     @classmethod

@@ -41,6 +41,7 @@ class StrongPPOAlgorithm(BuiltIn[StrongPPORecipe]):
     name = "strong-ppo"
     learner = "fox_train.learners.strong_ppo.learner:StrongPPOLearner"
     agent_type = MoveScorer
+    track = "features"
     needs_torch = True
     can_use_gpu = False
 

@@ -1,0 +1,101 @@
+"""The report in Markdown, LaTeX and BibTeX. Users' names stay text in each."""
+
+import unicodedata
+from collections.abc import Mapping
+
+from fox_agents.system.terminal import printable
+from fox_train.reports.page import as_markdown, markdown_table
+from fox_train.reports.standard import tables
+from fox_train.reports.standard.scoring import StandardReport
+
+_TITLE = "two board games for reinforcement learning, scored against perfect play"
+_IN_LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r'\texttt{"}',
+    # After the end of a row, these would be its options.
+    "[": "{[}",
+    "*": "{*}",
+}
+# Grave, acute, circumflex, tilde, diaeresis, ring, caron and cedilla, which every font has.
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+
+
+def markdown(table: tables.Table) -> str:
+    headings, *rows = ([*map(as_markdown, row)] for row in (table.headings, *table.rows))
+    return f"{markdown_table(headings, rows)}\n{table.key}\n"
+
+
+def page(report: StandardReport, pictures: Mapping[str, str] | None = None) -> str:
+    """`pictures` has the Markdown that goes above some of the tables, by their titles."""
+    sections = [
+        f"## {table.title}\n\n{(pictures or {}).get(table.title, '')}{markdown(table)}"
+        for table in tables.all_tables(report)
+    ]
+    claims = "".join(f"> {as_markdown(claim)}\n\n" for claim in tables.claims(report))
+    citing = f"## To cite\n\n{claims}```bibtex\n{bibtex(report)}```\n"
+    return "\n".join([f"# {report.protocol}\n", *sections, citing])
+
+
+def bibtex(report: StandardReport) -> str:
+    return (
+        "@misc{fox-envs,\n"
+        "  author = {{The fox-envs authors}},\n"
+        f"  title = {{{{fox-envs}}: {_TITLE}}},\n"
+        f"  note = {{Version {report.versions['fox-envs']}, protocol {report.protocol}}}\n"
+        "}\n"
+    )
+
+
+def latex(report: StandardReport) -> str:
+    """Two tables to \\input. They need no package, and take booktabs' rules if it is loaded."""
+    rules = "".join(
+        f"\\providecommand{{\\{rule}rule}}{{\\hline}}\n" for rule in ("top", "mid", "bottom")
+    )
+    headline, by_task = tables.headline(report), tables.scores(report)
+    return rules + _table(headline, "fox-scores") + _table(by_task, "fox-tasks")
+
+
+def _table(table: tables.Table, label: str) -> str:
+    def line(cells: list[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    columns = "l" * table.names + "r" * (len(table.headings) - table.names)
+    # Stacked headings keep eight tasks within the width of a page.
+    stacked = [r"\\".join(map(as_latex, heading.split())) for heading in table.headings]
+    lines = [
+        "",
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
+        rf"\caption{{{as_latex(table.key)}}}",
+        rf"\label{{tab:{label}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        line([rf"\shortstack{{{each}}}" if r"\\" in each else each for each in stacked]),
+        r"\midrule",
+        *(line([*map(as_latex, row)]) for row in table.rows),
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_latex(text: str) -> str:
+    """In ASCII. What pdfLaTeX has no letter for is given by its code."""
+    letters = "".join(map(_letter, unicodedata.normalize("NFC", printable(text))))
+    return letters.replace("--", "-{}-").replace("--", "-{}-")
+
+
+def _letter(letter: str) -> str:
+    if letter.isascii():
+        return _IN_LATEX.get(letter, letter)
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
+    return f"(U+{ord(letter):04X})"
