@@ -80,7 +80,7 @@ _TASKS = (
         "memory",
         "outfoxed-memory",
         {"accuse_unseen": True, "fox_steps": 8},
-        detail=6,
+        detail=7,
         needs_memory=True,
     ),
     StandardTask("new tracks", "race-tracks:train"),
@@ -89,7 +89,7 @@ _TASKS = (
 )
 _NEWEST = {
     "standard": Protocol("standard-v2", _TASKS, 2_000_000, 5, 20_000),
-    "standard-short": Protocol("standard-short-v2", _TASKS, 400_000, 3, 5000),
+    "standard-short": Protocol("standard-short-v2", _TASKS, 500_000, 3, 5000),
 }
 _EARLIER = (
     Protocol("standard-v1", _FIRST_TASKS, 2_000_000, 5, 20_000, "iqm", -math.inf),
