@@ -4,7 +4,7 @@
     python benchmarks/standard.py standard-short dqn      # the other rows stay as they are
     python benchmarks/standard.py standard-v1 scales
 
-Finished runs in runs/benchmark/ are not trained again. The scales take about ten minutes and 3 GB.
+Finished runs in runs/benchmark/ are not trained again. The scales take 3 GB.
 """
 
 import functools
@@ -40,7 +40,9 @@ BEST_SCRIPT = "best script"
 RANDOM_GAMES = 1_000_000
 # The best script is chosen on other games than those that score it.
 CHOOSING = {"games": 2000, "seed": 100}
-SCRATCH, DOCS = Path("runs/benchmark"), Path(__file__).parents[1] / "docs"
+#: One for all protocols, which share the runs of the tasks that they share.
+SCRATCH = Path("runs/benchmark/standard")
+DOCS = Path(__file__).parents[1] / "docs"
 PICTURES = ["abilities", "regrets"]
 
 
@@ -84,7 +86,7 @@ def scripts(protocol: Protocol) -> Method:
 
 
 def trained(protocol: Protocol, learner: str) -> Method:
-    ended = sweep(protocol.name, SCRATCH / protocol.name, algorithms=[learner], progress=True)
+    ended = sweep(protocol.name, SCRATCH, algorithms=[learner], progress=True)
     if ended.failed or ended.report is None:
         sys.exit("\n".join(f"{run} failed: {why}" for run, why in ended.failed.items()))
     return next(method for method in ended.report.methods if not method.shipped)

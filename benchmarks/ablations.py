@@ -1,0 +1,82 @@
+"""What strong-ppo scores on a task of the standard benchmark, without the ability that it tests.
+
+    python benchmarks/ablations.py
+
+All else is as in the protocol, whose shipped row is the score with the ability.
+"""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+from unittest import mock
+
+import numpy as np
+
+import results
+from fox_agents import exploitability
+from fox_train import standard_protocol, train
+from fox_train.reports.standard.scoring import read_report, shipped_file
+from fox_train.runs.stored import StoredRun
+
+LEARNER, PROTOCOL = "strong-ppo", standard_protocol()
+
+
+class Ablation(NamedTuple):
+    task: str
+    change: str
+    keys: Mapping[str, Any] = {}
+    #: After a family's training split, it keeps so many rule sets.
+    count: str = ""
+    forgets: bool = False
+
+
+_NO_ENTROPY = "No entropy bonus", {"ent_coef": 0}
+ABLATIONS = (
+    Ablation("exploration", *_NO_ENTROPY),
+    Ablation("deduction", *_NO_ENTROPY),
+    Ablation("memory", "Its memory holds only the present", forgets=True),
+    Ablation("new tracks", "One track to train on", count=":1"),
+    Ablation("new boards", "One board to train on", count=":1"),
+    Ablation("self-play", "It trains against `greedy`", {"opponent": "greedy"}),
+    Ablation("self-play", "It trains against `random`", {"opponent": "random"}),
+)
+
+
+@contextlib.contextmanager
+def forgetting() -> Iterator[None]:
+    """In training and in play alike."""
+    with (
+        mock.patch("fox_train.sb3.wrappers.remember", np.copyto),
+        mock.patch("fox_agents.trained.network.remember", np.copyto),
+    ):
+        yield
+
+
+def score(ablation: Ablation, seed: int) -> float:
+    (task,) = (each for each in PROTOCOL.tasks if each.name == ablation.task)
+    scale = read_report(shipped_file(PROTOCOL)).tasks[PROTOCOL.tasks.index(task)]
+    rules = task.source + ablation.count if ablation.count else task.rules
+    keys = PROTOCOL.recipe | {"seed": seed, **ablation.keys}
+    with (
+        tempfile.TemporaryDirectory() as out,
+        forgetting() if ablation.forgets else contextlib.nullcontext(),
+    ):
+        run = train(rules, algorithm=LEARNER, out=out, **keys)
+        gain = exploitability(task.rule_sets.first, run.agent) if task.self_play else None
+        regret = scale.regret(StoredRun.load(run.folder).best_win_rate, gain)
+    assert regret is not None
+    return round(max(1 - regret / scale.span, PROTOCOL.lowest_score), 6)
+
+
+def main() -> None:
+    rows = []
+    for ablation in ABLATIONS:
+        scores = [score(ablation, seed) for seed in range(PROTOCOL.seeds)]
+        rows.append({"task": ablation.task, "change": ablation.change, "scores": scores})
+        print(rows[-1], flush=True)
+    results.save("ablations", {"learner": LEARNER, "rows": rows}, ["numpy", "numba"])
+
+
+if __name__ == "__main__":
+    main()
