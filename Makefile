@@ -106,5 +106,6 @@ results: optima
 	cp $(VENV)/report.json benchmarks/learning.json
 	$(BIN)/python benchmarks/regret_chart.py
 	$(BIN)/python benchmarks/standard.py
+	$(BIN)/python benchmarks/ablations.py
 	$(BIN)/python benchmarks/generalisation.py
 	$(BIN)/python docs/generate.py

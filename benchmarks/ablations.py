@@ -26,8 +26,8 @@ class Ablation(NamedTuple):
     task: str
     change: str
     keys: Mapping[str, Any] = {}
-    #: After a family's training split, it keeps so many rule sets.
-    count: str = ""
+    #: Of a family's training split, it keeps so many rule sets.
+    rule_sets: int | None = None
     forgets: bool = False
 
 
@@ -36,8 +36,8 @@ ABLATIONS = (
     Ablation("exploration", *_NO_ENTROPY),
     Ablation("deduction", *_NO_ENTROPY),
     Ablation("memory", "Its memory holds only the present", forgets=True),
-    Ablation("new tracks", "One track to train on", count=":1"),
-    Ablation("new boards", "One board to train on", count=":1"),
+    Ablation("new tracks", "One track to train on", rule_sets=1),
+    Ablation("new boards", "One board to train on", rule_sets=1),
     Ablation("self-play", "It trains against `greedy`", {"opponent": "greedy"}),
     Ablation("self-play", "It trains against `random`", {"opponent": "random"}),
 )
@@ -56,13 +56,13 @@ def forgetting() -> Iterator[None]:
 def score(ablation: Ablation, seed: int) -> float:
     (task,) = (each for each in PROTOCOL.tasks if each.name == ablation.task)
     scale = read_report(shipped_file(PROTOCOL)).tasks[PROTOCOL.tasks.index(task)]
-    rules = task.source + ablation.count if ablation.count else task.rules
-    keys = PROTOCOL.recipe | {"seed": seed, **ablation.keys}
+    rules = f"{task.source}:{ablation.rule_sets}" if ablation.rule_sets else task.rules
+    keys = PROTOCOL.recipe | {"algorithm": LEARNER, "seed": seed, **ablation.keys}
     with (
         tempfile.TemporaryDirectory() as out,
         forgetting() if ablation.forgets else contextlib.nullcontext(),
     ):
-        run = train(rules, algorithm=LEARNER, out=out, **keys)
+        run = train(rules, keys, out=out)
         gain = exploitability(task.rule_sets.first, run.agent) if task.self_play else None
         regret = scale.regret(StoredRun.load(run.folder).best_win_rate, gain)
     assert regret is not None

@@ -99,6 +99,8 @@ if __name__ == "__main__":
     cases = [(name, every_seat) for name, every_seat in both if every_seat or "other" not in name]
     # A process for each, since memory is the whole process's.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        # A process that compiles holds far more, so these do that first.
+        pool.starmap(measure, cases, chunksize=1)
         rows = pool.starmap(measure, cases, chunksize=1)
     print(*rows, sep="\n")
     results.save("rule_sets", {"rows": rows}, ["numpy", "numba"])

@@ -39,7 +39,7 @@ BEST_SCRIPT = "best script"
 #: The games, of seed 0, from which a task's score of 0 is measured.
 RANDOM_GAMES = 1_000_000
 # The best script is chosen on other games than those that score it.
-CHOOSING = {"games": 2000, "seed": 100}
+CHOOSING: dict[str, Any] = {"games": 2000, "seed": 100}
 #: One for all protocols, which share the runs of the tasks that they share.
 SCRATCH = Path("runs/benchmark/standard")
 DOCS = Path(__file__).parents[1] / "docs"

@@ -14,12 +14,11 @@ from fox_envs.catalog import load_game
 from fox_train.evaluation.explanation import in_points
 from fox_train.evaluation.tables import rounded_up
 from fox_train.json_files import read_json
-from fox_train.reports import standard_page
 from fox_train.reports.page import markdown_table, page
 from fox_train.reports.report import FORMAT_VERSION, Report
-from fox_train.reports.standard import FORMAT_VERSION as STANDARD_VERSION
-from fox_train.reports.standard import StandardReport, shipped_file
-from fox_train.runs.protocol import PROTOCOLS
+from fox_train.reports.standard import markup, tables
+from fox_train.reports.standard.scoring import read_report, shipped_file
+from fox_train.runs.protocol import standard_protocol
 
 _RESULTS = Path(__file__).parents[1] / "benchmarks" / "results.json"
 
@@ -123,11 +122,25 @@ def judged_curves(section: str) -> str:
     return f"{table}\n{setting(section)}"
 
 
-def standard(name: str) -> str:
-    scored = read_json(shipped_file(PROTOCOLS[name]), StandardReport, STANDARD_VERSION)
-    if name == "standard":
-        return standard_page.page(scored)
-    return markdown_table(*standard_page.rows_of(scored))
+def standard(protocol_and_tables: str) -> str:
+    name, *wanted = protocol_and_tables.split()
+    scored = read_report(shipped_file(standard_protocol(name)))
+    return "\n".join(markup.markdown(getattr(tables, each)(scored)) for each in wanted)
+
+
+def ablations(section: str) -> str:
+    found, scored = _benchmarks()[section], read_report(shipped_file(standard_protocol()))
+    (whole,) = (method for method in scored.methods if method.name == found["learner"])
+    usual = {at.task: seeds for at, seeds in zip(scored.tasks, whole.scores, strict=True)}
+    rows = (
+        [row["task"], row["change"], *map(_over_seeds, (usual[row["task"]], row["scores"]))]
+        for row in found["rows"]
+    )
+    return markdown_table(["Task", "Change", "Score as it is", "Score with the change"], rows)
+
+
+def _over_seeds(scores: list[float]) -> str:
+    return f"**{fmean(scores):.3f}**, {min(scores):.3f} to {max(scores):.3f}"
 
 
 def generalisation(section: str) -> str:
@@ -305,6 +318,7 @@ TABLES = (
     saved_rows,
     judged_curves,
     standard,
+    ablations,
     generalisation,
     setting,
     calibration,

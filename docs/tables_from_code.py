@@ -90,8 +90,8 @@ def rules(preset: str) -> str:
 def recipe(algorithms: str) -> str:
     """These algorithms' own keys side by side, or with "all" those that every algorithm has."""
     if algorithms == "all":
-        shared = ((key, field) for key, field in Recipe.model_fields.items() if field.description)
-        rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in shared)
+        fields = ((key, field) for key, field in Recipe.model_fields.items() if field.description)
+        rows = ([f"`{key}`", _shown(field.default), field.description] for key, field in fields)
         return markdown_table(["Key", "Default", "Meaning"], rows)
     cells = []
     for name in algorithms.split():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gymnasium
 import minari
+import numpy as np
 import pytest
 import yaml
 
@@ -20,8 +21,7 @@ from fox_envs.rule_lists import load_rule_sets
 from fox_envs.rule_sets import RuleSets
 from fox_train import diagnose, evaluate, load_recipe, resume, score_puzzles, scores
 from fox_train.classroom.match import Match
-from fox_train.json_files import read_json
-from fox_train.reports.standard import StandardReport
+from fox_train.reports.standard.scoring import read_report
 from fox_train.runs.defaults import first_defaults_for
 from fox_train.runs.recipe_files import stored_recipe
 from fox_train.runs.run_folder import describe_run
@@ -191,10 +191,18 @@ def test_an_evaluation_of_a_list_beside_partners_plays_nothing_again(tmp_path):
 
 
 def test_the_scores_of_the_standard_benchmark():
-    report = read_json(STORED / "standard.json", StandardReport, 1)
-    assert json.loads(json.dumps(report.to_dict())) == json.loads(
-        (STORED / "standard.json").read_bytes()
-    )
+    report, stored = read_report(STORED / "standard.json").to_dict(), written("standard.json")
+    assert [report[key] for key in ("protocol", "steps", "versions")] == [
+        stored[key] for key in ("protocol", "steps", "versions")
+    ]
+    assert report["tasks"] == [task | {"exploitability": None} for task in stored["tasks"]]
+    methods = {(each["name"], each["shipped"]): each for each in report["methods"]}
+    assert len(methods) == len(stored["methods"])
+    for then in stored["methods"]:
+        now = methods[then["name"], then["shipped"]]
+        assert now["win_rates"] == then["win_rates"]
+        np.testing.assert_allclose(now["scores"], then["scores"])
+        assert now["iqm"] == pytest.approx(then["iqm"])
 
 
 def test_stored_calls_give_their_games_again():

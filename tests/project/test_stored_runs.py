@@ -99,7 +99,7 @@ def test_a_changed_default_neither_changes_nor_renames_a_run(tmp_path, monkeypat
     before = StoredRun.load(folder).recipe, label(folder)
     (tmp_path / "q-learning").mkdir()
     (tmp_path / "q-learning/outfoxed.yaml").write_text("{step_size: 0.5, exploration: 0.9}")
-    monkeypatch.setattr("fox_train.runs.defaults.RECIPES", tmp_path)
+    monkeypatch.setattr("fox_train.learners.algorithm.RECIPES", tmp_path)
     assert load_recipe("outfoxed-mini", algorithm="q-learning").step_size == 0.5
     assert (resume(folder).recipe, label(folder)) == before
     assert before[1] == "q-learning, envs 16, n_steps 8, max_states 5000"

@@ -4,7 +4,6 @@ Coverage is worked out exactly where that can be done. Otherwise it is simulated
 of the figure stated by three standard errors.
 """
 
-import functools
 import math
 
 import numpy as np
@@ -18,10 +17,10 @@ from fox_train.evaluation.judge import less_luck, with_regret
 from fox_train.evaluation.references import Finding
 from fox_train.evaluation.results import AgentResult, Reference, RuleSetResult
 from fox_train.evaluation.tournament import Cell, _standings
-from fox_train.json_files import read_json
-from fox_train.reports import standard
 from fox_train.reports.report import Method, Seed
+from fox_train.reports.standard import aggregates, scoring
 from fox_train.runs.protocol import PROTOCOLS
+from support.standard import shipped
 
 # Closest together near 0 and 1, where intervals are worst.
 _EDGE = np.geomspace(1e-5, 0.5, 300)
@@ -182,34 +181,68 @@ def test_a_rating(blocks, leader, shares_dice, monkeypatch):
     assert_covers(found, 400 * math.log10(leader) * 2 / 3)
 
 
-@functools.cache
-def shipped(name):
-    return read_json(standard.shipped_file(PROTOCOLS[name]), standard.StandardReport, 1)
-
-
-@pytest.mark.parametrize("learner", [0, 1, None], ids=["strong-ppo", "maskable-ppo", "tasks alike"])
-@pytest.mark.parametrize("name", ["standard", "standard-short"])
-def test_the_benchmarks_interquartile_mean(name, learner, monkeypatch):
-    """Seeds are normal, with the means and deviations of a shipped learner's."""
-    monkeypatch.setattr(standard, "_RESAMPLES", 300)
-    rng, scores = np.random.default_rng(0), np.array(shipped(name).methods[learner or 0].scores)
+def seeds_like(name, learner):
+    """Normal, with the means and deviations of a shipped learner's."""
+    by_name = {method.name: np.array(method.scores) for method in shipped(name).methods}
+    scores = by_name[learner or "dqn"]
     means, spreads = scores.mean(axis=1, keepdims=True), scores.std(axis=1, ddof=1, keepdims=True)
     if learner is None:
         means, spreads = 0.5, 0.1
-    many = rng.normal(means, spreads, (20_000, *scores.shape))
-    found = [standard.iqm_interval(rng.normal(means, spreads, scores.shape)) for _ in range(400)]
+    drawn = np.random.default_rng(len(learner or "")).normal(
+        means, spreads, (20_000, *scores.shape)
+    )
+    return np.maximum(drawn, 0)
+
+
+LEARNERS = pytest.mark.parametrize("learner", ["strong-ppo", "maskable-ppo", "dqn", "quick", None])
+FORMS = pytest.mark.parametrize("name", ["standard", "standard-short"])
+
+
+@LEARNERS
+@FORMS
+def test_the_benchmarks_mean_and_interquartile_mean(name, learner, monkeypatch):
+    monkeypatch.setattr(aggregates, "_RESAMPLES", 300)
+    many = seeds_like(name, learner)
+    assert_covers([*map(aggregates.mean_interval, many[:2000])], many.mean())
+    found = [*map(aggregates.iqm_interval, many[:400])]
     # What endless seeds would score, and what the protocol's few do on average.
     assert_covers(found, stats.trim_mean(many.ravel(), 0.25))
     assert_covers(found, stats.trim_mean(many.reshape(len(many), -1), 0.25, axis=1).mean())
 
 
+@pytest.mark.parametrize("seeds", [3, 5])
+def test_the_benchmarks_mean_when_half_of_a_tasks_runs_fail(seeds):
+    rng = np.random.default_rng(0)
+    many = rng.normal(0.7, 0.03, (2000, 8, seeds))
+    many[:, :3] *= rng.random((2000, 3, seeds)) < 0.5
+    assert_covers([*map(aggregates.mean_interval, many)], many.mean())
+
+
+@LEARNERS
+@FORMS
+def test_the_benchmarks_probability_of_improvement_and_profile(name, learner):
+    one, other = seeds_like(name, learner), seeds_like(name, "maskable-ppo")[::-1]
+    truth = np.mean((one > other) + 0.5 * (one == other))
+    found = map(aggregates.chance_of_improvement, one[:500], other)
+    assert_covers([interval for _, interval in found], truth)
+    thresholds = np.array([0.25, 0.5, 0.75, 0.95])
+    bands = np.array([aggregates.profile(each, thresholds)[1] for each in one[:500]])
+    for at, threshold in enumerate(thresholds):
+        assert_covers(bands[:, at], np.mean(one > threshold))
+
+
 def test_the_benchmark_when_hardly_a_game_is_won(monkeypatch):
-    monkeypatch.setattr(standard, "_RESAMPLES", 100)
-    protocol, scales = PROTOCOLS["standard-short"], shipped("standard-short").tasks
+    monkeypatch.setattr(aggregates, "_RESAMPLES", 100)
+    protocol, scales = PROTOCOLS["standard-short-v1"], shipped("standard-short-v1").tasks
     rng, rate, games = np.random.default_rng(0), 2e-5, protocol.final_games
-    truth = standard.scored(protocol, "", [[rate] * 3] * 6, scales).iqm
-    rates = rng.binomial(games, rate, (200, 6, 3)) / games
-    assert_covers([standard.scored(protocol, "", each, scales).ci95 for each in rates], truth)
+
+    def scored(rates):
+        return scoring.scored(protocol, scales, scoring.Method(name="", win_rates=rates))
+
+    truth = scored([[rate] * 3] * 6)
+    found = [*map(scored, rng.binomial(games, rate, (200, 6, 3)) / games)]
+    assert_covers([each.ci95 for each in found], truth.iqm)
+    assert_covers([each.mean_ci95 for each in found], truth.mean)
 
 
 @pytest.mark.parametrize("seats", [(), (4,)])

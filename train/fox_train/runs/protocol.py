@@ -103,7 +103,10 @@ def protocol_named(name: object) -> Protocol | None:
 
 
 def standard_protocol(name: str = "standard") -> Protocol:
-    """The tasks and the budget of the standard benchmark, for a training loop of your own."""
+    """The standard benchmark's `tasks`, `steps`, `seeds` and `final_games`, for your own loop.
+
+    A task has a `name` and `rules`, and says whether it `needs_memory` or is `self_play`.
+    """
     if (protocol := protocol_named(name)) is None:
         raise FoxError(f"unknown protocol {name!r}; {suggest(str(name), PROTOCOLS)}")
     return protocol

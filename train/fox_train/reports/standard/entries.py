@@ -108,12 +108,12 @@ def _unscored(task: StandardTask, exam: Exam | None) -> str | None:
 
 def _method(protocol: Protocol, name: str, runs: list[StoredRun]) -> Method:
     """Its track is the widest that any run declares."""
-    tracks = {run.track or track_by_name(name) for run in runs}
+    tracks, seeds = {run.track or track_by_name(name) for run in runs}, range(protocol.seeds)
     method = Method(
         name=name,
         track=max(tracks, key=[*TRACKS].index),
-        win_rates=[[None] * protocol.seeds for _ in protocol.tasks],
-        exploitability=[None] * protocol.seeds * any(task.self_play for task in protocol.tasks),
+        win_rates=[[None for _ in seeds] for _ in protocol.tasks],
+        exploitability=[None for task in protocol.tasks if task.self_play for _ in seeds],
     )
     for task, rates in zip(protocol.tasks, method.win_rates, strict=True):
         repeats = [run for run in runs if protocol.task_of(run.rule_sets) is task]

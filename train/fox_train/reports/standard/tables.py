@@ -12,7 +12,7 @@ from fox_train.learners.algorithm import TRACKS
 from fox_train.reports.standard.scoring import SCRIPTS, Scale, Scored, StandardReport
 from fox_train.runs.protocol import standard_protocol
 
-NO_RUNS = "none"
+NO_RUNS = "no runs"
 _MAIN_KINDS = 2
 
 
@@ -44,11 +44,11 @@ def headline(report: StandardReport) -> Table:
         worst = f"{method.worst:z.3f} {method.worst_task}"
         rows.append([method.track, method.label, _estimate(*first), worst, _estimate(*second)])
     first_name, second_name = ["Mean", "IQM"][::order]
-    tracks = "; ".join(f"{name}: {TRACKS[name]}" for name in report.tracks if name != SCRIPTS)
+    tracks = "; ".join(TRACKS[name] for name in report.tracks if name != SCRIPTS)
     key = (
         f"{report.protocol}: {len(report.tasks)} tasks, with {protocol.seeds} seeds of "
         f"{report.steps:,} steps. Random play scores 0 and perfect play 1, with 95% intervals in "
-        f"brackets. A learner is ranked within its track, by what it may use ({tracks})."
+        f"brackets. A learner is ranked within its track, by what it may use: {tracks}."
     )
     return Table(
         "Scores", ["Track", "Learner", first_name, "Worst task", second_name], rows, key, 2
@@ -92,12 +92,14 @@ def improvements(report: StandardReport) -> Table:
 def mistakes(report: StandardReport) -> Table:
     examined = [method for method in report.methods if method.mistakes]
     rows = [
-        [task, *(_main_kinds(method.mistakes.get(task, {})) for method in examined)]
+        [task, *(_main_kinds(method.mistakes.get(task)) for method in examined)]
         for task in _names(report)
         if examined
     ]
     headings = ["Task", *(method.label for method in examined)]
     key = "The costliest kinds, each with its share of what all mistakes lost."
+    if not all(at.exact for at in report.tasks):
+        key += " Where perfect play is a bound, the script planner judges them."
     return Table("Main mistakes", headings, rows, key, len(headings))
 
 
@@ -148,10 +150,12 @@ def _mean_regret(seeds: list[float | None]) -> str:
     return f"{100 * fmean(finished):z.2f}" if finished else NO_RUNS
 
 
-def _main_kinds(lost: dict[str, float]) -> str:
+def _main_kinds(lost: dict[str, float] | None) -> str:
+    if lost is None:
+        return NO_RUNS
     shares = {kind: each / sum(lost.values()) for kind, each in lost.items()}
     main = sorted(shares, key=lambda kind: -shares[kind])[:_MAIN_KINDS]
-    return ", ".join(f"{kind} {shares[kind]:.0%}" for kind in main)
+    return ", ".join(f"{kind} {shares[kind]:.0%}" for kind in main) or "none found"
 
 
 def _recipes_of(method: Scored) -> list[list[str]]:
