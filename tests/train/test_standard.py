@@ -99,7 +99,8 @@ def test_the_shipped_rows_are_of_todays_recipes(name):
 def test_the_shipped_scores_follow_from_what_was_measured(name):
     stored = json.loads(shipped_file(standard_protocol(name)).read_bytes())
     lowest = 0 if name.endswith("v2") else -np.inf
-    for method, again in zip(stored["methods"], shipped(name).methods, strict=True):
+    for method in stored["methods"]:
+        (again,) = (each for each in shipped(name).methods if each.name == method["name"])
         scores = [
             [1 - gain / at["exploitability"] for gain in method["exploitability"]]
             if at["task"] == "self-play"
@@ -142,11 +143,11 @@ def test_a_shipped_scale_is_found_again(at):
 
 
 def test_every_learner_gets_every_task_and_seed():
-    protocol, jobs = standard_protocol(), plan("Standard-Short", ["strong-ppo", "maskable-ppo"])
+    protocol, jobs = standard_protocol(), plan("Standard-Short", ["dqn", "maskable-ppo"])
     assert len({job.name for job in jobs}) == 2 * 8 * 3
     assert {job.recipe.steps for job in jobs} == {500_000}
     for key, task in ("memory", "memory"), ("self_play", "self-play"):
-        having = (job for job in jobs if getattr(job.recipe, key))
+        having = (job for job in jobs if getattr(job.recipe, key, False))
         assert {protocol.task_of(job.rule_sets).name for job in having} == {task}
     assert {tuple(job.recipe.pool_baselines) for job in jobs if job.recipe.self_play} == {
         ("random",)
@@ -244,8 +245,14 @@ def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, 
     floor = [exact_value(rules, "random").value for rules in (race, case)]
     share = (solve(case).value - floor[1]) / (solve(case, detail=1).value - floor[1])
     greedy = (exact_value(race, "greedy").value - floor[0]) / (solve(race).value - floor[0])
-    # In a duel, an agent wins half of its games against itself.
-    gains = [solve(race, opponent=name).value - 0.5 for name in ("greedy", "random")]
+    gains = [
+        max(
+            np.subtract(
+                solve(race, opponent=name).by_seat, exact_value(race, name, opponent=name).by_seat
+            )
+        )
+        for name in ("greedy", "random")
+    ]
     expected = {
         "racer": [greedy, 0, 1 - gains[0] / gains[1]],
         "best": [1, share, 0],
@@ -256,7 +263,7 @@ def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, 
         # Four standard errors.
         assert np.mean(methods[name]["scores"], axis=1) == pytest.approx(means, abs=0.03)
     assert [(each["method"], each["over"]) for each in found["improvements"]] == [("best", "worst")]
-    assert methods["racer"]["recipes"] == {"race": {"depth": 1}, "self-play": {"depth": 1}}
+    assert methods["racer"]["recipes"] == {"race": {"depth": "1"}, "self-play": {"depth": "1"}}
     assert methods["best"]["mistakes"]["race"] == {}
     lost = sum(methods["racer"]["mistakes"]["race"].values())
     assert lost == pytest.approx(fmean(methods["racer"]["regrets"][0]), abs=0.02)
@@ -299,7 +306,8 @@ def test_self_play_counts_only_without_scripts_and_with_an_agent_to_exploit(smal
     assert "helped: it trained against a script" in helped
     assert "it has no stored agent; give its Tracker a track" in unentered
     assert method.track == "observations"
-    assert method.exploitability == [pytest.approx(exploitability(fair.rules, fair.agent)), None]
+    gain = exploitability(SELF_PLAY.rules, fair.agent)
+    assert method.exploitability == [pytest.approx(gain), None]
 
 
 def test_a_method_takes_the_widest_track_of_its_runs(small, tmp_path):

@@ -1,7 +1,9 @@
 """The report in Markdown, LaTeX and BibTeX. Users' names stay text in each."""
 
+import textwrap
 import unicodedata
 from collections.abc import Mapping
+from typing import Literal
 
 from fox_agents.system.terminal import printable
 from fox_train.reports.page import as_markdown, markdown_table
@@ -9,6 +11,7 @@ from fox_train.reports.standard import tables
 from fox_train.reports.standard.scoring import StandardReport
 
 _TITLE = "two board games for reinforcement learning, scored against perfect play"
+_NAME_WIDTH = 19
 _IN_LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -65,25 +68,34 @@ def _table(table: tables.Table, label: str) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"
 
+    def row_of(cells: list[str]) -> str:
+        names = (_stacked(textwrap.wrap(name, _NAME_WIDTH), "t") for name in cells[: table.names])
+        return line([*names, *map(as_latex, cells[table.names :])])
+
     columns = "l" * table.names + "r" * (len(table.headings) - table.names)
-    # Stacked headings keep eight tasks within the width of a page.
-    stacked = [r"\\".join(map(as_latex, heading.split())) for heading in table.headings]
     lines = [
         "",
         r"\begin{table}",
         r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
         rf"\caption{{{as_latex(table.key)}}}",
-        rf"\label{{tab:{label}}}",
+        rf"\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{{columns}}}",
         r"\toprule",
-        line([rf"\shortstack{{{each}}}" if r"\\" in each else each for each in stacked]),
+        line([_stacked(heading.split(), "b") for heading in table.headings]),
         r"\midrule",
-        *(line([*map(as_latex, row)]) for row in table.rows),
+        *map(row_of, table.rows),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _stacked(lines: list[str], level_with: Literal["t", "b"]) -> str:
+    """One cell. Stacking keeps eight tasks, and a long name, within the width of a page."""
+    text = r"\\".join(map(as_latex, lines))
+    stack = rf"\begin{{tabular}}[{level_with}]{{@{{}}l@{{}}}}{text}\end{{tabular}}"
+    return stack if len(lines) > 1 else text
 
 
 def as_latex(text: str) -> str:
