@@ -3,4 +3,3 @@ seeds: 5
 recipe: {algorithm: maskable-ppo, evaluations: 4}
 grid:
   memory: [true, false]
-  steps: [10_000_000, 14_000_000]

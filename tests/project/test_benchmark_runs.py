@@ -2,6 +2,7 @@ import json
 import runpy
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from fox_train import puzzles, scores
@@ -9,6 +10,7 @@ from fox_train.runs.methods import by_task_and_method
 from fox_train.runs.stored import find_runs
 from fox_train.sweeps.plan import plan
 from support.runs import BRIEF
+from support.standard import shipped
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -54,6 +56,31 @@ def test_a_sweep_is_trained_if_it_is_missing_or_named(fox, tmp_path):
         (tmp_path / "runs.json").write_text(stale)
         main(name, folder=tmp_path)
         assert scores("runs.json").by_method["q-learning"] == rate
+
+
+def ablated():
+    return json.loads((BENCHMARKS / "results.json").read_bytes())["ablations"]["rows"]
+
+
+def test_four_tasks_need_their_abilities():
+    report = shipped("standard")
+    (whole,) = report.tracks["features"]
+    usual = {at.task: seeds for at, seeds in zip(report.tasks, whole.scores, strict=True)}
+    hurt = {row["task"] for row in ablated() if np.mean(row["scores"]) < min(usual[row["task"]])}
+    assert hurt >= {"exploration", "memory", "new tracks", "new boards", "self-play"}
+
+
+@pytest.mark.slow
+def test_an_ablation_is_measured_again(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    script = runpy.run_path(str(BENCHMARKS / "ablations.py"))
+    assert [each[:2] for each in script["ABLATIONS"]] == [
+        (row["task"], row["change"]) for row in ablated()
+    ]
+    at = next(at for at, each in enumerate(script["ABLATIONS"]) if each.forgets)
+    again = script["score"](script["ABLATIONS"][at], seed=0)
+    # Another processor rounds otherwise, and so trains as if from another seed.
+    assert again == pytest.approx(np.mean(ablated()[at]["scores"]), abs=0.1)
 
 
 def test_the_small_models_scores_follow_from_its_moves():

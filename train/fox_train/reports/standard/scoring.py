@@ -167,8 +167,9 @@ def scored(protocol: Protocol, scales: list[Scale], method: Method) -> Scored:
     _, unseen = wilson(0, protocol.seeds * protocol.final_games)
     least_margin, by_task = unseen / float(spans.min()), scores.mean(axis=1)
     measured = {each.name: getattr(method, each.name) for each in dataclasses.fields(Method)}
+    measured["track"] = method.track or track_by_name(method.name)
     return Scored(
-        **measured | {"track": method.track or track_by_name(method.name)},
+        **measured,
         regrets=regrets,
         scores=scores.tolist(),
         mean=float(scores.mean()),
