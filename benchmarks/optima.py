@@ -1,6 +1,6 @@
 """Have the solvers write the figures that the package ships: python benchmarks/optima.py [PRESET…]
 
-All ten presets take about 35 core-minutes and 6 GB, unless their tables are cached.
+All of them take about 35 core-minutes and 6 GB, unless their tables are cached.
 """
 
 import argparse
@@ -12,15 +12,20 @@ from fox_agents.registry import load_task
 from fox_agents.solvers.shipped import FOLDER, record_of
 from fox_agents.system.files import write_atomically
 from fox_agents.system.terminal import reporting
-from fox_envs.catalog import preset_names
+from fox_envs.catalog import RulesLike, preset_names
+from fox_train import standard_protocol
 
 # One more would take about three times the memory.
 DETAIL = 7
+(_MEMORY,) = (task for task in standard_protocol().tasks if task.needs_memory)
+#: The benchmark's memory task too, so that `fox eval` measures from the bound that scores it.
+RULES: dict[str, RulesLike] = {name: name for name in preset_names()}
+RULES["standard-v2-memory"] = _MEMORY.rule_sets.first
 
 
 def solved(preset: str) -> dict[str, Any]:
     """The optimum or, where the solver can only prove a bound, that."""
-    solver = solver_for(task := load_task(preset))
+    solver = solver_for(task := load_task(RULES[preset]))
     with reporting(True) as report:
         if not task.others and not solver.is_within_reach():
             found = solver.bound(DETAIL, report)
@@ -32,8 +37,8 @@ def solved(preset: str) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("presets", nargs="*", metavar="PRESET", help="all by default")
-    presets = parser.parse_args().presets or preset_names()
-    if unknown := sorted({*presets} - {*preset_names()}):
+    presets = parser.parse_args().presets or [*RULES]
+    if unknown := sorted({*presets} - {*RULES}):
         parser.error(f"no preset named {', '.join(unknown)}")
     for preset in presets:
         record = solved(preset)

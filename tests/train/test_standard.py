@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 
 from fox_agents import exact_value, exploitability, solve
+from fox_agents.registry import load_task
+from fox_agents.solvers.shipped import shipped_solution
 from fox_envs import FoxError
 from fox_train import Learner, Recipe, Tracker, evaluate, load_recipe, standard_protocol, train
 from fox_train.json_files import write_json
@@ -140,6 +142,13 @@ def test_a_shipped_scale_is_found_again(at):
     else:
         (best,) = evaluate(task.rules, "planner", games=10_000, regret=False).results
         assert best.win_rate == pytest.approx(kept.perfect, abs=0.02)
+
+
+def test_an_evaluation_measures_from_the_bound_that_scores_the_task():
+    for task, kept in zip(standard_protocol().tasks, shipped("standard").tasks, strict=True):
+        if not kept.exact:
+            best = shipped_solution(load_task(task.rules))
+            assert best.value == pytest.approx(kept.perfect, abs=1e-5)
 
 
 def test_every_learner_gets_every_task_and_seed():
@@ -295,6 +304,15 @@ def test_a_run_that_was_scored_on_too_few_games_does_not_count(small, tmp_path):
     assert [run.results[0].games for run in kept] == [2000, 2000]
 
 
+def test_a_run_that_crashed_is_named(small, fox, tmp_path):
+    track(tmp_path, "greedy", "whole", [RACE], final_games=2000)
+    with pytest.raises(KeyError), Tracker(RACE.rules, "cut", out=tmp_path / "cut") as run:  # noqa: PT012
+        run.record(10, "greedy")
+        raise KeyError
+    said = fox("report", tmp_path, "--protocol", SMALL.name)[2]
+    assert "cut: it has not finished" in said
+
+
 def test_self_play_counts_only_without_scripts_and_with_an_agent_to_exploit(small, tmp_path):
     keys = BRIEF["q-learning"] | {"final_games": 2000, "self_play": True}
     fair = train(SELF_PLAY.rules, keys | {"pool_baselines": ["random"]}, out=tmp_path / "fair")
@@ -334,5 +352,7 @@ def test_the_sweep_writes_its_report_beside_the_shipped_one(small, fox, tmp_path
     assert method.win_rates[1][1] == pytest.approx(played, abs=0.04)
 
     (folder / "standard.json").replace(shipped_file(SMALL))
-    assert "q-learning (ours)" in fox("sweep", SMALL.name, "--algorithm", "q-learning")[1]
-    assert "q-learning (ours)" in (folder / "standard.md").read_text()
+    out = fox("sweep", SMALL.name, "--algorithm", "q-learning")[1]
+    assert "q-learning (baseline)" in out
+    assert "6 had finished before" in out
+    assert "q-learning (baseline)" in (folder / "standard.md").read_text()

@@ -20,7 +20,7 @@ from fox_train.reports.standard.scoring import Method, beside_ours, scored
 from support.standard import shipped
 
 PROTOCOL = standard_protocol("standard-short")
-AWKWARD = r"[_a&b 5% $x^2$ {#}~\input <i>|*é--日"
+AWKWARD = r"[_a&b 5% $x^2$ {#}~\input <i>|*é--λ日"
 
 
 @pytest.mark.parametrize("count", [6, 18, 30, 40])
@@ -86,6 +86,22 @@ def test_a_learner_is_ranked_and_compared_only_within_its_track():
     assert f"mine has a mean score of {report.tracks['observations'][-1].mean:.3f}" in claim
 
 
+def test_missing_runs_are_marked_and_tied_worst_tasks_are_all_named():
+    method = some_method()
+    method.win_rates[:] = [[0.5, None, 0.5], *[[None] * 3] * 7]
+    report = beside_ours(PROTOCOL, [dataclasses.replace(method, exploitability=[])])
+    (headline,) = (row for row in tables.headline(report).rows if row[1] == "mine")
+    (regrets,) = (row for row in tables.regrets(report).rows if row[0] == "mine")
+    assert headline[2].startswith("0.052! (0.000 to ")
+    assert headline[3] == "0.000 7 tasks"
+    assert regrets[1:3] == ["24.13!", "no runs"]
+    assert "is 0.000, on rivals, deduction, " in next(tables.claims(report))
+
+
+def test_greek_letters_are_set_as_maths():
+    assert markup.as_latex("TD(λ), ε") == r"TD($\lambda$), $\epsilon$"
+
+
 def test_version_1_keeps_its_headline():
     table = tables.headline(report := shipped("standard-v1"))
     assert table.headings[2] == "IQM"
@@ -122,10 +138,12 @@ def test_the_page_links_vector_figures_and_keeps_names_as_text(paper):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_within_the_page(paper):
+@pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
+def test_the_latex_compiles_within_the_page(paper, columns):
     (paper / "paper.tex").write_text(
-        r"""\documentclass{article}\usepackage{graphicx}\textwidth=5.5in\begin{document}
-        \input{standard} \cite{fox-envs} \includegraphics[width=4in]{standard-figures/regrets}
+        rf"\documentclass[{columns}]"
+        r"""{article}\usepackage{graphicx}\begin{document}
+        \input{standard} \cite{fox-envs} \includegraphics[width=2in]{standard-figures/regrets}
         \bibliographystyle{plain}\bibliography{standard}\end{document}"""
     )
     latex = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper"]

@@ -29,18 +29,20 @@ def shipped(rules, opponent=None, **more):
     return shipped_solution(load_task(rules, opponent, **more))
 
 
-def test_every_preset_has_a_file_and_nothing_else_has():
-    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(preset_names())
+def test_every_preset_and_the_memory_task_have_a_file_and_nothing_else_has():
+    assert sorted(path.stem for path in FOLDER.iterdir()) == sorted(WRITER["RULES"])
 
 
-@pytest.mark.parametrize("preset", preset_names())
+@pytest.mark.parametrize("preset", WRITER["RULES"])
 def test_it_is_from_todays_solver(preset):
-    found = shipped(preset)
+    found = shipped(WRITER["RULES"][preset])
     version = solver_for(load_task(found.rules)).version_of(found)
     today = record_of(found, load_task(found.rules), version)
     assert written(preset) == today, f"run: make optima PRESETS={preset}"
     assert found.converged
-    assert found.detail == (WRITER["DETAIL"] if preset in BOUNDED else None)
+    assert found.detail == (
+        WRITER["DETAIL"] if preset in [*BOUNDED, "standard-v2-memory"] else None
+    )
 
 
 @pytest.mark.parametrize(

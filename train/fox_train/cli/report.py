@@ -15,11 +15,11 @@ from fox_train.reports.standard import markup
 from fox_train.reports.standard.entries import standard_report
 from fox_train.reports.standard.files import write_report
 from fox_train.runs.protocol import standard_protocol
-from fox_train.runs.stored import finished_runs, is_archive
+from fox_train.runs.stored import find_runs, is_archive
 
 _GAMES = 100_000
 _PATHS_HELP = "Folders or archives of runs, or one file from fox report --json."
-_PROTOCOL_HELP = "Score the runs on standard or standard-short, as fox sweep does."
+_PROTOCOL_HELP = "Score the runs on standard, standard-short or standard-v1, as fox sweep does."
 _OUT_HELP = "With --protocol: also write the page, its LaTeX and its figures here."
 
 
@@ -52,7 +52,7 @@ def report_command(
 
 
 def _score(paths: list[Path], name: str, out: Path | None, as_json: bool) -> None:
-    scored = standard_report(standard_protocol(name), finished_runs(paths), progress=True)
+    scored = standard_report(standard_protocol(name), find_runs(paths), progress=True)
     if out is not None:
         write_report(scored, out)
     if as_json:

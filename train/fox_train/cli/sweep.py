@@ -54,6 +54,8 @@ def sweep_command(
             console().print(table(each.headings, each.rows, each.names), f"\n{each.key}\n")
         console().print(f"The report is {printable(str(out / PAGE_FILE))}")
     console().print(f"{len(found.finished)} finished runs are in {printable(str(out))}")
+    if found.earlier:
+        console().print(f"{found.earlier} had finished before; to train anew, give another --out")
     for folder, reason in found.failed.items():
         console(stderr=True).print(printable(f"fox: {folder} failed: {reason}"))
     if found.failed:

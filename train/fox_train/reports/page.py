@@ -87,4 +87,4 @@ def _learner_row(method: Method, best: Reference | None, shares_name: bool) -> l
 
 def as_markdown(name: str) -> str:
     """Names stay text, whatever Markdown or HTML would make of them."""
-    return re.sub(r"[\\`*\[\]<>|&~#!]|\b_|_\b", r"\\\g<0>", printable(name))
+    return re.sub(r"[\\`*\[\]<>|&~#!$]|\b_|_\b", r"\\\g<0>", printable(name))

@@ -136,5 +136,6 @@ def _one_for_each_seed(runs: Iterable[StoredRun]) -> list[StoredRun]:
     by_seed: dict[int, StoredRun] = {}
     for run in runs:
         if (first := by_seed.setdefault(run.recipe.seed, run)) is not run:
-            warnings.warn(f"{run.folder} repeats {first.folder}, and is left out", stacklevel=3)
+            said = f"{run.folder} repeats {first.folder}, and is left out: both have seed"
+            warnings.warn(f"{said} {run.recipe.seed}", stacklevel=3)
     return list(by_seed.values())

@@ -37,6 +37,8 @@ class Sweep:
     failed: dict[Path, str]
     #: The scores, if it was the standard benchmark and some run has finished.
     report: StandardReport | None = None
+    #: How many of the finished runs were there before, and so were not trained again.
+    earlier: int = 0
 
 
 def sweep(
@@ -92,11 +94,12 @@ def sweep(
                 with naming(Path(out)):
                     check_writable(Path(out) / run_folder.RUN_FILE)
     finished = [folder for folder in jobs if folder not in failed]
+    earlier = sum(folder not in waiting for folder in finished)
     if protocol is None or not finished:
-        return Sweep(finished, failed)
+        return Sweep(finished, failed, earlier=earlier)
     scored = standard_report(protocol, [*map(StoredRun.load, finished)], progress)
     write_report(scored, out)
-    return Sweep(finished, failed, scored)
+    return Sweep(finished, failed, scored, earlier)
 
 
 def _enter(folder: Path, track: str) -> None:

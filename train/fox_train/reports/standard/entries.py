@@ -28,7 +28,7 @@ _OF_SELF_PLAY = {"self_play", "snapshots", "pool_size", "pool_baselines", "lates
 def standard_report(
     protocol: Protocol, runs: Sequence[StoredRun], progress: bool = False
 ) -> StandardReport:
-    """Of finished runs, beside the shipped results. It warns of those that do not count."""
+    """Beside the shipped results. It warns of the runs that do not count."""
     return beside_ours(protocol, methods_of(protocol, runs, progress))
 
 
@@ -73,6 +73,8 @@ def keeping_to(
 
 
 def _breach(protocol: Protocol, task: StandardTask, run: StoredRun) -> str | None:
+    if not run.results:
+        return "it has not finished"
     recipe = run.recipe
     breaches = {
         "it has another opponent or partners": (

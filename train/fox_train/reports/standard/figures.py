@@ -18,6 +18,8 @@ from fox_train.runs.protocol import standard_protocol
 
 # In points. Below it a regret is noise, and may even be negative.
 _LEAST_REGRET = 0.01
+# Grey is the scripts'.
+_COLOURS = [f"C{at}" for at in range(10) if at != 7]
 _SCORE = "score: random play 0, perfect play 1"
 
 
@@ -28,14 +30,18 @@ def draw_scores(report: StandardReport, figure: Figure) -> None:
     axes = _rows(report, figure, _SCORE, last_row)
     for method, (*heights, last), style in _lanes(report, len(report.tasks) + 1):
         _seeds(axes, np.array(method.scores), heights, style)
-        axes.plot(method.mean_ci95 if is_mean else method.ci95, [last] * 2, c=style["color"], lw=3)
+        axes.plot(
+            method.mean_ci95 if is_mean else method.ci95, [last] * 2, c=style["color"], lw=1.5
+        )
         axes.plot(method.mean if is_mean else method.iqm, last, ls="", ms=6, **style)
     for end in (0, 1):
         axes.axvline(end, color="black", lw=1)
 
 
 def draw_regrets(report: StandardReport, figure: Figure) -> None:
-    axes = _rows(report, figure, "regret in points, with a bar at random play's")
+    axes = _rows(
+        report, figure, f"regret in points, from {_LEAST_REGRET} or less; a bar is random play's"
+    )
     for method, heights, style in _lanes(report, len(report.tasks)):
         _seeds(
             axes, np.maximum(100 * np.array(method.regrets, float), _LEAST_REGRET), heights, style
@@ -50,26 +56,28 @@ def draw_regrets(report: StandardReport, figure: Figure) -> None:
 def draw_abilities(report: StandardReport, figure: Figure) -> None:
     """A spoke for each task, from random play at the inner ring to perfect play at the rim."""
     angles = np.linspace(0, 2 * np.pi, len(report.tasks) + 1)
-    for axes, methods in _panels(report, figure, height=4.4, polar=True):
+    for axes, methods in _panels(report, figure, height=3.3, polar=True):
         for method, style in methods:
             means = np.mean(method.scores, axis=1)
             axes.plot(angles, [*means, means[0]], ms=4, **style)
         axes.set(theta_direction=-1, theta_offset=np.pi / 2, ylim=(-0.15, 1.02))
         axes.set_xticks(angles[:-1], [at.task.replace(" ", "\n") for at in report.tasks])
         axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"], color="#777777", fontsize=8)
-        axes.tick_params(axis="x", pad=12)
+        axes.tick_params(axis="x", pad=9, labelsize=9)
         axes.spines[:].set_visible(False)
 
 
 def draw_profiles(report: StandardReport, figure: Figure) -> None:
     thresholds = np.linspace(0, 1, 501)
-    for axes, methods in _panels(report, figure, height=3.6):
+    for axes, methods in _panels(report, figure, height=2.6):
         for method, style in methods:
             shares, band = profile(np.array(method.scores), thresholds)
             axes.plot(thresholds, shares, markevery=100, ms=4, **style)
             if method.track != SCRIPTS:
                 axes.fill_between(thresholds, *band.T, color=style["color"], alpha=0.12, lw=0)
-        axes.set(xlabel=_SCORE, ylabel="share of runs above it", xlim=(0, 1), ylim=(0, 1.02))
+        axes.set(
+            xlabel="score", ylabel="share of runs above it (95% band)", xlim=(0, 1), ylim=(0, 1.02)
+        )
         axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -82,12 +90,17 @@ BY_NAME = {
 
 
 def _styles(report: StandardReport) -> list[tuple[Scored, dict[str, Any]]]:
-    return [
-        (method, {"color": "#555555", "marker": "x", "linestyle": "--"})
-        if method.track == SCRIPTS
-        else (method, {"color": f"C{at % 10}", "marker": MARKERS[at % len(MARKERS)]})
-        for at, method in enumerate(report.methods)
-    ]
+    """The baselines come first, so that they look the same in every report."""
+    learners = sorted(
+        (method for method in report.methods if method.track != SCRIPTS),
+        key=lambda method: (not method.shipped, method.name),
+    )
+    looks = {
+        method.label: {"color": _COLOURS[at % len(_COLOURS)], "marker": MARKERS[at % len(MARKERS)]}
+        for at, method in enumerate(learners)
+    }
+    script = {"color": "#555555", "marker": "x", "linestyle": "--"}
+    return [(method, looks.get(method.label, script)) for method in report.methods]
 
 
 def _legend(report: StandardReport, figure: Figure, columns: int) -> None:
@@ -132,9 +145,9 @@ def _panels(
 ) -> Iterator[tuple[Axes, list[tuple[Scored, dict[str, Any]]]]]:
     """One for each track, with the scripts in all."""
     tracks = [track for track in report.tracks if track != SCRIPTS] or [SCRIPTS]
-    figure.set_size_inches(4.2 * max(len(tracks), 1.5), height + 0.1 * len(report.methods))
+    figure.set_size_inches(3 * max(len(tracks), 2), height + 0.1 * len(report.methods))
     _legend(report, figure, len(tracks))
     for number, track in enumerate(tracks, start=1):
         axes = figure.add_subplot(1, len(tracks), number, polar=polar)
-        axes.set_title(TRACKS.get(track, track), pad=22 if polar else 6)
+        axes.set_title(TRACKS.get(track, track), pad=22 if polar else 6, fontsize=11)
         yield axes, [each for each in _styles(report) if each[0].track in (track, SCRIPTS)]

@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from fox_agents.system.terminal import printable
@@ -11,7 +11,7 @@ from fox_train.reports.standard import tables
 from fox_train.reports.standard.scoring import StandardReport
 
 _TITLE = "two board games for reinforcement learning, scored against perfect play"
-_NAME_WIDTH = 19
+_NAME_WIDTH = 16
 _IN_LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -27,6 +27,10 @@ _IN_LATEX = {sign: f"\\{sign}" for sign in "#$%&_{}"} | {
 }
 # Grave, acute, circumflex, tilde, diaeresis, ring, caron and cedilla, which every font has.
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
 
 
 def markdown(table: tables.Table) -> str:
@@ -50,43 +54,52 @@ def bibtex(report: StandardReport) -> str:
         "@misc{fox-envs,\n"
         "  author = {{The fox-envs authors}},\n"
         f"  title = {{{{fox-envs}}: {_TITLE}}},\n"
+        "  year = {2027},\n"
         f"  note = {{Version {report.versions['fox-envs']}, protocol {report.protocol}}}\n"
         "}\n"
     )
 
 
 def latex(report: StandardReport) -> str:
-    """Two tables to \\input. They need no package, and take booktabs' rules if it is loaded."""
+    """Tables to \\input. They need no package, and take booktabs' rules if it is loaded."""
     rules = "".join(
         f"\\providecommand{{\\{rule}rule}}{{\\hline}}\n" for rule in ("top", "mid", "bottom")
     )
-    headline, by_task = tables.headline(report), tables.scores(report)
-    return rules + _table(headline, "fox-scores") + _table(by_task, "fox-tasks")
+    headline, tracks = tables.headline(report), [method.track for method in report.methods]
+    # A track is a heading here, since a column of them would not fit.
+    headings, *rows = (row[1:] for row in (headline.headings, *headline.rows))
+    made = [
+        _table(headline._replace(headings=headings, rows=rows, names=1), "fox-scores", tracks),
+        _table(tables.scores(report), "fox-tasks", tracks),
+        _table(tables.improvements(report), "fox-improvements") if report.improvements else "",
+    ]
+    return "".join([rules, *made])
 
 
-def _table(table: tables.Table, label: str) -> str:
+def _table(table: tables.Table, label: str, groups: Sequence[str] = ()) -> str:
     def line(cells: list[str]) -> str:
         return " & ".join(cells) + r" \\"
 
-    def row_of(cells: list[str]) -> str:
+    body = []
+    for at, cells in enumerate(table.rows):
+        if groups and groups[at] not in groups[:at]:
+            body.append(line([rf"\emph{{{groups[at]}}}"]))
         names = (_stacked(textwrap.wrap(name, _NAME_WIDTH), "t") for name in cells[: table.names])
-        return line([*names, *map(as_latex, cells[table.names :])])
-
-    columns = "l" * table.names + "r" * (len(table.headings) - table.names)
+        body.append(line([*names, *map(as_latex, cells[table.names :])]))
     lines = [
         "",
-        r"\begin{table}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{2.5pt}",
+        r"\begin{table*}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{2pt}",
         rf"\caption{{{as_latex(table.key)}}}",
         rf"\label{{tab:{label}}}\smallskip",
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"\begin{{tabular}}{{@{{}}{'l' * len(table.headings)}@{{}}}}",
         r"\toprule",
         line([_stacked(heading.split(), "b") for heading in table.headings]),
         r"\midrule",
-        *map(row_of, table.rows),
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
-        r"\end{table}",
+        r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
 
@@ -107,6 +120,8 @@ def as_latex(text: str) -> str:
 def _letter(letter: str) -> str:
     if letter.isascii():
         return _IN_LATEX.get(letter, letter)
+    if letter in _GREEK:
+        return f"$\\{_GREEK[letter]}$"
     parts = unicodedata.normalize("NFD", letter)
     base, mark = parts[0], parts[1:]
     if base.isascii() and base.isalpha() and mark in _ACCENTS:

@@ -68,7 +68,7 @@ class Method:
 
     @property
     def label(self) -> str:
-        return self.name + " (ours)" * (self.shipped and self.track != SCRIPTS)
+        return self.name + " (baseline)" * (self.shipped and self.track != SCRIPTS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +83,10 @@ class Scored(Method):
     ci95: Interval
     worst_task: str
     worst: float
+
+    @property
+    def missing_runs(self) -> int:
+        return sum(seeds.count(None) for seeds in self.regrets)
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,9 @@ def ranked(protocol: Protocol, scales: list[Scale], methods: Sequence[Method]) -
 
 
 def scored(protocol: Protocol, scales: list[Scale], method: Method) -> Scored:
+    def floored(interval: Interval) -> Interval:
+        return max(interval[0], protocol.lowest_score), interval[1]
+
     gains = method.exploitability or [None] * protocol.seeds
     regrets = [
         [*map(at.regret, rates, gains)] for at, rates in zip(scales, method.win_rates, strict=True)
@@ -173,9 +180,9 @@ def scored(protocol: Protocol, scales: list[Scale], method: Method) -> Scored:
         regrets=regrets,
         scores=scores.tolist(),
         mean=float(scores.mean()),
-        mean_ci95=aggregates.mean_interval(scores, least_margin),
+        mean_ci95=floored(aggregates.mean_interval(scores, least_margin)),
         iqm=float(aggregates.interquartile_mean(scores.ravel())),
-        ci95=aggregates.iqm_interval(scores, least_margin),
+        ci95=floored(aggregates.iqm_interval(scores, least_margin)),
         worst_task=scales[by_task.argmin()].task,
         worst=float(by_task.min()),
     )

@@ -1,6 +1,7 @@
 """The report's tables and sentences as plain text, for a terminal, Markdown and LaTeX alike."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
@@ -14,6 +15,7 @@ from fox_train.runs.protocol import standard_protocol
 
 NO_RUNS = "no runs"
 _MAIN_KINDS = 2
+_MISSING = " With !, runs failed or were refused, and score 0."
 
 
 class Table(NamedTuple):
@@ -41,15 +43,18 @@ def headline(report: StandardReport) -> Table:
     rows = []
     for method in report.methods:
         first, second = [(method.mean, method.mean_ci95), (method.iqm, method.ci95)][::order]
-        worst = f"{method.worst:z.3f} {method.worst_task}"
-        rows.append([method.track, method.label, _estimate(*first), worst, _estimate(*second)])
+        tied = _worst_tasks(report, method)
+        worst = f"{method.worst:z.3f} " + (f"{len(tied)} tasks" if tied[1:] else tied[0])
+        lead = _estimate(*first, mark="!" * bool(method.missing_runs))
+        rows.append([method.track, method.label, lead, worst, _estimate(*second)])
     first_name, second_name = ["Mean", "IQM"][::order]
     tracks = "; ".join(TRACKS[name] for name in report.tracks if name != SCRIPTS)
     key = (
         f"{report.protocol}: {len(report.tasks)} tasks, with {protocol.seeds} seeds of "
         f"{report.steps:,} steps. Random play scores 0 and perfect play 1, with 95% intervals in "
-        f"brackets. A learner is ranked within its track, by what it may use: {tracks}."
-    )
+        "brackets. IQM is the interquartile mean. A learner is ranked within its track, by what "
+        f"it may use: {tracks}. Scripts do not learn."
+    ) + _MISSING * any(method.missing_runs for method in report.methods)
     return Table(
         "Scores", ["Track", "Learner", first_name, "Worst task", second_name], rows, key, 2
     )
@@ -64,17 +69,20 @@ def scores(report: StandardReport) -> Table:
             for at, seeds, regrets in each
         ]
         rows.append([method.label, *cells])
-    key = "The mean over the seeds."
+    key = f"Each task's score on {report.protocol}, as the mean over the seeds."
+    if standard_protocol(report.protocol).lowest_score == 0:
+        key += " A run below random play scores 0."
     if not all(at.exact for at in report.tasks):
         key += " With +, it is against a bound, and so a lower limit."
-    if any(None in seeds for method in report.methods for seeds in method.regrets):
-        key += " With !, runs failed or were refused, and score 0."
+    key += _MISSING * any(method.missing_runs for method in report.methods)
     return Table("By task", ["Learner", *_names(report)], rows, key)
 
 
 def regrets(report: StandardReport) -> Table:
     rows = [[method.label, *map(_mean_regret, method.regrets)] for method in report.methods]
-    key = "Points of win chance below perfect play or its bound, over the runs that finished."
+    key = "Points of win chance below perfect play or its bound."
+    if any(cell.endswith("!") for row in rows for cell in row[1:]):
+        key += " With !, some runs are missing."
     if any(at.perfect is None for at in report.tasks):
         key += " In self-play it is the exploitability."
     return Table("Regret", ["Learner", *_names(report)], rows, key)
@@ -99,7 +107,7 @@ def mistakes(report: StandardReport) -> Table:
     headings = ["Task", *(method.label for method in examined)]
     key = "The costliest kinds, each with its share of what all mistakes lost."
     if not all(at.exact for at in report.tasks):
-        key += " Where perfect play is a bound, the script planner judges them."
+        key += " Where perfect play is a bound, the script planner judges them, its own too."
     return Table("Main mistakes", headings, rows, key, len(headings))
 
 
@@ -124,15 +132,15 @@ def claims(report: StandardReport) -> Iterator[str]:
             if protocol.headline == "mean"
             else ("an interquartile mean score", method.iqm, method.ci95)
         )
-        missing = sum(seeds.count(None) for seeds in method.regrets)
-        runs = len(report.tasks) * protocol.seeds
+        missing, runs = method.missing_runs, len(report.tasks) * protocol.seeds
+        worst = ", ".join(_worst_tasks(report, method))
         yield (
             f"On the {method.track} track of the fox-envs benchmark {report.protocol}, where "
             f"random play scores 0 and perfect play 1, {method.name} has {name} of {figure:z.3f} "
             f"(95% interval {low:z.3f} to {high:z.3f}) over {len(report.tasks)} tasks and "
             f"{protocol.seeds} seeds of {report.steps:,} steps"
             + f", with {missing} of the {runs} runs missing and scored 0" * bool(missing)
-            + f"; its worst task is {method.worst_task}, at {method.worst:z.3f}."
+            + f"; its worst score is {method.worst:z.3f}, on {worst}."
         )
 
 
@@ -140,14 +148,19 @@ def _names(report: StandardReport) -> list[str]:
     return [at.task for at in report.tasks]
 
 
-def _estimate(figure: float, interval: Interval, decimals: int = 3) -> str:
+def _worst_tasks(report: StandardReport, method: Scored) -> list[str]:
+    each = zip(_names(report), method.scores, strict=True)
+    return [task for task, seeds in each if math.isclose(fmean(seeds), method.worst)]
+
+
+def _estimate(figure: float, interval: Interval, decimals: int = 3, mark: str = "") -> str:
     middle, low, high = (f"{each:z.{decimals}f}" for each in (figure, *interval))
-    return f"{middle} ({low} to {high})"
+    return f"{middle}{mark} ({low} to {high})"
 
 
 def _mean_regret(seeds: list[float | None]) -> str:
     finished = [regret for regret in seeds if regret is not None]
-    return f"{100 * fmean(finished):z.2f}" if finished else NO_RUNS
+    return f"{100 * fmean(finished):z.2f}" + "!" * (None in seeds) if finished else NO_RUNS
 
 
 def _main_kinds(lost: dict[str, float] | None) -> str:
