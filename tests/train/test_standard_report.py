@@ -93,7 +93,7 @@ def test_missing_runs_are_marked_and_tied_worst_tasks_are_all_named():
     (headline,) = (row for row in tables.headline(report).rows if row[1] == "mine")
     (regrets,) = (row for row in tables.regrets(report).rows if row[0] == "mine")
     assert headline[2].startswith("0.052! (0.000 to ")
-    assert headline[3] == "0.000 7 tasks"
+    assert headline[3] == "0.000 on 7 tasks"
     assert regrets[1:3] == ["24.13!", "no runs"]
     assert "is 0.000, on rivals, deduction, " in next(tables.claims(report))
 

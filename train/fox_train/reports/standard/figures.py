@@ -63,7 +63,9 @@ def draw_abilities(report: StandardReport, figure: Figure) -> None:
         axes.set(theta_direction=-1, theta_offset=np.pi / 2, ylim=(-0.15, 1.02))
         axes.set_xticks(angles[:-1], [at.task.replace(" ", "\n") for at in report.tasks])
         axes.set_yticks([0, 0.5, 1], ["0", "0.5", "1"], color="#777777", fontsize=8)
-        axes.tick_params(axis="x", pad=9, labelsize=9)
+        axes.tick_params(axis="x", pad=0, labelsize=9)
+        for label, angle in zip(axes.get_xticklabels(), angles[:-1], strict=True):
+            label.set(ha=("center", "left", "right")[int(np.sign(np.sin(angle).round(6)))])
         axes.spines[:].set_visible(False)
 
 
@@ -76,7 +78,10 @@ def draw_profiles(report: StandardReport, figure: Figure) -> None:
             if method.track != SCRIPTS:
                 axes.fill_between(thresholds, *band.T, color=style["color"], alpha=0.12, lw=0)
         axes.set(
-            xlabel="score", ylabel="share of runs above it (95% band)", xlim=(0, 1), ylim=(0, 1.02)
+            xlabel="score",
+            ylabel="share of runs above it,\nwith 95% band",
+            xlim=(0, 1),
+            ylim=(0, 1.02),
         )
         axes.spines[["top", "right"]].set_visible(False)
 
@@ -149,5 +154,5 @@ def _panels(
     _legend(report, figure, len(tracks))
     for number, track in enumerate(tracks, start=1):
         axes = figure.add_subplot(1, len(tracks), number, polar=polar)
-        axes.set_title(TRACKS.get(track, track), pad=22 if polar else 6, fontsize=11)
+        axes.set_title(TRACKS.get(track, track), pad=14 if polar else 6, fontsize=11)
         yield axes, [each for each in _styles(report) if each[0].track in (track, SCRIPTS)]

@@ -89,7 +89,7 @@ def _table(table: tables.Table, label: str, groups: Sequence[str] = ()) -> str:
     lines = [
         "",
         r"\begin{table*}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{2pt}",
+        rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{18 / len(table.headings):.1f}pt}}",
         rf"\caption{{{as_latex(table.key)}}}",
         rf"\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{@{{}}{'l' * len(table.headings)}@{{}}}}",

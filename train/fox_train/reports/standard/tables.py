@@ -44,7 +44,7 @@ def headline(report: StandardReport) -> Table:
     for method in report.methods:
         first, second = [(method.mean, method.mean_ci95), (method.iqm, method.ci95)][::order]
         tied = _worst_tasks(report, method)
-        worst = f"{method.worst:z.3f} " + (f"{len(tied)} tasks" if tied[1:] else tied[0])
+        worst = f"{method.worst:z.3f} " + (f"on {len(tied)} tasks" if tied[1:] else tied[0])
         lead = _estimate(*first, mark="!" * bool(method.missing_runs))
         rows.append([method.track, method.label, lead, worst, _estimate(*second)])
     first_name, second_name = ["Mean", "IQM"][::order]
