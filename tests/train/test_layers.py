@@ -19,7 +19,6 @@ from fox_train.sb3.mlp_passes import ACTIVATIONS
         ((129, 64), "tanh", 0.1, set()),
         ((73, 96), "relu", 0.1, set()),
     ],
-    ids=str,
 )
 def test_outputs_and_gradients_are_those_of_autograd(
     widths, activation, density, sparse_calls, monkeypatch
