@@ -267,7 +267,8 @@ def test_a_stored_folder_keeps_the_games_of_pretrained_apart(all_dear, fox):
     *after, champion = json.loads(out)["results"]
     for then, now in zip(before, after, strict=True):
         assert all(now[key] == then[key] for key in ("agent", "outcomes", "by_seat"))
-        assert now["costliest"] == [each | {"kind": "", "step": None} for each in then["costliest"]]
+        unknown = {"kind": "", "step": None, "reply": None, "reasoning": None}
+        assert now["costliest"] == [each | unknown for each in then["costliest"]]
     assert (champion["games"], (folder / "agent-2.games").exists()) == (8, True)
 
     (folder / "agent-0.games").unlink()

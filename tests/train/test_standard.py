@@ -278,7 +278,7 @@ def test_random_play_scores_0_and_perfect_play_1_or_less_against_a_bound(small, 
     assert lost == pytest.approx(fmean(methods["racer"]["regrets"][0]), abs=0.02)
 
     page = fox("report", runs, "--protocol", SMALL.name, "--out", tmp_path / "paper")[1]
-    assert "0.000+!" in page
+    assert r"0.000+\!" in page
     assert "| case | wins 24." in page
     assert "with 2 of the 6 runs missing and scored 0" in page
     written = read_report(tmp_path / "paper" / "standard.json")

@@ -63,7 +63,7 @@ def test_it_is_one_more_method(fox):
     assert list(found) == [f"{name}, rate 0.001", f"{name}, rate 1", "q-learning"]
     assert found[f"{name}, rate 0.001"].tolist() == rates
     page = fox("report", "runs", "--games", 100)[1]
-    assert rf"| \<b\>$mine$\</b\>, rate 0.001 | {np.mean(rates):.2%} |" in page
+    assert rf"| \<b\>\$mine\$\</b\>, rate 0.001 | {np.mean(rates):.2%} |" in page
     assert fox("plot", "runs", "--out", "all.svg")[0] == 0
     assert "rate 0.001 (mean of" in Path("all.svg").read_text(encoding="utf-8")
 

@@ -80,13 +80,13 @@ def student(figures: Sequence[float]) -> Interval:
 
 
 @functools.cache
-def t_quantile(degrees: int) -> float:
+def t_quantile(degrees: int, level: float = 0.95) -> float:
     if degrees > _AS_GOOD_AS_NORMAL:
-        return _Z
+        return NormalDist().inv_cdf((1 + level) / 2)
     # The angle atan(t / √degrees) has a density in proportion to cos ** (degrees - 1).
     angles = np.linspace(0, math.pi / 2, 20_001)
     mass = np.cos((angles[1:] + angles[:-1]) / 2) ** (degrees - 1)
-    return math.sqrt(degrees) * math.tan(np.interp(0.95, mass.cumsum() / mass.sum(), angles[1:]))
+    return math.sqrt(degrees) * math.tan(np.interp(level, mass.cumsum() / mass.sum(), angles[1:]))
 
 
 def over_seeds(rates: Sequence[float], each_run: Sequence[Interval]) -> Interval:

@@ -64,7 +64,9 @@ def _plain(value: Any, where: _Where) -> Any:
         return (
             int(number) if number.is_integer() else number if math.isfinite(number) else str(number)
         )
-    if isinstance(value, type) or inspect.isroutine(value) or isinstance(value, np.ufunc):
+    # From Python 3.14, a partial passes for a routine.
+    is_routine = inspect.isroutine(value) and not isinstance(value, functools.partial)
+    if is_routine or isinstance(value, type | np.ufunc):
         return _code(value, where)
     if hasattr(type(value), "tolist"):
         return _plain(_listed(value), where)

@@ -1,6 +1,5 @@
 """Refusing a run before it starts, if this machine lacks what its learner declares."""
 
-import contextlib
 from collections import Counter
 from collections.abc import Mapping
 
@@ -20,11 +19,12 @@ def require_libraries(rule_sets: RuleSets, recipe: Recipe) -> None:
         if algorithm_of(recipe).needs_torch:
             require_training_extra()
     except MissingExtraError as error:
-        with contextlib.suppress(FoxError):
+        try:
             load_recipe(rule_sets, algorithm="quick", partner=recipe.partner)
-            # The command to copy stays last.
-            error.args = (f"--algorithm quick needs no torch, but other {error}",)
-        raise
+        except FoxError:
+            raise error from None
+        # The command to copy stays last.
+        raise MissingExtraError(f"--algorithm quick needs no torch, but other {error}") from None
 
 
 def require_room(rule_sets: RuleSets, recipe: Recipe) -> None:

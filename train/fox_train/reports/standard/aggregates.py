@@ -8,6 +8,8 @@ from fox_envs.arrays import Floats
 from fox_train.evaluation.intervals import Interval, t_quantile, wilson
 
 _RESAMPLES = 10_000
+# At 0.95 it would cover 93% where some runs of a task take off and the others stay at 0.
+_MEAN_LEVEL = 0.975
 
 
 def mean_interval(scores: Floats, least_margin: float = 0) -> Interval:
@@ -16,7 +18,7 @@ def mean_interval(scores: Floats, least_margin: float = 0) -> Interval:
     It takes the degrees of freedom of a single task, since one often has nearly all the spread.
     """
     deviation = math.sqrt(scores.var(axis=1, ddof=1).mean() / scores.size)
-    margin = max(t_quantile(scores.shape[1] - 1) * deviation, least_margin)
+    margin = max(t_quantile(scores.shape[1] - 1, _MEAN_LEVEL) * deviation, least_margin)
     return float(scores.mean()) - margin, float(scores.mean()) + margin
 
 
