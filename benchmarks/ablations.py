@@ -1,11 +1,13 @@
-"""What strong-ppo scores on a task of the standard benchmark, without the ability that it tests.
+"""What a learner scores on a benchmark task without its ability, or without the need for it.
 
-    python benchmarks/ablations.py
+    python benchmarks/ablations.py              # all of them
+    python benchmarks/ablations.py exploration  # the other tasks' rows stay as they are
 
-All else is as in the protocol, whose shipped row is the score with the ability.
+All else is as in the protocol, whose shipped row is the score without the change.
 """
 
 import contextlib
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -19,25 +21,30 @@ from fox_train import standard_protocol, train
 from fox_train.reports.standard.scoring import read_report, shipped_file
 from fox_train.runs.stored import StoredRun
 
-LEARNER, PROTOCOL = "strong-ppo", standard_protocol()
+PROTOCOL = standard_protocol()
 
 
 class Ablation(NamedTuple):
     task: str
     change: str
     keys: Mapping[str, Any] = {}
-    #: Of a family's training split, it keeps so many rule sets.
-    rule_sets: int | None = None
+    #: In place of the task's. A family is still judged on its held-out split.
+    rules: str | None = None
     forgets: bool = False
+    learner: str = "strong-ppo"
 
 
 _NO_ENTROPY = "No entropy bonus", {"ent_coef": 0}
+# The plain game is the known deck without that move, so its policies are legal in both.
+_NO_TRAP = "The early guess is masked"
 ABLATIONS = (
+    Ablation("exploration", _NO_TRAP, rules="outfoxed", learner="maskable-ppo"),
+    Ablation("exploration", _NO_TRAP, rules="outfoxed", learner="dqn"),
     Ablation("exploration", *_NO_ENTROPY),
     Ablation("deduction", *_NO_ENTROPY),
     Ablation("memory", "Its memory holds only the present", forgets=True),
-    Ablation("new tracks", "One track to train on", rule_sets=1),
-    Ablation("new boards", "One board to train on", rule_sets=1),
+    Ablation("new tracks", "One track to train on", rules="race-tracks:train:1"),
+    Ablation("new boards", "One board to train on", rules="outfoxed-boards:train:1"),
     Ablation("self-play", "It trains against `greedy`", {"opponent": "greedy"}),
     Ablation("self-play", "It trains against `random`", {"opponent": "random"}),
 )
@@ -56,27 +63,30 @@ def forgetting() -> Iterator[None]:
 def score(ablation: Ablation, seed: int) -> float:
     (task,) = (each for each in PROTOCOL.tasks if each.name == ablation.task)
     scale = read_report(shipped_file(PROTOCOL)).tasks[PROTOCOL.tasks.index(task)]
-    rules = f"{task.source}:{ablation.rule_sets}" if ablation.rule_sets else task.rules
-    keys = PROTOCOL.recipe | {"algorithm": LEARNER, "seed": seed, **ablation.keys}
+    keys = PROTOCOL.recipe | {"algorithm": ablation.learner, "seed": seed, **ablation.keys}
     with (
         tempfile.TemporaryDirectory() as out,
         forgetting() if ablation.forgets else contextlib.nullcontext(),
     ):
-        run = train(rules, keys, out=out)
+        run = train(ablation.rules or task.rules, keys, out=out)
         gain = exploitability(task.rule_sets.first, run.agent) if task.self_play else None
         regret = scale.regret(StoredRun.load(run.folder).best_win_rate, gain)
     assert regret is not None
     return round(max(1 - regret / scale.span, PROTOCOL.lowest_score), 6)
 
 
-def main() -> None:
+def main(*tasks: str) -> None:
+    kept = iter(results.load()["ablations"]["rows"] if tasks else [])
     rows = []
     for ablation in ABLATIONS:
-        scores = [score(ablation, seed) for seed in range(PROTOCOL.seeds)]
-        rows.append({"task": ablation.task, "change": ablation.change, "scores": scores})
-        print(rows[-1], flush=True)
-    results.save("ablations", {"learner": LEARNER, "rows": rows}, ["numpy", "numba"])
+        about = {"task": ablation.task, "learner": ablation.learner, "change": ablation.change}
+        if tasks and ablation.task not in tasks:
+            rows.append(next(row for row in kept if row["task"] == ablation.task) | about)
+        else:
+            rows.append(about | {"scores": [score(ablation, at) for at in range(PROTOCOL.seeds)]})
+            print(rows[-1], flush=True)
+    results.save("ablations", {"rows": rows}, ["numpy", "numba"])
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -129,14 +129,17 @@ def standard(protocol_and_tables: str) -> str:
 
 
 def ablations(section: str) -> str:
-    found, scored = _benchmarks()[section], read_report(shipped_file(standard_protocol()))
-    (whole,) = (method for method in scored.methods if method.name == found["learner"])
-    usual = {at.task: seeds for at, seeds in zip(scored.tasks, whole.scores, strict=True)}
-    rows = (
-        [row["task"], row["change"], *map(_over_seeds, (usual[row["task"]], row["scores"]))]
-        for row in found["rows"]
-    )
-    return markdown_table(["Task", "Change", "Score as it is", "Score with the change"], rows)
+    scored = read_report(shipped_file(standard_protocol()))
+    usual = {
+        (at.task, method.name): seeds
+        for method in scored.methods
+        for at, seeds in zip(scored.tasks, method.scores, strict=True)
+    }
+    rows = []
+    for row in _benchmarks()[section]["rows"]:
+        scores = map(_over_seeds, (usual[row["task"], row["learner"]], row["scores"]))
+        rows.append([row["task"], f"`{row['learner']}`", row["change"], *scores])
+    return markdown_table(["Task", "Learner", "Change", "As it is", "With the change"], rows)
 
 
 def _over_seeds(scores: list[float]) -> str:

@@ -64,10 +64,16 @@ def ablated():
 
 def test_four_tasks_need_their_abilities():
     report = shipped("standard")
-    (whole,) = report.tracks["features"]
-    usual = {at.task: seeds for at, seeds in zip(report.tasks, whole.scores, strict=True)}
-    hurt = {row["task"] for row in ablated() if np.mean(row["scores"]) < min(usual[row["task"]])}
-    assert hurt >= {"exploration", "memory", "new tracks", "new boards", "self-play"}
+    tasks, usual = [at.task for at in report.tasks], {each.name: each for each in report.methods}
+    hurt, helped = set(), set()
+    for row in ablated():
+        seeds = usual[row["learner"]].scores[tasks.index(row["task"])]
+        if max(row["scores"]) < min(seeds):
+            hurt.add(row["task"])
+        if min(row["scores"]) > max(seeds):
+            helped.add(row["task"])
+    assert hurt >= {"memory", "new tracks", "new boards", "self-play"}
+    assert helped == {"exploration"}
 
 
 @pytest.mark.slow
