@@ -35,8 +35,8 @@ def test_the_intervals_draw_seeds_and_keep_the_tasks():
     assert aggregates.mean_interval(steady) == pytest.approx((0.5, 0.5))
     scores = np.random.default_rng(0).normal(0, 1, (4, 100))
     # The standard error of a normal's interquartile mean is 1.09 of the mean's.
-    assert np.ptp(aggregates.iqm_interval(scores)) == pytest.approx(2 * 1.96 * 1.09 / 20, rel=0.2)
-    one_task = stats.ttest_1samp(scores[0], 0).confidence_interval(0.975)
+    assert np.ptp(aggregates.iqm_interval(scores)) == pytest.approx(2 * 2.48 * 1.09 / 20, rel=0.2)
+    one_task = stats.ttest_1samp(scores[0], 0).confidence_interval(0.985)
     assert aggregates.mean_interval(scores[:1]) == pytest.approx(one_task, abs=1e-3)
 
 

@@ -8,8 +8,8 @@ from fox_envs.arrays import Floats
 from fox_train.evaluation.intervals import Interval, t_quantile, wilson
 
 _RESAMPLES = 10_000
-# At 0.95 it would cover 93% where some runs of a task take off and the others stay at 0.
-_MEAN_LEVEL = 0.975
+# At 0.95 they would cover as little as 90% where some runs of a task take off and others stay at 0.
+_LEVEL = 0.985
 
 
 def mean_interval(scores: Floats, least_margin: float = 0) -> Interval:
@@ -18,7 +18,7 @@ def mean_interval(scores: Floats, least_margin: float = 0) -> Interval:
     It takes the degrees of freedom of a single task, since one often has nearly all the spread.
     """
     deviation = math.sqrt(scores.var(axis=1, ddof=1).mean() / scores.size)
-    margin = max(t_quantile(scores.shape[1] - 1, _MEAN_LEVEL) * deviation, least_margin)
+    margin = max(t_quantile(scores.shape[1] - 1, _LEVEL) * deviation, least_margin)
     return float(scores.mean()) - margin, float(scores.mean()) + margin
 
 
@@ -38,7 +38,7 @@ def iqm_interval(scores: Floats, least_margin: float = 0) -> Interval:
     means, spreads = scores.mean(axis=1)[:, None], scores.std(axis=1, ddof=1)[:, None]
     drawn = np.random.default_rng(0).normal(means, spreads, (_RESAMPLES, *scores.shape))
     deviation = float(interquartile_mean(drawn.reshape(_RESAMPLES, -1)).std())
-    margin = max(t_quantile(scores.shape[1] - 1) * deviation, least_margin)
+    margin = max(t_quantile(scores.shape[1] - 1, _LEVEL) * deviation, least_margin)
     # With endless seeds the quarters fall elsewhere, so it reaches round that figure too.
     centres = [float(interquartile_mean(each.ravel())) for each in (scores, drawn)]
     return min(centres) - margin, max(centres) + margin
