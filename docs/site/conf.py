@@ -1,6 +1,7 @@
 """Sphinx's settings. `make site` runs it, through build_site.py."""
 
 import ast
+import dataclasses
 import inspect
 import re
 import textwrap
@@ -50,6 +51,8 @@ def _as_written(_: Sphinx, what: str, name: str, thing: Any, *__: Any) -> tuple[
         return None
     if name.rpartition(".")[2] in _RETURNED:
         return "", ""
+    if dataclasses.is_dataclass(thing):  # whose __init__ has no source
+        return None
     node = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     assert isinstance(node, ast.FunctionDef)
     arguments = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))

@@ -85,7 +85,7 @@ def test_the_wheel_holds_three_typed_packages_and_their_data(wheel):
     assert {f"{package}/py.typed" for package in packages} < names
     assert "fox_train/classroom/web/static/index.html" in names
     assert "fox_train/diagnosis/templates/page.html" in names
-    assert sum(name.startswith("fox_agents/solvers/optima/") for name in names) == 10
+    assert sum(name.startswith("fox_agents/solvers/optima/") for name in names) == 11
 
 
 def test_a_wheel_works_without_torch_and_names_the_way_to_the_rest(wheel, source, tmp_path):
