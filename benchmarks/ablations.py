@@ -1,13 +1,11 @@
 """What a learner scores on a benchmark task without its ability, or without the need for it.
 
-    python benchmarks/ablations.py              # all of them
-    python benchmarks/ablations.py exploration  # the other tasks' rows stay as they are
+    python benchmarks/ablations.py
 
 All else is as in the protocol, whose shipped row is the score without the change.
 """
 
 import contextlib
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -75,18 +73,14 @@ def score(ablation: Ablation, seed: int) -> float:
     return round(max(1 - regret / scale.span, PROTOCOL.lowest_score), 6)
 
 
-def main(*tasks: str) -> None:
-    kept = iter(results.load()["ablations"]["rows"] if tasks else [])
+def main() -> None:
     rows = []
     for ablation in ABLATIONS:
         about = {"task": ablation.task, "learner": ablation.learner, "change": ablation.change}
-        if tasks and ablation.task not in tasks:
-            rows.append(next(row for row in kept if row["task"] == ablation.task) | about)
-        else:
-            rows.append(about | {"scores": [score(ablation, at) for at in range(PROTOCOL.seeds)]})
-            print(rows[-1], flush=True)
+        rows.append(about | {"scores": [score(ablation, seed) for seed in range(PROTOCOL.seeds)]})
+        print(rows[-1], flush=True)
     results.save("ablations", {"rows": rows}, ["numpy", "numba"])
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
